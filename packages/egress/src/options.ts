@@ -1,0 +1,60 @@
+import type { Socket as DatagramSocket } from 'node:dgram';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import type { Decision, NetworkPolicy } from './rules/decision.js';
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Secret {
+  /** An exact host, with `:port` unless that is 443. */
+  host: string;
+  value: string;
+  /** What the client holds in place of the value. */
+  placeholder: string;
+  /** Where the value goes in a request without the placeholder. Default: `authorization`, as a Bearer token. */
+  header?: string;
+}
+
+export interface LogOptions {
+  file: string;
+  /** The most that the file and its predecessor, `<file>.1`, hold together. */
+  maxBytes?: number;
+  /** Called once, after which nothing more is written. */
+  onError?: (error: Error) => void;
+}
+
+export interface CaptureOptions {
+  /** The IPv4 range from which DNS answers are taken. */
+  pool: string;
+  /** Awaited before a DNS answer first hands out an address. */
+  onAddress?: (address: string, host: string) => Promise<void>;
+}
+
+export interface EgressOptions {
+  policy: NetworkPolicy;
+  onDecision?: (decision: Decision) => void;
+  log?: LogOptions;
+  /** Read for the proxy variables, `NODE_EXTRA_CA_CERTS` and `SSL_CERT_FILE`. */
+  environment?: Environment;
+  secrets?: Secret[];
+  /** Hosts whose TLS is left alone: they get no secret, and their path rules count as host rules. */
+  noIntercept?: string[];
+  capture?: CaptureOptions;
+}
+
+export interface Egress {
+  /** Serves one client of the HTTP and SOCKS5 proxy. */
+  acceptProxy(socket: Duplex): void;
+  /** Serves a connection whose local address and port are its target. */
+  acceptCaptured(socket: Socket): void;
+  acceptDns(socket: Socket): void;
+  serveDns(socket: DatagramSocket): void;
+  /** Relays the datagrams of a socket that is bound to its target's address and port. */
+  serveDatagrams(socket: DatagramSocket): void;
+  /** Swaps the rules and closes what they no longer allow. After an error the old rules stay. */
+  update(policy: NetworkPolicy): void;
+  /** The certificate (PEM) that clients must trust, or undefined when no host is intercepted. */
+  authority(): Promise<string | undefined>;
+  /** Ends every connection, closes every socket it was given and flushes the log. */
+  close(): Promise<void>;
+}
