@@ -1,0 +1,6 @@
+export { createLab, type Lab } from './lab/create-lab.js';
+export type { RunResult, SpawnOptions } from './lab/commands.js';
+export type { Terminal, TerminalOptions } from './lab/terminal.js';
+export type { ServedRequest } from './network/recording.js';
+export type { DatagramHandler, Listener } from './network/sockets.js';
+export type { RequestHandler, ServeOptions } from './network/web-hosts.js';
