@@ -4,3 +4,12 @@ export type { Terminal, TerminalOptions } from './lab/terminal.js';
 export type { ServedRequest } from './network/recording.js';
 export type { DatagramHandler, Listener } from './network/sockets.js';
 export type { RequestHandler, ServeOptions } from './network/web-hosts.js';
+export {
+  createProvider,
+  finalReply,
+  mockModel,
+  serveProvider,
+  type Provider,
+} from './provider/create-provider.js';
+export { serveClaudeAccount, type ClaudeAccount } from './accounts/claude.js';
+export { serveCopilotAccount, type CopilotAccount } from './accounts/copilot.js';

@@ -1,0 +1,85 @@
+import type { Lab } from '../lab/create-lab.js';
+import { pathOf, sendError, sendJson } from '../network/json.js';
+import type { RequestHandler } from '../network/web-hosts.js';
+import type { Provider } from '../provider/create-provider.js';
+
+export interface CopilotAccount {
+  /** What a login receives. Any other token is accepted too. */
+  readonly token: string;
+  /** The code that the device flow shows. It counts as approved at once. */
+  readonly userCode: string;
+}
+
+const account: CopilotAccount = { token: 'gho_mockCopilotToken0000000000000000000', userCode: 'MOCK-1234' };
+const user = { login: 'tester', id: 1 };
+
+const deviceFlow = {
+  '/login/device/code': {
+    device_code: 'mock-device-code',
+    user_code: account.userCode,
+    verification_uri: 'https://github.com/login/device',
+    expires_in: 900,
+    interval: 1,
+  },
+  '/login/oauth/access_token': { access_token: account.token, token_type: 'bearer', scope: 'read:user' },
+};
+
+// One model for each wire format, to be chosen with --model.
+const models = [
+  model('gpt-5-mini', 'OpenAI', '/chat/completions'),
+  model('gpt-5.4', 'OpenAI', '/responses'),
+  model('claude-sonnet-4.6', 'Anthropic', '/v1/messages'),
+];
+
+/** Serves github.com's device flow, api.github.com's account paths, and `provider` on the plan's model host. */
+export async function serveCopilotAccount(
+  lab: Lab,
+  { provider, plan = 'individual' }: { provider: Provider; plan?: 'individual' | 'business' | 'enterprise' },
+): Promise<CopilotAccount> {
+  const modelHost = `api.${plan}.githubcopilot.com`;
+  const api = {
+    '/user': user,
+    '/copilot_internal/user': {
+      ...user,
+      copilot_plan: plan,
+      chat_enabled: true,
+      endpoints: { api: `https://${modelHost}`, telemetry: `https://telemetry.${plan}.githubcopilot.com` },
+    },
+  };
+  await Promise.all([
+    lab.serve('github.com', documents(deviceFlow)),
+    lab.serve('api.github.com', documents(api)),
+    lab.serve(modelHost, documents({ '/models': { object: 'list', data: models } }, provider.handler)),
+  ]);
+  return account;
+}
+
+function documents(byPath: Record<string, object>, otherwise?: RequestHandler): RequestHandler {
+  return (request, response) => {
+    const document = byPath[pathOf(request)];
+    if (document) sendJson(response, document);
+    else if (otherwise) otherwise(request, response);
+    else sendError(response, 404, 'Not Found');
+  };
+}
+
+function model(id: string, vendor: string, endpoint: string) {
+  return {
+    id,
+    name: id,
+    version: id,
+    vendor,
+    object: 'model',
+    preview: false,
+    model_picker_enabled: true,
+    policy: { state: 'enabled', terms: '' },
+    supported_endpoints: [endpoint],
+    capabilities: {
+      type: 'chat',
+      family: id,
+      tokenizer: 'o200k_base',
+      limits: { max_context_window_tokens: 200_000, max_prompt_tokens: 128_000, max_output_tokens: 64_000 },
+      supports: { streaming: true, tool_calls: true, parallel_tool_calls: true },
+    },
+  };
+}

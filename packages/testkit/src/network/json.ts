@@ -1,0 +1,37 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
+import type { RequestHandler } from './web-hosts.js';
+
+/** The path without its query. */
+export function pathOf(request: IncomingMessage): string {
+  return (request.url ?? '').replace(/\?.*/, '');
+}
+
+/** Reads a JSON or form body. */
+export async function readFields<Fields>(request: IncomingMessage): Promise<Fields> {
+  const bytes = await buffer(request);
+  const text = String(request.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes);
+  const isForm = request.headers['content-type']?.includes('urlencoded') && !text.startsWith('{');
+  return (isForm ? Object.fromEntries(new URLSearchParams(text)) : JSON.parse(text)) as Fields;
+}
+
+export function sendJson(response: ServerResponse, body: object, status = 200): void {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+}
+
+export function sendError(response: ServerResponse, status: number, message: string): void {
+  sendJson(response, { type: 'error', error: { type: 'invalid_request_error', message } }, status);
+}
+
+/** Answers 400 when the handler cannot make sense of a request, so that bad input never ends a test run. */
+export function refusingBadInput(handler: RequestHandler): RequestHandler {
+  return async (request, response) => {
+    try {
+      await handler(request, response);
+    } catch (error) {
+      if (response.headersSent) response.destroy();
+      else sendError(response, 400, `The mock could not read this request: ${error}`);
+    }
+  };
+}
