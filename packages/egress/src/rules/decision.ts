@@ -35,6 +35,7 @@ export type Reason =
   // error
   | 'lookup-failed'
   | 'connect-failed'
+  | 'handshake-failed'
   | 'upstream-failed';
 
 export interface Verdict {

@@ -30,6 +30,8 @@ const SENTENCES: Record<Reason, (facts: Facts) => string> = {
   limit: ({ detail }) => `A limit of the proxy was reached${aside(detail)}`,
   'lookup-failed': ({ detail }) => `The name did not resolve${aside(detail)}`,
   'connect-failed': ({ detail }) => `The connection failed${aside(detail)}`,
+  'handshake-failed': ({ detail }) =>
+    `The client gave up on TLS, and may not trust the proxy's CA${aside(detail)}`,
   'upstream-failed': ({ detail }) => `The request to the server failed${aside(detail)}`,
 };
 

@@ -1,0 +1,100 @@
+import { AddressPool } from '../capture/pool.js';
+import { LIMITS, type Limits } from '../limits.js';
+import type { EgressOptions, Environment } from '../options.js';
+import { Recorder, type Traffic } from '../record/recorder.js';
+import type { Decision, NetworkPolicy } from '../rules/decision.js';
+import { CompiledPolicy } from '../rules/policy.js';
+import type { Target } from '../rules/target.js';
+import { Interception } from './interception.js';
+import { toDecision, type Outcome, type Subject } from './outcome.js';
+import { SocketSet } from './sockets.js';
+
+/** What tests replace. */
+export interface Overrides {
+  lookup?: (host: string) => Promise<string[]>;
+  ownAddresses?: () => string[];
+  limits?: Partial<Limits>;
+}
+
+/** An open tunnel, request or datagram exchange. */
+export interface Flow {
+  target: Target;
+  traffic: Traffic;
+  /** The refusal that the current rules would give it, if any. */
+  review(): Outcome | undefined;
+  cut(): void;
+  /** Its line in the log, which the byte counts repeat. */
+  logged?: Decision;
+}
+
+/** The state of one proxy: the rules in force, and everything that is open under them. */
+export class Gate {
+  policy: CompiledPolicy;
+  readonly limits: Limits;
+  readonly overrides: Overrides;
+  readonly environment: Environment;
+  readonly interception: Interception;
+  readonly pool: AddressPool | undefined;
+  readonly sockets: SocketSet;
+  readonly #recorder: Recorder;
+  readonly #noIntercept: string[];
+  readonly #flows = new Set<Flow>();
+
+  constructor(options: EgressOptions, overrides: Overrides) {
+    this.overrides = overrides;
+    this.limits = { ...LIMITS, ...overrides.limits };
+    this.environment = options.environment ?? {};
+    this.#noIntercept = options.noIntercept ?? [];
+    this.policy = new CompiledPolicy(options.policy, this.#noIntercept);
+    this.interception = new Interception(this.policy, options.secrets ?? []);
+    this.pool = options.capture && new AddressPool(options.capture, this.limits.poolAddresses);
+    this.sockets = new SocketSet(this.limits.connections);
+    this.#recorder = new Recorder(options, this.limits);
+  }
+
+  record(subject: Subject, outcome: Outcome): Decision {
+    const decision = toDecision(subject, outcome);
+    this.#recorder.decision(decision);
+    return decision;
+  }
+
+  /** Puts a flow under review: from now on, new rules can cut it. */
+  begin(flow: Omit<Flow, 'traffic'>): Flow {
+    const begun = { ...flow, traffic: { sent: 0, received: 0 } };
+    this.#flows.add(begun);
+    return begun;
+  }
+
+  /** Records that a flow has reached its server. */
+  connected(flow: Flow, outcome: Outcome): void {
+    const decision = toDecision(flow.target, outcome);
+    if (this.#recorder.decision(decision)) flow.logged = decision;
+  }
+
+  end(flow: Flow): void {
+    if (this.#flows.delete(flow) && flow.logged) this.#recorder.closed(flow.logged, flow.traffic);
+  }
+
+  update(next: NetworkPolicy): void {
+    const policy = new CompiledPolicy(next, this.#noIntercept);
+    this.interception.assertCovers(policy);
+    this.policy = policy;
+    for (const flow of this.#flows) {
+      const outcome = flow.review();
+      if (!outcome) continue;
+      this.record(flow.target, { ...outcome, detail: 'closed by a change of rules' });
+      this.#cut(flow);
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const flow of this.#flows) this.#cut(flow);
+    this.sockets.close();
+    await this.#recorder.close();
+  }
+
+  #cut(flow: Flow): void {
+    flow.cut();
+    this.end(flow);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Decision, Reason, RuleEntry } from '../rules/decision.js';
+import { printable } from '../rules/error.js';
+
+/** What a decision is about. */
+export type Subject = Pick<Decision, 'protocol' | 'host' | 'port' | 'method' | 'path'>;
+
+/** A verdict of the rules, or what happened in carrying one out. */
+export interface Outcome {
+  action: Decision['action'];
+  reason: Reason;
+  entry?: RuleEntry;
+  address?: string;
+  detail?: string;
+  /** The HTTP status, where the reason alone does not give it. */
+  status?: number;
+}
+
+/** The subject when a client named no valid host. */
+export const NOBODY: Subject = Object.freeze({ protocol: 'tcp', host: '', port: 0 });
+
+/** Ends the work on a connection or request. Whoever catches it records it and tells the client. */
+export class Refusal extends Error {
+  readonly outcome: Outcome;
+
+  constructor(outcome: Outcome) {
+    super(outcome.reason);
+    this.outcome = outcome;
+  }
+}
+
+export function refusal(reason: Reason, detail: string, status?: number): Refusal {
+  return new Refusal({ action: 'deny', reason, detail, status });
+}
+
+/** The outcome of a `Refusal`. Any other error is a failure with the given reason. */
+export function outcomeOf(error: unknown, reason: Reason): Outcome {
+  if (error instanceof Refusal) return error.outcome;
+  const { code, message } = error as NodeJS.ErrnoException;
+  return {
+    action: 'error',
+    reason,
+    detail: typeof code === 'string' && !code.startsWith('UND_') ? code : message,
+  };
+}
+
+export function toDecision(subject: Subject, { action, reason, entry, address, detail }: Outcome): Decision {
+  const { protocol, host, port, method, path } = subject;
+  const decision: Decision = {
+    time: Date.now(),
+    action,
+    protocol,
+    host,
+    port,
+    reason,
+    rule: entry?.rule ?? null,
+  };
+  if (entry) decision.source = entry.source;
+  if (entry?.reason) decision.note = entry.reason;
+  if (address) decision.address = address;
+  if (method) decision.method = method;
+  if (path) decision.path = printable(path, 512);
+  if (detail) decision.detail = printable(detail);
+  return decision;
+}

@@ -1,0 +1,64 @@
+import { readFile } from 'node:fs/promises';
+import type { Socket } from 'node:net';
+import { connect, createSecureContext, rootCertificates } from 'node:tls';
+import type { Environment } from '../options.js';
+import { isAddress } from '../rules/address.js';
+import type { Owner } from './race.js';
+
+export type Verifier = (
+  socket: Socket,
+  host: string,
+  options: { owner: Owner; timeLimit: number },
+) => Promise<Socket>;
+
+// A company's CA is often here and nowhere else. A client would trust it, so its stand-in must too.
+const SYSTEM_BUNDLES = [
+  '/etc/ssl/certs/ca-certificates.crt',
+  '/etc/pki/tls/certs/ca-bundle.crt',
+  '/etc/ssl/cert.pem',
+];
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+/** Makes the function that starts TLS to a server, trusting Node's roots, the system's and the host's extras. */
+export async function createVerifier(environment: Environment): Promise<Verifier> {
+  const secureContext = createSecureContext({ ca: await trustedCertificates(environment) });
+  return (socket, host, { owner, timeLimit }) =>
+    new Promise((resolve, reject) => {
+      const secure = connect({
+        socket,
+        host,
+        servername: isAddress(host) ? undefined : host,
+        secureContext,
+        // Spelled out so that NODE_TLS_REJECT_UNAUTHORIZED cannot send a key to an impostor.
+        rejectUnauthorized: true,
+        ALPNProtocols: ['http/1.1'],
+      });
+      const settle = (error?: Error) => {
+        clearTimeout(timer);
+        owner.off('close', cancel);
+        secure.off('error', settle).off('close', cancel);
+        if (!error) return resolve(secure);
+        secure.destroy();
+        reject(error);
+      };
+      const cancel = () => settle(new Error('closed during the TLS handshake'));
+      const timer = setTimeout(
+        () => settle(new Error(`no TLS handshake in ${timeLimit / 1000} s`)),
+        timeLimit,
+      );
+      secure.on('error', () => {});
+      secure.once('secureConnect', settle).once('error', settle).once('close', cancel);
+      owner.once('close', cancel);
+      if (owner.destroyed) cancel();
+    });
+}
+
+async function trustedCertificates({ NODE_EXTRA_CA_CERTS, SSL_CERT_FILE }: Environment): Promise<string[]> {
+  const files = [NODE_EXTRA_CA_CERTS, ...(SSL_CERT_FILE ? [SSL_CERT_FILE] : SYSTEM_BUNDLES)];
+  const bundles = await Promise.all(
+    files.map((file) => (file ? readFile(file, 'latin1').catch(() => '') : '')),
+  );
+  const all = [...rootCertificates, ...bundles.flatMap((bundle) => bundle.match(CERTIFICATE) ?? [])];
+  // Parsing is the slow part, and the lists mostly repeat each other.
+  return [...new Map(all.map((pem) => [pem.replace(/\s/g, ''), pem])).values()];
+}

@@ -1,0 +1,46 @@
+import type { RemoteInfo, Socket as DatagramSocket } from 'node:dgram';
+import type { Duplex } from 'node:stream';
+import { Gate, type Overrides } from './admit/gate.js';
+import type { Doors } from './doors.js';
+import type { Egress, EgressOptions } from './options.js';
+
+/** Makes a filtering proxy that serves the sockets it is given. Throws a `RuleError` for a bad option. */
+export function createEgress(options: EgressOptions): Egress {
+  return assembleEgress(options, {});
+}
+
+export function assembleEgress(options: EgressOptions, overrides: Overrides): Egress {
+  const gate = new Gate(options, overrides);
+  // A run that never uses the network never loads the code that serves it.
+  let loading: Promise<Doors> | undefined;
+  const doors = () => (loading ??= import('./doors.js').then(({ openDoors }) => openDoors(gate)));
+
+  const accept = (socket: Duplex, serve: (doors: Doors) => Promise<void>) => {
+    if (!gate.sockets.adopt(socket)) return;
+    doors()
+      .then(serve)
+      .catch(() => socket.destroy());
+  };
+  const listen = (socket: DatagramSocket, door: 'dnsDatagram' | 'datagram') => {
+    if (!gate.sockets.adoptDatagrams(socket)) return;
+    socket.on('message', (message: Buffer, sender: RemoteInfo) => {
+      // A datagram that cannot be served is lost, as any datagram may be.
+      doors()
+        .then((open) => open[door](socket, message, sender))
+        .catch(() => {});
+    });
+  };
+
+  let closing: Promise<void> | undefined;
+  return {
+    acceptProxy: (socket) => accept(socket, (open) => open.proxy(socket)),
+    acceptCaptured: (socket) => accept(socket, (open) => open.captured(socket)),
+    acceptDns: (socket) => accept(socket, (open) => open.dnsStream(socket)),
+    serveDns: (socket) => listen(socket, 'dnsDatagram'),
+    serveDatagrams: (socket) => listen(socket, 'datagram'),
+    update: (policy) => gate.update(policy),
+    authority: async () =>
+      gate.interception.isNeeded ? (await gate.interception.authority()).pem : undefined,
+    close: () => (closing ??= gate.close()),
+  };
+}

@@ -1,0 +1,39 @@
+import type { Gate } from '../admit/gate.js';
+import { formatAuthority } from '../rules/host.js';
+import { injectSecrets } from '../secrets/inject.js';
+import { readableCodings } from '../secrets/mask-body.js';
+import { endToEnd, without, type Header } from './headers.js';
+import type { Head } from './request.js';
+
+export interface OutgoingHead {
+  /** With the query. */
+  path: string;
+  headers: Header[];
+  /** What the reply must not reveal. */
+  hidden: string[];
+}
+
+// With these, some servers act on another method, path or host than the one that was judged.
+const OVERRIDES =
+  /^x[-_](http[-_]method([-_]override)?|method[-_]override|(original|rewrite)[-_]ur[il]|forwarded[-_]host)$/i;
+
+/** The head as the server gets it: Host rebuilt from what was judged, and only our credentials. */
+export function outgoingHead(gate: Gate, { target, secure, query, headers: received }: Head): OutgoingHead {
+  const host: Header = ['host', formatAuthority(target.host, target.port, secure ? 443 : 80)];
+  const secrets = gate.interception.secretsFor(target, secure);
+  let headers = without(endToEnd(received), /^host$/i);
+  if (secrets.length > 0 || gate.policy.limitsPaths(target)) headers = without(headers, OVERRIDES);
+  if (secrets.length === 0) return { path: target.path + query, headers: [host, ...headers], hidden: [] };
+
+  // The reply has to be readable here to be masked, which rules out WebSocket compression too.
+  headers = without(headers, /^sec-websocket-extensions$/i).map(([name, value]) => [
+    name,
+    /^accept-encoding$/i.test(name) ? readableCodings(value) : value,
+  ]);
+  const injected = injectSecrets({ headers, query }, secrets, secure);
+  return {
+    path: target.path + injected.query,
+    headers: [host, ...injected.headers],
+    hidden: injected.spellings,
+  };
+}

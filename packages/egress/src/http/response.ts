@@ -1,0 +1,69 @@
+import type { ServerResponse } from 'node:http';
+import { pipeline, type Duplex, type Writable } from 'node:stream';
+import type { Traffic } from '../record/recorder.js';
+import { maskBody } from '../secrets/mask-body.js';
+import { maskFrames } from '../secrets/mask-frames.js';
+import type { Mask } from '../secrets/mask.js';
+import { pump, tie } from '../tunnel/relay.js';
+import { endToEnd, valuesOf, without, type Header } from './headers.js';
+
+export type ReplyHeaders = Record<string, string | string[] | undefined>;
+
+/** Sends a reply's head to the client, and returns where its body goes. */
+export function startResponse(
+  response: ServerResponse,
+  reply: { status: number; phrase: string; headers: ReplyHeaders },
+  mask: Mask | undefined,
+): Writable {
+  const all = listHeaders(reply.headers, mask);
+  if (valuesOf(all, 'transfer-encoding').some((coding) => !/^chunked$/i.test(coding))) {
+    throw new Error('the reply has an unknown transfer coding');
+  }
+  let headers = endToEnd(all);
+  const isEmpty =
+    response.req.method === 'HEAD' ||
+    [204, 304].includes(reply.status) ||
+    valuesOf(all, 'content-length')[0] === '0';
+  const coding = valuesOf(all, 'content-encoding').join().toLowerCase() || 'identity';
+  const stages = mask && !isEmpty ? maskBody(mask, coding) : [];
+  if (stages.length > 1) headers = without(headers, /^content-length$/);
+
+  const phrase = (mask?.text(reply.phrase) ?? reply.phrase).replace(/[^ -~]/g, '');
+  response.sendDate = false;
+  response.writeHead(reply.status, phrase, headers.flat());
+  // A stream's first event may be long in coming, and its client waits for the head.
+  if (valuesOf(headers, 'content-length').length === 0) response.flushHeaders();
+  if (stages.length === 0) return response;
+  // A failure destroys the response, which tells the client that the body is cut short.
+  pipeline([...stages, response], () => {});
+  return stages[0]!;
+}
+
+/** Completes a WebSocket handshake and carries the frames. */
+export function switchProtocols(
+  { client, server }: { client: Duplex; server: Duplex },
+  replyHeaders: ReplyHeaders,
+  mask: Mask | undefined,
+  traffic: Traffic,
+): void {
+  const lines = endToEnd(listHeaders(replyHeaders, mask)).map(([name, value]) => `${name}: ${value}\r\n`);
+  const status = 'HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n';
+  client.write(`${status}${lines.join('')}\r\n`, 'latin1');
+  pump(client, server, (bytes) => (traffic.sent += bytes));
+  const count = (bytes: number) => (traffic.received += bytes);
+  if (!mask) {
+    tie(client, server);
+    return pump(server, client, count);
+  }
+  const masked = maskFrames(mask);
+  server.on('error', () => client.destroy());
+  client.once('close', () => server.destroy());
+  pump(server, masked, count);
+  pump(masked, client);
+}
+
+function listHeaders(headers: ReplyHeaders, mask: Mask | undefined): Header[] {
+  return Object.entries(headers).flatMap(([name, values = []]) =>
+    [values].flat().map((value): Header => (mask ? [mask.name(name), mask.text(value)] : [name, value])),
+  );
+}

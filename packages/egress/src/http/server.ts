@@ -1,0 +1,111 @@
+import { createServer, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { outcomeOf, refusal } from '../admit/outcome.js';
+import type { Route } from '../dial/router.js';
+import type { Services } from '../doors.js';
+import { connectReply, connectTarget } from '../proxy/connect.js';
+import { endWith } from '../proxy/refusal.js';
+import { openTunnel } from '../tunnel/tunnel.js';
+import { ClientRequest } from './request.js';
+import { Session } from './session.js';
+import { terminateTls } from './terminate.js';
+
+/** Node's HTTP parser, fed with connections that were accepted elsewhere. It never listens. */
+export class HttpServer {
+  readonly #services: Services;
+  readonly #sessions = new WeakMap<Duplex, Session>();
+  readonly #server;
+
+  constructor(services: Services) {
+    const { limits, sockets } = services.gate;
+    this.#services = services;
+    this.#server = createServer({
+      IncomingMessage: ClientRequest,
+      insecureHTTPParser: false,
+      requireHostHeader: false,
+      maxHeaderSize: limits.headBytes,
+      headersTimeout: limits.handshakeTime,
+      connectionsCheckingInterval: Math.ceil(limits.handshakeTime / 10),
+      requestTimeout: 0,
+      keepAliveTimeout: 0,
+    });
+    // With a count limit, Node drops the headers beyond it in silence, framing headers too.
+    Object.assign(this.#server, { httpAllowHalfOpen: true, maxHeadersCount: 0 });
+    this.#server
+      .on('request', (request, response) => this.#sessionOf(request.socket).enqueue(request, () => response))
+      .on('upgrade', (request, client, early) => this.#upgrade(request, client, early))
+      .on('connect', (request, client, early) => this.#connect(request, client, early))
+      .on('clientError', (error, client) => this.#clientError(error, client));
+    // Node starts the clock behind headersTimeout at this event.
+    this.#server.emit('listening');
+    sockets.onClose(() => this.#server.close());
+  }
+
+  /** Serves absolute-form requests. */
+  serveProxy(client: Duplex): void {
+    this.#attach(client);
+  }
+
+  /** Serves the requests inside a tunnel, in its server's place. */
+  async serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void> {
+    const inner = secure ? await terminateTls(this.#services.gate, client, route.target.host) : client;
+    if (inner) this.#attach(inner, { route, secure });
+  }
+
+  #attach(client: Duplex, tunnel?: { route: Route; secure: boolean }): void {
+    if (client.destroyed) return;
+    this.#sessions.set(client, new Session(this.#services, client, tunnel));
+    this.#server.emit('connection', client);
+    // A 'data' listener keeps the parser from reading the handle itself, ahead of the bytes put back.
+    client.on('data', ignore).resume();
+  }
+
+  #upgrade(request: ClientRequest, client: Duplex, early: Buffer): void {
+    this.#takeOver(client, early).enqueue(request, () => {
+      const response = new ServerResponse(request);
+      response.shouldKeepAlive = false;
+      response.assignSocket(client as Socket);
+      client.on('drain', () => response.emit('drain'));
+      return response.once('finish', () => endWith(client, ''));
+    });
+  }
+
+  /** A client may follow plain requests with a CONNECT on the same connection. */
+  #connect(request: ClientRequest, client: Duplex, early: Buffer): void {
+    const session = this.#takeOver(client, early);
+    try {
+      if (session.origin || session.isBusy) throw refusal('bad-request', 'CONNECT is out of place here');
+      const target = connectTarget(request.url ?? '');
+      openTunnel(this.#services, client, target, connectReply(client)).catch(() => client.destroy());
+    } catch (error) {
+      session.fail(outcomeOf(error, 'bad-request'));
+    }
+  }
+
+  #takeOver(client: Duplex, early: Buffer): Session {
+    client.off('data', ignore).pause();
+    if (early.length > 0) client.unshift(early);
+    const session = this.#sessionOf(client);
+    session.release();
+    return session;
+  }
+
+  #clientError({ code = '' }: NodeJS.ErrnoException, client: Duplex): void {
+    const { headBytes, handshakeTime } = this.#services.gate.limits;
+    const fail = (...why: Parameters<typeof refusal>) =>
+      this.#sessionOf(client).fail(refusal(...why).outcome);
+    if (code === 'HPE_HEADER_OVERFLOW') fail('limit', `a head over ${headBytes} bytes`, 431);
+    else if (code === 'ERR_HTTP_REQUEST_TIMEOUT')
+      fail('limit', `no whole handshake in ${handshakeTime / 1000} s`, 408);
+    // A client that stops in mid-request has cancelled it.
+    else if (code.startsWith('HPE_') && code !== 'HPE_INVALID_EOF_STATE') fail('bad-request', code);
+    else client.destroy();
+  }
+
+  #sessionOf(client: Duplex): Session {
+    return this.#sessions.get(client)!;
+  }
+}
+
+function ignore(): void {}

@@ -1,0 +1,128 @@
+import type { ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { Flow } from '../admit/gate.js';
+import { NOBODY, outcomeOf, refusal, type Outcome, type Subject } from '../admit/outcome.js';
+import type { Route } from '../dial/router.js';
+import type { Services } from '../doors.js';
+import { describeRefusal, endWith, formatRefusal } from '../proxy/refusal.js';
+import { abort } from '../tunnel/relay.js';
+import { forward } from './exchange.js';
+import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
+import { Upstream } from './upstream.js';
+
+const HALF_CLOSED_TIME = 2000;
+
+/** One client's HTTP connection. Its requests are judged and forwarded one at a time. */
+export class Session {
+  readonly origin: Origin | undefined;
+  readonly #services: Services;
+  readonly #client: Duplex;
+  #upstream: Upstream | undefined;
+  #queue = Promise.resolve();
+  #waiting = 0;
+  #flow: Flow | undefined;
+  #failed = false;
+
+  /** With `tunnel`, the client believes that it is talking to that server. */
+  constructor(services: Services, client: Duplex, tunnel?: { route: Route; secure: boolean }) {
+    this.#services = services;
+    this.#client = client;
+    this.origin = tunnel && { target: tunnel.route.target, secure: tunnel.secure };
+    this.#upstream = tunnel && new Upstream(services.router, tunnel.route, tunnel.secure, client);
+    client.once('close', () => this.#upstream?.close());
+    client.once('end', this.#onEnd);
+  }
+
+  /** Hands the connection over to a tunnel or a WebSocket, where a half-close is the peers' business. */
+  release(): void {
+    this.#client.off('end', this.#onEnd);
+  }
+
+  get isBusy(): boolean {
+    return this.#waiting > 0;
+  }
+
+  /** `prepare` makes the response, once the replies before it are out. */
+  enqueue(request: ClientRequest, prepare: () => ServerResponse): void {
+    const { pipelinedRequests } = this.#services.gate.limits;
+    if (this.#waiting >= pipelinedRequests) {
+      return this.fail(refusal('limit', `${pipelinedRequests} pipelined requests`).outcome);
+    }
+    this.#waiting++;
+    this.#queue = this.#queue
+      .then(() => (this.#client.destroyed || this.#failed ? undefined : this.#serve(request, prepare())))
+      .catch(() => void this.#client.destroy())
+      .finally(() => this.#waiting--);
+  }
+
+  /** Ends a connection that can no longer be read as HTTP. */
+  fail(outcome: Outcome): void {
+    if (this.#failed) return;
+    this.#failed = true;
+    const decision = this.#services.gate.record(this.origin?.target ?? NOBODY, outcome);
+    // Words in the middle of another reply would pass for a part of it.
+    if (this.#flow) this.#client.destroy();
+    else endWith(this.#client, formatRefusal(decision, outcome));
+  }
+
+  /**
+   * A client that has stopped sending may have left, or may still wait for its reply, and TCP does not
+   * tell which. It counts as gone once no reply is flowing, or at once if it has ended TLS.
+   */
+  readonly #onEnd = (): void => {
+    if (this.origin?.secure && this.#flow) this.#client.destroy();
+    if (this.#client.destroyed) return;
+    let seen = this.#flow?.traffic.received ?? 0;
+    const timer = setInterval(() => {
+      const received = this.#flow?.traffic.received ?? 0;
+      if (received === seen && this.#client.writableLength === 0) this.#client.destroy();
+      seen = received;
+    }, HALF_CLOSED_TIME);
+    this.#client.once('close', () => clearInterval(timer));
+  };
+
+  async #serve(request: ClientRequest, response: ServerResponse): Promise<void> {
+    const { gate, router } = this.#services;
+    const client = this.#client;
+    let subject: Subject = this.origin?.target ?? NOBODY;
+    try {
+      const head = readHead(request, this.origin);
+      const { target } = head;
+      subject = target;
+      if (request.upgrade && head.hasBody) throw refusal('bad-request', 'an upgrade with a body');
+      const upstream = await this.#upstreamFor(head);
+      const verdict = router.judge(target);
+      if (client.destroyed || this.#failed) return upstream.close();
+      const review = () => router.review({ target, addresses: upstream.route.addresses });
+      this.#flow = gate.begin({ target, review, cut: () => client.destroy() });
+      await forward(gate, { client, request, response, head, verdict, upstream, flow: this.#flow });
+    } catch (error) {
+      if (!client.destroyed) this.#refuse(response, subject, outcomeOf(error, 'upstream-failed'));
+    } finally {
+      if (this.#flow) gate.end(this.#flow);
+      this.#flow = undefined;
+    }
+  }
+
+  async #upstreamFor(head: Head): Promise<Upstream> {
+    const { router } = this.#services;
+    const kept = this.#upstream;
+    const isStillAllowed = ({ route }: Upstream) => !router.review({ ...route, target: head.target });
+    if (kept && (this.origin || (kept.serves(head) && isStillAllowed(kept)))) return kept;
+    const route = await router.find(head.target, !head.secure);
+    kept?.close();
+    return (this.#upstream = new Upstream(router, route, head.secure, this.#client));
+  }
+
+  #refuse(response: ServerResponse, subject: Subject, outcome: Outcome): void {
+    const decision = this.#services.gate.record(subject, outcome);
+    if (response.headersSent) return abort(this.#client);
+    const { status, phrase, headers, body } = describeRefusal(decision, outcome);
+    if (outcome.reason === 'bad-request') {
+      // Where the next request starts is now in doubt.
+      this.#failed = true;
+      response.shouldKeepAlive = false;
+    }
+    response.writeHead(status, phrase, headers).end(body);
+  }
+}

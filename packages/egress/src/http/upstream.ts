@@ -1,0 +1,78 @@
+import type { Socket } from 'node:net';
+import type { Client as UndiciClient, Dispatcher } from 'undici';
+// @ts-expect-error This path has no types. The main entry loads three times slower and sets a global dispatcher.
+import untypedClient from 'undici/lib/dispatcher/client.js';
+import type { Owner } from '../dial/race.js';
+import type { Route, Router } from '../dial/router.js';
+import { formatAuthority } from '../rules/host.js';
+import type { OutgoingHead } from './outgoing.js';
+import type { Head } from './request.js';
+
+const Client = untypedClient as typeof UndiciClient;
+
+/** One client's connection to one server, redialled along the same checked route when it drops. */
+export class Upstream {
+  readonly route: Route;
+  /** The address last dialled. */
+  address: string | undefined;
+  readonly #secure: boolean;
+  readonly #origin: string;
+  readonly #client: UndiciClient;
+
+  constructor(router: Router, route: Route, secure: boolean, owner: Owner) {
+    const { host, port } = route.target;
+    this.route = route;
+    this.#secure = secure;
+    this.#origin = `${secure ? 'https' : 'http'}://${formatAuthority(host, port, secure ? 443 : 80)}`;
+    this.#client = new Client(this.#origin, {
+      // A model may think for as long as it likes. The client decides when to give up.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      keepAliveTimeout: 30_000,
+      maxHeaderSize: 256 * 1024,
+      connect: (_options, done) => {
+        this.#connect(router, owner).then(
+          (socket) => done(null, socket),
+          (error: Error) => done(error, null),
+        );
+      },
+    });
+  }
+
+  /** The host's proxy takes plain HTTP as absolute-form requests, not through a tunnel. */
+  get plainProxy(): Route['proxy'] {
+    return this.#secure ? undefined : this.route.proxy;
+  }
+
+  serves({ target, secure }: Head): boolean {
+    return (
+      secure === this.#secure &&
+      target.host === this.route.target.host &&
+      target.port === this.route.target.port
+    );
+  }
+
+  send(
+    { path, headers }: OutgoingHead,
+    options: Pick<Dispatcher.DispatchOptions, 'method' | 'body' | 'upgrade'>,
+    handler: Dispatcher.DispatchHandler,
+  ): void {
+    const proxy = this.plainProxy;
+    const credentials = proxy?.authorization ? ['proxy-authorization', proxy.authorization] : [];
+    this.#client.dispatch(
+      { ...options, path: proxy ? this.#origin + path : path, headers: [...headers.flat(), ...credentials] },
+      handler,
+    );
+  }
+
+  close(): void {
+    this.#client.destroy().catch(() => {});
+  }
+
+  async #connect(router: Router, owner: Owner): Promise<Socket> {
+    if (this.plainProxy) return router.dialProxy(this.plainProxy, owner);
+    const { socket, address } = await router.dial(this.route, owner);
+    this.address = address;
+    return this.#secure ? router.startTls(socket, this.route.target.host, owner) : socket;
+  }
+}

@@ -1,0 +1,17 @@
+/** What one client can take from the proxy. Times are in milliseconds. */
+export const LIMITS = {
+  connections: 4096,
+  headBytes: 64 * 1024,
+  handshakeTime: 30_000,
+  connectTime: 30_000,
+  pipelinedRequests: 32,
+  pendingLookups: 256,
+  poolAddresses: 16_384,
+  datagramFlows: 512,
+  datagramIdleTime: 60_000,
+  decisionBurst: 10_000,
+  decisionsPerSecond: 1000,
+  logBytes: 20 * 1024 * 1024,
+} as const satisfies Record<string, number>;
+
+export type Limits = Record<keyof typeof LIMITS, number>;

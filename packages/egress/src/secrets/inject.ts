@@ -1,0 +1,55 @@
+import type { Header } from '../http/headers.js';
+import type { Secret } from '../options.js';
+import { swapInHeader, type Swap } from './swap-header.js';
+import { swapInQuery } from './swap-query.js';
+
+export interface Outgoing {
+  headers: Header[];
+  /** With its `?`, or empty. */
+  query: string;
+}
+
+const CREDENTIAL_HEADER =
+  /^cookie2?$|^(x-)?(auth|key|token|secret)$|(^|-)(authorization|authentication|password|(api|access|auth|client|subscription)-?(key|token|secret)|(private|job|deploy|security|bearer|oauth|vault)-token)$/;
+// Under such a name our placeholder is swapped, but another value is not taken for a credential.
+const MAYBE_CREDENTIAL_HEADER = /^(?!.*(idempotency|websocket)).*(key|token|auth|secret)/;
+
+/**
+ * Puts the real keys in place of their placeholders and drops every other credential. Without TLS to the
+ * server, it only drops. `spellings` are the forms in which a reply could echo a key.
+ */
+export function injectSecrets(request: Outgoing, secrets: Secret[], secure: boolean) {
+  const spellings = new Set(secrets.flatMap(({ value }) => spell(value)));
+  let swapped = false;
+  const swap: Swap = {
+    valueOf: (text) => (secure ? secrets.find(({ placeholder }) => placeholder === text)?.value : undefined),
+    sent: (spelling) => {
+      swapped = true;
+      spellings.add(spelling);
+    },
+  };
+
+  const headers = request.headers.flatMap(([name, value]): Header[] => {
+    // Servers in the CGI tradition read an underscore as a hyphen.
+    const key = name.toLowerCase().replaceAll('_', '-');
+    const isCredential =
+      CREDENTIAL_HEADER.test(key) || secrets.some(({ header }) => header === name.toLowerCase());
+    const ours =
+      isCredential || MAYBE_CREDENTIAL_HEADER.test(key) ? swapInHeader(key, value, swap) : undefined;
+    if (ours !== undefined) return [[name, ours]];
+    return isCredential ? [] : [[name, value]];
+  });
+  const query = swapInQuery(request.query, swap);
+
+  if (secure && !swapped) {
+    const { header = 'authorization', value } = secrets[0]!;
+    headers.push([header, header === 'authorization' ? `Bearer ${value}` : value]);
+  }
+  return { headers, query, spellings: [...spellings] };
+}
+
+function spell(value: string): string[] {
+  const json = JSON.stringify(value).slice(1, -1);
+  const base64 = Buffer.from(value).toString('base64').replace(/=+$/, '');
+  return [value, json, json.replaceAll('/', '\\/'), encodeURIComponent(value), base64];
+}

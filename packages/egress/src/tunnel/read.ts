@@ -1,0 +1,78 @@
+import type { Duplex } from 'node:stream';
+import { refusal } from '../admit/outcome.js';
+import type { Limits } from '../limits.js';
+
+/** A message, and how many bytes it used up. Undefined while more bytes are needed. */
+export type Parsed<T> = { value: T; used: number } | undefined;
+
+export interface ReadOptions extends Pick<Limits, 'headBytes' | 'handshakeTime'> {
+  /** The peer may stay silent for ever: the clock starts at its first byte. */
+  patient?: boolean;
+}
+
+/**
+ * Reads until `parse` has a message, and leaves the stream paused with the unused bytes put back.
+ * Undefined if the stream ends before its first byte, or closes.
+ */
+export function readMessage<T>(
+  stream: Duplex,
+  parse: (bytes: Buffer) => Parsed<T>,
+  { headBytes, handshakeTime, patient }: ReadOptions,
+): Promise<T | undefined> {
+  if (stream.destroyed || stream.readableEnded) return Promise.resolve(undefined);
+  return new Promise((resolve, reject) => {
+    const collect = collector();
+    let started = false;
+    let timer: NodeJS.Timeout | undefined;
+    const stop = () => {
+      clearTimeout(timer);
+      stream.off('data', onData).off('end', onEnd).off('close', onClose).pause();
+    };
+    const fail = (error: unknown) => {
+      stop();
+      reject(error);
+    };
+    const startClock = () => {
+      timer ??= setTimeout(() => {
+        if (started) fail(refusal('limit', `no whole handshake in ${handshakeTime / 1000} s`, 408));
+        else onClose();
+      }, handshakeTime);
+    };
+    const onClose = () => {
+      stop();
+      resolve(undefined);
+    };
+    const onEnd = () => (started ? fail(refusal('bad-request', 'it ended early')) : onClose());
+    const onData = (chunk: Buffer) => {
+      started = true;
+      const bytes = collect(chunk);
+      try {
+        const parsed = parse(bytes.subarray(0, headBytes));
+        if (!parsed && bytes.length >= headBytes)
+          throw refusal('limit', `a head over ${headBytes} bytes`, 431);
+        if (!parsed) return startClock();
+        stop();
+        if (parsed.used < bytes.length) stream.unshift(bytes.subarray(parsed.used));
+        resolve(parsed.value);
+      } catch (error) {
+        fail(error);
+      }
+    };
+    if (!patient) startClock();
+    stream.on('data', onData).on('end', onEnd).on('close', onClose).resume();
+  });
+}
+
+/** Joins chunks in a buffer that doubles, so that a byte at a time costs no more than all at once. */
+function collector(): (chunk: Buffer) => Buffer {
+  let store: Buffer | undefined;
+  let length = 0;
+  return (chunk) => {
+    const needed = length + chunk.length;
+    if (store && needed > store.length) store = Buffer.concat([store], needed * 2);
+    if (store) chunk.copy(store, length);
+    store ??= chunk;
+    length = needed;
+    return store.subarray(0, length);
+  };
+}

@@ -1,0 +1,82 @@
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { isPlainSocket, readIntoOwnBuffer } from './onread.js';
+
+const BULK_BYTES = 256 * 1024;
+
+/** Carries bytes both ways, with back-pressure. Each direction ends on its own; a failure ends both. */
+export function relay(a: Duplex, b: Duplex): void {
+  tie(a, b);
+  pump(a, b);
+  pump(b, a);
+}
+
+/** Makes sure that neither stream outlives the other. */
+export function tie(a: Duplex, b: Duplex): void {
+  follow(a, b);
+  follow(b, a);
+}
+
+/** One direction of a relay. */
+export function pump(from: Duplex, to: Duplex, count: (bytes: number) => void = () => {}): void {
+  if (from.readableEnded) {
+    to.end();
+    return;
+  }
+  let moved = 0;
+  let mayReuse = isPlainSocket(from) && isPlainSocket(to);
+  from.on('data', (chunk: Buffer) => {
+    count(chunk.length);
+    moved += chunk.length;
+    if (!to.write(chunk)) from.pause();
+    // Only a bulk transfer earns a buffer of its own, once no earlier bytes wait in the stream.
+    if (mayReuse && moved >= BULK_BYTES && from.readableLength === 0) {
+      mayReuse = false;
+      pumpThroughOwnBuffer(from, to, count);
+    }
+  });
+  from.once('end', () => to.end());
+  to.on('drain', () => from.resume());
+  from.resume();
+}
+
+/** Closes a stream so that its peer sees a failure, where the stream can say so, and not a clean end. */
+export function abort(stream: Duplex): void {
+  if (stream.destroyed) return;
+  // libuv refuses to reset a socket that is shutting down, and Node then leaks it.
+  const resettable = isPlainSocket(stream) && (stream as Socket).remotePort && !stream.writableEnded;
+  if (resettable) (stream as Socket).resetAndDestroy();
+  else stream.destroy();
+}
+
+function follow(leader: Duplex, follower: Duplex): void {
+  leader.allowHalfOpen = true;
+  leader.on('error', () => {});
+  const onClose = () => {
+    if (!leader.readableEnded) abort(follower);
+    else if (follower.writableFinished) follower.destroy();
+    else follower.once('finish', () => follower.destroy()).end();
+  };
+  if (leader.destroyed) onClose();
+  else leader.once('close', onClose);
+}
+
+function pumpThroughOwnBuffer(from: Duplex, to: Duplex, count: (bytes: number) => void): void {
+  const spare: Buffer[] = [];
+  let buffer: Buffer = Buffer.allocUnsafeSlow(BULK_BYTES);
+  const onRead = (length: number) => {
+    count(length);
+    let lent: Buffer | undefined = undefined;
+    to.write(buffer.subarray(0, length), () => {
+      if (!lent) return;
+      spare.push(lent);
+      from.resume();
+    });
+    if (to.writableLength === 0) return true;
+    // The kernel has not taken it all. No read may land in this buffer until it has.
+    lent = buffer;
+    buffer = spare.pop() ?? Buffer.allocUnsafeSlow(BULK_BYTES);
+    return false;
+  };
+  readIntoOwnBuffer(from, () => buffer, onRead);
+}

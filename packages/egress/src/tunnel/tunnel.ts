@@ -1,0 +1,103 @@
+import type { Duplex } from 'node:stream';
+import type { Flow, Gate } from '../admit/gate.js';
+import { outcomeOf, type Outcome } from '../admit/outcome.js';
+import type { Route } from '../dial/router.js';
+import type { Services } from '../doors.js';
+import type { Decision } from '../rules/decision.js';
+import type { Target } from '../rules/target.js';
+import { assertServerName, parseOpening, type Opening } from './client-hello.js';
+import { readMessage } from './read.js';
+import { abort, pump, tie } from './relay.js';
+
+/** How CONNECT, SOCKS or capture tells its client the result. */
+export interface Reply {
+  accept(): void;
+  refuse(decision: Decision, outcome: Outcome): void;
+}
+
+// A fatal access_denied alert, which a TLS client reports better than a reset.
+const ACCESS_DENIED = Uint8Array.of(21, 3, 3, 0, 2, 2, 49);
+
+/** The one path that every TCP connection takes, whichever door it came through. */
+export async function openTunnel(
+  services: Services,
+  client: Duplex,
+  asked: Target,
+  reply: Reply,
+): Promise<void> {
+  const { gate, router } = services;
+  const target = { ...asked, host: gate.pool?.nameOf(asked.host) ?? asked.host };
+  let carry: (() => Promise<void>) | undefined;
+  try {
+    const route = await router.find(target);
+    if (client.destroyed) return;
+    carry = isInspected(gate, route)
+      ? prepareInspection(services, client, route)
+      : await preparePassage(services, client, route);
+  } catch (error) {
+    const outcome = outcomeOf(error, 'connect-failed');
+    if (!client.destroyed) reply.refuse(gate.record(target, outcome), outcome);
+    return;
+  }
+  reply.accept();
+  try {
+    await carry();
+  } catch (error) {
+    gate.record(target, outcomeOf(error, 'handshake-failed'));
+    client.end(ACCESS_DENIED, () => client.destroy());
+  }
+}
+
+/** Company proxies refuse CONNECT to port 80, so what such a tunnel carries goes to them as requests. */
+function isInspected(gate: Gate, { target, proxy }: Route): boolean {
+  if (proxy && target.port === 80) return true;
+  return gate.policy.limitsPaths(target) || gate.interception.secretsFor(target, false).length > 0;
+}
+
+/** Dials the server. The result carries the bytes unchanged. */
+async function preparePassage({ gate, router }: Services, client: Duplex, route: Route) {
+  const { target } = route;
+  const flow = watch(gate, client, target, () => router.review(route) ?? newPathLimit(gate, target));
+  const { socket: server, address } = await router.dial(route, client).catch((error: unknown) => {
+    gate.end(flow);
+    throw error;
+  });
+  if (address) route.addresses = [address];
+  gate.connected(flow, { ...route.verdict, address });
+
+  return async () => {
+    tie(client, server);
+    // In ssh, SMTP and MySQL the server speaks first, so only the client's bytes wait for the check.
+    pump(server, client, (bytes) => (flow.traffic.received += bytes));
+    await readOpening(gate, client, target);
+    pump(client, server, (bytes) => (flow.traffic.sent += bytes));
+  };
+}
+
+/** The result reads the tunnel as HTTP, behind TLS or not, and judges each request. */
+function prepareInspection({ gate, router, http }: Services, client: Duplex, route: Route) {
+  watch(gate, client, route.target, () => router.review(route));
+  gate.record(route.target, route.verdict);
+  return async () => {
+    const [server, opening] = await Promise.all([http(), readOpening(gate, client, route.target)]);
+    if (opening) await server.serveTunnel(client, route, opening.tls);
+    else client.destroy();
+  };
+}
+
+async function readOpening(gate: Gate, client: Duplex, { host }: Target): Promise<Opening | undefined> {
+  const opening = await readMessage(client, parseOpening, { ...gate.limits, patient: true });
+  if (opening) assertServerName(opening, host);
+  return opening;
+}
+
+function watch(gate: Gate, client: Duplex, target: Target, review: Flow['review']): Flow {
+  const flow = gate.begin({ target, review, cut: () => abort(client) });
+  client.once('close', () => gate.end(flow));
+  return flow;
+}
+
+/** The paths in an open tunnel cannot be seen, so its client has to connect again. */
+function newPathLimit(gate: Gate, target: Target): Outcome | undefined {
+  return gate.policy.limitsPaths(target) ? { action: 'deny', reason: 'path-not-listed' } : undefined;
+}
