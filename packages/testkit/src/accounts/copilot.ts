@@ -43,6 +43,7 @@ export async function serveCopilotAccount(
       ...user,
       copilot_plan: plan,
       chat_enabled: true,
+      is_mcp_enabled: true,
       endpoints: { api: `https://${modelHost}`, telemetry: `https://telemetry.${plan}.githubcopilot.com` },
     },
   };

@@ -35,6 +35,8 @@ export interface Lab {
   listen(host: string, port: number, onSocket: (socket: Socket) => void): Promise<Listener>;
   listenUdp(host: string, port: number, onMessage: DatagramHandler): Promise<Listener>;
   connect(address: string, port: number): Promise<Socket>;
+  /** Resolves once a program in the lab accepts connections there. */
+  waitForPort(address: string, port: number): Promise<void>;
 
   /** Runs a command to its end, as an ordinary user unless `root` is set. */
   run(argv: readonly string[], options?: SpawnOptions): Promise<RunResult>;
@@ -95,6 +97,7 @@ async function furnish(root: string): Promise<Lab> {
     listen: (host, port, onSocket) => sockets.listen(resolver.resolve(host), port, onSocket),
     listenUdp: (host, port, onMessage) => sockets.listenUdp(resolver.resolve(host), port, onMessage),
     connect: (address, port) => sockets.connect(address, port),
+    waitForPort: (address, port) => sockets.waitForPort(address, port),
     run: (argv, options) => runCommand(context, argv, options),
     spawn: (argv, options) => spawnCommand(context, argv, options),
     terminal: (options) => openTerminal(context, join(root, `tmux-${++terminals}`), options),

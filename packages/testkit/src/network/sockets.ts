@@ -1,5 +1,6 @@
 import type { RemoteInfo, Socket as UdpSocket } from 'node:dgram';
 import type { AddressInfo, Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Namespaces } from '../lab/namespaces.js';
 
 export interface Listener {
@@ -41,6 +42,17 @@ export class Sockets {
 
   async connect(address: string, port: number): Promise<Socket> {
     return this.#adopt(await this.#namespaces.open('connect', address, port));
+  }
+
+  async waitForPort(address: string, port: number): Promise<void> {
+    for (const deadline = Date.now() + 30_000; ; await sleep(25)) {
+      try {
+        (await this.connect(address, port)).destroy();
+        return;
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'ECONNREFUSED' || Date.now() > deadline) throw error;
+      }
+    }
   }
 
   close(): void {

@@ -61,8 +61,11 @@ export class WebHosts {
 
   #open(address: string, port: number, { identity }: Site): Endpoint {
     const sites = new Map<string, Site>();
-    const SNICallback = (name: string, use: (error: null, context?: SecureContext) => void) =>
-      use(null, createSecureContext(siteFor(sites, name).identity));
+    const SNICallback = (name: string, use: (error: null, context?: SecureContext) => void) => {
+      // Node 24 forgets ALPN, and with it HTTP/2, when the context changes, so the first name keeps the server's.
+      const isFirst = siteFor(sites, name) === siteFor(sites, '');
+      use(null, isFirst ? undefined : createSecureContext(siteFor(sites, name).identity));
+    };
     const server: Server = identity
       ? createSecureServer({ ...identity, allowHTTP1: true, SNICallback })
       : createServer();
