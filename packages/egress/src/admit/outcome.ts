@@ -43,6 +43,11 @@ export function outcomeOf(error: unknown, reason: Reason): Outcome {
   };
 }
 
+/** A client that leaves early has still caused a lookup or a dial, which the log must show. */
+export function abandoned(verdict: Outcome): Outcome {
+  return { ...verdict, detail: 'the client left before the server answered' };
+}
+
 export function toDecision(subject: Subject, { action, reason, entry, address, detail }: Outcome): Decision {
   const { protocol, host, port, method, path } = subject;
   const decision: Decision = {

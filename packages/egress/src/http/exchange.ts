@@ -3,6 +3,7 @@ import { Transform, type Duplex, type Readable, type Writable } from 'node:strea
 import type { Dispatcher } from 'undici';
 import type { Flow, Gate } from '../admit/gate.js';
 import type { Verdict } from '../rules/decision.js';
+import { spell } from '../secrets/inject.js';
 import { Mask } from '../secrets/mask.js';
 import { outgoingHead } from './outgoing.js';
 import type { ClientRequest, Head } from './request.js';
@@ -24,9 +25,9 @@ export interface Exchange {
 export function forward(gate: Gate, { client, request, response, head, verdict, upstream, flow }: Exchange) {
   const outgoing = outgoingHead(gate, head);
   // A proxy's error page may quote the request, password included.
-  const password = upstream.plainProxy?.authorization?.slice('Basic '.length);
+  const password = upstream.plainProxy?.authorization?.replace(/^Basic |=+$/g, '');
   const maskFor = (status: number) => {
-    const hidden = password && status >= 400 ? [...outgoing.hidden, password] : outgoing.hidden;
+    const hidden = password && status >= 400 ? [...outgoing.hidden, ...spell(password)] : outgoing.hidden;
     return hidden.length > 0 ? new Mask(hidden) : undefined;
   };
   const options = {

@@ -6,6 +6,7 @@ import type { Route } from '../dial/router.js';
 import type { Services } from '../doors.js';
 import { connectReply, connectTarget } from '../proxy/connect.js';
 import { endWith } from '../proxy/refusal.js';
+import { isPlainSocket } from '../tunnel/onread.js';
 import { openTunnel } from '../tunnel/tunnel.js';
 import { ClientRequest } from './request.js';
 import { Session } from './session.js';
@@ -44,11 +45,13 @@ export class HttpServer {
 
   /** Serves absolute-form requests. */
   serveProxy(client: Duplex): void {
+    writeSingly(client);
     this.#attach(client);
   }
 
   /** Serves the requests inside a tunnel, in its server's place. */
   async serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void> {
+    writeSingly(client);
     const inner = secure ? await terminateTls(this.#services.gate, client, route.target.host) : client;
     if (inner) this.#attach(inner, { route, secure });
   }
@@ -106,6 +109,14 @@ export class HttpServer {
   #sessionOf(client: Duplex): Session {
     return this.#sessions.get(client)!;
   }
+}
+
+/**
+ * Node's HTTP server ends a reply with an empty chunk. Given a batch that ends so, an HTTP/2 stream frees
+ * the batch before sending it, and the client gets whatever is then in that memory (seen on Node 20).
+ */
+function writeSingly(client: Duplex): void {
+  if (!isPlainSocket(client)) Object.assign(client, { _writev: null });
 }
 
 function ignore(): void {}

@@ -1,12 +1,12 @@
 import type { ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Flow } from '../admit/gate.js';
-import { NOBODY, outcomeOf, refusal, type Outcome, type Subject } from '../admit/outcome.js';
+import { abandoned, NOBODY, outcomeOf, refusal, type Outcome, type Subject } from '../admit/outcome.js';
 import type { Route } from '../dial/router.js';
 import type { Services } from '../doors.js';
 import { describeRefusal, endWith, formatRefusal } from '../proxy/refusal.js';
 import { abort } from '../tunnel/relay.js';
-import { forward } from './exchange.js';
+import { forward, type Exchange } from './exchange.js';
 import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
 import { Upstream } from './upstream.js';
 
@@ -82,24 +82,31 @@ export class Session {
   };
 
   async #serve(request: ClientRequest, response: ServerResponse): Promise<void> {
-    const { gate, router } = this.#services;
-    const client = this.#client;
     let subject: Subject = this.origin?.target ?? NOBODY;
     try {
       const head = readHead(request, this.origin);
-      const { target } = head;
-      subject = target;
+      subject = head.target;
       if (request.upgrade && head.hasBody) throw refusal('bad-request', 'an upgrade with a body');
-      const upstream = await this.#upstreamFor(head);
-      const verdict = router.judge(target);
-      if (client.destroyed || this.#failed) return upstream.close();
-      const review = () => router.review({ target, addresses: upstream.route.addresses });
-      this.#flow = gate.begin({ target, review, cut: () => client.destroy() });
-      await forward(gate, { client, request, response, head, verdict, upstream, flow: this.#flow });
+      await this.#forward({ request, response, head, upstream: await this.#upstreamFor(head) });
     } catch (error) {
-      if (!client.destroyed) this.#refuse(response, subject, outcomeOf(error, 'upstream-failed'));
+      this.#refuse(response, subject, outcomeOf(error, 'upstream-failed'));
+    }
+  }
+
+  async #forward(parts: Pick<Exchange, 'request' | 'response' | 'head' | 'upstream'>): Promise<void> {
+    const { gate, router } = this.#services;
+    const client = this.#client;
+    const { target } = parts.head;
+    const verdict = router.judge(target);
+    const review = () => router.review({ target, addresses: parts.upstream.route.addresses });
+    const flow = (this.#flow = gate.begin({ target, review, cut: () => client.destroy() }));
+    try {
+      if (client.writable) await forward(gate, { ...parts, client, verdict, flow });
+    } catch (error) {
+      if (client.writable) throw error;
     } finally {
-      if (this.#flow) gate.end(this.#flow);
+      if (!client.writable && !flow.logged) gate.record(target, abandoned(verdict));
+      gate.end(flow);
       this.#flow = undefined;
     }
   }
@@ -116,6 +123,7 @@ export class Session {
 
   #refuse(response: ServerResponse, subject: Subject, outcome: Outcome): void {
     const decision = this.#services.gate.record(subject, outcome);
+    if (!this.#client.writable) return;
     if (response.headersSent) return abort(this.#client);
     const { status, phrase, headers, body } = describeRefusal(decision, outcome);
     if (outcome.reason === 'bad-request') {

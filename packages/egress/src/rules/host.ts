@@ -19,7 +19,7 @@ export function canonicalHost(text: string): string | undefined {
 
 /** Splits `host:port` or `[v6]:port`, and checks neither half. */
 export function splitAuthority(text: string): { host: string; port?: string } {
-  const match = /^(\[[^\]]*\](?:\/\d+)?|[^:]*):([^:]*)$/.exec(text);
+  const match = /^(\[[^\]]*\]|[^/]*\/\d+|[^:]*):([^:]*)$/.exec(text);
   return match ? { host: match[1]!, port: match[2]! } : { host: text };
 }
 

@@ -35,14 +35,14 @@ export function judgeRequest(matches: Matches, { method = 'GET', path: rawPath =
   const denial = matches.deny.find(blocks);
   if (denial) return deny('denied', denial);
 
-  const grants = effectiveGrants(matches).filter(
-    (row) => hasMethod(row, method) && matchesGlob(globOf(row), path),
-  );
+  const permits = (row: Row) => hasMethod(row, method) && matchesGlob(globOf(row), path);
+  const permitting = matches.allow.filter(permits);
   const exclusion = matches.exclude.find(
-    (row) => blocks(row) && !grants.some((grant) => overrides(grant, row)),
+    (row) => blocks(row) && !permitting.some((grant) => overrides(grant, row)),
   );
   if (exclusion) return deny('excluded', exclusion);
-  return grants[0] ? allow('allowed', grants[0]) : deny('path-not-listed');
+  const grant = effectiveGrants(matches).find(permits);
+  return grant ? allow('allowed', grant) : deny('path-not-listed');
 }
 
 /** Whether the requests to this host and port must be judged one by one. */

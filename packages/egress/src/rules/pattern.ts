@@ -24,7 +24,7 @@ export function parseHostPattern(text: string, rule: string): HostPattern {
 
   const width = addressWidth(host);
   const prefix = Number(prefixText ?? width);
-  if (prefix > width) throw invalid('rule', rule, `write a prefix length from 0 to ${width}`);
+  if (!(prefix <= width)) throw invalid('rule', rule, `write a prefix length from 0 to ${width}`);
   const { network, shift } = toRange(host, prefix);
   const first = network << shift;
   return { kind: 'address', address: first === addressBits(host) ? host : formatBits(first, width), prefix };

@@ -48,7 +48,8 @@ export function injectSecrets(request: Outgoing, secrets: Secret[], secure: bool
   return { headers, query, spellings: [...spellings] };
 }
 
-function spell(value: string): string[] {
+/** The forms in which a reply may quote a value. */
+export function spell(value: string): string[] {
   const json = JSON.stringify(value).slice(1, -1);
   const base64 = Buffer.from(value).toString('base64').replace(/=+$/, '');
   return [value, json, json.replaceAll('/', '\\/'), encodeURIComponent(value), base64];

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { Flow, Gate } from '../admit/gate.js';
-import { outcomeOf, type Outcome } from '../admit/outcome.js';
+import { abandoned, outcomeOf, type Outcome } from '../admit/outcome.js';
 import type { Route } from '../dial/router.js';
 import type { Services } from '../doors.js';
 import type { Decision } from '../rules/decision.js';
@@ -28,16 +28,16 @@ export async function openTunnel(
   const { gate, router } = services;
   const target = { ...asked, host: gate.pool?.nameOf(asked.host) ?? asked.host };
   let carry: (() => Promise<void>) | undefined;
+  let route: Route | undefined;
   try {
-    const route = await router.find(target);
-    if (client.destroyed) return;
+    route = await router.find(target);
+    if (client.destroyed) throw new Error('the client left');
     carry = isInspected(gate, route)
       ? prepareInspection(services, client, route)
       : await preparePassage(services, client, route);
   } catch (error) {
-    const outcome = outcomeOf(error, 'connect-failed');
-    if (!client.destroyed) reply.refuse(gate.record(target, outcome), outcome);
-    return;
+    const outcome = route && client.destroyed ? abandoned(route.verdict) : outcomeOf(error, 'connect-failed');
+    return reply.refuse(gate.record(target, outcome), outcome);
   }
   reply.accept();
   try {
