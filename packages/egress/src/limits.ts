@@ -1,6 +1,7 @@
 /** What one client can take from the proxy. Times are in milliseconds. */
 export const LIMITS = {
   connections: 4096,
+  bulkTransfers: 32,
   headBytes: 64 * 1024,
   handshakeTime: 30_000,
   connectTime: 30_000,

@@ -1,13 +1,16 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import * as http2 from 'node:http2';
 import type { Duplex } from 'node:stream';
 import { test } from 'node:test';
+import { connect } from 'node:tls';
 import zlib from 'node:zlib';
 import { bulk, slowSum } from './lab/bulk.js';
 import { read, statusOf } from './lab/clients.js';
 import { KEY, PLACEHOLDER, startIntercepted } from './lab/intercepted.js';
 import { until } from './lab/proxy.js';
+import { listen } from './lab/servers.js';
 
 const STARS = '*'.repeat(KEY.length);
 
@@ -129,4 +132,31 @@ test('a WebSocket gets the key, carries frames both ways and cannot echo the key
   secure.write(frame(0x81, 'ping'), 'latin1');
   assert.equal(await read(secure, /ping/), frame(0x81, 'ping'));
   assert.match(await read(await upgrade('/old')), /426 .*no$/s);
+});
+
+test('TLS is ended on a client that is an HTTP/2 stream', async (t) => {
+  const lab = await startIntercepted(t);
+  const server = http2.createServer().on('stream', (stream) => {
+    stream.respond();
+    lab.egress.acceptProxy(stream);
+  });
+  const session = http2
+    .connect(`http://127.0.0.1:${await listen(t, server, '127.0.0.1')}`)
+    .on('error', () => {});
+  const socket = session.request({ ':method': 'POST' }).on('error', () => {});
+  socket.write(`CONNECT ${lab.host} HTTP/1.1\r\n\r\n`);
+  await read(socket, /\r\n\r\n/);
+  const secure = connect({ socket, servername: 'api.test', ca: await lab.egress.authority() }).on(
+    'error',
+    () => {},
+  );
+  secure.write('GET / HTTP/1.1\r\nHost: api.test\r\nConnection: close\r\n\r\n');
+  assert.match(await read(secure), /^HTTP\/1\.1 200 .*ok$/s);
+  session.destroy();
+});
+
+test('a spare connection that is never used closes without a refusal', async (t) => {
+  const lab = await startIntercepted(t, undefined, () => ({ limits: { handshakeTime: 1000 } }));
+  assert.equal(await read(await lab.open()), '');
+  assert.deepEqual(lab.reasons(), ['allowed']);
 });

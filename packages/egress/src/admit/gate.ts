@@ -36,6 +36,7 @@ export class Gate {
   readonly interception: Interception;
   readonly pool: AddressPool | undefined;
   readonly sockets: SocketSet;
+  readonly bulk: { free: number };
   readonly #recorder: Recorder;
   readonly #noIntercept: string[];
   readonly #flows = new Set<Flow>();
@@ -49,6 +50,7 @@ export class Gate {
     this.interception = new Interception(this.policy, options.secrets ?? []);
     this.pool = options.capture && new AddressPool(options.capture, this.limits.poolAddresses);
     this.sockets = new SocketSet(this.limits.connections);
+    this.bulk = { free: this.limits.bulkTransfers };
     this.#recorder = new Recorder(options, this.limits);
   }
 
@@ -59,15 +61,15 @@ export class Gate {
   }
 
   /** Puts a flow under review: from now on, new rules can cut it. */
-  begin(flow: Omit<Flow, 'traffic'>): Flow {
-    const begun = { ...flow, traffic: { sent: 0, received: 0 } };
-    this.#flows.add(begun);
-    return begun;
+  begin({ target, review, cut }: Pick<Flow, 'target' | 'review' | 'cut'>): Flow {
+    const flow = { target, review, cut, traffic: { sent: 0, received: 0 }, logged: undefined };
+    this.#flows.add(flow);
+    return flow;
   }
 
   /** Records that a flow has reached its server. */
-  connected(flow: Flow, outcome: Outcome): void {
-    const decision = toDecision(flow.target, outcome);
+  connected(flow: Flow, { action, reason, entry }: Outcome, address: string | undefined): void {
+    const decision = toDecision(flow.target, { action, reason, entry, address });
     if (this.#recorder.decision(decision)) flow.logged = decision;
   }
 

@@ -76,7 +76,7 @@ export class DatagramRelay {
       sendUnlessBehind(outer, message);
     };
     this.#flows.set(key, send);
-    gate.connected(flow, { ...route.verdict, address });
+    gate.connected(flow, route.verdict, address);
     return send;
   }
 }

@@ -1,6 +1,9 @@
-import { generateKeyPairSync, randomBytes, sign, type KeyObject } from 'node:crypto';
+import type { KeyObject } from 'node:crypto';
 import * as der from './der.js';
 import { authorityExtensions, serverExtensions } from './extensions.js';
+
+// An import would also load all of WebCrypto, while the sandbox waits for this certificate.
+const { generateKeyPairSync, randomBytes, sign } = process.getBuiltinModule('node:crypto');
 
 const DAY = 24 * 60 * 60 * 1000;
 const COMMON_NAME = '2.5.4.3';

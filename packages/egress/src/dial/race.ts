@@ -68,6 +68,7 @@ function openSocket(host: string, port: number): Socket {
 }
 
 function alternateFamilies(addresses: string[]): string[] {
+  if (addresses.length === 1) return [...addresses];
   const isFirstFamily = (address: string) => address.includes(':') === addresses[0]!.includes(':');
   const first = addresses.filter(isFirstFamily);
   const second = addresses.filter((address) => !isFirstFamily(address));

@@ -47,7 +47,7 @@ export function forward(gate: Gate, { client, request, response, head, verdict, 
       onRequestStart(controller) {
         sending = controller;
         if (client.destroyed) controller.abort(new Error('the client left'));
-        else gate.connected(flow, { ...verdict, address: upstream.address });
+        else gate.connected(flow, verdict, upstream.address);
       },
       onRequestUpgrade(_controller, _status, headers, server) {
         sending = undefined;

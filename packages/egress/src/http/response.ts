@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { pipeline, type Duplex, type Writable } from 'node:stream';
+import type { Duplex, Writable } from 'node:stream';
 import type { Traffic } from '../record/recorder.js';
 import { maskBody } from '../secrets/mask-body.js';
 import { maskFrames } from '../secrets/mask-frames.js';
@@ -34,8 +34,11 @@ export function startResponse(
   // A stream's first event may be long in coming, and its client waits for the head.
   if (valuesOf(headers, 'content-length').length === 0) response.flushHeaders();
   if (stages.length === 0) return response;
-  // A failure destroys the response, which tells the client that the body is cut short.
-  pipeline([...stages, response], () => {});
+  for (const [index, stage] of stages.entries()) {
+    // Destroying the response tells the client that the body is cut short.
+    stage.on('error', () => response.destroy()).pipe(stages[index + 1] ?? response);
+    response.once('close', () => stage.destroy());
+  }
   return stages[0]!;
 }
 
@@ -49,16 +52,17 @@ export function switchProtocols(
   const lines = endToEnd(listHeaders(replyHeaders, mask)).map(([name, value]) => `${name}: ${value}\r\n`);
   const status = 'HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n';
   client.write(`${status}${lines.join('')}\r\n`, 'latin1');
-  pump(client, server, (bytes) => (traffic.sent += bytes));
-  const count = (bytes: number) => (traffic.received += bytes);
+  const bulk = { free: 0 };
+  pump(client, server, { bulk, count: (bytes) => (traffic.sent += bytes) });
+  const inward = { bulk, count: (bytes: number) => (traffic.received += bytes) };
   if (!mask) {
     tie(client, server);
-    return pump(server, client, count);
+    return pump(server, client, inward);
   }
   const masked = maskFrames(mask);
   server.on('error', () => client.destroy());
   client.once('close', () => server.destroy());
-  pump(server, masked, count);
+  pump(server, masked, inward);
   pump(masked, client);
 }
 

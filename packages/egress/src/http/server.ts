@@ -16,6 +16,7 @@ import { terminateTls } from './terminate.js';
 export class HttpServer {
   readonly #services: Services;
   readonly #sessions = new WeakMap<Duplex, Session>();
+  readonly #silent = new WeakSet<Duplex>();
   readonly #server;
 
   constructor(services: Services) {
@@ -62,6 +63,7 @@ export class HttpServer {
     this.#server.emit('connection', client);
     // A 'data' listener keeps the parser from reading the handle itself, ahead of the bytes put back.
     client.on('data', ignore).resume();
+    this.#silent.add(client.prependOnceListener('data', () => this.#silent.delete(client)));
   }
 
   #upgrade(request: ClientRequest, client: Duplex, early: Buffer): void {
@@ -98,7 +100,9 @@ export class HttpServer {
     const { headBytes, handshakeTime } = this.#services.gate.limits;
     const fail = (...why: Parameters<typeof refusal>) =>
       this.#sessionOf(client).fail(refusal(...why).outcome);
-    if (code === 'HPE_HEADER_OVERFLOW') fail('limit', `a head over ${headBytes} bytes`, 431);
+    // Clients open spare connections that they never use, which is not worth a refusal.
+    if (this.#silent.has(client)) client.destroy();
+    else if (code === 'HPE_HEADER_OVERFLOW') fail('limit', `a head over ${headBytes} bytes`, 431);
     else if (code === 'ERR_HTTP_REQUEST_TIMEOUT')
       fail('limit', `no whole handshake in ${handshakeTime / 1000} s`, 408);
     // A client that stops in mid-request has cancelled it.

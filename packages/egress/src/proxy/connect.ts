@@ -8,16 +8,12 @@ import { endWith, formatRefusal } from './refusal.js';
 
 /** Reads a CONNECT head. Its headers are neither trusted nor passed on, so only the first line counts. */
 export function parseConnect(bytes: Buffer): Parsed<Target> {
-  const ends = ['\n\r\n', '\n\n'].flatMap((blank) => {
-    const index = bytes.indexOf(blank);
-    return index < 0 ? [] : index + blank.length;
-  });
-  if (ends.length === 0) return undefined;
-  const line = bytes.toString('utf8', 0, bytes.indexOf('\n'));
-  return {
-    value: connectTarget(/^CONNECT (\S+) HTTP\/1\.[01]\r?$/.exec(line)?.[1] ?? ''),
-    used: Math.min(...ends),
-  };
+  const head = bytes.toString('latin1');
+  const blankLine = /\n\r?\n/.exec(head);
+  if (!blankLine) return undefined;
+  const [, authority = ''] =
+    /^CONNECT (\S+) HTTP\/1\.[01]\r?$/.exec(bytes.toString('utf8', 0, head.indexOf('\n'))) ?? [];
+  return { value: connectTarget(authority), used: blankLine.index + blankLine[0].length };
 }
 
 export function connectTarget(authority: string): Target {

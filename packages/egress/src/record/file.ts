@@ -20,7 +20,10 @@ export class LogFile {
   }
 
   async append(records: LogRecord[]): Promise<void> {
-    for (const record of records) this.#logger.info({ ...record, time: new Date(record.time).toISOString() });
+    for (const { decision, time, traffic } of records) {
+      const line = Object.assign({}, decision, traffic && { event: 'close' }, traffic);
+      this.#logger.info(Object.assign(line, { time: new Date(time).toISOString() }));
+    }
     let handle = this.#handle ?? (await this.#open());
     let batch = '';
     for (const line of this.#lines.splice(0)) {

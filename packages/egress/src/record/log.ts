@@ -1,8 +1,14 @@
 import type { LogOptions } from '../options.js';
 import type { Decision } from '../rules/decision.js';
 import type { LogFile } from './file.js';
+import type { Traffic } from './recorder.js';
 
-export type LogRecord = Decision & { event?: 'close'; sent?: number; received?: number };
+/** With `traffic`, the end of what the decision allowed. */
+export interface LogRecord {
+  decision: Decision;
+  time: number;
+  traffic?: Traffic;
+}
 
 const BATCH_TIME = 25;
 const MAX_WAITING = 50_000;

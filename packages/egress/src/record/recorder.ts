@@ -36,7 +36,7 @@ export class Recorder {
   }
 
   closed(decision: Decision, traffic: Traffic): void {
-    if (!this.#closed) this.#log?.write({ ...decision, time: Date.now(), event: 'close', ...traffic });
+    if (!this.#closed) this.#log?.write({ decision, time: Date.now(), traffic });
   }
 
   async close(): Promise<void> {
@@ -54,9 +54,10 @@ export class Recorder {
   }
 
   #publish(decision: Decision): void {
-    this.#log?.write({ ...decision });
+    this.#log?.write({ decision, time: decision.time });
     try {
-      this.#onDecision?.(decision);
+      // A copy, because the log has yet to write the original.
+      this.#onDecision?.(Object.assign({}, decision));
     } catch {
       // A listener's fault must not change what happens to the connection.
     }

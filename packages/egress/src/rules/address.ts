@@ -17,7 +17,13 @@ export function addressWidth(address: string): number {
 
 export function addressBits(address: string): bigint {
   if (!address.includes(':')) {
-    return BigInt(address.split('.').reduce((bits, octet) => bits * 256 + Number(octet), 0xffff));
+    let [bits, octet] = [0xffff, 0];
+    // Every connection comes through here several times, so the text is not split.
+    for (let index = 0; index < address.length; index++) {
+      if (address[index] === '.') [bits, octet] = [bits * 256 + octet, 0];
+      else octet = octet * 10 + address.charCodeAt(index) - 48;
+    }
+    return BigInt(bits * 256 + octet);
   }
   const [head = [], tail = []] = address.split('::').map((half) => (half ? half.split(':') : []));
   const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail];

@@ -44,7 +44,7 @@ export class CompiledPolicy {
   refuseAddress(target: Target, address: string, isOwnAddress = false): Verdict | undefined {
     const kind = classifyAddress(address);
     if (kind === 'forbidden') return deny('forbidden-address');
-    const resolved = this.#match({ ...target, host: address });
+    const resolved = this.#match({ protocol: target.protocol, host: address, port: target.port });
     const denial = resolved.deny.find((row) => row.path === undefined);
     if (denial) return deny('denied', denial);
     if (kind === 'public' && !isOwnAddress) return undefined;

@@ -32,8 +32,15 @@ export class RuleTable {
 
   /** The rules whose host pattern covers `host`, the narrowest first. */
   covering(host: string): Row[] {
+    let rows: Row[] = [];
+    if (this.rows.length === 0) return rows;
     const keys = isAddress(host) ? this.#rangeKeys(host) : nameKeys(host);
-    return [...keys, '*'].flatMap((key) => this.#byKey.get(key) ?? []);
+    keys.push('*');
+    for (const key of keys) {
+      const found = this.#byKey.get(key);
+      if (found) rows = rows.concat(found);
+    }
+    return rows;
   }
 
   /** The rules for the subdomains of `name`. */
@@ -48,6 +55,7 @@ export class RuleTable {
   }
 
   #rangeKeys(address: string): string[] {
+    if (this.#shifts.length === 0) return [];
     const bits = addressBits(address);
     // An IPv6 range such as ::/0 does not cover IPv4.
     const widest = address.includes(':') ? 128n : 32n;

@@ -7,7 +7,8 @@ const STAR = 0x2a;
 export class Mask {
   readonly #needles: Buffer[];
   readonly #lowerCase: string[];
-  readonly #alphabet = new Uint8Array(256);
+  /** The bytes that could be part of a key. */
+  readonly #alphabet = new Uint8Array(256).fill(1, 0x21, 0x7f);
   #held: Buffer = Buffer.alloc(0);
 
   constructor(spellings: string[]) {
@@ -16,8 +17,7 @@ export class Mask {
       .sort((a, b) => b.length - a.length)
       .map((spelling) => Buffer.from(spelling, 'latin1'));
     this.#lowerCase = long.map((spelling) => spelling.toLowerCase());
-    for (let byte = 0x21; byte < 0x7f; byte++)
-      this.#alphabet[byte] = '"]}>'.includes(String.fromCharCode(byte)) ? 0 : 1;
+    for (const closer of '"]}>') this.#alphabet[closer.charCodeAt(0)] = 0;
     for (const needle of this.#needles) for (const byte of needle) this.#alphabet[byte] = 1;
   }
 

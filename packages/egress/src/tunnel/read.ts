@@ -5,19 +5,16 @@ import type { Limits } from '../limits.js';
 /** A message, and how many bytes it used up. Undefined while more bytes are needed. */
 export type Parsed<T> = { value: T; used: number } | undefined;
 
-export interface ReadOptions extends Pick<Limits, 'headBytes' | 'handshakeTime'> {
-  /** The peer may stay silent for ever: the clock starts at its first byte. */
-  patient?: boolean;
-}
-
 /**
  * Reads until `parse` has a message, and leaves the stream paused with the unused bytes put back.
- * Undefined if the stream ends before its first byte, or closes.
+ * Undefined if the stream ends before its first byte, or closes. When `patient`, the peer may stay silent
+ * for ever: the clock starts at its first byte.
  */
 export function readMessage<T>(
   stream: Duplex,
   parse: (bytes: Buffer) => Parsed<T>,
-  { headBytes, handshakeTime, patient }: ReadOptions,
+  { headBytes, handshakeTime }: Limits,
+  patient?: 'patient',
 ): Promise<T | undefined> {
   if (stream.destroyed || stream.readableEnded) return Promise.resolve(undefined);
   return new Promise((resolve, reject) => {

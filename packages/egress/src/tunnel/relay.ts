@@ -2,7 +2,15 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { isPlainSocket, readIntoOwnBuffer } from './onread.js';
 
-const BULK_BYTES = 256 * 1024;
+const BULK_BYTES = 1024 * 1024;
+// Node reads at most this much at a time, so a chunk this long means that more was waiting.
+const FULL_CHUNK = 64 * 1024;
+
+export interface PumpOptions {
+  count?: (bytes: number) => void;
+  /** How many more pumps may take large buffers. Pumps that share it cannot exhaust memory. */
+  bulk?: { free: number };
+}
 
 /** Carries bytes both ways, with back-pressure. Each direction ends on its own; a failure ends both. */
 export function relay(a: Duplex, b: Duplex): void {
@@ -18,7 +26,11 @@ export function tie(a: Duplex, b: Duplex): void {
 }
 
 /** One direction of a relay. */
-export function pump(from: Duplex, to: Duplex, count: (bytes: number) => void = () => {}): void {
+export function pump(
+  from: Duplex,
+  to: Duplex,
+  { count = () => {}, bulk = { free: 1 } }: PumpOptions = {},
+): void {
   if (from.readableEnded) {
     to.end();
     return;
@@ -30,8 +42,11 @@ export function pump(from: Duplex, to: Duplex, count: (bytes: number) => void = 
     moved += chunk.length;
     if (!to.write(chunk)) from.pause();
     // Only a bulk transfer earns a buffer of its own, once no earlier bytes wait in the stream.
-    if (mayReuse && moved >= BULK_BYTES && from.readableLength === 0) {
+    const isBulk = moved >= BULK_BYTES && chunk.length >= FULL_CHUNK;
+    if (isBulk && mayReuse && bulk.free > 0 && from.readableLength === 0) {
       mayReuse = false;
+      bulk.free--;
+      from.once('close', () => bulk.free++);
       pumpThroughOwnBuffer(from, to, count);
     }
   });

@@ -26,7 +26,8 @@ export async function openTunnel(
   reply: Reply,
 ): Promise<void> {
   const { gate, router } = services;
-  const target = { ...asked, host: gate.pool?.nameOf(asked.host) ?? asked.host };
+  const name = gate.pool?.nameOf(asked.host);
+  const target = name ? { ...asked, host: name } : asked;
   let carry: (() => Promise<void>) | undefined;
   let route: Route | undefined;
   try {
@@ -63,14 +64,14 @@ async function preparePassage({ gate, router }: Services, client: Duplex, route:
     throw error;
   });
   if (address) route.addresses = [address];
-  gate.connected(flow, { ...route.verdict, address });
+  gate.connected(flow, route.verdict, address);
 
   return async () => {
     tie(client, server);
     // In ssh, SMTP and MySQL the server speaks first, so only the client's bytes wait for the check.
-    pump(server, client, (bytes) => (flow.traffic.received += bytes));
+    pump(server, client, { bulk: gate.bulk, count: (bytes) => (flow.traffic.received += bytes) });
     await readOpening(gate, client, target);
-    pump(client, server, (bytes) => (flow.traffic.sent += bytes));
+    pump(client, server, { bulk: gate.bulk, count: (bytes) => (flow.traffic.sent += bytes) });
   };
 }
 
@@ -86,7 +87,7 @@ function prepareInspection({ gate, router, http }: Services, client: Duplex, rou
 }
 
 async function readOpening(gate: Gate, client: Duplex, { host }: Target): Promise<Opening | undefined> {
-  const opening = await readMessage(client, parseOpening, { ...gate.limits, patient: true });
+  const opening = await readMessage(client, parseOpening, gate.limits, 'patient');
   if (opening) assertServerName(opening, host);
   return opening;
 }
