@@ -1,0 +1,65 @@
+import * as fs from 'node:fs';
+import { errnoOf } from '../errors.js';
+import { attempt, lstat, readBytes, removeTree, replaceFile } from './files.js';
+
+// Access to a tree that a sandbox can write, perhaps at this very moment. No link is ever followed.
+
+const FOLDER_ONLY = fs.constants.O_RDONLY | fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
+
+/**
+ * Calls `use` with a path to `relative` whose folders are held open, so that none can be swapped for a link.
+ * With `create`, missing folders are made and anything else in their place is removed.
+ */
+export function reach<T>(
+  root: string,
+  relative: string,
+  use: (path: string) => T,
+  { create = false } = {},
+): T {
+  const parts = relative.split('/');
+  if (parts.some((part) => part === '' || part === '.' || part === '..')) {
+    throw new RangeError(`${relative} is not a plain relative path`);
+  }
+  const held: number[] = [];
+  try {
+    let folder = root;
+    for (const part of parts.slice(0, -1)) {
+      const next = `${folder}/${part}`;
+      if (create) ensureFolder(next);
+      held.push(fs.openSync(next, FOLDER_ONLY));
+      // Node has no openat(); on Linux a path through /proc is the same thing.
+      folder = process.platform === 'linux' ? `/proc/self/fd/${held.at(-1)}` : next;
+    }
+    return use(`${folder}/${parts.at(-1)}`);
+  } finally {
+    for (const descriptor of held) fs.closeSync(descriptor);
+  }
+}
+
+export function ensureFolder(path: string): void {
+  const stats = lstat(path);
+  if (stats?.isDirectory()) return;
+  try {
+    if (stats) fs.unlinkSync(path);
+    fs.mkdirSync(path, 0o700);
+  } catch (error) {
+    // Another run of the same project may have been quicker.
+    if (errnoOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+export const readConfined = (root: string, relative: string): string | undefined =>
+  attempt(() => reach(root, relative, (path) => readBytes(path, { follow: false })))?.toString();
+
+export function writeConfined(
+  root: string,
+  relative: string,
+  content: string | Uint8Array,
+  mode?: number,
+): void {
+  const write = (path: string): void => {
+    if (lstat(path)?.isDirectory()) removeTree(path);
+    replaceFile(path, content, mode);
+  };
+  reach(root, relative, write, { create: true });
+}

@@ -1,0 +1,71 @@
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+
+/** Runs a file operation for which failure only means "not there". */
+export function attempt<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch {
+    return undefined;
+  }
+}
+
+const QUIETLY = { throwIfNoEntry: false };
+
+export const lstat = (path: string): fs.Stats | undefined => attempt(() => fs.lstatSync(path, QUIETLY));
+
+export const stat = (path: string): fs.Stats | undefined => attempt(() => fs.statSync(path, QUIETLY));
+
+export const listFolder = (path: string): string[] => attempt(() => fs.readdirSync(path)) ?? [];
+
+export const MEGABYTE = 1024 * 1024;
+
+/** A regular file's bytes. A pipe, a device or an oversized file reads as missing, and never blocks. */
+export function readBytes(path: string, { follow = true, limit = 8 * MEGABYTE } = {}): Buffer | undefined {
+  const flags = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | (follow ? 0 : fs.constants.O_NOFOLLOW);
+  const descriptor = attempt(() => fs.openSync(path, flags));
+  if (descriptor === undefined) return undefined;
+  try {
+    const stats = fs.fstatSync(descriptor);
+    return stats.isFile() && stats.size <= limit ? fs.readFileSync(descriptor) : undefined;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+export const readText = (path: string, options?: { follow?: boolean }): string | undefined =>
+  readBytes(path, options)?.toString();
+
+export const readJson = <T>(path: string): T | undefined =>
+  attempt(() => JSON.parse(readText(path) ?? '') as T);
+
+export function makePrivateFolder(path: string): string {
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
+
+export const randomName = (): string => Math.random().toString(36).slice(2, 8).padEnd(6, '0');
+
+/** Readers see the old content or the new, never a part. A link at the path is replaced, not followed. */
+export function replaceFile(path: string, content: string | Uint8Array, mode = 0o600): void {
+  const draft = join(dirname(path), `.sbx-${randomName()}`);
+  try {
+    fs.writeFileSync(draft, content, { flag: 'wx', mode });
+    fs.renameSync(draft, path);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** Removes a tree without following links, also where the sandbox took permissions away. */
+export function removeTree(path: string | Buffer): void {
+  const stats = fs.lstatSync(path, QUIETLY);
+  if (!stats) return;
+  if (!stats.isDirectory()) return fs.unlinkSync(path);
+  if ((stats.mode & 0o700) !== 0o700) fs.chmodSync(path, 0o700);
+  for (const name of fs.readdirSync(path, 'buffer')) {
+    removeTree(Buffer.concat([Buffer.from(path), Buffer.from('/'), name]));
+  }
+  fs.rmdirSync(path);
+}

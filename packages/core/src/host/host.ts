@@ -1,0 +1,66 @@
+import { userInfo } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { errnoOf, SbxError } from '../errors.js';
+import { realPath } from './paths.js';
+
+export type Environment = Record<string, string | undefined>;
+
+/** The user's side of a run. Everything that depends on who and where the user is starts from here. */
+export interface Host {
+  environment: Environment;
+  cwd: string;
+  /** The real path of the user's home. The private home takes the same path inside. */
+  home: string;
+  user: { name: string; uid: number; gid: number };
+  folders: { config: string; state: string; data: string };
+  /** How hints spell the sbx command, so that they work the way the user started it. */
+  sbx: string;
+}
+
+export function readHost(options: { cwd?: string; environment?: Environment; sbx?: string } = {}): Host {
+  const environment = options.environment ?? { ...process.env };
+  const account = readAccount();
+  const home = environment.HOME || account?.homedir;
+  if (!home || !isAbsolute(home) || realPath(home) === '/') {
+    throw new SbxError(
+      'bad-input',
+      'HOME does not name a home folder. Set it to an absolute path other than /.',
+    );
+  }
+  const xdg = (variable: string, fallback: string): string => {
+    const value = environment[variable];
+    return realPath(join(value && isAbsolute(value) ? value : join(home, fallback), 'sbx'));
+  };
+  return {
+    environment,
+    sbx: options.sbx ?? 'sbx',
+    cwd: realPath(options.cwd ?? currentFolder()),
+    home: realPath(home),
+    user: { name: account?.username ?? 'user', uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 },
+    folders: {
+      config: xdg('XDG_CONFIG_HOME', '.config'),
+      state: xdg('XDG_STATE_HOME', '.local/state'),
+      data: xdg('XDG_DATA_HOME', '.local/share'),
+    },
+  };
+}
+
+function readAccount(): { username: string; homedir: string } | undefined {
+  try {
+    return userInfo();
+  } catch {
+    // A container may run a uid that has no passwd entry.
+    return undefined;
+  }
+}
+
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch (error) {
+    throw new SbxError(
+      'bad-input',
+      `the current folder is gone (${errnoOf(error)}). Change to the project first.`,
+    );
+  }
+}

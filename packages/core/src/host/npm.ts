@@ -1,0 +1,22 @@
+import { SbxError } from '../errors.js';
+import { makePrivateFolder } from './files.js';
+import type { Host } from './host.js';
+import { findHostPrograms, hostOnlyPath } from './programs.js';
+
+/** Runs the user's npm with the user's configuration, and with nothing that a project could have set. */
+export async function runNpm(args: string[], host: Host, project: string, prefix: string): Promise<string> {
+  const [npm] = findHostPrograms('npm', host.environment, [project]);
+  if (!npm) throw new SbxError('unsupported', 'npm was not found on PATH. Install it, then try again.');
+  const PATH = hostOnlyPath(host.environment, project);
+  const { execa } = await import('execa');
+  const result = await execa(npm, [...args, '--prefix', makePrivateFolder(prefix)], {
+    cwd: prefix,
+    env: { ...host.environment, PATH, npm_config_local_prefix: undefined, npm_config_call: undefined },
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+  });
+  if (!result.failed) return result.stdout;
+  const lastWords = result.stderr.split('\n').filter(Boolean).slice(0, 6).join('\n');
+  throw new SbxError('setup-failed', `npm ${args[0]} failed.\n${lastWords}`);
+}

@@ -1,0 +1,58 @@
+import { readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { lstat } from './files.js';
+
+export const isWithin = (path: string, folder: string): boolean =>
+  path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
+
+export const isWithinAny = (path: string, folders: readonly string[]): boolean =>
+  folders.some((folder) => isWithin(path, folder));
+
+/** The folders above a path, nearest first. */
+export function ancestors(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...ancestors(parent)];
+}
+
+/** Resolves links as far as the path exists. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    const absolute = resolve(path);
+    return absolute === '/' ? absolute : join(realPath(dirname(absolute)), basename(absolute));
+  }
+}
+
+/** An absolute path from what the user wrote, with `~` as the home. */
+export const expandPath = (path: string, base: string, home: string): string =>
+  resolve(base, path === '~' || path.startsWith('~/') ? home + path.slice(1) : path);
+
+export interface Link {
+  path: string;
+  target: string;
+}
+
+const MOST_LINKS = 40;
+
+/** The real path and every link on the way to it, or undefined if the path leads nowhere. */
+export function traceLinks(path: string): { real: string; links: Link[] } | undefined {
+  const links: Link[] = [];
+  const remaining = path.split('/');
+  let real = '/';
+  for (let part = remaining.shift(); part !== undefined; part = remaining.shift()) {
+    if (part === '') continue;
+    const next = join(real, part);
+    const stats = lstat(next);
+    if (!stats || links.length > MOST_LINKS) return undefined;
+    if (stats.isSymbolicLink()) {
+      const target = readlinkSync(next);
+      links.push({ path: next, target });
+      remaining.unshift(...target.split('/'));
+      if (target.startsWith('/')) real = '/';
+    } else {
+      real = next;
+    }
+  }
+  return { real, links };
+}

@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { attempt, listFolder } from './files.js';
+
+export interface ProcessStatus {
+  /** `T` is stopped and `Z` is dead. */
+  state: string;
+  parent: number;
+  group: number;
+  hasTerminal: boolean;
+  foregroundGroup: number;
+}
+
+export function processStatus(pid: number | 'self'): ProcessStatus | undefined {
+  const line = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  if (!line) return undefined;
+  // The name in brackets may hold anything, so fields are counted from its end. See proc_pid_stat(5).
+  const fields = line.slice(line.lastIndexOf(')') + 2).split(' ');
+  return {
+    state: fields[0] ?? '',
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    hasTerminal: fields[4] !== '0',
+    foregroundGroup: Number(fields[5]),
+  };
+}
+
+/** The host's pid for process 2 of the PID namespace that `init` leads: the command itself. */
+export function commandUnder(init: number): number | undefined {
+  const isSecond = (pid: number): boolean =>
+    /^NSpid:.*\s2$/m.test(attempt(() => readFileSync(`/proc/${pid}/status`, 'latin1')) ?? '');
+  return listFolder('/proc')
+    .map(Number)
+    .find((pid) => pid > 0 && processStatus(pid)?.parent === init && isSecond(pid));
+}

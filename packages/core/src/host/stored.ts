@@ -1,0 +1,33 @@
+import { dirname } from 'node:path';
+import { SbxError } from '../errors.js';
+import { quoted } from '../text/printable.js';
+import { makePrivateFolder, readJson, replaceFile } from './files.js';
+
+const FORMAT_VERSION = 1;
+
+/** Writes one of sbx's own records. Each carries its format version, so that later releases can migrate it. */
+export function store(path: string, record: object): void {
+  makePrivateFolder(dirname(path));
+  replaceFile(path, JSON.stringify({ version: FORMAT_VERSION, ...record }));
+}
+
+export function load<T extends object>(path: string): T | undefined {
+  const record = readJson<T & { version: number }>(path);
+  if (record && record.version > FORMAT_VERSION) {
+    throw new SbxError('unsupported', `${quoted(path)} was written by a newer sbx. Upgrade sbx to use it.`);
+  }
+  return record ?? undefined;
+}
+
+export function digest(content: string | Uint8Array): string {
+  // Loading node:crypto costs milliseconds that a plain start does not need.
+  return process.getBuiltinModule('node:crypto').createHash('sha256').update(content).digest('hex');
+}
+
+/** A folder name that is readable and belongs to one project alone. */
+export const projectKey = (project: string): string =>
+  `${project
+    .split('/')
+    .at(-1)
+    ?.replace(/[^\w-]/g, '_')
+    .slice(0, 40)}-${digest(project).slice(0, 16)}`;

@@ -1,0 +1,123 @@
+import type { RuleEntry } from '#egress/rules/index.js';
+import { SbxError } from '../errors.js';
+import { DEFINITIONS } from '../settings/definitions.js';
+import { gather, latest, type Layer, type Settings } from '../settings/settings.js';
+import { readDuration } from '../settings/values.js';
+import { secretOf, type ProviderFacts } from './choose-providers.js';
+import type { Policy, PortGrant, ProviderChoice } from './policy.js';
+import { hostOfRule, providerAccess, ruleEntries, variablesOf } from './provider-access.js';
+import type { RegistryAccess } from './registry-access.js';
+import { secretGrants } from './secrets.js';
+import { allowedVariables, quirksOf } from './variables.js';
+
+const ASKED_FOR = 'asked for';
+
+/** Joins the preset, the providers and the user's settings into one policy. It touches nothing. */
+export function buildPolicy(
+  facts: ProviderFacts,
+  providers: ProviderChoice[],
+  registries: RegistryAccess[],
+): Policy {
+  const { preset, layers, environment } = facts;
+  const access = providers.map((choice) => providerAccess(choice, environment, preset));
+  const secrets = secretGrants(
+    access.flatMap((part) => part.secrets),
+    layers,
+  );
+  const secretNames = secrets.flatMap(({ name, variable }) => [name, variable]);
+  const presetSource = `preset ${preset?.name}`;
+  const rules = (key: 'allow' | 'allowPrivate' | 'deny'): RuleEntry[] =>
+    gather(layers, key).map(({ value, source }) => ({ rule: value, source }));
+  const paths = (key: 'ro' | 'rw') =>
+    gather(layers, key).map(({ value, source }) => ({ path: value, source, reason: ASKED_FOR }));
+  const patterns = (key: 'hide' | 'reveal') =>
+    gather(layers, key).map(({ value, source }) => ({ pattern: value, source }));
+  const ports = (key: 'hostPort' | 'publish'): PortGrant[] =>
+    gather(layers, key).map(({ value, source }) => ({ port: value, source, reason: ASKED_FOR }));
+
+  const allow = [
+    ...access.flatMap((part) => part.allow),
+    ...ruleEntries(preset?.allow, presetSource),
+    ...registries.flatMap((registry) => registry.allow),
+    ...rules('allow'),
+    ...rules('allowPrivate').map((entry) => ({ ...entry, private: true })),
+  ];
+  const hostPorts = distinctPorts([
+    ...access.flatMap((part) => part.hostPorts),
+    ...registries.flatMap(({ name, hostPorts: local }) =>
+      local.map((port) => ({ port, source: `--with ${name}`, reason: "the user's mirror" })),
+    ),
+    ...ports('hostPort'),
+  ]);
+  const callback = facts.signingIn ? preset?.logins?.[facts.signingIn]?.publish : undefined;
+  const published = distinctPorts([
+    ...ports('publish'),
+    ...(callback ? [{ port: callback, source: 'sbx login', reason: "the browser's way back" }] : []),
+  ]);
+  refuseLoop(hostPorts, published);
+  const timeout = limit(layers, 'timeout');
+
+  return {
+    providers,
+    network: {
+      allow: [...allow, ...secretHosts(layers, allow)],
+      deny: rules('deny'),
+      exclude: ruleEntries(preset?.exclude, presetSource),
+    },
+    noIntercept: gather(layers, 'noIntercept').map(({ value }) => value),
+    capture: !latest(layers, 'noCapture'),
+    hostPorts,
+    published,
+    registries: registries.map(({ name, opens }) => ({ name, opens })),
+    secrets,
+    variables: allowedVariables(
+      facts,
+      access.flatMap((part) => part.variables),
+    ).filter(({ name }) => !secretNames.includes(name)),
+    trustVariables: quirksOf(preset).flatMap((quirk) =>
+      variablesOf(quirk.trustEnv, quirk.source, 'extra roots'),
+    ),
+    readOnly: paths('ro'),
+    writable: paths('rw'),
+    hide: patterns('hide'),
+    reveal: patterns('reveal'),
+    home: latest(layers, 'home') ?? (preset ? 'project' : 'tmp'),
+    homeFiles: [...quirksOf(preset), preset ?? {}, ...access, ...registries].flatMap((part) =>
+      'files' in part && part.files ? [part.files] : [],
+    ) as Policy['homeFiles'],
+    providerArguments: access.flatMap((part) => part.arguments),
+    yolo: latest(layers, 'yolo') ?? false,
+    quiet: latest(layers, 'quiet') ?? false,
+    timeoutMs: timeout === undefined ? undefined : readDuration(timeout),
+  };
+}
+
+/** `--secret` allows its host, but does not lift path rules that already limit it. */
+function secretHosts(layers: Layer[], allow: RuleEntry[]): RuleEntry[] {
+  const secrets = gather(layers, 'secret').map(({ value, source }) => ({ ...secretOf(value), source }));
+  const listed = new Set(secrets.length > 0 ? allow.map(({ rule }) => hostOfRule(rule)) : []);
+  return secrets
+    .filter(({ host }) => !listed.has(host))
+    .map(({ name, host, source }) => ({ rule: host, source, reason: `receives ${name}` }));
+}
+
+/** A flag's value, else the strictest of the config files', so that a project cannot raise the user's limit. */
+function limit<Key extends keyof Settings>(layers: Layer[], key: Key): Settings[Key] {
+  const size = (value: unknown): number => DEFINITIONS[key].measure?.(String(value)) ?? 0;
+  const stated = layers.map(({ settings }) => settings[key]).filter((value) => value !== undefined);
+  return (
+    latest(
+      layers.filter((layer) => !layer.file),
+      key,
+    ) ?? stated.sort((a, b) => size(a) - size(b))[0]
+  );
+}
+
+const distinctPorts = (grants: PortGrant[]): PortGrant[] => [
+  ...new Map(grants.map((grant) => [grant.port, grant])).values(),
+];
+
+function refuseLoop(hostPorts: PortGrant[], published: PortGrant[]): void {
+  const both = published.find(({ port }) => hostPorts.some((grant) => grant.port === port));
+  if (both) throw new SbxError('bad-input', `port ${both.port} is both published and a host port. Keep one.`);
+}

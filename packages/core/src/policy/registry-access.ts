@@ -1,0 +1,37 @@
+import type { RuleEntry } from '#egress/rules/index.js';
+import { readRule } from '../settings/values.js';
+import { REGISTRIES, type Mirror, type Registry, type RegistryName } from './registries.js';
+
+export interface RegistryAccess {
+  name: string;
+  opens: string;
+  allow: RuleEntry[];
+  /** A mirror on the host's loopback, which clients reach without the proxy. */
+  hostPorts: number[];
+  files: Record<string, string>;
+}
+
+const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+
+export function registryAccess(name: RegistryName, mirror: Mirror, source: string): RegistryAccess {
+  const { opens, hosts, files }: Registry = REGISTRIES[name];
+  const urls = [mirror.main, ...Object.values(mirror.extra ?? {})].flatMap((url) =>
+    url ? [new URL(url)] : [],
+  );
+  const isLocal = (url: URL): boolean => LOOPBACK_NAMES.includes(url.hostname);
+  const grant = { source: source === '--with' ? `--with ${name}` : source, reason: opens };
+  const usesPublic = !mirror.main || urls.some((url) => hosts.includes(url.hostname));
+  return {
+    name,
+    opens,
+    allow: [
+      ...(usesPublic ? hosts : []).map((rule) => ({ rule, ...grant })),
+      // The user chose these hosts, and a company's mirror usually has a private address.
+      ...urls
+        .filter((url) => !isLocal(url))
+        .map((url) => ({ rule: readRule(url.origin).text, ...grant, private: true })),
+    ],
+    hostPorts: urls.filter(isLocal).map((url) => Number(url.port || (url.protocol === 'http:' ? 80 : 443))),
+    files: files?.(mirror) ?? {},
+  };
+}

@@ -1,0 +1,48 @@
+import type { Environment } from '../host/host.js';
+import type { Preset } from '../preset/schema.js';
+import { gather, type Layer } from '../settings/settings.js';
+import { readVariable } from '../settings/values.js';
+import type { Variable } from './policy.js';
+import { variablesOf } from './provider-access.js';
+import { DEFAULT_QUIRKS, QUIRKS, type Quirk } from './quirks.js';
+
+// Named one by one: people put tokens in LC_ variables, because ssh forwards those.
+const LOCALE = ['ALL', 'COLLATE', 'CTYPE', 'MESSAGES', 'MONETARY', 'NUMERIC', 'TIME'].map(
+  (part) => `LC_${part}`,
+);
+const TERMINAL = [
+  'TERM',
+  'COLORTERM',
+  'COLORFGBG',
+  'TERM_PROGRAM',
+  'TERM_PROGRAM_VERSION',
+  'NO_COLOR',
+  'FORCE_COLOR',
+];
+const PASSED = [...TERMINAL, ...LOCALE, 'LANG', 'LANGUAGE', 'TZ', 'EDITOR', 'VISUAL', 'CI'];
+
+export const quirksOf = (preset?: Preset): (Quirk & { source: string })[] =>
+  [...new Set([...DEFAULT_QUIRKS, ...(preset?.quirks ?? [])])].map((name) => ({
+    ...QUIRKS[name],
+    source: `quirk ${name}`,
+  }));
+
+/** The allowlist of variables, in rising order of precedence. */
+export function allowedVariables(
+  { preset, layers, environment }: { preset?: Preset; layers: Layer[]; environment: Environment },
+  fromProviders: Variable[],
+): Variable[] {
+  const presetSource = `preset ${preset?.name}`;
+  const fromUser = gather(layers, 'env').map(({ value: text, source }): Variable => {
+    const { name, value } = readVariable(text);
+    return { name, source, reason: 'asked for', ...(value !== undefined && { value, given: true }) };
+  });
+  return [
+    ...PASSED.map((name) => ({ name, source: 'sbx', reason: 'terminal and language' })),
+    ...quirksOf(preset).flatMap((quirk) => variablesOf(quirk.env, quirk.source, quirk.reason)),
+    ...variablesOf(preset?.env, presetSource, 'keeps the agent quiet and at home'),
+    ...fromProviders,
+    ...(preset?.passEnv ?? []).map((name) => ({ name, source: presetSource, reason: "the user's setting" })),
+    ...fromUser,
+  ].filter((variable: Variable) => variable.value !== undefined || environment[variable.name] !== undefined);
+}

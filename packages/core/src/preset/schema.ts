@@ -1,0 +1,127 @@
+import * as v from 'valibot';
+import { providerNames } from '../policy/providers.js';
+import { QUIRKS, type QuirkName } from '../policy/quirks.js';
+
+export const PRESET_SCHEMA_VERSION = 1;
+
+const about = <Schema extends v.GenericSchema>(description: string, schema: Schema) =>
+  v.pipe(schema, v.description(description));
+
+const text = v.pipe(v.string(), v.nonEmpty('must not be empty'));
+const words = v.array(v.string());
+const name = v.pipe(
+  v.string(),
+  v.regex(/^[a-z][a-z0-9-]*$/, 'must be lower-case letters, digits and dashes'),
+);
+const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'));
+const relativePath = v.pipe(
+  v.string(),
+  v.regex(
+    /^(?!(?:.*\/)?\.\.?(?:\/|$))[^/~][^/]*(?:\/[^/]+)*$/,
+    'must be a relative path with no . or .. in it',
+  ),
+);
+const provider = v.picklist(providerNames());
+const rules = v.record(v.string(), text);
+const env = v.record(variable, v.string());
+const files = v.record(relativePath, v.union([v.string(), v.record(v.string(), v.unknown())]));
+
+const npmInstall = v.strictObject({
+  npm: about(
+    'The npm package.',
+    v.pipe(v.string(), v.regex(/^(@[\w.-]+\/)?\w[\w.-]*$/, 'must be a package name')),
+  ),
+  version: v.optional(about('The version to install, when it is not `testedWith`.', text)),
+  binary: v.optional(
+    about(
+      'Native programs to run in place of the wrapper, first match wins: ./path in the package, or dependency/path.',
+      v.array(text),
+    ),
+  ),
+  wholePackage: v.optional(about('The binary needs the files of the package around it.', v.boolean())),
+  node: v.optional(about('The oldest Node that runs it.', v.pipe(v.string(), v.regex(/^\d+(\.\d+){0,2}$/)))),
+  download: v.optional(
+    about('Hosts from which the wrapper fetches its binary when first run, and why.', rules),
+  ),
+});
+
+const folderInstall = v.strictObject({
+  marker: about('A file that marks the root of an install that is needed whole.', text),
+  variable: v.optional(about('A variable that may name that root.', variable)),
+});
+
+const pathInstall = v.strictObject({
+  path: about('Where an installer puts the command, which may not be on PATH.', text),
+});
+
+const providerSetup = v.strictObject({
+  keys: v.optional(about('More variables of the host that may hold the key.', v.array(variable))),
+  keyAs: v.optional(about('The variable in which this agent expects the key.', variable)),
+  requires: v.optional(about('Variables without which this provider cannot be used.', v.array(variable))),
+  allow: v.optional(about('More rules that this agent needs, and why. Their hosts get the key too.', rules)),
+  env: v.optional(env),
+  files: v.optional(files),
+  arguments: v.optional(words),
+});
+
+const login = v.strictObject({
+  arguments: about('Arguments that start a login which needs no browser in the sandbox.', words),
+  hint: v.optional(about('What the user must do once the agent is up.', text)),
+  allow: v.optional(about('Rules for the login step alone, and why.', rules)),
+  refresh: v.optional(about('Rules for every run that uses the login, and why.', rules)),
+  publish: v.optional(about('A callback port for the browser on the host.', v.pipe(v.number(), v.integer()))),
+  file: about('The JSON file in the home where the login lands.', relativePath),
+  fields: about('Its fields that make up the login, the token first. Only these are shared.', v.array(text)),
+  atStart: v.optional(about('With no provider, start anyway, so that the user can sign in.', v.boolean())),
+});
+
+export const presetSchema = v.strictObject({
+  $schema: v.optional(v.string()),
+  schemaVersion: about('The version of this format that the preset needs.', v.literal(PRESET_SCHEMA_VERSION)),
+  name,
+  aliases: v.optional(v.array(name)),
+  title: text,
+  testedWith: about('The version of the agent that the preset was checked against.', text),
+  command: about(
+    'The name of the agent on PATH.',
+    v.pipe(v.string(), v.regex(/^\w[\w.-]*$/, 'must be a name')),
+  ),
+  install: v.optional(v.array(v.union([npmInstall, folderInstall, pathInstall]))),
+  unpack: v.optional(
+    about(
+      'For an agent that unpacks itself: arguments that make it do so, and the variable that says where.',
+      v.strictObject({ arguments: words, variable }),
+    ),
+  ),
+  providers: about('The model providers that the agent can use.', v.array(provider)),
+  singleProvider: v.optional(about('The agent takes one provider at a time.', v.boolean())),
+  providerSetup: v.optional(v.record(provider, providerSetup)),
+  logins: v.optional(v.record(provider, login)),
+  allow: v.optional(about('Rules that every run needs, and why.', rules)),
+  exclude: v.optional(
+    about('Telemetry, updates and the like: refused quietly, even under a wildcard.', rules),
+  ),
+  quirks: v.optional(v.array(v.picklist(Object.keys(QUIRKS) as QuirkName[]))),
+  env: v.optional(about('Variables to set.', env)),
+  passEnv: v.optional(about("Variables to pass from the user's shell.", v.array(variable))),
+  files: v.optional(about('Files in the private home: text, or JSON to merge in.', files)),
+  copyIn: v.optional(about("Paths in the user's home to copy in, and why.", v.record(relativePath, text))),
+  readOnly: v.optional(about('System paths to show read-only if they exist, and why.', v.record(text, text))),
+  hostRun: v.optional(
+    about('Project paths that the agent executes later, and how.', v.record(relativePath, text)),
+  ),
+  arguments: v.optional(
+    v.strictObject({
+      always: v.optional(about("Put before the user's arguments.", words)),
+      yolo: v.optional(about('The "don\'t ask" flag.', words)),
+      headless: v.optional(about('Runs one task, given as {prompt}, and exits.', words)),
+      noYolo: v.optional(about('Subcommands that reject the yolo flag.', words)),
+      bare: v.optional(about('Subcommands that take no added arguments at all.', words)),
+    }),
+  ),
+});
+
+export type Preset = v.InferOutput<typeof presetSchema>;
+export type NpmInstall = v.InferOutput<typeof npmInstall>;
+export type ProviderSetup = v.InferOutput<typeof providerSetup>;
+export type Login = v.InferOutput<typeof login>;

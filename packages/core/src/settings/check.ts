@@ -1,0 +1,84 @@
+import { SbxError } from '../errors.js';
+import { expandPath } from '../host/paths.js';
+import { quoted } from '../text/printable.js';
+import { closest } from '../text/suggest.js';
+import { DEFINITIONS, settingKeys, type Definition } from './definitions.js';
+import type { CommandSecret, Settings } from './settings.js';
+import { readChoice, readSecret } from './values.js';
+
+export type KeyPath = (string | number)[];
+
+export interface CheckContext {
+  /** What relative paths are relative to. */
+  base: string;
+  home: string;
+  /** Says where a value stands, to begin a message with. */
+  locate: (path: KeyPath) => string;
+}
+
+const invalid = (message: string): SbxError => new SbxError('bad-input', message);
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Settings in canonical form, from flags, a config file or a library call alike. */
+export function checkSettings(given: Record<string, unknown>, context: CheckContext): Settings {
+  const at = <T>(path: KeyPath, check: () => T): T => {
+    try {
+      return check();
+    } catch (error) {
+      throw error instanceof SbxError ? invalid(`${context.locate(path)}: ${error.message}`) : error;
+    }
+  };
+  const settings: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(given)) {
+    const definition = at([key], () => definitionOf(key));
+    if (value === undefined || value === null) continue;
+    const checkOne = (item: unknown): unknown =>
+      key === 'secret' && isRecord(item) ? checkCommandSecret(item) : checkValue(item, definition, context);
+    const items = key === 'env' && isRecord(value) ? assignments(value) : [value].flat();
+    settings[key] = definition.list
+      ? items.map((item, index) => at([key, index], () => checkOne(item)))
+      : at([key], () => checkOne(value));
+  }
+  return settings as Settings;
+}
+
+function definitionOf(key: string): Definition {
+  if (Object.hasOwn(DEFINITIONS, key)) return DEFINITIONS[key as keyof Settings];
+  const match = closest(key, [...settingKeys(), 'presets']);
+  throw invalid(
+    `no such key. ${match ? `Did you mean ${match}?` : `The keys are: ${settingKeys().join(', ')}.`}`,
+  );
+}
+
+const assignments = (variables: Record<string, unknown>): unknown[] =>
+  Object.entries(variables).map(([name, value]) => {
+    if (value === null) return name;
+    return typeof value === 'object' ? value : `${name}=${String(value)}`;
+  });
+
+function checkValue(value: unknown, definition: Definition, context: CheckContext): unknown {
+  if (!definition.value) {
+    if (typeof value === 'boolean') return value;
+    throw invalid(`${quoted(String(value))} is not true or false.`);
+  }
+  if (typeof value !== 'string' && typeof value !== 'number') {
+    throw invalid(`expected one ${definition.value}. Put quotes around text that holds a colon or a star.`);
+  }
+  const text = String(value);
+  if (text.trim() === '' || text.includes('\0'))
+    throw invalid(`${quoted(text)} is not a ${definition.value}.`);
+  if (definition.isPath) return expandPath(text, context.base, context.home);
+  if (definition.choices) return readChoice(text.trim(), definition.choices);
+  return definition.read ? definition.read(definition === DEFINITIONS.env ? text : text.trim()) : text;
+}
+
+function checkCommandSecret({ name, host, command, ...rest }: Record<string, unknown>): CommandSecret {
+  const words = [command].flat();
+  const isCommand = words.length > 0 && words.every((word) => typeof word === 'string');
+  if (typeof name !== 'string' || typeof host !== 'string' || !isCommand || Object.keys(rest).length > 0) {
+    throw invalid('write NAME@HOST, or exactly the keys name, host and command.');
+  }
+  return { ...readSecret(`${name}@${host}`), command: command as string | string[] };
+}

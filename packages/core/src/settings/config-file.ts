@@ -1,0 +1,102 @@
+import { basename, dirname } from 'node:path';
+// cosmiconfig() itself runs ./.config/config.js as its own settings. Its explorer, used directly, does not.
+// @ts-expect-error -- the class is published without its declaration
+import { ExplorerSync } from 'cosmiconfig/dist/ExplorerSync.js';
+import { SbxError } from '../errors.js';
+import type { Host } from '../host/host.js';
+import { keyVariables } from '../policy/providers.js';
+import { checkSettings, isRecord, type KeyPath } from './check.js';
+import { DEFINITIONS, settingKeys } from './definitions.js';
+import { parseData, type DataDocument } from './document.js';
+import type { Layer, Settings } from './settings.js';
+import { readUserText } from './text-file.js';
+import { readVariable } from './values.js';
+
+const CONFIG_VERSION = 1;
+
+export interface ConfigFile {
+  file: string;
+  /** What trust is given to: the text, or for package.json its `sbx` key alone. */
+  content: string;
+  /** The general settings, then one layer for each `presets.<name>`. */
+  layers: Layer[];
+}
+
+type Locate = (path: KeyPath) => string;
+
+export function readConfigFile(file: string, host: Host, owner: 'user' | 'project'): ConfigFile {
+  const text = readUserText(file);
+  const parsed = loadAsData(file, text);
+  const isManifest = basename(file) === 'package.json';
+  const under = (...prefix: KeyPath): Locate => {
+    return (path) => parsed.locate([...(isManifest ? ['sbx'] : []), ...prefix, ...path]);
+  };
+  const data = isManifest && isRecord(parsed.data) ? parsed.data.sbx : parsed.data;
+  const { $schema: _, version = CONFIG_VERSION, presets, ...general } = mapping(data, under());
+  if (version !== CONFIG_VERSION) {
+    throw new SbxError(
+      'bad-config',
+      `${under()(['version'])}: this sbx reads version 1. Upgrade sbx or remove it.`,
+    );
+  }
+  const check = (given: unknown, locate: Locate): Settings => {
+    const settings = checkSettings(mapping(given, locate), { base: dirname(file), home: host.home, locate });
+    if (owner === 'project') refuseUserOnly(settings, locate);
+    return settings;
+  };
+  const sections = Object.entries(mapping(presets, under('presets')));
+  return {
+    file,
+    content: isManifest ? JSON.stringify(data) : text,
+    layers: [
+      { file, settings: check(general, under()) },
+      ...sections.map(([preset, given]) => ({
+        file,
+        preset,
+        settings: check(given, under('presets', preset)),
+      })),
+    ],
+  };
+}
+
+function loadAsData(file: string, text: string): DataDocument {
+  // Wrapped, so that cosmiconfig never sees a top-level $import, which it would load and run.
+  const parsed = parseData(text, file);
+  const load = (): object => ({ parsed, sbx: { parsed } });
+  const explorer = new ExplorerSync({
+    moduleName: 'sbx',
+    searchPlaces: [],
+    loaders: { noExt: load, '.json': load, '.yaml': load, '.yml': load },
+    transform: (result: unknown) => result,
+    searchStrategy: 'none',
+    cache: false,
+    ignoreEmptySearchPlaces: false,
+    mergeImportArrays: false,
+    applyPackagePropertyPathToConfiguration: false,
+    metaConfigFilePath: null,
+  });
+  return (explorer.load(file) as { config: { parsed: DataDocument } }).config.parsed;
+}
+
+function mapping(value: unknown, locate: Locate): Record<string, unknown> {
+  if (value === null || value === undefined) return {};
+  if (isRecord(value)) return value;
+  throw new SbxError(
+    'bad-config',
+    `${locate([])}: expected keys with values, such as "allow: [example.com]".`,
+  );
+}
+
+function refuseUserOnly(settings: Settings, locate: Locate): void {
+  const refuse = (path: KeyPath, why: string): never => {
+    throw new SbxError('bad-config', `${locate(path)}: ${why}. Use the option, or your own config file.`);
+  };
+  for (const key of settingKeys()) {
+    const why = DEFINITIONS[key].notInProject;
+    if (why && key in settings) refuse([key], why);
+  }
+  settings.env?.forEach((entry, index) => {
+    const { name } = readVariable(entry);
+    if (keyVariables().includes(name)) refuse(['env', index], `a project cannot pass or set the key ${name}`);
+  });
+}

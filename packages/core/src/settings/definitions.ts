@@ -1,0 +1,124 @@
+import { isWithin } from '../host/paths.js';
+import { providerNames } from '../policy/providers.js';
+import { registryNames } from '../policy/registries.js';
+import type { Settings } from './settings.js';
+import { readDuration, readHostName, readPort, readRule, readSecret, readVariable } from './values.js';
+
+/** One setting. The command line, config files, their JSON Schema and `sbx trust` all read this table. */
+export interface Definition {
+  group: string;
+  help: string;
+  /** The name of the value in help. A setting without one is a switch. */
+  value?: string;
+  list?: true;
+  choices?: readonly string[];
+  isPath?: true;
+  /** Checks a value and returns its canonical form. */
+  read?: (text: string) => string | number;
+  /** Whether a project's file may apply this value without trust. */
+  tightens?: (value: unknown, project: string) => boolean;
+  /** Of several config files' values, the smallest by this measure holds. */
+  measure?: (text: string) => number;
+  /** Why a project's file can never hold it. */
+  notInProject?: string;
+}
+
+const checkedBy = (check: (text: string) => unknown) => (text: string) => {
+  check(text);
+  return text;
+};
+
+const always = (): boolean => true;
+const whenOn = (value: unknown): boolean => value === true;
+const whenOff = (value: unknown): boolean => value === false;
+const rules = {
+  group: 'Network',
+  value: 'rule',
+  list: true,
+  read: (text: string) => readRule(text).text,
+} as const;
+const ports = { group: 'Network', value: 'port', list: true, read: readPort } as const;
+const paths = { group: 'Files', value: 'path', list: true, isPath: true } as const;
+const globs = { group: 'Files', value: 'glob', list: true } as const;
+const KEYS_ARE_THE_USERS = 'a project never decides where a key goes';
+
+export const DEFINITIONS: Record<keyof Settings, Definition> = {
+  provider: {
+    group: 'Network',
+    help: 'a model provider (default: those with a key or a login)',
+    value: 'name',
+    list: true,
+    choices: providerNames(),
+  },
+  allow: { ...rules, help: "allow host, *.host, host:port or 'GET host/path/*'" },
+  deny: { ...rules, help: 'refuse it, whatever else allows it', tightens: always },
+  allowFrom: { ...paths, group: 'Network', value: 'file', help: 'allow the rules in a file, one to a line' },
+  allowPrivate: { ...rules, help: 'allow a name that resolves to a private address' },
+  with: {
+    group: 'Network',
+    help: `allow a toolchain's hosts: ${registryNames().join(', ')}`,
+    value: 'name',
+    list: true,
+    choices: registryNames(),
+  },
+  hostPort: { ...ports, help: "show a port of the host's loopback inside" },
+  publish: { ...ports, help: "show a port inside on the host's loopback" },
+  noCapture: { group: 'Network', help: 'serve only programs that use the proxy', tightens: whenOn },
+  project: {
+    group: 'Files',
+    help: 'the writable folder (default: the git work tree, else here)',
+    value: 'dir',
+    isPath: true,
+    notInProject: 'a project does not choose its own root',
+  },
+  ro: {
+    ...paths,
+    help: 'show a path read-only',
+    tightens: (path, project) => isWithin(String(path), project),
+  },
+  rw: { ...paths, help: 'show a path writable' },
+  hide: { ...globs, help: 'hide matching project files', tightens: always },
+  reveal: { ...globs, help: 'show files that would be hidden' },
+  home: {
+    group: 'Files',
+    help: 'keep the private home per project, per agent, or not at all (tmp)',
+    value: 'scope',
+    choices: ['project', 'agent', 'tmp'],
+    tightens: (scope) => scope === 'tmp',
+  },
+  env: {
+    group: 'Variables and keys',
+    help: 'pass or set one variable',
+    value: 'name[=value]',
+    list: true,
+    read: checkedBy(readVariable),
+  },
+  secret: {
+    group: 'Variables and keys',
+    help: "send a variable's value to one host; the sandbox sees a placeholder",
+    value: 'name@host',
+    list: true,
+    read: checkedBy(readSecret),
+    notInProject: KEYS_ARE_THE_USERS,
+  },
+  noIntercept: {
+    group: 'Variables and keys',
+    help: "leave a host's TLS alone; its key then goes inside",
+    value: 'host',
+    list: true,
+    read: readHostName,
+    notInProject: KEYS_ARE_THE_USERS,
+  },
+  yolo: { group: 'Running', help: 'turn on the agent\'s own "don\'t ask" mode', tightens: whenOff },
+  timeout: {
+    group: 'Running',
+    help: 'stop after this long, such as 30m',
+    value: 'duration',
+    read: checkedBy(readDuration),
+    tightens: always,
+    measure: readDuration,
+  },
+  quiet: { group: 'Running', help: 'leave out the start line', tightens: whenOff },
+};
+
+export const settingKeys = (): (keyof Settings)[] => Object.keys(DEFINITIONS) as (keyof Settings)[];

@@ -1,0 +1,66 @@
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Document } from 'yaml';
+import { messageOf, SbxError } from '../errors.js';
+import { printable } from '../text/printable.js';
+import type { KeyPath } from './check.js';
+
+const MOST_EXPANDED_BYTES = 2_000_000;
+
+export interface DataDocument {
+  data: unknown;
+  document: Document;
+  /** `file:line: key` for a place in the data. */
+  locate: (path: KeyPath) => string;
+}
+
+/** Parses YAML or JSON as plain data, keeping the line of each key for messages. */
+export function parseData(text: string, file: string): DataDocument {
+  const lineCounter = new LineCounter();
+  const place = (offset = 0): string => `${printable(file)}:${lineCounter.linePos(offset).line || 1}`;
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true });
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) throw new SbxError('bad-config', `${place(problem.pos[0])}: ${printable(problem.message)}.`);
+  const locate = (path: KeyPath): string => {
+    const key = printable(path.filter((step) => typeof step === 'string').join('.'));
+    return place(offsetOf(document.contents, path)) + (key ? `: ${key}` : '');
+  };
+  return { data: expand(document, text, place), document, locate };
+}
+
+function expand(document: Document, text: string, place: (offset?: number) => string): unknown {
+  const tooLarge = `${place()}: its aliases expand past the limit of 2 MB or 100 uses. Write the values out.`;
+  let data: unknown;
+  try {
+    data = document.toJS({ maxAliasCount: 100 });
+  } catch (error) {
+    const alias = /^Unresolved alias.*: (.+)$/.exec(messageOf(error))?.[1];
+    const unquoted = `${place(text.indexOf(`*${alias}`))}: put quotes around "*${printable(alias ?? '')}".`;
+    throw new SbxError('bad-config', alias ? unquoted : tooLarge);
+  }
+  if (exceeds(data, MOST_EXPANDED_BYTES)) throw new SbxError('bad-config', tooLarge);
+  return data;
+}
+
+// Counts as it goes, because an alias can make the data circular.
+function exceeds(data: unknown, limit: number): boolean {
+  let size = 0;
+  const pending = [data];
+  while (pending.length > 0 && size <= limit) {
+    const value = pending.pop();
+    if (typeof value === 'string') size += value.length;
+    if (typeof value !== 'object' || value === null) continue;
+    for (const [key, item] of Object.entries(value)) {
+      size += Array.isArray(value) ? 1 : key.length + 1;
+      pending.push(item);
+    }
+  }
+  return size > limit;
+}
+
+function offsetOf(node: unknown, [step, ...rest]: KeyPath): number | undefined {
+  if (isSeq(node) && typeof step === 'number') {
+    const item = node.items[step];
+    return offsetOf(item, rest) ?? (isNode(item) ? item.range?.[0] : undefined);
+  }
+  const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+  return pair && (offsetOf(pair.value, rest) ?? (isNode(pair.key) ? pair.key.range?.[0] : undefined));
+}

@@ -1,0 +1,39 @@
+import { DEFINITIONS, type Definition } from './definitions.js';
+
+const TEXT = { type: 'string' };
+const list = (items: object): object => ({ type: 'array', items });
+
+const COMMAND_SECRET = {
+  type: 'object',
+  required: ['name', 'host', 'command'],
+  additionalProperties: false,
+  properties: { name: TEXT, host: TEXT, command: { anyOf: [TEXT, list(TEXT)] } },
+};
+
+function schemaOf(key: string, { value, choices, list: isList, help }: Definition): object {
+  const scalar = choices
+    ? { enum: choices }
+    : { type: value === 'port' ? 'integer' : value ? ['string', 'number'] : 'boolean' };
+  const item = key === 'secret' ? { anyOf: [TEXT, COMMAND_SECRET] } : scalar;
+  const forms = [list(item), item, ...(key === 'env' ? [{ type: 'object' }] : [])];
+  return { description: help, ...(isList ? { anyOf: forms } : item) };
+}
+
+/** The JSON Schema of a config file, for editors. */
+export function configJsonSchema(): object {
+  const settings = Object.fromEntries(
+    Object.entries(DEFINITIONS).map(([key, definition]) => [key, schemaOf(key, definition)]),
+  );
+  const section = { type: 'object', additionalProperties: false, properties: settings };
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'sbx configuration',
+    ...section,
+    properties: {
+      $schema: TEXT,
+      version: { description: 'the version of this format', const: 1 },
+      ...settings,
+      presets: { description: 'settings for one agent', type: 'object', additionalProperties: section },
+    },
+  };
+}

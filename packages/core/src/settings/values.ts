@@ -1,0 +1,70 @@
+import { parseRule, RuleError, type Rule } from '#egress/rules/index.js';
+import { SbxError } from '../errors.js';
+import { quoted } from '../text/printable.js';
+import { suggestion } from '../text/suggest.js';
+
+const invalid = (message: string): SbxError => new SbxError('bad-input', message);
+
+export function readRule(text: string): Rule {
+  try {
+    return parseRule(text);
+  } catch (error) {
+    throw error instanceof RuleError ? invalid(error.message) : error;
+  }
+}
+
+/** One host, with a port unless it is 443. */
+export function readHostName(text: string): string {
+  const rule = readRule(text);
+  const isOneHost = rule.host.kind === 'name' || (rule.host.kind === 'address' && !rule.text.includes('/'));
+  if (isOneHost && rule.protocol === 'tcp' && !rule.path && !rule.methods && rule.ports !== 'any')
+    return rule.text;
+  throw invalid(`${quoted(text)} is not a single host. Write one name, such as api.example.com.`);
+}
+
+export function readPort(text: string): number {
+  const port = Number(text);
+  if (/^\d{1,5}$/.test(text) && port >= 1 && port <= 65_535) return port;
+  throw invalid(`${quoted(text)} is not a port. Write a number from 1 to 65535, such as 5173.`);
+}
+
+export function readChoice(text: string, choices: readonly string[]): string {
+  if (choices.includes(text.toLowerCase())) return text.toLowerCase();
+  throw invalid(`${quoted(text)} is not known. ${suggestion(text, choices)}`);
+}
+
+const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+// setTimeout takes at most 2^31 - 1 ms.
+const LONGEST = 24 * 86_400_000;
+
+/** Milliseconds from `90` (seconds), `500ms`, `10m` or `1h30m`. */
+export function readDuration(text: string): number {
+  const spelled = /^[\d.]+$/.test(text) ? `${text}s` : text.toLowerCase().replaceAll(' ', '');
+  const parts = [...spelled.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h|d)/gy)];
+  const total = parts.reduce(
+    (sum, [, amount, unit]) => sum + Number(amount) * (MILLISECONDS[unit ?? ''] ?? 0),
+    0,
+  );
+  const isWhole = parts.map(([part]) => part).join('') === spelled;
+  if (isWhole && total >= 1 && total <= LONGEST) return Math.round(total);
+  throw invalid(`${quoted(text)} is not a duration from 1ms to 24d. Write one like 90s, 10m or 1h30m.`);
+}
+
+const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
+
+export function readVariable(text: string): { name: string; value?: string } {
+  const [name = '', ...value] = text.split('=');
+  // The value may be a secret, so messages show the name alone.
+  if (!VARIABLE_NAME.test(name))
+    throw invalid(`${quoted(name)} is not a variable name. Write NAME or NAME=VALUE.`);
+  return value.length > 0 ? { name, value: value.join('=') } : { name };
+}
+
+export function readSecret(text: string): { name: string; host: string } {
+  const [name = '', host, ...rest] = text.split('@');
+  if (VARIABLE_NAME.test(name) && host && rest.length === 0) return { name, host: readHostName(host) };
+  const shown = text.includes('=') ? `${text.split('=')[0]}=...` : text;
+  throw invalid(
+    `${quoted(shown)} is not NAME@HOST. Name a variable and a host, such as GH_TOKEN@github.com.`,
+  );
+}
