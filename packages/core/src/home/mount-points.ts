@@ -1,0 +1,42 @@
+import { readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { errnoOf } from '../errors.js';
+import { ensureFolder, reach } from '../host/confined.js';
+import { lstat, removeTree, stat } from '../host/files.js';
+import { nearestAbove } from '../plan/arrange.js';
+import type { Mount, Plan } from '../plan/plan.js';
+
+/** The mounts whose place is in the private home. */
+export function mountsInHome(mounts: Mount[]): Mount[] {
+  const byPath = new Map(mounts.map((mount) => [mount.path, mount]));
+  return mounts.filter(({ path }) => nearestAbove(path, byPath)?.role === 'home');
+}
+
+/**
+ * Makes the mount points and links in the home. An earlier run may have left a link in the way, and bubblewrap
+ * before 0.12 would follow it out to the host.
+ */
+export function makeMountPoints({ mounts, home }: Plan): void {
+  for (const mount of mountsInHome(mounts)) {
+    try {
+      reach(home.storage, relative(home.path, mount.path), (place) => make(place, mount), { create: true });
+    } catch (error) {
+      // Another run of the same project made it first.
+      if (errnoOf(error) !== 'EEXIST') throw error;
+    }
+  }
+}
+
+function make(place: string, { kind, path, from }: Mount): void {
+  const present = lstat(place);
+  if (kind === 'link') {
+    if (present?.isSymbolicLink() && readlinkSync(place) === from) return;
+    removeTree(place);
+    symlinkSync(from ?? '', place);
+  } else if (stat(from ?? path)?.isDirectory()) {
+    ensureFolder(place);
+  } else if (!present?.isFile()) {
+    removeTree(place);
+    writeFileSync(place, '', { flag: 'wx' });
+  }
+}

@@ -1,0 +1,21 @@
+import type { Policy } from '../policy/policy.js';
+import type { Preset } from '../preset/schema.js';
+import { fill, type TemplateValues } from '../preset/template.js';
+
+/** The preset's arguments, then the user's, which are never changed. */
+export function agentArguments(
+  preset: Preset,
+  policy: Policy,
+  given: string[],
+  values: TemplateValues,
+): string[] {
+  const { always = [], yolo = [], noYolo = [], bare = [] } = preset.arguments ?? {};
+  if (bare.includes(given[0] ?? '')) return given;
+  const takesYolo = policy.yolo && !given.some((word) => noYolo.includes(word) || word === yolo[0]);
+  return [...fill([...always, ...policy.providerArguments, ...(takesYolo ? yolo : [])], values), ...given];
+}
+
+/** Whether these arguments make the agent do one task without taking over the screen. */
+export const isHeadless = (preset: Preset, given: string[]): boolean =>
+  given.includes(preset.arguments?.headless?.[0] ?? '') ||
+  (preset.arguments?.bare ?? []).includes(given[0] ?? '');

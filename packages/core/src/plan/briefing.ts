@@ -1,0 +1,33 @@
+import { relative } from 'node:path';
+import { isWithin } from '../host/paths.js';
+import type { Policy } from '../policy/policy.js';
+import { hostOfRule } from '../policy/provider-access.js';
+import { abridged, printable } from '../text/printable.js';
+import type { Mount } from './plan.js';
+
+export const allowedHosts = (policy: Policy): string[] => [
+  ...new Set(policy.network.allow.map(({ rule }) => hostOfRule(rule))),
+  ...policy.hostPorts.map(({ port }) => `localhost:${port}`),
+];
+
+/** Tells the agent what it will run into, so that it asks the user and does not fight the sandbox. */
+export function briefing(policy: Policy, mounts: Mount[], project: string, sbx: string): string {
+  const list = (...roles: Mount['role'][]): string => {
+    const paths = mounts.filter(({ role, path }) => roles.includes(role) && isWithin(path, project));
+    // File names come from the project, so they are quoted and cannot pass for instructions.
+    const names = paths.map(({ path }) => JSON.stringify(printable(relative(project, path)).slice(0, 120)));
+    return abridged(names, 20) || 'none';
+  };
+  return `# Sandbox
+
+You run inside the sbx sandbox. Only the project folder is shared with the user's machine.
+These limits are deliberate. Do not try to get around them; tell the user what you need.
+
+- Hidden, and read as empty: ${list('secret')}. The user can restart with \`--reveal PATH\`.
+- Read-only: ${list('git', 'host-run')}. The user can restart with \`--rw PATH\`.
+- Git status, diff and log work. To let you commit, the user can restart with \`--git commit\`.
+- Allowed hosts at the start: ${abridged(allowedHosts(policy), 20) || 'none'}. All others are refused, with a 403 or a failed lookup.
+- For another host, ask the user to run \`${sbx} allow HOST\` in another terminal, then retry. It needs no restart.
+- For a package registry, ask for \`${sbx} allow --with npm\` (or pip, cargo, go, maven, github).
+`;
+}

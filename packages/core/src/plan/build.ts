@@ -1,0 +1,115 @@
+import { join } from 'node:path';
+import type { Agent } from '../agent/locate.js';
+import { homeStorage } from '../home/storage.js';
+import { isWithin } from '../host/paths.js';
+import type { Policy, Variable } from '../policy/policy.js';
+import { variablesOf } from '../policy/provider-access.js';
+import { presetsBeside } from '../preset/catalog.js';
+import { fill } from '../preset/template.js';
+import { protectProject, type ProjectProtection } from '../project/protect.js';
+import { logFileOf, newRunId, runFolderOf } from '../run/places.js';
+import { agentArguments } from './agent-arguments.js';
+import { arrange, pinnedFolders } from './arrange.js';
+import { briefing } from './briefing.js';
+import { grantedMounts, ownFolderMasks } from './grants.js';
+import { INSIDE, type Mount, type Plan } from './plan.js';
+import { programsFor } from './programs.js';
+import type { Request } from './request.js';
+import { privateMounts } from './system.js';
+
+// Not 3128 or 8080, which a project's own servers may want.
+const FIRST_PROXY_PORT = 31_280;
+
+/** A plan, with what running it needs beyond plain data. */
+export interface Prepared {
+  plan: Plan;
+  request: Request;
+  protection: ProjectProtection;
+  agent?: Agent;
+}
+
+/** Applies a request's policy to this machine. It reads the host and changes nothing. */
+export async function buildPlan(request: Request, localModel?: string): Promise<Prepared> {
+  const { host, project, policy, preset } = request;
+  const id = newRunId();
+  const runFolder = runFolderOf(id, host);
+  const granted = grantedMounts(request);
+  const writable = [project, ...granted.filter(({ kind }) => kind === 'writable').map(({ path }) => path)];
+  const programs = await programsFor(request, writable);
+  const { agent, shell } = programs;
+  const protection = await protectProject(project, policy, host, await presetsBeside(preset, host));
+
+  const storage = homeStorage(request, runFolder);
+  const shown: Mount[] = [
+    ...privateMounts(runFolder),
+    {
+      kind: 'writable',
+      role: 'home',
+      path: host.home,
+      from: storage,
+      source: '--home',
+      reason: `private (${policy.home})`,
+    },
+    ...programs.mounts,
+    { kind: 'writable', role: 'project', path: project, source: 'sbx', reason: 'the project' },
+    ...granted.map((mount): Mount => (mount.path === project ? { ...mount, role: 'project' } : mount)),
+    ...protection.mounts,
+  ];
+  const mounts = arrange([...shown, ...ownFolderMasks(shown, host)]);
+
+  const cwd = isWithin(host.cwd, project) ? host.cwd : project;
+  const proxyPort = freeProxyPort(policy);
+  const told = briefing(policy, mounts, project, host.sbx);
+  const values = {
+    home: host.home,
+    project,
+    cwd,
+    inside: INSIDE,
+    proxy: `http://127.0.0.1:${proxyPort}`,
+    proxyPort: String(proxyPort),
+    briefing: told,
+    model: localModel,
+  };
+  const own = { HOME: host.home, USER: host.user.name, LOGNAME: host.user.name, SHELL: shell, SBX_RUN: id };
+  const variables = [...variablesOf(own, 'sbx', 'who and where'), ...programs.variables];
+  const filled = (variable: Variable): Variable => (variable.given ? variable : fill(variable, values));
+  const command = request.command
+    ? [...(request.command.length > 0 ? request.command : [shell]), ...request.args]
+    : [
+        ...(agent?.command ?? [preset?.command ?? shell]),
+        ...(preset ? agentArguments(preset, policy, request.args, values) : []),
+      ];
+
+  const plan: Plan = {
+    id,
+    agent: preset && {
+      name: preset.name,
+      title: preset.title,
+      version: agent?.version,
+      testedWith: preset.testedWith,
+    },
+    command,
+    project,
+    cwd,
+    policy: { ...policy, trustVariables: policy.trustVariables.map(filled) },
+    mounts,
+    pinned: pinnedFolders(mounts),
+    repositories: protection.repositories,
+    variables: [
+      ...new Map([...variables, ...policy.variables.map(filled)].map((each) => [each.name, each])).values(),
+    ],
+    home: { path: host.home, storage, files: [programs.files, ...fill(policy.homeFiles, values)] },
+    proxyPort,
+    runFolder,
+    logFile: request.isChore ? join(runFolder, 'log.jsonl') : logFileOf(id, host),
+    briefing: told,
+    warnings: [...request.warnings, ...programs.warnings, ...protection.warnings],
+  };
+  return { plan, request, protection, agent };
+}
+
+function freeProxyPort({ hostPorts, published }: Policy): number {
+  let port = FIRST_PROXY_PORT;
+  while ([...hostPorts, ...published].some((grant) => grant.port === port)) port++;
+  return port;
+}

@@ -1,0 +1,48 @@
+import type { Grant, HomeFiles, Policy, Variable } from '../policy/policy.js';
+import type { Repository } from '../project/git-layout.js';
+
+/** Where the run's generated files appear, read-only. */
+export const INSIDE = '/run/sbx';
+
+export interface Mount extends Grant {
+  /**
+   * `scrubbed` is a read-only copy without credentials. `scratch` is an empty folder in memory.
+   * A hidden file or folder reads as empty and cannot be written.
+   */
+  kind: 'read-only' | 'writable' | 'hidden-file' | 'hidden-folder' | 'scrubbed' | 'scratch' | 'link';
+  role:
+    'system' | 'toolchain' | 'agent' | 'sbx' | 'home' | 'project' | 'grant' | 'git' | 'host-run' | 'secret';
+  path: string;
+  /** The host's path when it differs, or a link's target. */
+  from?: string;
+  /** The most that a scratch folder holds. */
+  bytes?: number;
+}
+
+/** A policy applied to this machine: all that a back end needs. Plain data, with no secret's value in it. */
+export interface Plan {
+  id: string;
+  agent?: { name: string; title: string; version?: string; testedWith: string };
+  command: string[];
+  project: string;
+  cwd: string;
+  policy: Policy;
+  /** In the order of mounting. Nothing else of the host exists inside. */
+  mounts: Mount[];
+  /** Folders above a protected path. Renaming one would free the path, so they cannot be renamed. */
+  pinned: string[];
+  repositories: Repository[];
+  variables: Variable[];
+  home: { path: string; storage: string; files: HomeFiles[] };
+  proxyPort: number;
+  /** Holds the run's record, control socket and generated files. It is removed at exit. */
+  runFolder: string;
+  logFile: string;
+  /** What the agent is told about its sandbox. */
+  briefing: string;
+  warnings: string[];
+}
+
+/** Whether a mount guards something that would otherwise be readable or writable. */
+export const isProtection = ({ role, kind }: Mount): boolean =>
+  ['secret', 'git', 'host-run', 'grant'].includes(role) && kind !== 'writable' && kind !== 'link';

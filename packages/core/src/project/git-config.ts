@@ -1,0 +1,35 @@
+export interface GitSetting {
+  /** `section.key` in lower case, without any subsection. Empty for a line that sets nothing. */
+  key: string;
+  value: string;
+  /** The text of the line, with its continuations. */
+  line: string;
+  /** The part of the line that opens a section, if any. */
+  header: string;
+}
+
+/** A git config file line by line. A line that is not understood gets the key `?`. */
+export function parseGitConfig(text: string): GitSetting[] {
+  let section = '';
+  return text.split(/(?<!\\\r?)\n/).map((line) => {
+    const [header = '', name] = /^\s*\[([\w.-]+)(?:\s+"(?:[^"\\\n]|\\.)*")?\]/.exec(line) ?? [];
+    section = name?.toLowerCase().split('.')[0] ?? section;
+    const rest = line.slice(header.length).trim();
+    // Git does not continue a comment, so a line after one that ends in a backslash is a setting.
+    if (/^([#;].*)?$/.test(rest)) return { key: '', value: '', line, header };
+    const [, key, value = ''] = /^([a-z][\w-]*)\s*(?:=\s*(.*))?$/i.exec(rest) ?? [];
+    const plain = value.startsWith('"') ? value.replace(/^"(.*)".*$/, '$1') : value.replace(/\s*[#;].*/, '');
+    return { key: key ? `${section}.${key.toLowerCase()}` : '?', value: plain, line, header };
+  });
+}
+
+export const gitValues = (settings: GitSetting[], key: string): string[] =>
+  settings.filter((setting) => setting.key === key).map(({ value }) => value);
+
+/** The file again, without the settings that fail the test. */
+export const keepSettings = (text: string, keep: (setting: GitSetting) => boolean): string =>
+  parseGitConfig(text)
+    .flatMap((setting) =>
+      setting.key === '' || keep(setting) ? [setting.line] : setting.header ? [setting.header] : [],
+    )
+    .join('\n');

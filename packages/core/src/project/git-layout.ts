@@ -1,0 +1,114 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { listFolder, lstat, readText, stat } from '../host/files.js';
+import { askGit } from '../host/git.js';
+import type { Host } from '../host/host.js';
+import { isWithin, realPath } from '../host/paths.js';
+import { printable, shellWord } from '../text/printable.js';
+import { gitValues, parseGitConfig, type GitSetting } from './git-config.js';
+
+export interface Repository {
+  /** Missing for a bare repository. */
+  workTree?: string;
+  gitFolder: string;
+  /** Holds the objects, refs and config. Differs from `gitFolder` in a linked worktree. */
+  commonFolder: string;
+  /** Object stores that it borrows from. */
+  alternates: string[];
+}
+
+const firstLine = (file: string): string | undefined => readText(file)?.split(/\r?\n/)[0];
+
+export const configOf = (gitFolder: string): GitSetting[] =>
+  parseGitConfig(readText(join(gitFolder, 'config')) ?? '');
+
+/** Where a `.git` folder, link or pointer file leads. */
+export function gitFolderOf(dotGit: string): string | undefined {
+  if (stat(dotGit)?.isDirectory()) return realPath(dotGit);
+  const pointer = /^gitdir: (.+)/.exec(firstLine(dotGit) ?? '')?.[1];
+  return pointer && realPath(resolve(dirname(dotGit), pointer));
+}
+
+/**
+ * The repository behind a work tree. The project supplies the pointers, so a folder outside it counts only
+ * with evidence, kept in that folder, that it belongs to this work tree.
+ */
+export async function readRepository(
+  workTree: string,
+  project: string,
+  host: Host,
+  warn: (message: string) => void,
+): Promise<Repository | undefined> {
+  const gitFolder = gitFolderOf(join(workTree, '.git'));
+  if (!gitFolder || !lstat(join(gitFolder, 'HEAD'))) return undefined;
+  const commonFolder = realPath(resolve(gitFolder, firstLine(join(gitFolder, 'commondir')) ?? '.'));
+  const ask = (args: string[], input?: string, environment = {}): Promise<string | undefined> =>
+    askGit(host, args, { cwd: workTree, writable: [project], input, environment });
+  const refuse = (folder: string): undefined => {
+    const advice = `If it is: --ro ${shellWord(folder)}`;
+    warn(
+      printable(
+        `${workTree}/.git leads to ${folder}, which is not shown: nothing there says it is ours. ${advice}`,
+      ),
+    );
+  };
+
+  const isOutside = (folder: string): boolean => !isWithin(folder, project);
+  if (isOutside(gitFolder) || isOutside(commonFolder)) {
+    const belongs = isOutside(gitFolder) && (await belongsTo(workTree, gitFolder, commonFolder, ask));
+    if (!belongs) return refuse(isOutside(commonFolder) ? commonFolder : gitFolder);
+  }
+  const alternates: string[] = [];
+  for (const store of alternatesOf(join(commonFolder, 'objects'))) {
+    if (!isOutside(store) || (await sharesHistory(store, ask))) alternates.push(store);
+    else refuse(store);
+  }
+  return { workTree, gitFolder, commonFolder, alternates };
+}
+
+type Ask = (
+  args: string[],
+  input?: string,
+  environment?: Record<string, string>,
+) => Promise<string | undefined>;
+
+async function belongsTo(
+  workTree: string,
+  gitFolder: string,
+  commonFolder: string,
+  ask: Ask,
+): Promise<boolean> {
+  if (!stat(join(commonFolder, 'objects')) || !stat(join(commonFolder, 'refs'))) return false;
+  if (gitFolder !== commonFolder) {
+    const backLink = resolve(gitFolder, firstLine(join(gitFolder, 'gitdir')) ?? '.');
+    return dirname(gitFolder) === join(commonFolder, 'worktrees') && realPath(dirname(backLink)) === workTree;
+  }
+  const config = configOf(gitFolder);
+  const named = gitValues(config, 'core.worktree').at(-1);
+  if (named) return realPath(resolve(gitFolder, named)) === workTree;
+  if (basename(gitFolder) === '.git' || gitValues(config, 'core.bare').includes('true')) return false;
+  // `git init --separate-git-dir` leaves no pointer back, but its index records the inode of each file.
+  const index = await ask(['ls-files', '--debug', '-z']);
+  const entries = [...(index ?? '').matchAll(/([^\0\n]+)\0.*?ino: (\d+)/gs)];
+  const isEmpty =
+    listFolder(join(gitFolder, 'objects')).length <= 2 && !listFolder(join(gitFolder, 'objects/pack'))[0];
+  return (
+    isEmpty ||
+    entries.some(
+      ([, name = '', inode]) => (lstat(join(workTree, name))?.ino ?? -1) % 2 ** 32 === Number(inode),
+    )
+  );
+}
+
+function alternatesOf(objects: string, depth = 0): string[] {
+  const lines = readText(join(objects, 'info/alternates'))?.split('\n') ?? [];
+  const stores = lines.filter((line) => /^[^#]/.test(line)).map((line) => realPath(resolve(objects, line)));
+  // Git follows alternates five deep.
+  return depth > 5 ? [] : stores.flatMap((store) => [store, ...alternatesOf(store, depth + 1)]);
+}
+
+async function sharesHistory(store: string, ask: Ask): Promise<boolean> {
+  if (basename(store) !== 'objects' || !lstat(join(store, '../HEAD'))) return false;
+  const commits = await ask(['rev-list', '--all', '--max-count=1000']);
+  const answers = await ask(['cat-file', '--batch-check'], commits ?? '', { GIT_OBJECT_DIRECTORY: store });
+  return / commit /.test(answers ?? '');
+}

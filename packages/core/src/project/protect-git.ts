@@ -1,0 +1,108 @@
+import { dirname, join } from 'node:path';
+import { listFolder, lstat, readText } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { expandPath, isWithin, isWithinAny, realPath } from '../host/paths.js';
+import type { Mount } from '../plan/plan.js';
+import { withoutCredentials } from './credentials.js';
+import { gitValues, parseGitConfig } from './git-config.js';
+import { configOf, readRepository, type Repository } from './git-layout.js';
+import type { HostRunFinding } from './host-run.js';
+
+export interface GitProtection {
+  repositories: Repository[];
+  mounts: Mount[];
+  warnings: string[];
+}
+
+/** Makes every repository in the project read-only and usable, with its credentials out of view. */
+export async function protectGit(
+  findings: HostRunFinding[],
+  project: string,
+  host: Host,
+): Promise<GitProtection> {
+  const warnings: string[] = [];
+  const repositories: Repository[] = [];
+  const pathsOf = (kind: string): string[] =>
+    findings.filter((finding) => finding.kind === kind).map(({ path }) => join(project, path));
+  for (const dotGit of pathsOf('git')) {
+    const repository = await readRepository(dirname(dotGit), project, host, (warning) =>
+      warnings.push(warning),
+    );
+    if (repository) repositories.push(repository);
+  }
+  repositories.push(
+    ...pathsOf('bare-git').map((path) => ({ gitFolder: path, commonFolder: path, alternates: [] })),
+  );
+
+  const folders = repositories.flatMap(({ gitFolder, commonFolder, alternates }) => [
+    commonFolder,
+    gitFolder,
+    ...alternates,
+  ]);
+  const all = [...new Set([...pathsOf('git').filter((path) => !lstat(path)?.isSymbolicLink()), ...folders])];
+  const outermost = all.filter((path) => !isWithinAny(dirname(path), all));
+  const named = repositories.flatMap((repository) => namedInConfig(repository, project, host));
+  const configs = [
+    ...new Set(repositories.flatMap(({ commonFolder }) => configFiles(commonFolder))),
+    ...named,
+  ];
+  const grant = { source: 'sbx', role: 'git' } as const;
+  const mounts: Mount[] = [
+    ...outermost.map((path): Mount => ({
+      ...grant,
+      kind: 'read-only',
+      path,
+      reason: 'git runs hooks and config',
+    })),
+    ...named.map((path): Mount => ({
+      ...grant,
+      kind: 'read-only',
+      path,
+      reason: "named in git's config",
+      role: 'host-run',
+    })),
+    ...configs
+      .filter((path) => withoutCredentials(path) !== undefined)
+      .map((path): Mount => ({ ...grant, kind: 'scrubbed', path, reason: 'holds credentials' })),
+  ];
+  return { repositories, mounts, warnings };
+}
+
+/** Hook folders and included config files that lie in the writable part of the project. */
+function namedInConfig({ workTree, commonFolder }: Repository, project: string, host: Host): string[] {
+  const config = configOf(commonFolder);
+  const own = parseGitConfig(readText(join(host.home, '.gitconfig')) ?? '');
+  const hooks = join(commonFolder, 'hooks');
+  return [
+    ...gitValues([...own, ...config], 'core.hookspath').map((path) =>
+      expandPath(path, workTree ?? commonFolder, host.home),
+    ),
+    ...['include.path', 'includeif.path']
+      .flatMap((key) => gitValues(config, key))
+      .map((path) => expandPath(path, commonFolder, host.home)),
+    // A hook is often a link to a script in the work tree.
+    hooks,
+    ...listFolder(hooks)
+      .filter((name) => !name.endsWith('.sample'))
+      .map((name) => join(hooks, name)),
+  ]
+    .map(realPath)
+    .filter(
+      (path) => path !== project && isWithin(path, project) && !isWithin(path, commonFolder) && lstat(path),
+    );
+}
+
+/** The config files of a git folder, its worktrees and its submodules. */
+function configFiles(folder: string): string[] {
+  const isFolder = (path: string): boolean => lstat(path)?.isDirectory() ?? false;
+  const below = (path: string): string[] =>
+    isFolder(path)
+      ? listFolder(path)
+          .map((name) => join(path, name))
+          .filter(isFolder)
+      : [];
+  // A submodule's name may hold slashes, so its git folder can lie deeper.
+  if (!lstat(join(folder, 'HEAD'))) return below(folder).flatMap(configFiles);
+  const nested = [...below(join(folder, 'modules')), ...below(join(folder, 'worktrees'))];
+  return [join(folder, 'config'), join(folder, 'config.worktree'), ...nested.flatMap(configFiles)];
+}

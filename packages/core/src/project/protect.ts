@@ -1,0 +1,117 @@
+import { dirname, join } from 'node:path';
+import { lstat, stat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { knownAgentFiles, packageFolder } from '../host/installation.js';
+import { isWithin, isWithinAny, realPath } from '../host/paths.js';
+import type { Mount } from '../plan/plan.js';
+import type { PatternGrant, Policy } from '../policy/policy.js';
+import type { Preset } from '../preset/schema.js';
+import { mayHoldCredentials, withoutCredentials } from './credentials.js';
+import type { Repository } from './git-layout.js';
+import type { Glob } from './globs.js';
+import { findHostRun, hostRunNames, type HostRunFinding } from './host-run.js';
+import { HOST_RUN_FILES, type HostRunFile } from './host-run-files.js';
+import { protectGit } from './protect-git.js';
+import { maybeSecret } from './secret-names.js';
+import { hideSecrets } from './secrets.js';
+import { ProjectTree } from './tree.js';
+
+export interface ProjectProtection {
+  mounts: Mount[];
+  repositories: Repository[];
+  warnings: string[];
+  /** The host-run files now, and a way to find them again after the run. */
+  hostRun: HostRunFinding[];
+  findHostRunAgain: () => HostRunFinding[];
+}
+
+export const hostRunFiles = (presets: Preset[]): HostRunFile[] => [
+  ...HOST_RUN_FILES,
+  ...knownAgentFiles(),
+  ...presets.flatMap(({ hostRun = {} }) => Object.entries(hostRun).map(([path, why]) => ({ path, why }))),
+];
+
+/** Walks the project once, and decides what in it is hidden or read-only. */
+export async function protectProject(
+  project: string,
+  policy: Policy,
+  host: Host,
+  presets: Preset[],
+): Promise<ProjectProtection> {
+  const [hide, reveal] = [
+    await compile(policy.hide, project, host),
+    await compile(policy.reveal, project, host),
+  ];
+  const files = hostRunFiles(presets);
+  const names = hostRunNames(files);
+  const tree = new ProjectTree(project, (name) => hide.length > 0 || names.has(name) || maybeSecret(name));
+  const hostRun = findHostRun(tree, files);
+  const git = await protectGit(hostRun, project, host);
+  const workTrees = git.repositories.flatMap(({ workTree }) => workTree ?? []);
+  const secrets = await hideSecrets(tree, { hide, reveal, workTrees, host });
+
+  const hidden = secrets.mounts.filter(({ role }) => role === 'secret').map(({ path }) => path);
+  const opened = policy.writable
+    .map(({ path }) => realPath(path))
+    .filter((path) => path !== project && isWithin(path, project));
+  const readOnly = [
+    ...git.mounts,
+    ...hostRunMounts(hostRun, project, reveal).filter(({ path }) => !isWithinAny(path, opened)),
+  ];
+  return {
+    mounts: [
+      ...readOnly.filter(({ path }) => !isWithinAny(path, hidden)),
+      ...secrets.mounts,
+      ...hiddenOutside(hide),
+    ],
+    repositories: git.repositories,
+    warnings: [...git.warnings, ...secrets.warnings],
+    hostRun,
+    findHostRunAgain: () => {
+      tree.refresh();
+      return findHostRun(tree, files);
+    },
+  };
+}
+
+async function compile(patterns: PatternGrant[], project: string, host: Host): Promise<Glob[]> {
+  if (patterns.length === 0) return [];
+  const { compileGlob } = await import('./globs.js');
+  return patterns.map((pattern) => compileGlob(pattern, project, host.home));
+}
+
+function hostRunMounts(findings: HostRunFinding[], project: string, reveal: Glob[]): Mount[] {
+  const found = findings
+    .filter(({ kind }) => kind === 'protected' || kind === 'launcher')
+    .map(({ path, why }) => ({
+      path: realPath(join(project, path)),
+      why,
+      isRevealed: reveal.some((glob) => glob.matches(path)),
+    }));
+  const ownInstall = [join(packageFolder(), 'dist'), join(packageFolder(), 'bin'), dirname(process.execPath)];
+  const own = ownInstall.map((path) => ({ path, why: 'sbx itself runs from it', isRevealed: false }));
+  return [...found, ...own]
+    .filter(
+      ({ path }) =>
+        path !== project && isWithin(path, project) && lstat(path) && !lstat(path)?.isSymbolicLink(),
+    )
+    .map(({ path, why, isRevealed }) => {
+      const isScrubbed = !isRevealed && mayHoldCredentials(path) && withoutCredentials(path) !== undefined;
+      return {
+        kind: isScrubbed ? 'scrubbed' : 'read-only',
+        path,
+        role: 'host-run',
+        source: 'sbx',
+        reason: why,
+      };
+    });
+}
+
+/** `--hide` may also name a path in a folder that `--ro` or `--rw` shows. */
+const hiddenOutside = (hide: Glob[]): Mount[] =>
+  hide.flatMap(({ outside, source }): Mount[] => {
+    const stats = outside ? stat(outside) : undefined;
+    if (!outside || !stats) return [];
+    const kind = stats.isDirectory() ? 'hidden-folder' : 'hidden-file';
+    return [{ kind, path: realPath(outside), role: 'secret', source, reason: 'asked for' }];
+  });

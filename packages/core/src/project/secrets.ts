@@ -1,0 +1,130 @@
+import { join, relative } from 'node:path';
+import { SbxError } from '../errors.js';
+import { stat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { isWithin, realPath } from '../host/paths.js';
+import type { Mount } from '../plan/plan.js';
+import { abridged, printable, quoted, shellWord } from '../text/printable.js';
+import type { Glob } from './globs.js';
+import { isSecretFolder, secretFilePattern } from './secret-names.js';
+import { trackedAndUnmodified } from './tracked.js';
+import { filesUnder, type Entry, type ProjectTree } from './tree.js';
+
+/** Past this, bubblewrap takes seconds to start: its cost grows with the square of the mounts. */
+export const MOST_MASKS = 1000;
+
+interface Match {
+  path: string;
+  pattern: string;
+  source: string;
+  /** The default patterns yield to a tracked file. The user's own never do. */
+  isDefault?: boolean;
+}
+
+export interface SecretSearch {
+  hide: Glob[];
+  reveal: Glob[];
+  workTrees: string[];
+  host: Host;
+}
+
+/** The masks for a project's secrets. */
+export async function hideSecrets(
+  tree: ProjectTree,
+  search: SecretSearch,
+): Promise<{ mounts: Mount[]; warnings: string[] }> {
+  const { root } = tree;
+  const matches = findMatches(tree, search);
+  const byDefault = matches.filter((match) => match.isDefault).map((match) => match.path);
+  const tracked = await trackedAndUnmodified(byDefault, search.workTrees, search.host, root);
+  const isRevealed = (path: string): boolean =>
+    search.reveal.some((glob) => glob.matches(relative(root, path)));
+  const skipped: string[] = [];
+
+  const mounts = matches.flatMap(({ path, pattern, source, isDefault }): Mount[] => {
+    const mask = { path, source, reason: `matches ${pattern}`, role: 'secret' } as const;
+    const isFolder = stat(path)?.isDirectory() ?? false;
+    const needsListing = isFolder && (search.reveal.length > 0 || tracked.size > 0);
+    const files = needsListing ? filesUnder(path).map((file) => join(path, file)) : isFolder ? [] : [path];
+    const inGit = isDefault ? files.filter((file) => tracked.has(file)) : [];
+    skipped.push(...inGit);
+    const shown = files.filter((file) => (isDefault && tracked.has(file)) || isRevealed(file));
+    if (shown.length > 0 && shown.length === files.length) return [];
+    const exceptions = shown
+      .filter((file) => realPath(file) === file)
+      .map((file): Mount => ({
+        ...mask,
+        path: file,
+        kind: 'read-only',
+        role: 'grant',
+        reason: 'tracked or revealed',
+      }));
+    return [{ ...mask, kind: isFolder ? 'hidden-folder' : 'hidden-file' }, ...exceptions];
+  });
+  refuseTooMany(mounts);
+  return { mounts, warnings: [...trackedWarning(skipped, root), ...unmatchedWarnings(search.hide, matches)] };
+}
+
+function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Match[] {
+  const matches = new Map<string, Match>();
+  tree.walk((entry) => {
+    const isRevealed = entry.kind !== 'closed' && reveal.some((glob) => glob.matches(entry.path));
+    if (isRevealed) return false;
+    const match = classify(entry, tree.root, hide);
+    if (!match) return hide.some(({ base }) => isWithin(base, entry.path)) || undefined;
+    if (entry.bytes) {
+      throw new SbxError(
+        'setup-failed',
+        `cannot hide ${quoted(entry.path)}: its name is not UTF-8. Rename it.`,
+      );
+    }
+    // A link cannot be masked, so its target is. A target outside the project is not there anyway.
+    const path = entry.kind === 'link' ? realPath(match.path) : match.path;
+    if (path !== tree.root && isWithin(path, tree.root) && stat(path)) matches.set(path, { ...match, path });
+    return false;
+  });
+  return [...matches.values()];
+}
+
+function classify(entry: Entry, root: string, hide: Glob[]): Match | undefined {
+  const path = `${root}/${entry.path}`;
+  const glob = hide.find((candidate) => candidate.matches(entry.path));
+  if (glob) return { path, pattern: glob.pattern, source: glob.source };
+  // A socket leads to a program outside, and an unlisted folder could be opened up from inside.
+  if (entry.kind === 'socket') return { path, pattern: 'sockets', source: 'sbx' };
+  if (entry.kind === 'closed') return { path, pattern: 'unreadable folders', source: 'sbx' };
+  const isFolder = entry.kind === 'folder' || (entry.kind === 'link' && stat(path)?.isDirectory());
+  const folderPattern = (): string | undefined =>
+    isSecretFolder(entry.name, path) ? `${entry.name}/` : undefined;
+  const pattern = isFolder ? folderPattern() : secretFilePattern(entry.name, path);
+  return pattern ? { path, pattern, source: 'sbx', isDefault: true } : undefined;
+}
+
+function refuseTooMany(mounts: Mount[]): void {
+  if (mounts.length <= MOST_MASKS) return;
+  const counts = new Map<string, number>();
+  for (const { reason } of mounts) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  const [reason, count] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [];
+  throw new SbxError(
+    'setup-failed',
+    `${mounts.length} paths would be hidden, over the limit of ${MOST_MASKS}. Each of ${count} ${printable(reason ?? '')}. ` +
+      'Hide their folder whole with --hide FOLDER, or show them with --reveal.',
+  );
+}
+
+function trackedWarning(files: string[], root: string): string[] {
+  const names = files
+    .map((file) => relative(root, file))
+    .filter((name) => !/(\.gitkeep|\.gitignore|\.md)$/.test(name));
+  if (!names[0]) return [];
+  const advice = `To hide one anyway: --hide ${shellWord(names[0])}`;
+  return [`not hidden, because git tracks and would show them: ${printable(abridged(names, 3))}. ${advice}`];
+}
+
+const unmatchedWarnings = (hide: Glob[], matches: Match[]): string[] =>
+  hide
+    .filter(
+      ({ pattern, source }) => source === '--hide' && !matches.some((match) => match.pattern === pattern),
+    )
+    .filter(({ outside }) => !outside || !stat(outside))
+    .map(({ pattern }) => `--hide ${quoted(pattern)} hides nothing in the project.`);

@@ -1,0 +1,45 @@
+import { dirname, join, relative } from 'node:path';
+import { readBytes } from '../host/files.js';
+import { askGit } from '../host/git.js';
+import type { Host } from '../host/host.js';
+import { ancestors } from '../host/paths.js';
+
+const PATHS_PER_CALL = 500;
+
+/**
+ * The files at or under `paths` that git tracks with the very content they have now.
+ * The hashes are compared here, because `git status` would run the repository's filters.
+ */
+export async function trackedAndUnmodified(
+  paths: string[],
+  workTrees: string[],
+  host: Host,
+  project: string,
+): Promise<Set<string>> {
+  const byWorkTree = new Map<string, string[]>();
+  for (const path of paths) {
+    const tree = [dirname(path), ...ancestors(dirname(path))].find((folder) => workTrees.includes(folder));
+    if (tree) byWorkTree.set(tree, [...(byWorkTree.get(tree) ?? []), relative(tree, path)]);
+  }
+  const found = new Set<string>();
+  for (const [tree, names] of byWorkTree) {
+    const pathspecs = names.length > PATHS_PER_CALL ? [] : names;
+    const listing = await askGit(host, ['ls-files', '--stage', '-z', '--', ...pathspecs], {
+      cwd: tree,
+      writable: [project],
+    });
+    const asked = new Set(names.map((name) => join(tree, name)));
+    for (const [, hash = '', name = ''] of (listing ?? '').matchAll(/100\d{3} (\w+) 0\t([^\0]+)/g)) {
+      const path = join(tree, name);
+      const wasAsked = [path, ...ancestors(path)].some((step) => asked.has(step));
+      if (wasAsked && blobHash(path, hash.length === 64 ? 'sha256' : 'sha1') === hash) found.add(path);
+    }
+  }
+  return found;
+}
+
+function blobHash(path: string, algorithm: string): string | undefined {
+  const content = readBytes(path, { follow: false });
+  const hash = process.getBuiltinModule('node:crypto').createHash(algorithm);
+  return content && hash.update(`blob ${content.length}\0`).update(content).digest('hex');
+}

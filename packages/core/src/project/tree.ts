@@ -1,0 +1,125 @@
+import { readdirSync, type Dirent } from 'node:fs';
+import { errnoOf } from '../errors.js';
+import { attempt, lstat } from '../host/files.js';
+
+export interface Entry {
+  /** Relative to the project. */
+  path: string;
+  name: string;
+  /** `closed` is a folder that cannot be listed, so nothing is known of what it holds. */
+  kind: 'file' | 'folder' | 'link' | 'socket' | 'closed';
+  /** Set when the path is not valid UTF-8, so that no string names it. */
+  bytes?: Buffer;
+}
+
+const DEPENDENCY_FOLDERS = new Set([
+  '.git',
+  'node_modules',
+  'bower_components',
+  '.pnpm-store',
+  '.venv',
+  'site-packages',
+  '__pycache__',
+  '.tox',
+  '.nox',
+  '.mypy_cache',
+  '.gradle',
+  '.next',
+  '.direnv',
+]);
+const BUILDS_INTO_TARGET = ['Cargo.toml', 'pom.xml'];
+// File times come from a coarser clock than ours.
+const CLOCK_SLACK_MS = 2000;
+
+/** The project's folders, each read from disk once however often it is walked. */
+export class ProjectTree {
+  readonly root: string;
+  readonly #isNotable: (name: string) => boolean;
+  readonly #listings = new Map<string, Entry[] | undefined>();
+  #readAt = Date.now();
+
+  /** Plain files are kept only if `isNotable` says so, which keeps large projects cheap. */
+  constructor(root: string, isNotable: (name: string) => boolean) {
+    this.root = root;
+    this.#isNotable = (name) => isNotable(name) || BUILDS_INTO_TARGET.includes(name);
+  }
+
+  /** Visits every entry. `visit` may return false to stay out of a folder, or true to enter a dependency folder. */
+  walk(visit: (entry: Entry, siblings: Entry[]) => boolean | undefined): void {
+    const pending: Entry[] = [{ path: '', name: '', kind: 'folder' }];
+    for (let folder = pending.pop(); folder; folder = pending.pop()) {
+      if (!this.#listings.has(folder.path)) this.#listings.set(folder.path, this.#list(folder));
+      const entries = this.#listings.get(folder.path);
+      if (!entries) visit({ ...folder, kind: 'closed' }, []);
+      for (const entry of entries ?? []) {
+        const enter = visit(entry, entries ?? []);
+        if (entry.kind === 'folder' && (enter ?? !holdsDependencies(entry, entries ?? [])))
+          pending.push(entry);
+      }
+    }
+  }
+
+  /** Forgets the folders that changed since they were read. No process can set a change time back. */
+  refresh(): void {
+    const since = this.#readAt - CLOCK_SLACK_MS;
+    this.#readAt = Date.now();
+    const folders = [...this.#listings.keys()];
+    const changed = new Set(
+      folders.filter((path) => (lstat(`${this.root}/${path}`)?.ctimeMs ?? since) >= since),
+    );
+    for (const path of changed) this.#listings.delete(path);
+  }
+
+  #list(folder: Entry): Entry[] | undefined {
+    const location = folder.bytes ?? `${this.root}/${folder.path}`;
+    let found: Dirent[];
+    try {
+      found = readdirSync(location, { withFileTypes: true });
+    } catch (error) {
+      return errnoOf(error) === 'ENOENT' || errnoOf(error) === 'ENOTDIR' ? [] : undefined;
+    }
+    const entries: Entry[] = [];
+    for (const dirent of found) {
+      const { name } = dirent;
+      if (dirent.isFile() && !this.#isNotable(name)) continue;
+      const entry: Entry = {
+        path: folder.path ? `${folder.path}/${name}` : name,
+        name,
+        kind: kindOf(dirent),
+      };
+      if (folder.bytes || name.includes('\ufffd')) entries.push(...withBytes(entry, location));
+      else entries.push(entry);
+    }
+    return entries;
+  }
+}
+
+function kindOf(dirent: Dirent): Entry['kind'] {
+  if (dirent.isDirectory()) return 'folder';
+  if (dirent.isSymbolicLink()) return 'link';
+  return dirent.isSocket() ? 'socket' : 'file';
+}
+
+function withBytes(entry: Entry, parent: string | Buffer): Entry[] {
+  const names =
+    attempt(() => readdirSync(parent, 'buffer'))?.filter((name) => name.toString() === entry.name) ?? [];
+  return names.map((name) => {
+    const bytes = Buffer.concat([Buffer.from(parent), Buffer.from('/'), name]);
+    if (Buffer.from(bytes.toString()).equals(bytes)) return entry;
+    // Different bytes can decode alike, so the path spells them out.
+    return { ...entry, bytes, path: entry.path.replace(/[^/]*$/, escape(name.toString('latin1'))) };
+  });
+}
+
+const holdsDependencies = ({ name }: Entry, siblings: Entry[]): boolean =>
+  DEPENDENCY_FOLDERS.has(name) ||
+  (name === 'target' && siblings.some((sibling) => BUILDS_INTO_TARGET.includes(sibling.name)));
+
+/** Everything but folders below a folder, relative to it. Links are not followed. */
+export function filesUnder(folder: string): string[] {
+  return (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) =>
+    entry.isDirectory()
+      ? filesUnder(`${folder}/${entry.name}`).map((path) => `${entry.name}/${path}`)
+      : [entry.name],
+  );
+}
