@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { SbxError } from '../errors.js';
+import { mountsInHome } from '../home/mount-points.js';
+import type { Host } from '../host/host.js';
+import { nearestAbove } from '../plan/arrange.js';
+import type { Mount, Plan } from '../plan/plan.js';
+import { scrubbedName } from '../run/inside-files.js';
+import type { Bubblewrap } from './program.js';
+
+// bubblewrap's own limit is 9,000, and the command needs some.
+const MOST_ARGUMENTS = 8500;
+const SHARED_MEMORY_BYTES = 2 * 2 ** 30;
+
+export function isolationArguments(bubblewrap: Bubblewrap, host: Host): string[] {
+  return [
+    ...['user', 'ipc', 'pid', 'uts', 'cgroup-try'].map((namespace) => `--unshare-${namespace}`),
+    // The system call filter refuses new user namespaces too, which is all that bubblewrap 0.6 gets.
+    ...(bubblewrap.supports('--disable-userns') ? ['--disable-userns'] : []),
+    ...['--uid', String(host.user.uid), '--gid', String(host.user.gid), '--cap-drop', 'ALL'],
+    ...['--hostname', 'sbx', '--die-with-parent'],
+  ];
+}
+
+/** The file system of a plan, built up from an empty root. */
+export function mountArguments(plan: Plan, bubblewrap: Bubblewrap): string[] {
+  const tmpfs = (path: string, bytes?: number): string[] => [
+    ...(bytes && bubblewrap.supports('--size') ? ['--size', String(bytes)] : []),
+    ...['--tmpfs', path],
+  ];
+  const inside = join(plan.runFolder, 'inside');
+  const inHome = new Set(mountsInHome(plan.mounts));
+  const byPath = new Map(plan.mounts.map((mount) => [mount.path, mount]));
+  const pinsUnder = (mount: Mount): string[] =>
+    plan.pinned.filter((folder) => nearestAbove(folder, byPath) === mount);
+
+  const argumentsOf = (mount: Mount): string[] => {
+    const { path, from = path } = mount;
+    switch (mount.kind) {
+      case 'read-only':
+        return ['--ro-bind', from, path];
+      case 'writable':
+        return pinned(['--bind', from, path], pinsUnder(mount));
+      case 'hidden-file':
+        return ['--ro-bind', join(inside, 'empty'), path];
+      case 'scrubbed':
+        return ['--ro-bind', join(inside, scrubbedName(plan, mount)), path];
+      case 'hidden-folder':
+      case 'scratch':
+        return tmpfs(path, mount.bytes);
+      case 'link':
+        return inHome.has(mount) ? [] : ['--symlink', from, path];
+    }
+  };
+  const hiddenFolders = plan.mounts.filter(({ kind }) => kind === 'hidden-folder').map(({ path }) => path);
+  const all = [
+    ...['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', SHARED_MEMORY_BYTES)],
+    ...plan.mounts.flatMap(argumentsOf),
+    ...[...hiddenFolders, '/dev'].flatMap((path) => ['--remount-ro', path]),
+  ];
+  if (all.length <= MOST_ARGUMENTS) return all;
+  const advice = 'Hide whole folders with --hide, or start in a smaller project.';
+  throw new SbxError(
+    'setup-failed',
+    `${plan.mounts.length} mounts and ${plan.pinned.length} pinned folders are more than bubblewrap takes. ${advice}`,
+  );
+}
+
+/**
+ * A folder that is a mount point anywhere in the namespace cannot be renamed. So the pins go on a first copy of
+ * the tree, which a second one covers: files still move and link across them, as they could not across a mount.
+ */
+const pinned = (mount: string[], folders: string[]): string[] =>
+  folders.length === 0 ? mount : [...mount, ...folders.flatMap((folder) => ['--tmpfs', folder]), ...mount];

@@ -1,0 +1,107 @@
+import { constants } from 'node:os';
+import type { Duplex } from 'node:stream';
+import { attempt } from '../host/files.js';
+import { commandUnder, processStatus } from '../host/processes.js';
+import type { Launch, Sandbox } from '../run/sandbox.js';
+import { lapsedMounts, mountAgain, verifyMounts } from './mounts.js';
+import { Namespaces } from './namespaces.js';
+import { sandboxNetwork } from './network.js';
+import type { OuterNetwork } from './outer-network.js';
+import { findBubblewrap } from './program.js';
+import { SocketMaker } from './socket-maker.js';
+import { spawnBubblewrap, type Spawned } from './spawn.js';
+
+/** Sets a sandbox up with bubblewrap, in the outer network if the system allowed one. */
+export async function startBubblewrap(
+  launch: Launch,
+  outerNetwork: OuterNetwork | undefined,
+): Promise<Sandbox> {
+  const { plan, host } = launch;
+  const bubblewrap = findBubblewrap(
+    host,
+    plan.mounts.filter(({ kind, from }) => kind === 'writable' && !from).map(({ path }) => path),
+  );
+  const made = (await outerNetwork?.ready) ?? { refusal: 'it needs Linux' };
+  const outer = 'namespaces' in made ? made : undefined;
+  const spawned = spawnBubblewrap(launch, bubblewrap, outer?.namespaces);
+  const { child, gate, hold } = spawned;
+  const ended = new Promise<number>((resolve) => {
+    child.on('error', () => resolve(125));
+    child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
+  });
+  const failure = setUpFailure(spawned);
+  const orFail = <T>(step: Promise<T>): Promise<T> => Promise.race([step, failure()]);
+  const isReady = new Promise((resolve) => gate.once('data', resolve));
+
+  const init = await orFail(firstProcess(spawned.info));
+  const own = outer ? undefined : attempt(() => new Namespaces(init));
+  hold?.end('sbx\n');
+  const namespaces = outer?.namespaces ?? own;
+  const network = sandboxNetwork(outer?.maker ?? new SocketMaker(child), namespaces, failure);
+
+  let command: number | undefined;
+  const commandPid = (): number | undefined => (command ??= commandUnder(init));
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  return {
+    stdout: child.stdout ?? undefined,
+    stderr: spawned.commandStderr,
+    serve: network.serve,
+    connect: network.connect,
+    capture: outer ? network.capture : { refusal: 'refusal' in made ? made.refusal : '' },
+    async ready() {
+      network.rest();
+      await orFail(isReady);
+      verifyMounts(plan, init);
+    },
+    release: () => void gate.end('\n'),
+    signal(name) {
+      // With a session of its own, the sandbox gets a signal as from a terminal: all of its first group.
+      const target = launch.sharesTerminal ? commandPid() : -(child.pid ?? Number.NaN);
+      if (target && isRunning()) attempt(() => process.kill(target, name));
+    },
+    kill: () => void child.kill('SIGKILL'),
+    isSuspended: () => processStatus(commandPid() ?? 0)?.state === 'T',
+    lapsedMounts: () => lapsedMounts(plan, init),
+    mountAgain: (mount) =>
+      namespaces
+        ? mountAgain(mount, plan, init, namespaces)
+        : Promise.reject(new Error('its namespaces are closed to sbx')),
+    exited: ended.then(async (status) => {
+      gate.destroy();
+      await allGone(init);
+      network.close();
+      own?.close();
+      return status;
+    }),
+  };
+}
+
+/** Returns a function whose promise rejects, with a diagnosis, once bubblewrap has ended. */
+function setUpFailure({ child, complaints }: Spawned): () => Promise<never> {
+  let output = '';
+  complaints.on('data', (text) => (output = (output + text).slice(0, 4096)));
+  child.on('error', (error) => (output += error.message));
+  const closed = new Promise((resolve) => complaints.on('close', resolve));
+  return async () => {
+    await closed;
+    throw (await import('./diagnose.js')).diagnose(output);
+  };
+}
+
+function firstProcess(info: Duplex): Promise<number> {
+  return new Promise((resolve) => {
+    let text = '';
+    info.on('data', (chunk) => {
+      const pid = /"child-pid": (\d+)\D/.exec((text += chunk))?.[1];
+      if (pid) resolve(Number(pid));
+    });
+  });
+}
+
+/** The first process of a PID namespace ends only after all the others, so nothing writes the project after it. */
+async function allGone(init: number): Promise<void> {
+  const deadline = Date.now() + 10_000;
+  while (!/^[ZX]?$/.test(processStatus(init)?.state ?? '') && Date.now() < deadline) {
+    await new Promise((resolve) => setTimeout(resolve, 1));
+  }
+}

@@ -1,0 +1,65 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { findSystemProgram } from '../host/programs.js';
+import { printable } from '../text/printable.js';
+import { SOCKET_MAKER_ARGUMENTS } from './socket-maker.js';
+
+/**
+ * The user and network namespaces that own a sandbox, held open. A program that enters them has every
+ * capability over the sandbox, yet is outside its PID namespace and so out of its reach.
+ */
+export class Namespaces {
+  readonly #descriptors: { user: number; net: number };
+
+  constructor(pid: number) {
+    this.#descriptors = {
+      user: openSync(`/proc/${pid}/ns/user`, 'r'),
+      net: openSync(`/proc/${pid}/ns/net`, 'r'),
+    };
+  }
+
+  /** A command line that runs `command` in these namespaces, and in the mounts of process `mountsOf`. */
+  enter(command: string[], mountsOf?: number): [program: string, args: string[]] {
+    const held = Object.entries(this.#descriptors).map(
+      ([kind, number]) => `--${kind}=/proc/${process.pid}/fd/${number}`,
+    );
+    const mounts = mountsOf === undefined ? [] : [`--mount=/proc/${mountsOf}/ns/mnt`];
+    return [
+      findSystemProgram('nsenter') ?? '/usr/bin/nsenter',
+      [...held, ...mounts, '--preserve-credentials', '--', ...command],
+    ];
+  }
+
+  async run(command: string[], mountsOf?: number): Promise<void> {
+    const { execa } = await import('execa');
+    // mount would otherwise read its table from the sandbox's /run.
+    const options = {
+      env: { LIBMOUNT_UTAB: '/dev/null' },
+      extendEnv: false,
+      cwd: '/',
+      timeout: 5000,
+      detached: true,
+    };
+    const result = await execa(...this.enter(command, mountsOf), {
+      ...options,
+      stdin: 'ignore',
+      reject: false,
+    });
+    if (result.failed)
+      throw new Error(printable(result.stderr.split('\n')[0] || (result.originalMessage ?? 'it failed')));
+  }
+
+  startSocketMaker(): ChildProcess {
+    const [program, args] = this.enter([process.execPath, ...SOCKET_MAKER_ARGUMENTS]);
+    return spawn(program, args, {
+      env: {},
+      cwd: '/',
+      detached: true,
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+  }
+
+  close(): void {
+    for (const descriptor of Object.values(this.#descriptors)) closeSync(descriptor);
+  }
+}

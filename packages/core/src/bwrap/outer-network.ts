@@ -1,0 +1,64 @@
+import { spawn } from 'node:child_process';
+import { findSystemProgram } from '../host/programs.js';
+import { CAPTURE_POOL } from '../run/sandbox.js';
+import { Namespaces } from './namespaces.js';
+import { SOCKET_MAKER_ARGUMENTS, SocketMaker } from './socket-maker.js';
+
+/** A network namespace made ahead of bubblewrap, in which low ports and routes can be set up for capture. */
+export interface OuterNetwork {
+  /** The namespaces, or the reason why this system does not allow them. */
+  ready: Promise<{ namespaces: Namespaces; maker: SocketMaker } | { refusal: string }>;
+  close: () => void;
+}
+
+// The route makes every pool address local. The line on standard output says that the namespaces exist.
+const SET_UP = `"$0" -batch - <<END && echo && exec "$@"
+link set lo up
+route add local ${CAPTURE_POOL} dev lo
+END`;
+
+/** Starts at once, so that its Node boots while the launcher reads the project. */
+export function openOuterNetwork(): OuterNetwork {
+  const [unshare, nsenter, ip] = ['unshare', 'nsenter', 'ip'].map(findSystemProgram);
+  if (!unshare || !nsenter || !ip) {
+    const refusal = ip
+      ? 'unshare or nsenter (util-linux) is not installed'
+      : 'ip (iproute2) is not installed';
+    return { ready: Promise.resolve({ refusal }), close: () => {} };
+  }
+  const script = ['/bin/sh', '-c', SET_UP, ip, process.execPath, ...SOCKET_MAKER_ARGUMENTS];
+  const child = spawn(unshare, ['--map-root-user', '--net', '--', ...script], {
+    env: {},
+    cwd: '/',
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+  });
+  const maker = new SocketMaker(child);
+  let namespaces: Namespaces | undefined;
+  let complaint = '';
+  const ready: OuterNetwork['ready'] = new Promise((resolve) => {
+    child.stderr?.on('data', (text) => (complaint += text));
+    child.on('error', (error) => resolve({ refusal: error.message }));
+    child.on('close', () =>
+      resolve({ refusal: complaint.split('\n')[0] || 'the system refused a network namespace' }),
+    );
+    child.stdout?.once('data', () => {
+      try {
+        namespaces = new Namespaces(child.pid ?? 0);
+        resolve({ namespaces, maker });
+      } catch (error) {
+        maker.close();
+        resolve({ refusal: String(error) });
+      }
+    });
+  });
+  const close = (): void => {
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+    child.kill('SIGKILL');
+    maker.close();
+    namespaces?.close();
+    namespaces = undefined;
+  };
+  return { ready, close };
+}

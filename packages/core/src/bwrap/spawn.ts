@@ -1,0 +1,120 @@
+import { spawn, type ChildProcess, type IOType } from 'node:child_process';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import type { Duplex } from 'node:stream';
+import { attempt, listFolder } from '../host/files.js';
+import { findSystemProgram, optionsOf } from '../host/programs.js';
+import type { Launch } from '../run/sandbox.js';
+import { isolationArguments, mountArguments } from './arguments.js';
+import type { Namespaces } from './namespaces.js';
+import type { Bubblewrap } from './program.js';
+import { seccompFilter } from './seccomp.js';
+import { SOCKET_MAKER_ARGUMENTS } from './socket-maker.js';
+
+// Descriptors of the bubblewrap process. The shell can name only 0 to 9.
+const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD, CHANNEL] = [3, 4, 5, 6, 7, 8, 9];
+const GROUP_SIGNALS = ['INT', 'QUIT', 'TERM', 'HUP'];
+const O_CLOEXEC = 0o2000000;
+
+export interface Spawned {
+  child: ChildProcess;
+  /** Says "ready" once the mounts are made. A line written to it starts the command. */
+  gate: Duplex;
+  info: Duplex;
+  /** Without outer namespaces: bubblewrap waits for this to end, while its first user namespace can be opened. */
+  hold?: Duplex;
+  /** What bubblewrap itself prints. */
+  complaints: Duplex;
+  commandStderr?: Duplex;
+}
+
+/** Starts bubblewrap, with the command held at the gate. */
+export function spawnBubblewrap(
+  launch: Launch,
+  bubblewrap: Bubblewrap,
+  outer: Namespaces | undefined,
+): Spawned {
+  const { plan, variables, captureOutput } = launch;
+  const options = [
+    ...isolationArguments(bubblewrap, launch.host),
+    ...(outer
+      ? []
+      : ['--unshare-net', '--file', String(HOLD), '/etc/hostname', '--unsetenv', 'NODE_CHANNEL_FD']),
+    ...mountArguments(plan, bubblewrap),
+    ...['--remount-ro', '/', '--chdir', plan.cwd, '--seccomp', String(FILTER), '--info-fd', String(INFO)],
+    // Values travel over a descriptor, so that neither ps nor /proc/1/environ shows them.
+    ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
+  ];
+  const filter = seccompFilter();
+  const stdio: (IOType | 'ipc' | number)[] = captureOutput ? ['ignore', 'pipe', 'pipe'] : [0, 1, 'pipe'];
+  stdio.push(
+    'pipe',
+    'pipe',
+    'pipe',
+    'pipe',
+    captureOutput ? 'pipe' : 2,
+    ...(outer ? [] : (['pipe', 'ipc'] as const)),
+  );
+
+  // The shell's stray descriptors become /dev/null, which bubblewrap reads as no arguments and closes.
+  const strays = inheritedDescriptors().filter((number) => number >= stdio.length);
+  const nothing = openSync('/dev/null', 'r');
+  for (const number of strays) stdio[number] = nothing;
+
+  // Ctrl-C reaches the whole process group, and would end bubblewrap before the agent has had its say.
+  const env = findSystemProgram('env') ?? '/usr/bin/env';
+  const canShield = optionsOf(env)('default-signal');
+  const line = [
+    ...(canShield ? [env, `--ignore-signal=${GROUP_SIGNALS.join(',')}`] : []),
+    ...[bubblewrap.path, ...[ARGUMENTS, ...strays].flatMap((number) => ['--args', String(number)]), '--'],
+    ...(canShield ? [env, `--default-signal=${GROUP_SIGNALS.join(',')}`] : []),
+    ...['/bin/sh', '-c', gateScript(!outer), 'sbx'],
+    ...(outer ? [] : [env, '-i', `NODE_CHANNEL_FD=${CHANNEL}`, process.execPath, ...SOCKET_MAKER_ARGUMENTS]),
+    ...plan.command,
+  ];
+  const [program, args] = outer?.enter(line) ?? [line[0] ?? '', line.slice(1)];
+  const child = spawn(program, args, {
+    env: {},
+    cwd: '/',
+    detached: !launch.sharesTerminal,
+    stdio: Array.from(stdio, (entry) => entry ?? 'ignore'),
+  });
+  closeSync(nothing);
+
+  const stream = (number: number): Duplex =>
+    ((child.stdio as unknown[])[number] as Duplex).on('error', () => {});
+  stream(ARGUMENTS)
+    .end(options.map((option) => `${option}\0`).join(''))
+    .resume();
+  stream(FILTER).end(filter).resume();
+  return {
+    child,
+    gate: stream(GATE),
+    info: stream(INFO),
+    hold: outer ? undefined : stream(HOLD).resume(),
+    complaints: stream(2),
+    commandStderr: captureOutput ? stream(STDERR) : undefined,
+  };
+}
+
+/** Fixed text: the command and its arguments reach it only as "$@". */
+function gateScript(makesSockets: boolean): string {
+  const words = Array.from({ length: 4 + SOCKET_MAKER_ARGUMENTS.length }, (_, index) => `"\${${index + 1}}"`);
+  const makeSockets = `${words.join(' ')} </dev/null >&2 || exit 125; exec ${CHANNEL}>&-; shift ${words.length}`;
+  return `${makesSockets ? makeSockets : ''}
+echo >&${GATE} && read -r _ <&${GATE} || exit 125
+exec ${GATE}>&- 2>&${STDERR} ${STDERR}>&-
+case $1 in -*) set -- "./$@" ;; esac
+exec "$@"`;
+}
+
+/** Node marks its own descriptors close-on-exec, and the low ones that it inherited, but not the rest. */
+function inheritedDescriptors(): number[] {
+  return listFolder('/proc/self/fd')
+    .map(Number)
+    .filter((number) => {
+      const flags = /^flags:\s*(\d+)/m.exec(
+        attempt(() => readFileSync(`/proc/self/fdinfo/${number}`, 'latin1')) ?? '',
+      )?.[1];
+      return flags !== undefined && (Number.parseInt(flags, 8) & O_CLOEXEC) === 0;
+    });
+}

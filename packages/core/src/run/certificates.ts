@@ -1,0 +1,57 @@
+import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText, stat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { INSIDE, type Plan } from '../plan/plan.js';
+import { insideFolder } from './inside-files.js';
+
+const SYSTEM_BUNDLES = [
+  '/etc/ssl/certs/ca-certificates.crt',
+  '/etc/pki/tls/certs/ca-bundle.crt',
+  '/etc/ssl/ca-bundle.pem',
+  '/etc/ssl/cert.pem',
+];
+
+// Only certificates are taken, so a private key in the same file stays outside.
+const certificatesIn = (text = ''): string[] =>
+  text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+
+/** Writes the usual roots, the host's extra ones and the run's own, in each form that clients read. */
+export async function writeCertificates(
+  plan: Plan,
+  host: Host,
+  authority: string | undefined,
+): Promise<void> {
+  const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = host.environment;
+  const named = [...new Set([NODE_EXTRA_CA_CERTS, SSL_CERT_FILE])].filter((file) => file !== undefined);
+  const bundle = SYSTEM_BUNDLES.find(stat);
+  const system = bundle ? certificatesIn(readText(bundle)) : (await import('node:tls')).rootCertificates;
+  const extra = new Set([authority, ...named.map((file) => readText(file))].flatMap(certificatesIn));
+  const all = [...new Set([...system, ...extra])];
+  const files = {
+    'ca-extra.pem': `${[...extra].join('\n')}\n`,
+    'ca-bundle.pem': `${all.join('\n')}\n`,
+    'ca-bundle.jks': javaTrustStore(all),
+    wgetrc: `ca_certificate = ${INSIDE}/ca-bundle.pem\n`,
+  };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(insideFolder(plan), name), content);
+}
+
+/** The JKS format, since Java loads that one without a password. */
+function javaTrustStore(certificates: string[]): Buffer {
+  const number = (value: number): Buffer => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
+  const text = (value: string): Buffer =>
+    Buffer.from(`\0${String.fromCharCode(value.length)}${value}`, 'latin1');
+  const [trustedEntry, noDate, type] = [number(2), Buffer.alloc(8), text('X.509')];
+  const entries = certificates.flatMap((pem, index) => {
+    const der = Buffer.from(pem.slice(27, -25), 'base64');
+    return [trustedEntry, text(`root-${index}`), noDate, type, number(der.length), der];
+  });
+  const body = Buffer.concat([number(0xfeedfeed), number(2), number(certificates.length), ...entries]);
+  // The format's checksum: Java's default password, this fixed phrase, and the content.
+  const checksum = createHash('sha1')
+    .update(Buffer.from('changeit', 'utf16le').swap16())
+    .update('Mighty Aphrodite');
+  return Buffer.concat([body, checksum.update(body).digest()]);
+}

@@ -1,0 +1,127 @@
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { relay, type Egress, type RuleEntry } from '@sbx/egress';
+import { errnoOf, SbxError } from '../errors.js';
+import type { Plan } from '../plan/plan.js';
+import { CapturedPorts } from './capture.js';
+import type { Sandbox } from './sandbox.js';
+
+const MOST_FORWARDED = 2048;
+
+/** Every way in and out of a sandbox's network: the proxy, capture, host ports and published ports. */
+export class Connections {
+  readonly captured?: CapturedPorts;
+  readonly #plan: Plan;
+  readonly #sandbox: Sandbox;
+  readonly #egress: Egress;
+  readonly #notify: (message: string) => void;
+  readonly #hostPorts = new Set<number>();
+  readonly #servers: Server[] = [];
+  readonly #forwarded = new Set<Duplex>();
+  readonly #told = new Set<string>();
+
+  constructor(plan: Plan, sandbox: Sandbox, egress: Egress, notify: (message: string) => void) {
+    this.#plan = plan;
+    this.#sandbox = sandbox;
+    this.#egress = egress;
+    this.#notify = notify;
+    const { capture, published, hostPorts } = plan.policy;
+    // A host port's listener is on loopback, and clashes only with one that takes all addresses.
+    const reserved = [
+      plan.proxyPort,
+      ...[...published, ...hostPorts.filter(({ port }) => port < 1024)].map(({ port }) => port),
+    ];
+    if (capture && 'listen' in sandbox.capture)
+      this.captured = new CapturedPorts(sandbox.capture, egress, reserved, notify);
+  }
+
+  /** Returns notes on what works only in part. */
+  async open(): Promise<string[]> {
+    const { proxyPort, policy } = this.#plan;
+    const [notes] = await Promise.all([
+      this.extend(
+        policy.network.allow,
+        policy.hostPorts.map(({ port }) => port),
+      ),
+      this.#sandbox.serve(proxyPort, (socket) => this.#egress.acceptProxy(socket)),
+      this.captured?.startResolver(),
+      ...policy.published.map(({ port }) => this.#publish(port)),
+    ]);
+    return notes;
+  }
+
+  async extend(allow: RuleEntry[], hostPorts: number[]): Promise<string[]> {
+    await Promise.all(
+      hostPorts.filter((port) => !this.#hostPorts.has(port)).map((port) => this.#showHostPort(port)),
+    );
+    if (this.captured) return this.captured.add(allow);
+    const why = 'refusal' in this.#sandbox.capture ? this.#sandbox.capture.refusal : '--no-capture';
+    return allow
+      .filter(({ rule }) => rule.startsWith('udp://'))
+      .map(({ rule }) => `${rule} relays nothing without capture (${why}).`);
+  }
+
+  close(): void {
+    for (const server of this.#servers) server.close();
+    for (const socket of this.#forwarded) socket.destroy();
+  }
+
+  async #showHostPort(port: number): Promise<void> {
+    // Some servers, Vite among them, listen on ::1 alone.
+    const dial = (): Promise<Duplex> => connectTo('127.0.0.1', port).catch(() => connectTo('::1', port));
+    const accept = (socket: Duplex): void =>
+      this.#forward(socket, dial, `nothing listens on the host's port ${port}. Start the server there.`);
+    await this.#sandbox.serve(port, accept, { bothFamilies: true }).catch((error: unknown) => {
+      if (!errnoOf(error)) throw error;
+      throw new SbxError(
+        'setup-failed',
+        `--host-port: cannot listen on ${port} inside (${errnoOf(error)}). Use a free port from 1024 up.`,
+      );
+    });
+    this.#hostPorts.add(port);
+  }
+
+  async #publish(port: number): Promise<void> {
+    const listen = (host: string): Promise<void> =>
+      new Promise((resolve, reject) => {
+        const server = createServer({ allowHalfOpen: true, pauseOnConnect: true, noDelay: true }, (socket) =>
+          this.#forward(socket, () => this.#sandbox.connect(port)),
+        );
+        this.#servers.push(server.on('error', reject).listen({ host, port }, resolve));
+      });
+    await listen('127.0.0.1').catch((error: unknown) => {
+      throw new SbxError(
+        'setup-failed',
+        `--publish: cannot listen on the host's port ${port} (${errnoOf(error)}). Free it, or use another.`,
+      );
+    });
+    await listen('::1').catch(() => {});
+  }
+
+  #forward(client: Duplex, dial: () => Promise<Duplex>, whenRefused?: string): void {
+    const track = (socket: Duplex): Duplex => {
+      this.#forwarded.add(socket);
+      return socket.on('error', () => {}).on('close', () => this.#forwarded.delete(socket));
+    };
+    const refuse = (message?: string): void => {
+      client.destroy();
+      if (message && !this.#told.has(message)) this.#notify(message);
+      if (message) this.#told.add(message);
+    };
+    track(client);
+    if (this.#forwarded.size > 2 * MOST_FORWARDED)
+      return refuse(`over ${MOST_FORWARDED} forwarded connections are open, so more are refused.`);
+    dial().then(
+      (server) => (client.destroyed ? server.destroy() : relay(client, track(server))),
+      () => refuse(whenRefused),
+    );
+  }
+}
+
+const connectTo = (host: string, port: number): Promise<Socket> =>
+  new Promise((resolve, reject) => {
+    const socket = connect({ host, port, allowHalfOpen: true, noDelay: true }, () => resolve(socket)).on(
+      'error',
+      reject,
+    );
+  });

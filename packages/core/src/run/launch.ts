@@ -1,0 +1,54 @@
+import { unpackedFolder } from '../agent/show.js';
+import { SbxError } from '../errors.js';
+import { lstat, makePrivateFolder } from '../host/files.js';
+import { buildPlan } from '../plan/build.js';
+import type { Request } from '../plan/request.js';
+import { providerOf } from '../policy/choose-providers.js';
+import type { HostRunChange } from '../project/changes.js';
+import { refuseBroadProject } from '../project/root.js';
+import { execute, type Observer } from './execute.js';
+import { sweepDeadRuns } from './records.js';
+import type { RunResult } from './result.js';
+import type { Backend } from './sandbox.js';
+
+export interface LaunchObserver extends Observer {
+  /** Called for each killed run that left new host-run files behind. */
+  onSwept?: (project: string, changes: HostRunChange[]) => void;
+}
+
+/** Takes a request all the way: cleans up after dead runs, plans, and runs. */
+export async function launch(
+  request: Request,
+  backend: Backend,
+  observer: LaunchObserver,
+  captureOutput = false,
+): Promise<RunResult> {
+  const { host, project, preset } = request;
+  if (!request.isChore) refuseBroadProject(project, host);
+  for (const swept of await sweepDeadRuns(host)) observer.onSwept?.(swept.project, swept.changes);
+  const prepared = await buildPlan(request, await localModel(request));
+  const { agent, plan } = prepared;
+  if (agent && preset?.unpack && !lstat(unpackedFolder(agent, preset, host))) {
+    await (await import('../agent/unpack.js')).unpackAgent(agent, preset, host);
+  }
+  // A folder of sbx's own inside a mount must exist to be hidden, or the sandbox could make it.
+  for (const { path } of plan.mounts) if (Object.values(host.folders).includes(path)) makePrivateFolder(path);
+  return execute(prepared, backend, observer, captureOutput);
+}
+
+/** Agents need a model's name, which a local server can tell. */
+async function localModel({
+  policy,
+  preset,
+  keyEnvironment,
+  keyOptional,
+}: Request): Promise<string | undefined> {
+  const local = policy.providers.find(({ mode }) => mode === 'local');
+  if (!local || !preset) return undefined;
+  const { title, localPort = 0 } = providerOf(local.name);
+  const model =
+    keyEnvironment.SBX_MODEL || (await (await import('../host/local-model.js')).firstLocalModel(localPort));
+  if (model || keyOptional) return model;
+  const advice = `Start ${title} and load a model, or name one with --env SBX_MODEL=NAME.`;
+  throw new SbxError('bad-input', `no model is listed at the host's port ${localPort}. ${advice}`);
+}

@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+import { randomName } from '../host/files.js';
+import type { Host } from '../host/host.js';
+
+/** Ids sort by start time: 20261225-094358-123ab. */
+export function newRunId(now = new Date()): string {
+  const digits = now.toISOString().replace(/\D/g, '');
+  return `${digits.slice(0, 8)}-${digits.slice(8, 14)}-${digits.slice(14)}${randomName().slice(0, 4)}`;
+}
+
+export const runsFolder = (host: Host): string => join(host.folders.state, 'runs');
+export const runFolderOf = (id: string, host: Host): string => join(runsFolder(host), id);
+export const logsFolder = (host: Host): string => join(host.folders.state, 'logs');
+export const logFileOf = (id: string, host: Host): string => join(logsFolder(host), `${id}.jsonl`);
+export const setAsideFolderOf = (id: string, host: Host): string => join(host.folders.state, 'set-aside', id);

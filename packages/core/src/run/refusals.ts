@@ -1,0 +1,33 @@
+import { explain, type Decision, type Explanation, type Reason } from '@sbx/egress';
+
+const MOST_KEPT = 200;
+
+/** One target that was refused or could not be reached, however often. */
+export interface Refusal extends Explanation {
+  action: 'deny' | 'error';
+  reason: Reason;
+  count: number;
+}
+
+/** Folds repeats, and leaves out what the preset or the user refused on purpose. */
+export class Refusals {
+  readonly #byTarget = new Map<string, Refusal>();
+
+  get all(): Refusal[] {
+    return [...this.#byTarget.values()];
+  }
+
+  /** Returns the refusal the first time that its target is seen. */
+  add(decision: Decision): Refusal | undefined {
+    const { action, reason } = decision;
+    if (action === 'allow' || reason === 'excluded' || reason === 'denied') return undefined;
+    const explanation = explain(decision);
+    const key = `${reason} ${explanation.fix?.rule ?? explanation.target}`;
+    const known = this.#byTarget.get(key);
+    if (known) known.count++;
+    if (known || this.#byTarget.size >= MOST_KEPT) return undefined;
+    const refusal = { ...explanation, action, reason, count: 1 };
+    this.#byTarget.set(key, refusal);
+    return refusal;
+  }
+}

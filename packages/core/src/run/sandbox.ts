@@ -1,0 +1,56 @@
+import type { Socket as DatagramSocket } from 'node:dgram';
+import type { Socket } from 'node:net';
+import type { Duplex, Readable } from 'node:stream';
+import type { Host } from '../host/host.js';
+import type { Mount, Plan } from '../plan/plan.js';
+
+/** Where the addresses of allowed names come from. The range is reserved, and address guards take it as public. */
+export const CAPTURE_POOL = '198.19.0.0/16';
+export const RESOLVER_ADDRESS = '127.0.0.53';
+
+export interface Launch {
+  plan: Plan;
+  host: Host;
+  /** The whole environment inside, with its values. */
+  variables: Record<string, string>;
+  /** Give the command pipes in place of this process's standard streams. */
+  captureOutput: boolean;
+  /** The command joins this process's job on a terminal, and gets Ctrl-C and Ctrl-Z from there. */
+  sharesTerminal: boolean;
+}
+
+/** Sockets at any address inside, for programs that ignore the proxy. */
+export interface Capture {
+  listen(address: string, port: number, accept: (socket: Socket) => void): Promise<void>;
+  bind(address: string, port: number): Promise<DatagramSocket>;
+  /** Makes a range of addresses local, so that connections to it reach those sockets. */
+  route(range: string): Promise<void>;
+}
+
+/** A sandbox whose command waits until `release`. */
+export interface Sandbox {
+  stdout?: Readable;
+  stderr?: Readable;
+  /** Accepts connections to a port on the sandbox's loopback. */
+  serve(port: number, accept: (socket: Duplex) => void, options?: { bothFamilies?: boolean }): Promise<void>;
+  /** Connects to a port on the sandbox's loopback. */
+  connect(port: number): Promise<Duplex>;
+  capture: Capture | { refusal: string };
+  /** Resolves once every protection is in place. Call it after the first sockets are open. */
+  ready(): Promise<void>;
+  release(): void;
+  signal(name: NodeJS.Signals): void;
+  kill(): void;
+  /** Whether the command has stopped itself, as agents do on Ctrl-Z. */
+  isSuspended(): boolean;
+  lapsedMounts(): Mount[];
+  mountAgain(mount: Mount): Promise<void>;
+  /** The exit status, once no process is left inside. */
+  exited: Promise<number>;
+}
+
+/** Carries out plans. */
+export interface Backend {
+  start(launch: Launch): Promise<Sandbox>;
+  close(): void;
+}
