@@ -1,0 +1,47 @@
+import { SbxError } from '#core/errors.js';
+import type { Host } from '#core/host/host.js';
+import { isWithin } from '#core/host/paths.js';
+import { liveRuns, type RunSummary } from '#core/run/records.js';
+import { quoted } from '#core/text/printable.js';
+import { table } from '#core/text/table.js';
+
+export const runRows = (runs: RunSummary[]): string[][] =>
+  runs.map(({ id, name, pid, started, project }) => [id, name, String(pid), localTime(started), project]);
+
+export function localTime(iso: string): string {
+  const time = new Date(iso);
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000)
+    .toISOString()
+    .slice(0, 19)
+    .replace('T', ' ');
+}
+
+/** The runs whose project is the nearest one around the current folder. */
+export function runsHere<Run extends RunSummary>(runs: Run[], host: Host): Run[] {
+  const around = runs.filter(({ project }) => isWithin(host.cwd, project));
+  const deepest = Math.max(...around.map(({ project }) => project.length));
+  return around.filter(({ project }) => project.length === deepest);
+}
+
+/** A run may be named by its id, either end of it, its pid or its name. */
+export const isNamed = ({ id, pid, name }: RunSummary, wanted: string): boolean =>
+  wanted !== '' && (id.startsWith(wanted) || id.endsWith(wanted) || [String(pid), name].includes(wanted));
+
+/** The sandbox that a command is about, or undefined if none runs in this project. */
+export async function pickRun(host: Host, wanted?: string): Promise<RunSummary | undefined> {
+  const all = await liveRuns(host);
+  const runs = wanted === undefined ? runsHere(all, host) : all.filter((run) => isNamed(run, wanted));
+  if (runs.length > 1) {
+    throw new SbxError(
+      'bad-input',
+      `${runs.length} sandboxes fit. Pick one with --run ID:\n${table(runRows(runs))}`,
+    );
+  }
+  if (wanted !== undefined && runs.length === 0) {
+    throw new SbxError(
+      'bad-input',
+      `no running sandbox is named ${quoted(wanted)}. To list them: ${host.sbx} ps`,
+    );
+  }
+  return runs[0];
+}

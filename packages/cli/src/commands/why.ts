@@ -1,0 +1,169 @@
+import { compilePolicy, explain, parseTarget } from '#egress/rules/index.js';
+import { settingsOf } from '#core/command/options.js';
+import { print, printJson, say } from '#core/command/output.js';
+import { lstat } from '#core/host/files.js';
+import type { Host } from '#core/host/host.js';
+import { ancestors, expandPath, realPath } from '#core/host/paths.js';
+import { buildPlan } from '#core/plan/build.js';
+import type { Mount } from '#core/plan/plan.js';
+import { resolveRequest } from '#core/plan/request.js';
+import { findPreset } from '#core/preset/catalog.js';
+import { refuseBroadProject } from '#core/project/root.js';
+import { askRun } from '#core/run/control-socket.js';
+import type { RunState } from '#core/run/live-rules.js';
+import { runFolderOf } from '#core/run/places.js';
+import { loggedRuns } from '#core/run/records.js';
+import { printable, shellWord } from '#core/text/printable.js';
+import type { Invocation } from '../define/definer.js';
+import { pickRun, runsHere } from './running.js';
+
+interface Options {
+  preset?: string;
+  run?: string;
+  json?: boolean;
+}
+
+interface Answer {
+  target: string;
+  verdict: string;
+  reason: string;
+  rule?: string;
+  source?: string;
+  explanation: string;
+  fix?: string;
+}
+
+/** Answers from the rules alone: it looks nothing up and connects nowhere. */
+export async function why(invocation: Invocation<Options>): Promise<void> {
+  const { args, options, host } = invocation;
+  const [target = ''] = args;
+  const isPath =
+    /^[./~]/.test(target) ||
+    (!target.includes('://') && lstat(expandPath(target, host.cwd, host.home)) !== undefined);
+  const { state, about } = await stateToAsk(invocation, isPath);
+  const answer = isPath ? aboutPath(target, state.mounts, host) : aboutTarget(target, state);
+  if (options.json) return printJson(answer);
+  const lines = [
+    `${answer.target}: ${answer.verdict}. ${answer.explanation}`,
+    ...(answer.fix ? [`To change that: ${answer.fix}`] : []),
+    `(${about})`,
+  ];
+  print(lines.map(printable).join('\n'));
+}
+
+type State = Pick<RunState, 'mounts' | 'network' | 'hostPorts' | 'noIntercept'>;
+
+async function stateToAsk(
+  { args, options, command, host }: Invocation<Options>,
+  needsMounts: boolean,
+): Promise<{ state: State; about: string }> {
+  const settings = settingsOf(command, host);
+  const asked = args[1] ?? options.preset;
+  const isSpelledOut = asked !== undefined || Object.keys(settings).length > 0;
+  const run = isSpelledOut && options.run === undefined ? undefined : await pickRun(host, options.run);
+  if (run)
+    return {
+      state: await askRun(runFolderOf(run.id, host), { ask: 'state' }),
+      about: `for the running sandbox ${run.id}`,
+    };
+
+  const name = asked ?? (isSpelledOut ? undefined : runsHere(loggedRuns(host), host)[0]?.preset);
+  const preset = name === undefined ? undefined : await findPreset(name, host);
+  const request = await resolveRequest(
+    { preset, command: ['true'], args: [], keyOptional: true },
+    settings,
+    host,
+  );
+  request.warnings.forEach(say);
+  if (needsMounts) refuseBroadProject(request.project, host);
+  const mounts = needsMounts ? (await buildPlan(request)).plan.mounts : [];
+  return {
+    state: { ...request.policy, mounts },
+    about: `for a new run ${preset ? `of ${preset.name}` : 'with no preset'}`,
+  };
+}
+
+function aboutTarget(text: string, { network, hostPorts, noIntercept }: State): Answer {
+  const target = parseTarget(text);
+  if (['localhost', '127.0.0.1', '::1'].includes(target.host)) {
+    const grant = hostPorts.find(({ port }) => port === target.port);
+    const base = { target: `${target.host}:${target.port}`, reason: 'loopback', source: grant?.source };
+    if (grant)
+      return {
+        ...base,
+        verdict: 'allowed',
+        explanation: `It leads to the host's port, because of ${grant.source}.`,
+      };
+    return {
+      ...base,
+      verdict: 'refused',
+      explanation: "Inside, that is the sandbox's own loopback.",
+      fix: `--host-port ${target.port}`,
+    };
+  }
+  const { action, reason, entry } = compilePolicy(network, { noIntercept }).decide(target);
+  const explained = explain({
+    ...target,
+    reason,
+    rule: entry?.rule,
+    source: entry?.source,
+    note: entry?.reason,
+  });
+  const { fix } = explained;
+  return {
+    target: explained.target,
+    verdict: action === 'allow' ? 'allowed' : 'refused',
+    reason,
+    rule: entry?.rule,
+    source: entry?.source,
+    explanation:
+      explained.why +
+      (entry && !explained.why.includes(entry.source) ? ` That rule is from ${entry.source}.` : ''),
+    fix: fix && `--${fix.option} ${shellWord(fix.rule)}`,
+  };
+}
+
+const VERDICTS: Record<Mount['kind'], string> = {
+  'read-only': 'read-only',
+  writable: 'writable',
+  'hidden-file': 'hidden',
+  'hidden-folder': 'hidden',
+  scrubbed: 'read-only, without its credentials',
+  scratch: 'not visible',
+  link: 'read-only',
+};
+
+function aboutPath(text: string, mounts: Mount[], host: Host): Answer {
+  const target = realPath(expandPath(text, host.cwd, host.home));
+  const mount = [target, ...ancestors(target)]
+    .map((path) => mounts.find((each) => each.path === path))
+    .find(Boolean);
+  if (!mount || mount.role === 'home' || mount.kind === 'scratch') {
+    const explanation =
+      mount?.role === 'home'
+        ? 'The sandbox has a private home in place of yours.'
+        : 'It is outside the project, and no rule shows it.';
+    return {
+      target,
+      verdict: 'not visible',
+      reason: 'not-shown',
+      explanation,
+      fix: `--ro ${shellWord(target)}`,
+    };
+  }
+  const fixes: Partial<Record<Mount['role'], string>> = {
+    secret: `--reveal ${shellWord(target)}`,
+    'host-run': `--rw ${shellWord(target)}`,
+    git: '--git commit',
+  };
+  const { kind, role, path, source, reason } = mount;
+  return {
+    target,
+    verdict: VERDICTS[kind],
+    reason: role,
+    rule: path,
+    source,
+    explanation: `The rule for ${path} is from ${source}: ${reason}.`,
+    fix: fixes[role],
+  };
+}

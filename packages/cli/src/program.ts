@@ -1,0 +1,38 @@
+import { newCommand } from '#core/command/options.js';
+import { examples } from '#core/command/run-definition.js';
+import { sbxVersion } from '#core/host/installation.js';
+import type { Backend } from '#core/run/sandbox.js';
+import { defineDailyCommands } from './define/daily.js';
+import { definePresetCommands } from './define/presets.js';
+import { defineRunCommands } from './define/run.js';
+import { defineSetUpCommands } from './define/set-up.js';
+import { Definer } from './define/definer.js';
+
+/** Runs one command line. Each command's code is loaded only when it is the one to run. */
+export async function dispatch(words: string[], backend?: Backend): Promise<number> {
+  const program = newCommand('sbx')
+    .description('Run coding agents in a sandbox: they see the project, and reach their model provider.')
+    .version(sbxVersion(), '--version')
+    .enablePositionalOptions()
+    .addHelpText(
+      'after',
+      examples([
+        ['sbx run claude-code --yolo', 'an agent that never asks, kept to the project'],
+        ['sbx run -- bash', 'any command, with no network; needs no account'],
+        ['sbx allow docs.python.org', 'let the running agent reach one more host'],
+        ['sbx help run', 'all the options'],
+      ]),
+    );
+  const definer = new Definer(program);
+  const starters = defineRunCommands(definer);
+  const [name = '', ...rest] = words;
+  const starter = starters.find((command) => command.name() === name);
+  if (starter) {
+    const { runLine } = await import('#core/command/run.js');
+    const mode = name === 'shell' ? 'shell' : 'run';
+    return runLine({ command: starter, words: rest, usage: (host) => `${host.sbx} ${name}`, mode, backend });
+  }
+  for (const define of [defineDailyCommands, defineSetUpCommands, definePresetCommands]) define(definer);
+  await program.parseAsync(words.length > 0 ? words : ['--help'], { from: 'user' });
+  return definer.status;
+}

@@ -1,0 +1,63 @@
+import type { RuleEntry } from '@sbx/egress';
+import type { Plan } from '../plan/plan.js';
+import type { Variable } from '../policy/policy.js';
+import { shellWord } from '../text/printable.js';
+import { table } from '../text/table.js';
+
+/** The plan without the values that the user gave with `--env`, which may be sensitive. */
+export function printablePlan(plan: Plan): Plan {
+  const hide = (variables: Variable[]): Variable[] =>
+    variables.map((each) => (each.given ? { ...each, value: undefined } : each));
+  return {
+    ...plan,
+    variables: hide(plan.variables),
+    policy: { ...plan.policy, variables: hide(plan.policy.variables) },
+  };
+}
+
+export function describePlan(plan: Plan): string {
+  const { policy, mounts, variables } = printablePlan(plan);
+  const rules = (verb: string, entries: RuleEntry[]): string[][] =>
+    entries.map((entry) => [
+      entry.private ? 'allow private' : verb,
+      entry.rule,
+      entry.source,
+      entry.reason ?? '',
+    ]);
+  const system = mounts.filter(({ role }) => role === 'system');
+  const sections: [string, string[][]][] = [
+    ['Command', [[plan.command.map(shellWord).join(' ')]]],
+    [
+      'Network (all else is refused)',
+      [
+        ...rules('allow', policy.network.allow),
+        ...rules('deny', policy.network.deny),
+        ...rules('exclude', policy.network.exclude),
+        ...policy.hostPorts.map(({ port, source, reason }) => ['host port', String(port), source, reason]),
+        ...policy.published.map(({ port, source, reason }) => ['publish', String(port), source, reason]),
+      ],
+    ],
+    [
+      'Keys',
+      policy.secrets.map(({ name, hosts, inside }) => [
+        name,
+        inside ? 'real value inside' : 'placeholder inside',
+        `sent to ${hosts.join(', ')}`,
+      ]),
+    ],
+    [
+      'Files (nothing else exists inside)',
+      [
+        ['read-only', `/usr and ${system.length - 1} system paths`, 'sbx', 'listed by --json'],
+        ...mounts
+          .filter(({ role }) => role !== 'system')
+          .map(({ kind, path, source, reason }) => [kind, path, source, reason]),
+      ],
+    ],
+    [
+      'Variables',
+      variables.map(({ name, value, source }) => [source, value === undefined ? name : `${name}=${value}`]),
+    ],
+  ];
+  return sections.map(([title, rows]) => `${title}\n${table(rows, '  ') || '  none'}`).join('\n\n');
+}

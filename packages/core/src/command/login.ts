@@ -1,0 +1,56 @@
+import { SbxError } from '../errors.js';
+import { loginsFolder, storedLogins } from '../home/logins.js';
+import { makePrivateFolder, randomName, removeTree } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { providerOf } from '../policy/choose-providers.js';
+import type { Preset } from '../preset/schema.js';
+import type { Settings } from '../settings/settings.js';
+import { say } from './output.js';
+import { runWithOffers, type RunFlags } from './run.js';
+
+/** Runs an agent's own login with the login hosts open, in a sandbox that has no project. */
+export async function logIn(
+  preset: Preset,
+  provider: string,
+  settings: Settings,
+  host: Host,
+  flags: RunFlags,
+): Promise<void> {
+  const login = preset.logins?.[provider];
+  if (!login) throw noSuchLogin(preset, provider);
+  if (login.hint) say(login.hint);
+  const empty = makePrivateFolder(`${loginsFolder(preset.name, host)}.${randomName()}`);
+  try {
+    const intent = { preset, args: login.arguments, signingIn: provider, isChore: true };
+    const { allow, allowPrivate, publish } = settings;
+    const own: Settings = {
+      allow,
+      allowPrivate,
+      publish,
+      project: empty,
+      home: 'tmp',
+      quiet: true,
+      yolo: false,
+    };
+    const status = await runWithOffers(intent, own, host, flags);
+    if (status !== 0 || !storedLogins(preset, host).includes(provider)) {
+      throw new SbxError(
+        'setup-failed',
+        `the login did not finish. To try again: ${host.sbx} login ${preset.name}`,
+      );
+    }
+    say(`logged in to ${providerOf(provider).title}. ${preset.title} uses this login in every project.`);
+  } finally {
+    removeTree(empty);
+  }
+}
+
+export function noSuchLogin(preset: Preset, provider?: string): SbxError {
+  const names = Object.keys(preset.logins ?? {});
+  const advice =
+    names.length > 0 ? `Choose with --provider: ${names.join(', ')}.` : "Set a provider's key variable.";
+  return new SbxError(
+    'bad-input',
+    `${preset.title} has ${provider ? `no login for ${provider}` : names.length > 0 ? 'several logins' : 'no login'}. ${advice}`,
+  );
+}

@@ -1,0 +1,62 @@
+import { installAgent } from '../agent/install.js';
+import { npmInstallOf } from '../agent/locate.js';
+import { SbxError } from '../errors.js';
+import type { Host } from '../host/host.js';
+import { providerOf } from '../policy/choose-providers.js';
+import type { Preset } from '../preset/schema.js';
+import type { Settings } from '../settings/settings.js';
+import { ask, canAsk, choose, confirm } from './ask.js';
+import { say } from './output.js';
+
+export async function installWithProgress(preset: Preset, host: Host, version?: string): Promise<void> {
+  say(`installing ${preset.title} from npm, with install scripts off...`);
+  const installed = await installAgent(preset, host, version);
+  say(`installed ${preset.title} ${installed.version ?? ''} in ${installed.folder}`);
+}
+
+/** Installs a missing agent if the user agrees. Otherwise the error stands. */
+export async function offerInstall(
+  missing: SbxError,
+  preset: Preset,
+  host: Host,
+  yes?: boolean,
+): Promise<void> {
+  if (!npmInstallOf(preset)) throw missing;
+  if (!yes && !canAsk()) throw new SbxError(missing.code, `${missing.message} (or add --yes)`);
+  if (!yes) say(missing.message.replace(/ To install it.*/, ''));
+  if (!(await confirm("Install it in a folder of sbx's own?", yes, { byDefault: true }))) throw missing;
+  await installWithProgress(preset, host);
+}
+
+/** Lets a user with no provider pick one. Returns settings to add, or the provider to log in to. */
+export async function offerProviders(
+  missing: SbxError,
+  preset: Preset,
+): Promise<{ settings?: Settings; login?: string }> {
+  if (!canAsk()) throw missing;
+  const titled = (names: string[]): [string, string][] => names.map((name) => [providerOf(name).title, name]);
+  const [local, hosted] = [true, false].map((isLocal) =>
+    titled(preset.providers.filter((name) => Boolean(providerOf(name).localPort) === isLocal)),
+  );
+  type Pick = { login?: string; local?: string };
+  const pick = await choose<Pick>(`${preset.title} has no model provider yet.`, [
+    ...titled(Object.keys(preset.logins ?? {})).map(([title, login]): [string, Pick] => [
+      `Log in to ${title}`,
+      { login },
+    ]),
+    ['Paste an API key', {}],
+    ...(local ?? []).map(([title, name]): [string, Pick] => [
+      `Use a local model (${title})`,
+      { local: name },
+    ]),
+  ]);
+  if (pick.login) return { login: pick.login };
+  if (pick.local) return { settings: { provider: [pick.local] } };
+
+  const name = await choose('Whose key is it?', hosted ?? []);
+  const { keys, generalKeys = [] } = providerOf(name);
+  const variable = keys[0] ?? generalKeys[0];
+  const key = await ask(`Paste the key (it is not shown): `, { hidden: true });
+  say(`the key serves this run and is not stored. To skip this question, export ${variable}.`);
+  return { settings: { provider: [name], env: [`${variable}=${key}`] } };
+}

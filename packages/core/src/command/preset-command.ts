@@ -1,0 +1,22 @@
+import { sbxVersion } from '../host/installation.js';
+import type { Backend } from '../run/sandbox.js';
+import { newCommand } from './options.js';
+import { runLine } from './run.js';
+import { addRunOptions, examples } from './run-definition.js';
+
+export function runPresetCommand(preset: string, words: string[], backend?: Backend): Promise<number> {
+  const usage = process.env.npm_command === 'exec' ? `npx @sbx/${preset}` : `sbx-${preset}`;
+  const command = addRunOptions(newCommand(usage))
+    .usage('[options] [--] [agent arguments]')
+    .description('Run the agent in a sandbox where it sees the project and reaches its model provider.')
+    .version(sbxVersion(), '--version', "print sbx's version")
+    .addHelpText(
+      'after',
+      examples([
+        [`${usage} --yolo`, "don't ask before each step"],
+        [`${usage} --with npm --publish 5173`, 'install packages, show a dev server'],
+        [`${usage} -- --help`, "the agent's own help"],
+      ]),
+    );
+  return runLine({ command, words, usage: () => usage, preset, mode: 'run', backend });
+}

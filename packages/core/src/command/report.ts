@@ -1,0 +1,87 @@
+import { dirname } from 'node:path';
+import { isWithin } from '../host/paths.js';
+import { allowedHosts } from '../plan/briefing.js';
+import type { Plan } from '../plan/plan.js';
+import type { HostRunChange } from '../project/changes.js';
+import type { Refusal } from '../run/refusals.js';
+import { abridged, counted, printable, shellWord } from '../text/printable.js';
+
+const MOST_LISTED = 20;
+
+/** The one line at the start: the agent, what it reaches, and what is protected. */
+export function startLine(plan: Plan): string {
+  const { agent, policy, mounts, project, home } = plan;
+  const count = (role: string): number =>
+    mounts.filter((mount) => mount.role === role && isWithin(mount.path, project)).length;
+  const hosts = allowedHosts(policy);
+  const shownProject = isWithin(project, home.path) ? `~${project.slice(home.path.length)}` : project;
+  const parts = [
+    `${agent ? [agent.title, agent.version].filter(Boolean).join(' ') : plan.command[0]} in ${shownProject}`,
+    hosts.length > 0 ? `reaches ${abridged(hosts, 4)}` : 'no network',
+    ...credentials(plan),
+    plan.repositories.length > 0 && 'git read-only (to commit: --git commit)',
+    count('secret') > 0 && `${counted(count('secret'), 'secret')} hidden`,
+    count('host-run') > 0 && `${counted(count('host-run'), 'host-run file')} read-only`,
+    policy.published.length > 0 &&
+      `publishes ${policy.published.map(({ port }) => `localhost:${port}`).join(', ')}`,
+    'home private',
+  ];
+  return printable(parts.filter(Boolean).join(' | '));
+}
+
+function credentials({ policy: { secrets, providers } }: Plan): string[] {
+  const inside = [
+    ...secrets.filter((secret) => secret.inside).map(({ name }) => name),
+    ...providers
+      .filter(({ mode }) => ['login', 'signing-in', 'signed'].includes(mode))
+      .map(({ name }) => `${name} login`),
+  ];
+  return [
+    ...(secrets.some((secret) => !secret.inside) ? ['key kept outside'] : []),
+    ...(inside.length > 0 ? [`credential is inside (${inside.join(', ')})`] : []),
+  ];
+}
+
+const headline = ({ action, target, why, count }: Refusal): string =>
+  `${action === 'deny' ? 'refused' : 'could not reach'} ${printable(target)}${count > 1 ? ` (${count} times)` : ''}. ${printable(why)}`;
+
+/** A refusal as it happens, with the command that lifts it. */
+export function refusalNow(refusal: Refusal, sbx: string): string {
+  const { fix } = refusal;
+  const command =
+    fix && `${sbx} allow ${fix.option === 'allow-private' ? '--private ' : ''}${shellWord(fix.rule)}`;
+  return headline(refusal) + (command ? `\nTo allow it now: ${command}` : '');
+}
+
+/** At exit: each refusal with the option that allows it. Those that were shown already need only the option. */
+export function refusalReport(refusals: Refusal[], wereShown: boolean, sbx: string): string[] {
+  const optionOf = ({ fix }: Refusal): string[] => (fix ? [`--${fix.option} ${shellWord(fix.rule)}`] : []);
+  const listed = refusals.slice(0, MOST_LISTED);
+  const rest = refusals.length > listed.length ? [`more were refused. To see all: ${sbx} log --denied`] : [];
+  if (!wereShown) {
+    return [
+      ...listed.map((refusal) =>
+        [headline(refusal), ...optionOf(refusal).map((option) => `To allow it: ${option}`)].join('\n'),
+      ),
+      ...rest,
+    ];
+  }
+  const options = [...new Set(listed.flatMap(optionOf))];
+  return [...(options.length > 0 ? [`to allow what was refused: ${options.join(' ')}`] : []), ...rest];
+}
+
+export function changeReport(changes: HostRunChange[], heading: string): string {
+  const urgentFirst = [...changes].sort((a, b) => b.setAside.length - a.setAside.length);
+  const lines = urgentFirst.flatMap(({ path, change, why, setAside, failure }) => [
+    `${change.padEnd(7)} ${printable(path)}: ${printable(why)}`,
+    ...setAside.map(
+      (moved) => `        set aside. To restore it: mv ${shellWord(moved.keptAt)} ${shellWord(moved.path)}`,
+    ),
+    ...(failure
+      ? [
+          `        NOT set aside (${printable(failure)}). Check it before you run anything in ${printable(dirname(path))}.`,
+        ]
+      : []),
+  ]);
+  return [heading, ...lines].join('\n');
+}

@@ -1,0 +1,116 @@
+import type { Command } from 'commander';
+import { SbxError } from '../errors.js';
+import type { Host } from '../host/host.js';
+import { buildPlan } from '../plan/build.js';
+import { resolveRequest, type Intent } from '../plan/request.js';
+import { findPreset } from '../preset/catalog.js';
+import { refuseBroadProject } from '../project/root.js';
+import { openBackend } from '../run/backends.js';
+import type { Backend } from '../run/sandbox.js';
+import type { Settings } from '../settings/settings.js';
+import { commandHost } from './invocation.js';
+import { settingsOf } from './options.js';
+import { print, printJson, say } from './output.js';
+import { runSession } from './session.js';
+import { splitLine } from './split.js';
+
+export interface RunLine {
+  /** Defines the options. */
+  command: Command;
+  words: string[];
+  /** How the user spelled the command so far, for hints. */
+  usage: (host: Host) => string;
+  /** The preset that a preset's own bin stands for. */
+  preset?: string;
+  mode: 'run' | 'shell';
+  /** A back end that was opened early, to overlap its start with this. */
+  backend?: Backend;
+}
+
+export interface RunFlags {
+  dryRun?: boolean;
+  json?: boolean;
+  yes?: boolean;
+}
+
+/** `sbx run`, `sbx shell` and each preset's bin. Returns the exit status. */
+export async function runLine({
+  command,
+  words,
+  usage,
+  preset: fixed,
+  mode,
+  backend,
+}: RunLine): Promise<number> {
+  const host = commandHost();
+  const line = splitLine(words, command, usage(host), fixed);
+  command.parse(line.options, { from: 'user' });
+  const settings = settingsOf(command, host);
+  const flags = command.opts<RunFlags>();
+  const preset = line.preset === undefined ? undefined : await findPreset(line.preset, host);
+  if (mode === 'run' && !preset && line.rest.length === 0) {
+    throw new SbxError(
+      'bad-input',
+      `nothing to run. Write ${usage(host)} PRESET, or ${usage(host)} -- COMMAND.`,
+    );
+  }
+  const intent: Intent =
+    mode === 'shell'
+      ? { preset, command: [], args: line.rest, keyOptional: true }
+      : {
+          preset,
+          command: preset ? undefined : line.rest,
+          args: preset ? line.rest : [],
+          keyOptional: flags.dryRun,
+        };
+  return flags.dryRun
+    ? showPlan(intent, settings, host, flags)
+    : runWithOffers(intent, settings, host, flags, backend);
+}
+
+async function showPlan(intent: Intent, settings: Settings, host: Host, { json }: RunFlags): Promise<number> {
+  const request = await resolveRequest(intent, settings, host);
+  refuseBroadProject(request.project, host);
+  const [{ plan }, { describePlan, printablePlan }] = await Promise.all([
+    buildPlan(request),
+    import('./dry-run.js'),
+  ]);
+  plan.warnings.forEach(say);
+  if (json) printJson(printablePlan(plan));
+  else print(describePlan(plan));
+  return 0;
+}
+
+/** Runs, and where the agent or a provider is missing, offers to mend that and goes on. */
+export async function runWithOffers(
+  intent: Intent,
+  settings: Settings,
+  host: Host,
+  flags: RunFlags,
+  opened?: Backend,
+): Promise<number> {
+  const backend = opened ?? openBackend();
+  const offered = new Set<string>();
+  try {
+    for (let current = settings; ;) {
+      try {
+        return await runSession(await resolveRequest(intent, current, host), backend, flags);
+      } catch (error) {
+        const { preset } = intent;
+        const canOffer = error instanceof SbxError && ['agent-missing', 'no-provider'].includes(error.code);
+        if (!canOffer || !preset || offered.has(error.code)) throw error;
+        offered.add(error.code);
+        const { offerInstall, offerProviders } = await import('./offers.js');
+        if (error.code === 'agent-missing') {
+          await offerInstall(error, preset, host, flags.yes);
+          continue;
+        }
+        const { settings: added, login } = await offerProviders(error, preset);
+        if (login) await (await import('./login.js')).logIn(preset, login, settings, host, flags);
+        current = { ...current, ...added, env: [...(current.env ?? []), ...(added?.env ?? [])] };
+      }
+    }
+  } finally {
+    backend.close();
+  }
+}

@@ -1,0 +1,55 @@
+import { isHeadless } from '../plan/agent-arguments.js';
+import type { Request } from '../plan/request.js';
+import type { RunResult } from '../run/result.js';
+import { launch } from '../run/launch.js';
+import type { Backend } from '../run/sandbox.js';
+import { isTerminal, say, writeToTerminal } from './output.js';
+import { changeReport, refusalNow, refusalReport, startLine } from './report.js';
+import { relaySignals } from './signals.js';
+
+const MOST_SHOWN_AT_ONCE = 20;
+// Leaves the alternate screen, shows the cursor, and stops mouse and paste reports.
+const RESET_SCREEN = '\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[<u';
+const KILLED = [124, 125, 137];
+
+/** One run as the user sees it: the start line, refusals as they happen, and the exit report. */
+export async function runSession(request: Request, backend: Backend, { json = false } = {}): Promise<number> {
+  const { preset, command, args, host, policy } = request;
+  const isFullScreen = preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
+  const isLive = !isFullScreen && !json;
+  const heldBack: string[] = [];
+  let shown = 0;
+  let stopRelay = (): void => {};
+
+  const result = await launch(request, backend, {
+    onSwept: (project, changes) =>
+      say(changeReport(changes, `a run in ${project} was killed. Since it started:`)),
+    onStart(plan, controls) {
+      stopRelay = relaySignals(controls);
+      if (!policy.quiet) say(startLine(plan));
+      if (!policy.quiet)
+        for (const { name, opens } of policy.registries) say(`--with ${name} opens ${opens}.`);
+      plan.warnings.forEach(say);
+    },
+    onRefusal: (refusal) =>
+      void (isLive && ++shown <= MOST_SHOWN_AT_ONCE && say(refusalNow(refusal, host.sbx))),
+    onNotice: (message) => (isFullScreen ? void heldBack.push(message) : say(message)),
+  }).finally(() => stopRelay());
+
+  if (isFullScreen && KILLED.includes(result.status)) writeToTerminal(RESET_SCREEN);
+  heldBack.forEach(say);
+  if (json) writeToTerminal(`${JSON.stringify({ ...result, failure: result.failure?.message })}\n`);
+  else reportExit(result, request, isLive);
+  return result.status;
+}
+
+function reportExit(
+  { refusals, changes, failure, timedOut }: RunResult,
+  { host }: Request,
+  wereShown: boolean,
+): void {
+  refusalReport(refusals, wereShown, host.sbx).forEach(say);
+  if (changes.length > 0) say(changeReport(changes, 'look at these before your tools run them:'));
+  if (timedOut) say('the run reached its --timeout and was stopped.');
+  if (failure) say(failure.message);
+}

@@ -1,0 +1,29 @@
+import { processStatus } from '../host/processes.js';
+import type { Controls } from '../run/supervise.js';
+
+const SUSPEND_CHECK_MS = 150;
+
+/** Makes the sandbox answer signals and job control as the command would by itself. Returns a function that stops it. */
+export function relaySignals(controls: Controls): () => void {
+  const isInForeground = (): boolean => {
+    const self = processStatus('self');
+    return controls.sharesTerminal && self?.group === self?.foregroundGroup;
+  };
+  // From the keyboard these reach the whole job, so passing them on would double them.
+  const fromKeyboard = (name: NodeJS.Signals): void => void (isInForeground() || controls.signal(name));
+  const handlers = {
+    SIGINT: fromKeyboard,
+    SIGQUIT: fromKeyboard,
+    SIGTERM: controls.stop,
+    SIGHUP: controls.stop,
+  };
+  for (const [name, handler] of Object.entries(handlers)) process.on(name, handler);
+
+  // In raw mode Ctrl-Z is a keystroke, and some agents then stop only themselves. The shell waits for the whole job.
+  const followSuspend = (): void => void (controls.isSuspended() && process.kill(0, 'SIGTSTP'));
+  const timer = controls.sharesTerminal ? setInterval(followSuspend, SUSPEND_CHECK_MS) : undefined;
+  return () => {
+    clearInterval(timer);
+    for (const [name, handler] of Object.entries(handlers)) process.off(name, handler);
+  };
+}

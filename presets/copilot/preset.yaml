@@ -1,0 +1,104 @@
+# yaml-language-server: $schema=../../packages/core/dist/preset.schema.json
+schemaVersion: 1
+name: copilot
+title: Copilot CLI
+testedWith: 1.0.102
+command: copilot
+install:
+  - npm: '@github/copilot'
+    binary: ['@github/copilot-linux-{arch}/copilot', '@github/copilot-linuxmusl-{arch}/copilot']
+  - path: ~/.local/bin/copilot
+# It unpacks 235 MB and runs the newest version that it finds there, so the shared copy is read-only.
+unpack: { arguments: [--version], variable: COPILOT_PKG_CACHE_HOME }
+
+providers:
+  [
+    copilot,
+    openai,
+    anthropic,
+    openrouter,
+    groq,
+    xai,
+    cerebras,
+    mistral,
+    together,
+    fireworks,
+    ollama,
+    lmstudio,
+  ]
+singleProvider: true
+providerSetup:
+  copilot:
+    allow:
+      GET api.github.com/copilot_internal/*: checks the token and fetches your organisation's policy
+      GET api.github.com/copilot/mcp_registry: your organisation's MCP policy
+  openai: &own
+    keyAs: COPILOT_PROVIDER_API_KEY
+    requires: [COPILOT_MODEL]
+    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}' }
+  anthropic:
+    <<: *own
+    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{origin}', COPILOT_PROVIDER_TYPE: anthropic }
+  <<:
+    {
+      openrouter: *own,
+      groq: *own,
+      xai: *own,
+      cerebras: *own,
+      mistral: *own,
+      together: *own,
+      fireworks: *own,
+    }
+  ollama: &local
+    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}', COPILOT_MODEL: '{model}' }
+  lmstudio: *local
+logins:
+  copilot:
+    atStart: true
+    arguments: [login, --device-code]
+    hint: answer y when it asks to store the token in plain text. It stays in sbx's private folder.
+    allow:
+      POST github.com/login/device/code: starts the device flow
+      POST github.com/login/oauth/access_token: gets the token
+    file: .copilot/config.json
+    fields: [authTokens, loggedInUsers, lastLoggedInUser]
+
+exclude:
+  telemetry.individual.githubcopilot.com: telemetry
+  telemetry.business.githubcopilot.com: telemetry
+  telemetry.enterprise.githubcopilot.com: telemetry
+  '*.githubcopilot.com/agents/*': session upload and memory
+  '*.githubcopilot.com/mcp/*': the built-in GitHub MCP server
+  api.github.com/repos/github/copilot-cli/releases*: update check
+  collector.github.com: telemetry
+  default.exp-tas.com: experiments
+env:
+  COPILOT_AUTO_UPDATE: 'false'
+  # Makes /login pick the device flow. The browser flow waits on a port that no browser can reach.
+  SSH_CONNECTION: 127.0.0.1 0 127.0.0.1 0
+  SSH_TTY: /dev/tty
+passEnv: [COPILOT_MODEL]
+
+files:
+  .copilot/config.json: { trustedFolders: ['{project}'] }
+  .copilot/instructions/sbx.instructions.md: '{briefing}'
+copyIn:
+  .copilot/copilot-instructions.md: instructions
+  .copilot/instructions: instructions
+  .copilot/settings.json: settings
+  .copilot/skills: skills
+  .copilot/agents: custom agents
+  .agents/skills: skills
+readOnly:
+  /etc/github-copilot: your organisation's managed settings
+hostRun:
+  .github/hooks: Copilot runs these hooks in a trusted folder
+  .github/copilot: Copilot runs the hooks in these settings
+  .github/mcp.json: Copilot starts these MCP servers
+  .github/lsp.json: Copilot starts these language servers
+
+arguments:
+  always: [--no-remote-export, --disable-client-telemetry, --disable-builtin-mcps]
+  yolo: [--yolo]
+  headless: [-p, '{prompt}', --silent]
+  bare: [login, help, version, update]

@@ -1,0 +1,97 @@
+# yaml-language-server: $schema=../../packages/core/dist/preset.schema.json
+schemaVersion: 1
+name: crush
+title: Crush
+testedWith: 0.46.1
+command: crush
+install:
+  # The npm package is a wrapper. Its binary comes from a GitHub release, checked against a digest.
+  - npm: '@charmland/crush'
+    version: 0.96.1
+    binary: [./bin/crush]
+    download:
+      GET github.com/charmbracelet/crush/releases/download/*: the release archive
+      release-assets.githubusercontent.com: where GitHub keeps it
+      objects.githubusercontent.com: where GitHub kept older releases
+  - path: ~/go/bin/crush
+
+providers:
+  [
+    openrouter,
+    anthropic,
+    openai,
+    gemini,
+    groq,
+    xai,
+    deepseek,
+    cerebras,
+    huggingface,
+    zai,
+    minimax,
+    vercel,
+    kimi,
+    hyper,
+    bedrock,
+    ollama,
+    lmstudio,
+  ]
+providerSetup:
+  vercel: { keyAs: VERCEL_API_KEY }
+  kimi: { keyAs: KIMI_CODING_API_KEY }
+  ollama: &local
+    files:
+      .local/share/crush/crush.json:
+        providers:
+          # Without a context window Crush summarises without end.
+          local:
+            { base_url: '{baseUrl}', models: [{ id: '{model}', name: '{model}', context_window: 32000 }] }
+        models:
+          large: { provider: local, model: '{model}' }
+          small: { provider: local, model: '{model}' }
+  lmstudio: *local
+
+exclude:
+  '*.charm.land': usage metrics and the model catalogue
+  catwalk.charm.sh: the model catalogue in older releases
+  api.github.com: release check, which has no switch
+quirks: [do-not-track]
+env:
+  CRUSH_DISABLE_METRICS: '1'
+  CRUSH_DISABLE_PROVIDER_AUTO_UPDATE: '1'
+
+files:
+  .local/share/crush/crush.json: { options: { context_paths: ['{inside}/briefing.md'] } }
+  # Without it, the first start asks to initialise the project.
+  .crush-data{project}/init: ''
+copyIn:
+  .config/crush/crush.json: settings
+  .config/crush/skills: skills
+  .config/agents/skills: skills
+hostRun:
+  crush.json: Crush runs its commands and MCP servers without asking
+  .crush.json: Crush runs its commands and MCP servers without asking
+  .crush/crush.json: Crush runs its commands and MCP servers without asking
+  crushrc: Crush runs it as a shell script
+  .crushrc: Crush runs it as a shell script
+
+arguments:
+  # Keeps the session database out of the project.
+  always: [--data-dir, '{home}/.crush-data{project}']
+  yolo: [--yolo]
+  headless: [run, --quiet, '{prompt}']
+  noYolo:
+    [
+      run,
+      dirs,
+      logs,
+      login,
+      logout,
+      models,
+      projects,
+      schema,
+      stats,
+      session,
+      update-providers,
+      completion,
+      help,
+    ]

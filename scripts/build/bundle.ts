@@ -1,0 +1,46 @@
+import { writeFileSync } from 'node:fs';
+import { build } from 'rolldown';
+import { licenceNotices } from './licences.js';
+
+/**
+ * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are
+ * CommonJS, because Node's module loader would add a third to the time of a start. `index.js` is the ES module.
+ */
+export async function bundle(
+  name: string,
+  entries: string[],
+  constants: Record<string, string>,
+): Promise<void> {
+  const dir = `packages/${name}/dist`;
+  const { output } = await build({
+    input: entries.map((entry) => `packages/${name}/src/${entry}.ts`),
+    platform: 'node',
+    tsconfig: 'tsconfig.json',
+    external: ['node:sqlite'],
+    // cosmiconfig's loaders for code are never called, and so are not shipped.
+    plugins: [
+      { name: 'no-code-loaders', load: (id) => (id.endsWith('cosmiconfig/dist/loaders.js') ? '' : null) },
+    ],
+    transform: { define: constants },
+    checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+    output: {
+      dir,
+      format: 'cjs',
+      entryFileNames: '[name].cjs',
+      chunkFileNames: '[name]-[hash].cjs',
+      minify: true,
+      keepNames: false,
+      dynamicImportInCjs: false,
+      comments: false,
+    },
+  });
+  const chunks = output.filter((file) => file.type === 'chunk');
+  const library = chunks.find(({ fileName }) => fileName === 'index.cjs');
+  if (library) {
+    writeFileSync(
+      `${dir}/index.js`,
+      `import bundle from './index.cjs';\nexport const { ${library.exports.join(', ')} } = bundle;\n`,
+    );
+  }
+  writeFileSync(`${dir}/THIRD-PARTY-NOTICES`, licenceNotices(chunks.flatMap(({ moduleIds }) => moduleIds)));
+}
