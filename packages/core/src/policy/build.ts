@@ -2,7 +2,7 @@ import type { RuleEntry } from '#egress/rules/index.js';
 import { SbxError } from '../errors.js';
 import { DEFINITIONS } from '../settings/definitions.js';
 import { gather, latest, type Layer, type Settings } from '../settings/settings.js';
-import { readDuration } from '../settings/values.js';
+import { readDuration, readSize } from '../settings/values.js';
 import { secretOf, type ProviderFacts } from './choose-providers.js';
 import type { Policy, PortGrant, ProviderChoice } from './policy.js';
 import { hostOfRule, providerAccess, ruleEntries, variablesOf } from './provider-access.js';
@@ -55,7 +55,7 @@ export function buildPolicy(
     ...(callback ? [{ port: callback, source: 'sbx login', reason: "the browser's way back" }] : []),
   ]);
   refuseLoop(hostPorts, published);
-  const timeout = limit(layers, 'timeout');
+  const [timeout, memory] = [limit(layers, 'timeout'), limit(layers, 'memory')];
 
   return {
     providers,
@@ -86,6 +86,19 @@ export function buildPolicy(
       'files' in part && part.files ? [part.files] : [],
     ) as Policy['homeFiles'],
     providerArguments: access.flatMap((part) => part.arguments),
+    git: latest(layers, 'git') ?? 'read-only',
+    review: latest(layers, 'review') ?? false,
+    backend: {
+      name: latest(layers, 'backend'),
+      image: latest(layers, 'image'),
+      runtime: latest(layers, 'containerRuntime'),
+      rootfs: latest(layers, 'rootfs'),
+    },
+    limits: {
+      memoryBytes: memory === undefined ? undefined : readSize(memory),
+      cpus: limit(layers, 'cpus'),
+      pids: limit(layers, 'pids'),
+    },
     yolo: latest(layers, 'yolo') ?? false,
     quiet: latest(layers, 'quiet') ?? false,
     timeoutMs: timeout === undefined ? undefined : readDuration(timeout),

@@ -79,6 +79,11 @@ export interface Policy {
   homeFiles: HomeFiles[];
   /** Arguments that the chosen providers add. */
   providerArguments: string[];
+  git: 'read-only' | 'commit';
+  review: boolean;
+  /** Where it runs, as far as the user has said. */
+  backend: { name?: 'bwrap' | 'docker' | 'podman'; image?: string; runtime?: string; rootfs?: string };
+  limits: { memoryBytes?: number; cpus?: number; pids?: number };
   yolo: boolean;
   quiet: boolean;
   timeoutMs?: number;

@@ -2,7 +2,18 @@ import { isWithin } from '../host/paths.js';
 import { providerNames } from '../policy/providers.js';
 import { registryNames } from '../policy/registries.js';
 import type { Settings } from './settings.js';
-import { readDuration, readHostName, readPort, readRule, readSecret, readVariable } from './values.js';
+import {
+  readCpus,
+  readEngineName,
+  readProcessCount,
+  readSize,
+  readDuration,
+  readHostName,
+  readPort,
+  readRule,
+  readSecret,
+  readVariable,
+} from './values.js';
 
 /** One setting. The command line, config files, their JSON Schema and `sbx trust` all read this table. */
 export interface Definition {
@@ -40,6 +51,8 @@ const rules = {
 const ports = { group: 'Network', value: 'port', list: true, read: readPort } as const;
 const paths = { group: 'Files', value: 'path', list: true, isPath: true } as const;
 const globs = { group: 'Files', value: 'glob', list: true } as const;
+const engineNames = { group: 'Where it runs', value: 'name', read: readEngineName } as const;
+const limits = { group: 'Where it runs', value: 'count', tightens: always, measure: Number } as const;
 const KEYS_ARE_THE_USERS = 'a project never decides where a key goes';
 
 export const DEFINITIONS: Record<keyof Settings, Definition> = {
@@ -86,6 +99,14 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     choices: ['project', 'agent', 'tmp'],
     tightens: (scope) => scope === 'tmp',
   },
+  git: {
+    group: 'Files',
+    help: 'read-only (the default), or commit to let it commit and branch',
+    value: 'mode',
+    choices: ['read-only', 'commit'],
+    tightens: (mode) => mode === 'read-only',
+  },
+  review: { group: 'Files', help: 'hold all changes back until you apply them', tightens: whenOn },
   env: {
     group: 'Variables and keys',
     help: 'pass or set one variable',
@@ -109,6 +130,29 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     read: readHostName,
     notInProject: KEYS_ARE_THE_USERS,
   },
+  backend: {
+    group: 'Where it runs',
+    help: 'bwrap, docker or podman (default: bwrap where it exists)',
+    value: 'name',
+    choices: ['bwrap', 'docker', 'podman'],
+  },
+  image: { ...engineNames, help: 'a base image, or a ready one that holds the agent' },
+  containerRuntime: { ...engineNames, help: "the engine's runtime, such as runsc for gVisor" },
+  rootfs: {
+    group: 'Where it runs',
+    help: "a root folder to use in place of the host's system",
+    value: 'dir',
+    isPath: true,
+  },
+  memory: {
+    ...limits,
+    help: 'the most memory, such as 4G',
+    value: 'size',
+    read: checkedBy(readSize),
+    measure: readSize,
+  },
+  cpus: { ...limits, help: 'the most CPUs, in a container', read: readCpus },
+  pids: { ...limits, help: 'the most processes and threads', read: readProcessCount },
   yolo: { group: 'Running', help: 'turn on the agent\'s own "don\'t ask" mode', tightens: whenOff },
   timeout: {
     group: 'Running',

@@ -26,6 +26,15 @@ export interface Settings {
   noIntercept?: string[];
   noCapture?: boolean;
   home?: 'project' | 'agent' | 'tmp';
+  git?: 'read-only' | 'commit';
+  review?: boolean;
+  backend?: 'bwrap' | 'docker' | 'podman';
+  image?: string;
+  containerRuntime?: string;
+  rootfs?: string;
+  memory?: string;
+  cpus?: number;
+  pids?: number;
   yolo?: boolean;
   quiet?: boolean;
   timeout?: string;

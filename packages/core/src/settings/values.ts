@@ -68,3 +68,29 @@ export function readSecret(text: string): { name: string; host: string } {
     `${quoted(shown)} is not NAME@HOST. Name a variable and a host, such as GH_TOKEN@github.com.`,
   );
 }
+
+const SMALLEST_MEMORY = 16 * 2 ** 20;
+
+/** Bytes from `512M`, `4G` or `1.5GiB`. The units are binary, as container engines take them. */
+export function readSize(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?$/.exec(text.toLowerCase()) ?? [];
+  const bytes = Math.round(Number(amount) * 1024 ** ['', 'k', 'm', 'g', 't'].indexOf(unit));
+  if (bytes >= SMALLEST_MEMORY && Number.isSafeInteger(bytes)) return bytes;
+  throw invalid(`${quoted(text)} is not a size of 16M or more. Write one like 512M or 4G.`);
+}
+
+export function readCpus(text: string): number {
+  if (/^\d{1,4}(\.\d{1,2})?$/.test(text) && Number(text) > 0) return Number(text);
+  throw invalid(`${quoted(text)} is not a number of CPUs. Write one like 2 or 0.5.`);
+}
+
+export function readProcessCount(text: string): number {
+  if (/^\d{1,6}$/.test(text) && Number(text) >= 16) return Number(text);
+  throw invalid(`${quoted(text)} is not a count from 16 to 999999. Write one like 512.`);
+}
+
+/** The name of an image or a runtime. It can never read as an option, or as a second line of a Dockerfile. */
+export function readEngineName(text: string): string {
+  if (/^\w[\w./:@-]*$/.test(text)) return text;
+  throw invalid(`${quoted(text)} is not a name. Use letters, digits and . / : @ - only.`);
+}
