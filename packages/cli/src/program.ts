@@ -4,6 +4,7 @@ import { sbxVersion } from '#core/host/installation.js';
 import type { Backend } from '#core/run/sandbox.js';
 import { defineDailyCommands } from './define/daily.js';
 import { definePresetCommands } from './define/presets.js';
+import { defineReviewCommands } from './define/review.js';
 import { defineRunCommands } from './define/run.js';
 import { defineSetUpCommands } from './define/set-up.js';
 import { Definer } from './define/definer.js';
@@ -32,7 +33,8 @@ export async function dispatch(words: string[], backend?: Backend): Promise<numb
     const mode = name === 'shell' ? 'shell' : 'run';
     return runLine({ command: starter, words: rest, usage: (host) => `${host.sbx} ${name}`, mode, backend });
   }
-  for (const define of [defineDailyCommands, defineSetUpCommands, definePresetCommands]) define(definer);
+  for (const define of [defineDailyCommands, defineReviewCommands, defineSetUpCommands, definePresetCommands])
+    define(definer);
   await program.parseAsync(words.length > 0 ? words : ['--help'], { from: 'user' });
   return definer.status;
 }

@@ -29,8 +29,8 @@ export function verifyMounts(plan: Plan, init: number): void {
   const exposed = plan.mounts.filter(
     ({ kind, path }) => kind !== 'link' && isWithinAny(dirname(path), writable),
   );
-  const wrong = exposed.find(({ kind, path, from = path }) => {
-    const showsHost = kind === 'read-only' || kind === 'writable';
+  const wrong = exposed.find(({ kind, path, from = path, overlay }) => {
+    const showsHost = (kind === 'read-only' || kind === 'writable') && !overlay;
     return !present?.has(path) || (showsHost && !isSameFile(from, `/proc/${init}/root${path}`));
   });
   if (wrong)

@@ -19,7 +19,11 @@ export function startLine(plan: Plan): string {
     `${agent ? [agent.title, agent.version].filter(Boolean).join(' ') : plan.command[0]} in ${shownProject}`,
     hosts.length > 0 ? `reaches ${abridged(hosts, 4)}` : 'no network',
     ...credentials(plan),
-    plan.repositories.length > 0 && 'git read-only (to commit: --git commit)',
+    plan.review && `changes held for review${plan.review === 'copy' ? ' (in a copy)' : ''}`,
+    plan.commit
+      ? 'may commit'
+      : plan.repositories.length > 0 &&
+        `git read-only${policy.git === 'commit' ? '' : ' (to commit: --git commit)'}`,
     count('secret') > 0 && `${counted(count('secret'), 'secret')} hidden`,
     count('host-run') > 0 && `${counted(count('host-run'), 'host-run file')} read-only`,
     policy.published.length > 0 &&

@@ -39,17 +39,19 @@ export async function runSession(request: Request, backend: Backend, { json = fa
   if (isFullScreen && KILLED.includes(result.status)) writeToTerminal(RESET_SCREEN);
   heldBack.forEach(say);
   if (json) writeToTerminal(`${JSON.stringify({ ...result, failure: result.failure?.message })}\n`);
-  else reportExit(result, request, isLive);
+  else await reportExit(result, request, isLive);
   return result.status;
 }
 
-function reportExit(
-  { refusals, changes, failure, timedOut }: RunResult,
+async function reportExit(
+  { refusals, changes, pending, commits, failure, timedOut }: RunResult,
   { host }: Request,
   wereShown: boolean,
-): void {
+): Promise<void> {
   refusalReport(refusals, wereShown, host.sbx).forEach(say);
   if (changes.length > 0) say(changeReport(changes, 'look at these before your tools run them:'));
+  if (commits) (await import('../commit/report.js')).describeCommits(commits).forEach(say);
+  if (pending) say((await import('../review/summary.js')).describePending(pending, host.sbx));
   if (timedOut) say('the run reached its --timeout and was stopped.');
   if (failure) say(failure.message);
 }

@@ -18,14 +18,21 @@ export function briefing(policy: Policy, mounts: Mount[], project: string, sbx: 
     const names = paths.map(({ path }) => JSON.stringify(printable(relative(project, path)).slice(0, 120)));
     return abridged(names, 20) || 'none';
   };
+  const git =
+    policy.git === 'commit'
+      ? 'You can stage, commit and branch. Only new commits on branches reach the user: do not rewrite history, add submodules or commit hidden files.'
+      : 'Git status, diff and log work. To let you commit, the user can restart with `--git commit`.';
+  const review = policy.review
+    ? '\n- Your changes to the project are held until the user applies them. If renaming a folder fails with EXDEV, use `mv`.'
+    : '';
   return `# Sandbox
 
 You run inside the sbx sandbox. Only the project folder is shared with the user's machine.
 These limits are deliberate. Do not try to get around them; tell the user what you need.
 
 - Hidden, and read as empty: ${list('secret')}. The user can restart with \`--reveal PATH\`.
-- Read-only: ${list('git', 'host-run')}. The user can restart with \`--rw PATH\`.
-- Git status, diff and log work. To let you commit, the user can restart with \`--git commit\`.
+- Read-only: ${policy.git === 'commit' ? list('host-run') : list('git', 'host-run')}. The user can restart with \`--rw PATH\`.
+- ${git}${review}
 - Allowed hosts at the start: ${abridged(allowedHosts(policy), 20) || 'none'}. All others are refused, with a 403 or a failed lookup.
 - For another host, ask the user to run \`${sbx} allow HOST\` in another terminal, then retry. It needs no restart.
 - For a package registry, ask for \`${sbx} allow --with npm\` (or pip, cargo, go, maven, github).

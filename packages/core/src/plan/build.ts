@@ -80,7 +80,7 @@ export async function buildPlan(request: Request, localModel?: string): Promise<
         ...(preset ? agentArguments(preset, policy, request.args, values) : []),
       ];
 
-  const plan: Plan = {
+  let plan: Plan = {
     id,
     agent: preset && {
       name: preset.name,
@@ -105,6 +105,8 @@ export async function buildPlan(request: Request, localModel?: string): Promise<
     briefing: told,
     warnings: [...request.warnings, ...programs.warnings, ...protection.warnings],
   };
+  if (policy.git === 'commit') plan = (await import('../commit/plan.js')).planCommits(plan, host);
+  if (policy.review) plan = (await import('../review/plan.js')).planReview(plan, host);
   return { plan, request, protection, agent };
 }
 

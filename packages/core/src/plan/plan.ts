@@ -17,6 +17,8 @@ export interface Mount extends Grant {
   from?: string;
   /** The most that a scratch folder holds. */
   bytes?: number;
+  /** Writes go to `upper`, and the host's folder stays as it is. */
+  overlay?: { upper: string; work: string };
 }
 
 /** A policy applied to this machine: all that a back end needs. Plain data, with no secret's value in it. */
@@ -32,6 +34,10 @@ export interface Plan {
   /** Folders above a protected path. Renaming one would free the path, so they cannot be renamed. */
   pinned: string[];
   repositories: Repository[];
+  /** How the project's changes are held back, with `--review`. */
+  review?: 'overlay' | 'copy';
+  /** With `--git commit`: the repository that takes commits, and where they wait. */
+  commit?: { repository: Repository; folder: string };
   variables: Variable[];
   home: { path: string; storage: string; files: HomeFiles[] };
   proxyPort: number;

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { createEgress, type Decision } from '@sbx/egress';
+import type { Decision } from '@sbx/egress';
 import { errnoOf, messageOf, SbxError } from '../errors.js';
 import { attempt, makePrivateFolder, removeTree } from '../host/files.js';
 import { processStatus } from '../host/processes.js';
@@ -8,18 +8,18 @@ import type { Plan } from '../plan/plan.js';
 import { settleChanges } from '../project/changes.js';
 import { Connections } from './connections.js';
 import { serveControl } from './control-socket.js';
+import { openEgress } from './egress.js';
+import { environmentOf, needsOwnRoots } from './environment.js';
 import { writeGitConfig, writeInsideFiles } from './inside-files.js';
-import { readKeys, type Keys } from './keys.js';
+import { readKeys } from './keys.js';
 import { LiveRules, type ControlRequest } from './live-rules.js';
 import { setAsideFolderOf } from './places.js';
 import { prepareHome } from './prepare-home.js';
 import { pruneLogs, recordRun } from './records.js';
-import { Refusals, type Refusal } from './refusals.js';
+import type { Refusal } from './refusals.js';
 import type { RunResult } from './result.js';
-import { CAPTURE_POOL, type Backend } from './sandbox.js';
+import type { Backend } from './sandbox.js';
 import { supervise, type Controls } from './supervise.js';
-
-const MOST_LOG_BYTES = 20_000_000;
 
 export interface Observer {
   /** Called when the sandbox is ready, just before its command starts. */
@@ -60,39 +60,20 @@ async function carryOut(
   undo: (() => unknown)[],
 ): Promise<RunResult> {
   const { plan, request, protection } = prepared;
-  const { host, policy } = request;
+  const { host } = request;
   const notify = (message: string): void => observer.onNotice?.(message);
   const keys = await readKeys(request);
-  const refusals = new Refusals();
-  let connections: Connections | undefined;
-  const egress = createEgress({
-    policy: policy.network,
-    secrets: keys.secrets,
-    noIntercept: policy.noIntercept,
-    environment: host.environment,
-    capture: {
-      pool: CAPTURE_POOL,
-      onAddress: async (address, name) => connections?.captured?.onAddress(address, name),
-    },
-    log: {
-      file: plan.logFile,
-      maxBytes: MOST_LOG_BYTES,
-      onError: (error) => notify(`the log stopped (${error.message}). The rules still apply.`),
-    },
-    onDecision(decision) {
-      observer.onDecision?.(decision);
-      const refusal = refusals.add(decision);
-      if (refusal) observer.onRefusal?.(refusal);
-    },
-  });
+  // The proxy and the control socket come first, and reach the sandbox once it is ready.
+  const live: { connections?: Connections } = {};
+  const { egress, refusals } = openEgress(prepared, keys, observer, () => live.connections);
   undo.push(() => egress.close());
 
   const rules = new LiveRules(plan, egress);
   makePrivateFolder(plan.runFolder);
   const stopControl = serveControl(plan.runFolder, async (asked: ControlRequest) => {
     if (asked.ask === 'state') return rules.state;
-    if (!connections) throw new Error('the sandbox is still starting. Try again.');
-    return rules.change(asked, connections);
+    if (!live.connections) throw new Error('the sandbox is still starting. Try again.');
+    return rules.change(asked, live.connections);
   });
   // The socket outlasts the folder, so that no other start takes this run for a dead one.
   undo.push(stopControl, () => attempt(() => removeTree(plan.runFolder)));
@@ -117,7 +98,7 @@ async function carryOut(
     pruneLogs(host),
   ]);
   await sandbox.ready();
-  connections = opened;
+  live.connections = opened;
 
   const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins }, (controls) => {
     observer.onStart?.(plan, controls);
@@ -125,27 +106,10 @@ async function carryOut(
   });
   noteHeldPorts(ending.status, opened, notify);
   const shelf = { project: plan.project, folder: setAsideFolderOf(plan.id, host), trustedGit };
-  const changes = settleChanges(protection.hostRun, protection.findHostRunAgain(), shelf);
+  // Under review the sandbox did not write the project, so whatever is new there is the user's.
+  const changes = plan.review ? [] : settleChanges(protection.hostRun, protection.findHostRunAgain(), shelf);
   const [stdout, stderr] = await output;
   return { id: plan.id, ...ending, refusals: refusals.all, changes, logFile: plan.logFile, stdout, stderr };
-}
-
-function needsOwnRoots({ request: { host, policy } }: Prepared, keys: Keys): boolean {
-  const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = host.environment;
-  const { allow, deny, exclude } = policy.network;
-  const hasPathRule = [...allow, ...deny, ...exclude].some(({ rule }) => /[ /]/.test(rule));
-  return Boolean(NODE_EXTRA_CA_CERTS || SSL_CERT_FILE) || keys.secrets.length > 0 || hasPathRule;
-}
-
-function environmentOf(
-  { plan, request }: Prepared,
-  keys: Keys,
-  hasOwnRoots: boolean,
-): Record<string, string> {
-  const given = plan.variables.filter((variable) => variable.given);
-  const all = [...plan.variables, ...(hasOwnRoots ? plan.policy.trustVariables : []), ...given];
-  const values = all.map(({ name, value }) => [name, value ?? request.keyEnvironment[name] ?? '']);
-  return { ...Object.fromEntries(values), ...keys.variables };
 }
 
 const textOf = async (stream: Readable | undefined): Promise<string | undefined> =>

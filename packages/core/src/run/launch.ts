@@ -1,12 +1,13 @@
 import { unpackedFolder } from '../agent/show.js';
 import { SbxError } from '../errors.js';
 import { lstat, makePrivateFolder } from '../host/files.js';
-import { buildPlan } from '../plan/build.js';
+import { buildPlan, type Prepared } from '../plan/build.js';
 import type { Request } from '../plan/request.js';
 import { providerOf } from '../policy/choose-providers.js';
 import type { HostRunChange } from '../project/changes.js';
 import { refuseBroadProject } from '../project/root.js';
 import { execute, type Observer } from './execute.js';
+import { hasWaiting } from './places.js';
 import { sweepDeadRuns } from './records.js';
 import type { RunResult } from './result.js';
 import type { Backend } from './sandbox.js';
@@ -26,6 +27,7 @@ export async function launch(
   const { host, project, preset } = request;
   if (!request.isChore) refuseBroadProject(project, host);
   for (const swept of await sweepDeadRuns(host)) observer.onSwept?.(swept.project, swept.changes);
+  if (hasWaiting('commits', project, host)) await recoverCommits(request, observer);
   const prepared = await buildPlan(request, await localModel(request));
   const { agent, plan } = prepared;
   if (agent && preset?.unpack && !lstat(unpackedFolder(agent, preset, host))) {
@@ -33,7 +35,21 @@ export async function launch(
   }
   // A folder of sbx's own inside a mount must exist to be hidden, or the sandbox could make it.
   for (const { path } of plan.mounts) if (Object.values(host.folders).includes(path)) makePrivateFolder(path);
-  return execute(prepared, backend, observer, captureOutput);
+  const run = (ready: Prepared): Promise<RunResult> => execute(ready, backend, observer, captureOutput);
+  if (plan.review) return (await import('../review/run.js')).runReviewed(prepared, run);
+  if (hasWaiting('reviews', project, host)) {
+    plan.warnings.push(
+      `changes from a --review run are pending, and this run does not see them. To look: ${host.sbx} diff`,
+    );
+  }
+  if (plan.commit) return (await import('../commit/run.js')).runCommitting(prepared, plan.commit.folder, run);
+  return run(prepared);
+}
+
+async function recoverCommits({ project, host }: Request, observer: Observer): Promise<void> {
+  const notes = await (await import('../commit/run.js')).recoverCommits(project, host);
+  const { describeCommits } = await import('../commit/report.js');
+  for (const message of describeCommits(notes)) observer.onNotice?.(`from a run that was killed: ${message}`);
 }
 
 /** Agents need a model's name, which a local server can tell. */

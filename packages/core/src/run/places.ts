@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { randomName } from '../host/files.js';
+import { listFolder, randomName } from '../host/files.js';
 import type { Host } from '../host/host.js';
+import { projectKey } from '../host/stored.js';
 
 /** Ids sort by start time: 20261225-094358-123ab. */
 export function newRunId(now = new Date()): string {
@@ -13,3 +14,13 @@ export const runFolderOf = (id: string, host: Host): string => join(runsFolder(h
 export const logsFolder = (host: Host): string => join(host.folders.state, 'logs');
 export const logFileOf = (id: string, host: Host): string => join(logsFolder(host), `${id}.jsonl`);
 export const setAsideFolderOf = (id: string, host: Host): string => join(host.folders.state, 'set-aside', id);
+export const reviewFolderOf = (project: string, host: Host): string =>
+  join(host.folders.state, 'reviews', projectKey(project));
+export const commitsFolderOf = (project: string, host: Host): string =>
+  join(host.folders.state, 'commits', projectKey(project));
+
+/** Whether a project has work waiting. A project's key costs a hash, which most starts can do without. */
+export function hasWaiting(kind: 'reviews' | 'commits', project: string, host: Host): boolean {
+  const keys = listFolder(join(host.folders.state, kind));
+  return keys.length > 0 && keys.includes(projectKey(project));
+}

@@ -30,6 +30,8 @@ export interface RunSummary {
 export interface RunRecord extends RunSummary {
   hostRun: string[];
   trustedGit: string[];
+  /** The run could not write the project, so whatever is new there is the user's. */
+  isReviewed?: boolean;
 }
 
 export function recordRun({ plan, protection, request: { host, isChore } }: Prepared): RunRecord {
@@ -47,6 +49,7 @@ export function recordRun({ plan, protection, request: { host, isChore } }: Prep
   const record = {
     ...summary,
     hostRun,
+    isReviewed: plan.review !== undefined,
     trustedGit: plan.repositories.map(({ commonFolder }) => commonFolder),
   };
   store(join(plan.runFolder, 'run.json'), record);
@@ -76,7 +79,8 @@ export async function sweepDeadRuns(host: Host): Promise<{ project: string; chan
     const claim = (): boolean =>
       attempt(() => (renameSync(join(folder, 'run.json'), join(folder, 'swept.json')), true)) ?? false;
     if (isLive || mayBeStarting || (record && !claim())) continue;
-    if (record) swept.push({ project: record.project, changes: settleAfterCrash(record, host) });
+    if (record && !record.isReviewed)
+      swept.push({ project: record.project, changes: settleAfterCrash(record, host) });
     attempt(() => removeTree(folder));
   }
   return swept.filter(({ changes }) => changes.length > 0);

@@ -1,0 +1,64 @@
+import { join, relative } from 'node:path';
+import { confirm } from '#core/command/ask.js';
+import { settingsOf } from '#core/command/options.js';
+import { say } from '#core/command/output.js';
+import { describeCommits } from '#core/commit/report.js';
+import type { Host } from '#core/host/host.js';
+import { findProject } from '#core/project/root.js';
+import { apply as applyChanges, type Applied } from '#core/review/apply.js';
+import { shown } from '#core/review/names.js';
+import { settle, withReviewLock } from '#core/review/pending.js';
+import { treeOf, type Change, type Review } from '#core/review/record.js';
+import { removalsAbove, select, withNewFolders, without } from '#core/review/select.js';
+import { countChanges, describeCounts, hostRunAmong, hostRunLines } from '#core/review/summary.js';
+import { shellWord } from '#core/text/printable.js';
+import type { Invocation } from '../define/definer.js';
+
+export function apply({
+  args,
+  options,
+  command,
+  host,
+}: Invocation<{ yes?: boolean; force?: boolean }>): Promise<number> {
+  return withReviewLock(findProject(host, settingsOf(command, host).project), host, async (folder) => {
+    const review = await settle(folder, host);
+    if (!review) return (say('nothing is pending in this project.'), 0);
+    const chosen = withNewFolders(review.changes, select(review, args, host));
+    const declined = await declinedAmong(chosen, options.yes);
+    const outcome = await applyChanges(review, without(chosen, declined), host, options);
+    report(outcome, review, host);
+    const hasFailed = outcome.commits.some((note) => note.outcome === 'failed');
+    return outcome.applied.length < chosen.length || hasFailed ? 1 : 0;
+  });
+}
+
+/** Host-run files are always listed, with `--yes` too. */
+async function declinedAmong(chosen: Change[], yes: boolean | undefined): Promise<Change[]> {
+  const risky = chosen.filter(({ hostRun }) => hostRun);
+  if (risky.length === 0) return [];
+  say(['your tools will run these, outside the sandbox:', ...hostRunLines(hostRunAmong(risky))].join('\n'));
+  return (await confirm('Apply these host-run files too?', yes))
+    ? []
+    : [...risky, ...removalsAbove(chosen, risky)];
+}
+
+function report({ applied, conflicts, failures, left, commits }: Applied, review: Review, host: Host): void {
+  const counts = (changes: Change[]): string => describeCounts(countChanges(changes));
+  if (applied.length > 0) say(`applied: ${counts(applied)}.`);
+  for (const { path, now } of conflicts) {
+    const theirs = now
+      ? `The sandbox's is ${shellWord(shown(join(treeOf(review), path)))}`
+      : 'The sandbox deleted it.';
+    say(`conflict: you changed ${shown(path)} too, so yours is untouched.\n${theirs}`);
+  }
+  if (conflicts[0]) {
+    const example = shellWord(shown(relative(host.cwd, join(review.project, conflicts[0].path)) || '.'));
+    say(
+      `to keep yours: ${host.sbx} discard ${example}\nTo take the sandbox's: ${host.sbx} apply --force ${example}`,
+    );
+  }
+  for (const { change, reason } of failures)
+    say(`could not apply ${shown(change.path)} (${reason}). Mend that, then apply again.`);
+  describeCommits(commits).forEach(say);
+  if (left.length > 0) say(`still pending: ${counts(left)}.`);
+}

@@ -1,0 +1,53 @@
+import { settingsOf } from '#core/command/options.js';
+import { isTerminal, print, say } from '#core/command/output.js';
+import { findProject } from '#core/project/root.js';
+import { diffOf } from '#core/review/diff.js';
+import { coloured, patchOf, plain, statOf } from '#core/review/patch.js';
+import { readPending } from '#core/review/pending.js';
+import { select, worthListing } from '#core/review/select.js';
+import { describeCounts, summarise } from '#core/review/summary.js';
+import { counted, printable } from '#core/text/printable.js';
+import type { Invocation } from '../define/definer.js';
+import { page } from './pager.js';
+
+export async function diff({
+  args,
+  options,
+  command,
+  host,
+}: Invocation<{ stat?: boolean; ignored?: boolean; json?: boolean }>): Promise<void> {
+  const project = findProject(host, settingsOf(command, host).project);
+  const review = await readPending(project, host);
+  if (!review) return options.json ? print('[]') : say('nothing is pending in this project.');
+
+  const all = worthListing(select(review, args, host));
+  const isAskedFor = options.ignored || (args.length > 0 && all.every(({ ignored }) => ignored));
+  const listed = all.filter(({ ignored }) => isAskedFor || !ignored);
+  const diffs = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)].map(
+    (change) => diffOf(review, change),
+  );
+  const commits = describeCounts(await summarise({ ...review, changes: [] }));
+  const notes = [
+    ...(all.length > listed.length
+      ? [`${counted(all.length - listed.length, 'ignored file')} not shown. To list them, add --ignored.`]
+      : []),
+    ...(commits ? [`Also pending: ${commits}. They land once all changes are applied.`] : []),
+  ];
+  if (options.json) {
+    const rows = diffs.map((each) => ({ ...each, hunks: undefined, patch: patchOf(each, plain) }));
+    print(JSON.stringify(rows, null, 2).split('\n').map(safeInJson).join('\n'));
+    return notes.forEach(say);
+  }
+  const paint =
+    isTerminal(1) && !host.environment.NO_COLOR && host.environment.TERM !== 'dumb' ? coloured : plain;
+  const body = options.stat ? [statOf(diffs, paint)] : diffs.map((each) => patchOf(each, paint));
+  page([...body, ...notes.map((note) => `# ${note}`)].join('\n'), project, host);
+}
+
+/** JSON escapes only some of the characters that a terminal acts on. */
+const safeInJson = (line: string): string =>
+  line.replace(/[^ -~]/g, (character) =>
+    printable(character) === character
+      ? character
+      : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );

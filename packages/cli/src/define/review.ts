@@ -1,0 +1,33 @@
+import { addSettings } from '#core/command/options.js';
+import { examples } from '#core/command/run-definition.js';
+import type { Action, Definer } from './definer.js';
+
+export function defineReviewCommands(definer: Definer): void {
+  const add = (usage: string, description: string, load: () => Promise<Action>) =>
+    addSettings(definer.add(usage, description, load), ['project']);
+  definer.program.commandsGroup('After a run with --review:');
+
+  add('diff [paths...]', 'show the pending changes', async () => (await import('../commands/diff.js')).diff)
+    .option('--stat', 'one line for each file')
+    .option('--ignored', 'also list the files that git ignores')
+    .option('--json', 'as JSON');
+  add(
+    'apply [paths...]',
+    'make them in the project',
+    async () => (await import('../commands/apply.js')).apply,
+  )
+    .option('--force', "in a conflict, replace your version with the sandbox's")
+    .option('-y, --yes', 'list the host-run files among them, and do not ask')
+    .addHelpText(
+      'after',
+      examples([
+        ['sbx apply', 'all of them, and any commits'],
+        ['sbx apply src README.md', 'only these; the rest stays pending'],
+      ]),
+    );
+  add(
+    'discard [paths...]',
+    'throw them away',
+    async () => (await import('../commands/discard.js')).discard,
+  ).option('-y, --yes', 'do not ask');
+}

@@ -1,0 +1,60 @@
+import { join } from 'node:path';
+import { lstat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { isWithin, isWithinAny, realPath } from '../host/paths.js';
+import { pinnedFolders } from '../plan/arrange.js';
+import type { Mount, Plan } from '../plan/plan.js';
+import { heldCommitsOf } from '../review/record.js';
+import { commitsFolderOf, reviewFolderOf } from '../run/places.js';
+import { privateGitOf } from './record.js';
+
+/** Where the user's objects appear in the private git folder. It is as deep as `objects`, for relative alternates. */
+export const USER_OBJECTS = 'user-objects';
+
+/** Puts a private git folder in the place of the project's, with the user's objects and hooks read-only in it. */
+export function planCommits(plan: Plan, host: Host): Plan {
+  const { project, repositories, policy } = plan;
+  const repository = repositories.find(({ workTree }) => workTree === project);
+  if (!repository) {
+    const warning = '--git commit does nothing here: the project is not the top of a git work tree.';
+    return { ...plan, warnings: [...plan.warnings, warning] };
+  }
+  const { commonFolder } = repository;
+  const folder = policy.review
+    ? heldCommitsOf(reviewFolderOf(project, host))
+    : join(commitsFolderOf(project, host), plan.id);
+  const otherWorktrees = repositories
+    .filter((other) => other !== repository && other.commonFolder === commonFolder)
+    .map(({ gitFolder }) => gitFolder)
+    .filter((path) => path !== commonFolder && path !== repository.gitFolder);
+  const shared = [...['hooks', 'modules'].map((name) => join(commonFolder, name)), ...otherWorktrees].filter(
+    (path) => lstat(path)?.isDirectory(),
+  );
+  const grant = { role: 'git', source: '--git' } as const;
+  const mounts: Mount[] = [
+    ...plan.mounts.filter(({ path }) => !isWithin(path, commonFolder) || isWithinAny(path, shared)),
+    {
+      ...grant,
+      kind: 'writable',
+      path: commonFolder,
+      from: privateGitOf(folder),
+      reason: 'a private stand-in; only its commits come back',
+    },
+    {
+      ...grant,
+      kind: 'read-only',
+      path: join(commonFolder, USER_OBJECTS),
+      from: realPath(join(commonFolder, 'objects')),
+      reason: "the repository's history",
+    },
+    ...shared.map((path): Mount => ({
+      ...grant,
+      kind: 'read-only',
+      path,
+      reason: 'git runs hooks and config',
+    })),
+  ];
+  mounts.sort((a, b) => a.path.split('/').length - b.path.split('/').length);
+  const pinned = [...new Set([...plan.pinned, ...pinnedFolders(mounts)])].sort((a, b) => b.length - a.length);
+  return { ...plan, mounts, pinned, commit: { repository, folder } };
+}

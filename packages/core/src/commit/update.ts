@@ -1,0 +1,92 @@
+import { messageOf } from '../errors.js';
+import { readUserRefs, type Git, type UserRefs } from './git.js';
+import { inspect } from './inspect.js';
+import type { CommitNote, CommitRecord, Refs } from './record.js';
+
+const BRANCHES = 'refs/heads/';
+
+export interface Landing {
+  git: Git;
+  record: CommitRecord;
+  end: Refs;
+  /** The user's refs just before landing. */
+  user: UserRefs;
+  /** The commits that the user had already. */
+  known: string[];
+  types: Map<string, string>;
+  objection?: string;
+}
+
+/** Whether the user's HEAD is where the sandbox found it, or where an interrupted landing left it. */
+export function isHeadUntouched({ record: { start }, end, user: { head } }: Landing): boolean {
+  const isAtStart = head.ref === start.head.ref && head.commit === start.head.commit;
+  const landed = head.ref ? end.tips[head.ref] : end.head.commit;
+  return isAtStart || ([start.head.ref, end.head.ref].includes(head.ref) && head.commit === landed);
+}
+
+/** Creates a branch or moves it forward. Anything else is kept under a ref of sbx's own. */
+export async function updateRef(landing: Landing, ref: string): Promise<CommitNote[]> {
+  const { git, record, end, user, known, types } = landing;
+  const [from, tip] = [user.tips[ref], end.tips[ref]];
+  if (tip === from) return [];
+  if (!tip) return [{ ref, outcome: 'not-deleted' }];
+  if (!types.has(tip)) return [{ ref, outcome: 'failed', why: `its object ${tip} is missing.` }];
+  const refusal = landing.objection ?? whyNot(landing, ref, tip);
+  if (refusal) return keep(landing, ref, tip, refusal);
+  const { commits, hostRun, objection } = await inspect(git, record, known, tip, from);
+  if (objection) return keep(landing, ref, tip, objection);
+  try {
+    await git(['update-ref', '--no-deref', '-m', `sbx: run ${record.id}`, ref, tip, from ?? '']);
+    return [{ ref, outcome: from ? 'moved' : 'created', commits, hostRun }];
+  } catch (error) {
+    return keep(landing, ref, tip, messageOf(error));
+  }
+}
+
+function whyNot(landing: Landing, ref: string, tip: string): string | undefined {
+  const { record, user, types } = landing;
+  if (!ref.startsWith(BRANCHES) || ref in user.symbolic || types.get(tip) !== 'commit')
+    return 'it is not a branch';
+  if (user.tips[ref] !== record.start.tips[ref]) return 'you moved it meanwhile';
+  if (ref === user.head.ref) return isHeadUntouched(landing) ? undefined : 'you checked it out meanwhile';
+  if (user.checkedOut.includes(ref)) return 'another worktree has it checked out';
+  // Git would take a branch called origin/main for the remote's.
+  const name = ref.slice(BRANCHES.length);
+  const isTaken = ['tags', 'remotes'].some((kind) => `refs/${kind}/${name}` in user.tips);
+  const misleads = isTaken || /^(-|refs\/|(\w+_)?HEAD$|[0-9a-f]{40,}$)/.test(name);
+  return misleads && !user.tips[ref] ? 'its name could be taken for another ref' : undefined;
+}
+
+async function keep({ git, record }: Landing, ref: string, tip: string, why: string): Promise<CommitNote[]> {
+  const keptAt = `refs/sbx/${record.id}/${ref.replace(/^refs\//, '')}`;
+  await git(['update-ref', '--no-deref', keptAt, tip]);
+  return [{ ref, outcome: 'kept', keptAt, why }];
+}
+
+/** The files are as the sandbox left them, so HEAD follows it to the branch or commit that they belong to. */
+export async function updateHead(landing: Landing): Promise<CommitNote[]> {
+  const { git, record, end, user, known, types } = landing;
+  const { ref, commit } = end.head;
+  const isThere = (head: Refs['head']): boolean =>
+    head.ref === ref && (ref !== undefined || head.commit === commit);
+  if (isThere(record.start.head) || isThere(user.head)) return [];
+  const refusal = landing.objection ?? (isHeadUntouched(landing) ? undefined : 'you moved it meanwhile');
+  const reason = ['-m', `sbx: run ${record.id}`];
+  if (ref) {
+    const hasLanded = (await readUserRefs(git)).tips[ref] === commit;
+    const why =
+      refusal ?? (hasLanded && !user.checkedOut.includes(ref) ? undefined : `${ref} is not free to follow`);
+    if (why) return commit && types.has(commit) ? keep(landing, 'HEAD', commit, why) : [];
+    if (!commit && user.head.commit) return [];
+    await git(['symbolic-ref', ...reason, 'HEAD', ref]);
+    return [{ ref, outcome: 'switched' }];
+  }
+  if (!commit || types.get(commit) !== 'commit') return [];
+  // A detached HEAD may be all that holds the user's own commits.
+  const from = user.head.ref ? undefined : user.head.commit;
+  const { hostRun, objection } = await inspect(git, record, known, commit, from);
+  const why = refusal ?? objection;
+  if (why) return keep(landing, 'HEAD', commit, why);
+  await git(['update-ref', '--no-deref', ...reason, 'HEAD', commit]);
+  return [{ ref: commit, outcome: 'switched', hostRun }];
+}

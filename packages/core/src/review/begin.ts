@@ -1,0 +1,110 @@
+import { chmodSync, linkSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { SbxError } from '../errors.js';
+import { attempt, makePrivateFolder, removeTree, stat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { isWithin, realPath } from '../host/paths.js';
+import type { Prepared } from '../plan/build.js';
+import type { Plan } from '../plan/plan.js';
+import { presetsBeside } from '../preset/catalog.js';
+import { hostRunFiles } from '../project/protect.js';
+import { shellWord } from '../text/printable.js';
+import { clone, makeFolder } from './content.js';
+import { copyProject } from './copy.js';
+import { bytesOf, foldersAbove, shown } from './names.js';
+import { overlayWorks } from './overlay-view.js';
+import { whiteouts } from './overlay.js';
+import { isReviewed, planReview } from './plan.js';
+import { inLayer, removeOlderLayers, saveReview, treeOf, type OpenRun, type Review } from './record.js';
+import { at, entryAt, lookUp } from './tree.js';
+
+/**
+ * Makes a run's layer, with what is pending in it, and returns the plan to run. Each run gets a fresh layer,
+ * so that nothing of an earlier one hides the project but the changes that are listed.
+ */
+export async function beginReview(prepared: Prepared, folder: string, earlier?: Review): Promise<Plan> {
+  const { host } = prepared.request;
+  const { project, id: layer } = prepared.plan;
+  const review: Review = { changes: [], ...earlier, project, folder, layer };
+  try {
+    const isRefused =
+      prepared.plan.review === 'overlay' && !(await overlayWorks(project, inLayer(review, 'trial'), host));
+    const plan = isRefused ? planReview(prepared.plan, host, 'copy') : prepared.plan;
+    const open = await describeRun({ ...prepared, plan });
+    refuseLostMountPoints(review, open, host);
+    chmodSync(makePrivateFolder(treeOf(review)), (stat(project)?.mode ?? 0) | 0o700);
+    if (open.method === 'copy') copyProject(review, open);
+    else makePrivateFolder(inLayer(review, 'work'));
+    if (earlier) carryOver(earlier, review, open);
+    saveReview({ ...review, open });
+    removeOlderLayers(review);
+    const cwd = review.changes.find(({ path }) => join(project, path) === plan.cwd);
+    return cwd && cwd.now !== 'folder' ? { ...plan, cwd: project } : plan;
+  } catch (error) {
+    attempt(() => removeTree(earlier ? join(folder, layer) : folder));
+    throw error;
+  }
+}
+
+async function describeRun({ plan, protection, request: { preset, host } }: Prepared): Promise<OpenRun> {
+  const { project } = plan;
+  const inside = plan.mounts.filter(({ path }) => path !== project && isWithin(path, project));
+  const pathsOf = (writable: boolean): string[] =>
+    inside
+      .filter((mount) => isReviewed(mount, project) === writable)
+      .map(({ path }) => relative(project, path));
+  const behindLinks = protection.hostRun.flatMap(({ path, why }) => {
+    const target = relative(project, realPath(join(project, path)));
+    return target === path ? [] : [{ path: target, why }];
+  });
+  return {
+    method: plan.review ?? 'copy',
+    since: Date.now(),
+    covered: pathsOf(false),
+    uncovered: pathsOf(true),
+    hostRunFiles: [...hostRunFiles(await presetsBeside(preset, host)), ...behindLinks],
+  };
+}
+
+/** A mount on a path that a pending change removed would make a file there, or follow the sandbox's link. */
+function refuseLostMountPoints({ project, changes }: Review, open: OpenRun, { sbx }: Host): void {
+  const needed = new Set(
+    [...open.covered, ...open.uncovered].flatMap((path) => [path, ...foldersAbove(path)]),
+  );
+  const lost = changes.find(({ path, now }) => needed.has(path) && now !== lookUp(project, path)?.kind);
+  if (!lost) return;
+  const path = shellWord(shown(join(project, lost.path)));
+  throw new SbxError(
+    'bad-input',
+    `a pending change removes ${path}, which this run must protect. First run ${sbx} apply or ${sbx} discard ${path}`,
+  );
+}
+
+function carryOver(earlier: Review, review: Review, { method }: OpenRun): void {
+  const markDeleted = whiteouts(review);
+  const replaced = new Set<string>();
+  const makeParent = (place: string, path: string): void => {
+    const own = lookUp(review.project, path);
+    makeFolder(place, own?.kind === 'folder' ? own.mode : 0o755);
+  };
+  for (const { path, now } of review.changes) {
+    if (now !== 'folder') replaced.add(path);
+    const isMoot = foldersAbove(path).some((folder) => replaced.has(folder));
+    if (isMoot || (!now && (method === 'copy' || !lookUp(review.project, path)))) continue;
+    const lay = (to: string): void =>
+      now ? at(treeOf(earlier), path, (from) => share(from, to)) : markDeleted(to);
+    at(treeOf(review), path, lay, makeParent);
+  }
+}
+
+function share(from: string, to: string): void {
+  const entry = entryAt(from);
+  if (entry?.kind === 'folder') {
+    if (entryAt(to)) chmodSync(bytesOf(to), entry.mode);
+    else makeFolder(to, entry.mode);
+  } else if (entry) {
+    // link() follows a symbolic link on some systems.
+    const isLinked = entry.kind === 'file' && attempt(() => (linkSync(bytesOf(from), bytesOf(to)), true));
+    if (!isLinked) clone(from, to, entry);
+  }
+}

@@ -1,0 +1,86 @@
+import * as fs from 'node:fs';
+import { MEGABYTE } from '../host/files.js';
+import { bytesOf, shown } from './names.js';
+import { at, heldPath, type Entry } from './tree.js';
+
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
+
+/** Differs once an entry has been written, replaced or given another mode. Empty for a missing one. */
+export function stampOf(entry: Entry | undefined): string {
+  if (!entry) return '';
+  const { kind, mode, stats } = entry;
+  return kind === 'folder' ? `folder:${mode}` : `${kind}:${mode}:${stats.ino}:${stats.size}:${stats.mtimeMs}`;
+}
+
+function withFile<T>(place: string, use: (descriptor: number) => T): T {
+  const descriptor = fs.openSync(bytesOf(place), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  try {
+    if (!fs.fstatSync(descriptor).isFile()) throw new Error(`${shown(place)} is no longer a file`);
+    return use(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** A file's bytes, or a link's target. */
+export const contentOf = (root: string, path: string, { kind }: Entry): Buffer =>
+  at(root, path, (place) =>
+    kind === 'link'
+      ? fs.readlinkSync(bytesOf(place), 'buffer')
+      : withFile(place, (descriptor) => fs.readFileSync(descriptor)),
+  );
+
+/** Equal for entries of the same kind, mode and content. */
+export function digestOf(root: string, path: string, entry: Entry): string {
+  // A folder always stays open to its owner.
+  if (entry.kind === 'folder') return `folder:${entry.mode | 0o700}`;
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  if (entry.kind === 'link') return `link:${hash.update(contentOf(root, path, entry)).digest('hex')}`;
+  if (entry.kind !== 'file') return entry.kind;
+  const buffer = Buffer.allocUnsafe(Math.min(MEGABYTE, entry.stats.size + 1));
+  const read = (descriptor: number): void => {
+    for (let count; (count = fs.readSync(descriptor, buffer)) > 0;) hash.update(buffer.subarray(0, count));
+  };
+  at(root, path, (place) => withFile(place, read));
+  return `file:${entry.mode}:${hash.digest('hex')}`;
+}
+
+export type Version = [root: string, entry: Entry | undefined];
+
+export function areAlike(path: string, [oneRoot, one]: Version, [otherRoot, other]: Version): boolean {
+  if (!one || !other) return one === other;
+  if (one.kind !== other.kind || (one.kind === 'file' && one.stats.size !== other.stats.size)) return false;
+  return digestOf(oneRoot, path, one) === digestOf(otherRoot, path, other);
+}
+
+export function makeFolder(place: string, mode: number): void {
+  fs.mkdirSync(bytesOf(place), 0o700);
+  // A folder inherits the setgid bit, which decides the group of what is made in it.
+  fs.chmodSync(bytesOf(place), (fs.lstatSync(bytesOf(place)).mode & 0o2000) | mode | 0o700);
+}
+
+/** Copies a file or a link into a folder of sbx's own, sharing its blocks where the file system can. */
+export function clone(from: string, to: string, { kind, stats }: Entry): void {
+  if (kind === 'link') return fs.symlinkSync(fs.readlinkSync(bytesOf(from), 'buffer'), bytesOf(to));
+  withFile(from, (descriptor) =>
+    fs.copyFileSync(bytesOf(heldPath(descriptor, from)), bytesOf(to), COPYFILE_EXCL | COPYFILE_FICLONE),
+  );
+  // Build tools go by these times.
+  fs.utimesSync(bytesOf(to), stats.atimeMs / 1000, stats.mtimeMs / 1000);
+}
+
+/** Writes a new file with another's bytes. Unlike a copy, it never has the other's setuid bit. */
+export function pour(from: string, to: string, { mode, stats }: Entry, { flush }: { flush: boolean }): void {
+  const buffer = Buffer.allocUnsafe(Math.min(MEGABYTE, stats.size + 1));
+  withFile(from, (source) => {
+    const target = fs.openSync(bytesOf(to), 'wx', 0o600);
+    try {
+      for (let count; (count = fs.readSync(source, buffer)) > 0;)
+        fs.writeFileSync(target, buffer.subarray(0, count));
+      fs.fchmodSync(target, mode);
+      if (flush) fs.fsyncSync(target);
+    } finally {
+      fs.closeSync(target);
+    }
+  });
+}

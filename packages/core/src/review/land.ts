@@ -1,0 +1,95 @@
+import * as fs from 'node:fs';
+import { errnoOf } from '../errors.js';
+import { areAlike, contentOf, digestOf, makeFolder, pour, stampOf } from './content.js';
+import { below, bytesOf, foldersAbove, parentOf } from './names.js';
+import { treeOf, type Change, type Review } from './record.js';
+import { at, entryAt, ifPresent, inFolder, lookUp, type Entry } from './tree.js';
+
+/** Where a change stands against the project as it is now. */
+export function stateOf(review: Review, change: Change): 'applied' | 'ready' | 'conflict' {
+  const { path, was, now, base, baseDigest } = change;
+  const { project } = review;
+  const own = lookUp(project, path);
+  const held = now && lookUp(treeOf(review), path);
+  if (!now === !held && areAlike(path, [project, own], [treeOf(review), held])) return 'applied';
+  if (stampOf(own) === base || (own && baseDigest && digestOf(project, path, own) === baseDigest))
+    return 'ready';
+  // A folder and a file swap places in two steps, and a folder gets its mode in a second one.
+  const isHalfway = own
+    ? own.kind === 'folder' && now === 'folder' && was !== 'folder'
+    : was !== undefined && (was === 'folder') !== (now === 'folder');
+  return isHalfway ? 'ready' : 'conflict';
+}
+
+const draftName = ({ layer }: Review): string => `.sbx-draft-${layer}`;
+
+/** Removes what an interrupted apply was writing. */
+export function removeDrafts(review: Review): void {
+  for (const folder of new Set(review.changes.map(({ path }) => parentOf(path))))
+    ifPresent(() =>
+      at(review.project, below(folder, draftName(review)), (draft) => fs.unlinkSync(bytesOf(draft))),
+    );
+}
+
+/** Makes one change in the project. Returns false if something of the user's is in the way. */
+export function land(review: Review, change: Change): boolean {
+  const { path } = change;
+  const makeParent = (place: string, folder: string): void =>
+    makeFolder(place, lookUp(treeOf(review), folder)?.mode ?? 0o755);
+  const write = (folder: string): void =>
+    whileWritable(folder, () => replace(review, change, folder, `${folder}/${path.split('/').at(-1)}`));
+  try {
+    inFolder(review.project, parentOf(path), write, makeParent);
+    return true;
+  } catch (error) {
+    const isBehindFile = foldersAbove(path).some(
+      (folder) => lookUp(review.project, folder)?.kind !== 'folder',
+    );
+    if (
+      errnoOf(error) === 'ENOTEMPTY' ||
+      (isBehindFile && ['ENOTDIR', 'ELOOP'].includes(errnoOf(error) ?? ''))
+    )
+      return false;
+    throw error;
+  }
+}
+
+function replace(review: Review, { path, now, ignored }: Change, folder: string, place: string): void {
+  const target = bytesOf(place);
+  const own = entryAt(place);
+  if (!now) return own?.kind === 'folder' ? fs.rmdirSync(target) : fs.unlinkSync(target);
+  const held = lookUp(treeOf(review), path);
+  if (held?.kind !== now) throw new Error('its pending version is gone');
+  if (now === 'folder') {
+    if (own && own.kind !== 'folder') fs.unlinkSync(target);
+    if (own?.kind !== 'folder') fs.mkdirSync(target, 0o700);
+    return inFolder(review.project, path, (made) => setMode(made, held));
+  }
+  const draft = `${folder}/${draftName(review)}`;
+  try {
+    if (now === 'link') fs.symlinkSync(contentOf(treeOf(review), path, held), bytesOf(draft));
+    // Ignored files can be made again, and a flush for each of a dependency folder's would take minutes.
+    else at(treeOf(review), path, (from) => pour(from, draft, held, { flush: !ignored }));
+    if (own?.kind === 'folder') fs.rmdirSync(target);
+    fs.renameSync(bytesOf(draft), target);
+  } catch (error) {
+    fs.rmSync(bytesOf(draft), { force: true });
+    throw error;
+  }
+}
+
+/** Keeps the setgid and sticky bits that the user's folder has, and adds none. */
+const setMode = (folder: string, { mode }: Entry): void =>
+  fs.chmodSync(bytesOf(folder), (fs.statSync(bytesOf(folder)).mode & 0o3000) | mode);
+
+/** The sandbox may have made a read-only folder writable for its edit, which is not listed as a change. */
+function whileWritable(folder: string, write: () => void): void {
+  const { mode } = fs.statSync(bytesOf(folder));
+  if (mode & 0o200) return write();
+  fs.chmodSync(bytesOf(folder), mode | 0o200);
+  try {
+    write();
+  } finally {
+    fs.chmodSync(bytesOf(folder), mode);
+  }
+}

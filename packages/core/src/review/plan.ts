@@ -1,0 +1,45 @@
+import { join, relative } from 'node:path';
+import { findBubblewrap } from '../bwrap/program.js';
+import { stat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { isWithin } from '../host/paths.js';
+import type { Mount, Plan } from '../plan/plan.js';
+import { reviewFolderOf } from '../run/places.js';
+import { inLayer, treeOf, type OpenRun } from './record.js';
+
+/** Whether writes to a mount belong to the project's files. */
+export const isReviewed = ({ kind, role, path }: Mount, project: string): boolean =>
+  kind === 'writable' && (role === 'project' || role === 'grant') && isWithin(path, project);
+
+/** Sends the project's writes to this run's layer. */
+export function planReview(plan: Plan, host: Host, method = likelyMethod(plan, host)): Plan {
+  const place = { folder: reviewFolderOf(plan.project, host), layer: plan.id };
+  const redirect = (mount: Mount): Mount => ({
+    ...mount,
+    reason: `changes are held for review (${method})`,
+    ...(method === 'overlay'
+      ? { overlay: { upper: treeOf(place), work: inLayer(place, 'work') } }
+      : { overlay: undefined, from: join(treeOf(place), relative(plan.project, mount.path)) }),
+  });
+  const mounts = plan.mounts.map((mount) => (isReviewed(mount, plan.project) ? redirect(mount) : mount));
+  return { ...plan, mounts, review: method };
+}
+
+/** What can be told without trying. A launch falls back to the copy if the kernel refuses the overlay. */
+function likelyMethod({ policy, project, mounts }: Plan, host: Host): OpenRun['method'] {
+  if (process.platform !== 'linux' || (policy.backend.name ?? 'bwrap') !== 'bwrap') return 'copy';
+  const isOnePiece = mounts.every((mount) => !isReviewed(mount, project) || mount.path === project);
+  // An overlay cannot change a file whose owner or group has no number in the user namespace.
+  const { uid, gid } = stat(project) ?? {};
+  const isOwn = uid === host.user.uid && gid === host.user.gid;
+  return isOnePiece && isOwn && hasOverlayOption(project, host) ? 'overlay' : 'copy';
+}
+
+function hasOverlayOption(project: string, host: Host): boolean {
+  try {
+    return findBubblewrap(host, [project]).supports('--overlay');
+  } catch {
+    // The back end says what is wrong with bubblewrap, if it needs it.
+    return false;
+  }
+}

@@ -1,0 +1,101 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { SbxError } from '../errors.js';
+import { attempt, listFolder, lstat, removeTree } from '../host/files.js';
+import { load, store } from '../host/stored.js';
+import type { HostRunFile } from '../project/host-run-files.js';
+import { quoted } from '../text/printable.js';
+import type { Kind } from './tree.js';
+
+/** The base of a path that the user changed while the sandbox had it. No stamp equals it. */
+export const STALE = 'stale';
+
+/** One path that the sandbox left different from the project. */
+export interface Change {
+  path: string;
+  /** Missing for a new path. */
+  was?: Kind;
+  /** Missing for a deleted path. */
+  now?: Kind;
+  /** The stamp of the project's version that the sandbox started from. */
+  base: string;
+  /** That version's digest, so that writing the same content again is no conflict. */
+  baseDigest?: string;
+  /** Why the host would run it. */
+  hostRun?: string;
+  ignored?: boolean;
+}
+
+/** A run whose changes have not been listed yet, because it still lasts or was killed. */
+export interface OpenRun {
+  method: 'overlay' | 'copy';
+  since: number;
+  /** Paths that mounts kept the sandbox from writing, and those below them that it could write. */
+  covered: string[];
+  uncovered: string[];
+  hostRunFiles: HostRunFile[];
+}
+
+export interface ReviewRecord {
+  project: string;
+  /** The id of the run whose folder holds the new content. */
+  layer: string;
+  open?: OpenRun;
+  isApplying?: boolean;
+  /** Some changes were discarded, so commits that hold them must not land. */
+  hasDiscards?: boolean;
+}
+
+export interface Review extends ReviewRecord {
+  folder: string;
+  /** Sorted by path. */
+  changes: Change[];
+}
+
+type Place = Pick<Review, 'folder' | 'layer'>;
+
+export const inLayer = ({ folder, layer }: Place, name: string): string => join(folder, layer, name);
+export const treeOf = (review: Place): string => inLayer(review, 'tree');
+export const heldCommitsOf = (folder: string): string => join(folder, 'commits');
+export const hasHeldCommits = (folder: string): boolean => lstat(heldCommitsOf(folder)) !== undefined;
+
+const recordIn = (folder: string): string => join(folder, 'review.json');
+
+/** Lists outgrow what `load` reads. The record beside them has had its version checked. */
+export const loadList = <T>(file: string): T[] =>
+  (JSON.parse(readFileSync(file, 'utf8')) as { list: T[] }).list;
+
+export function loadReview(folder: string): Review | undefined {
+  if (!lstat(recordIn(folder))) return undefined;
+  const record = load<ReviewRecord>(recordIn(folder));
+  const changes = record && attempt(() => loadList<Change>(inLayer({ ...record, folder }, 'changes.json')));
+  if (changes) return { ...record, folder, changes };
+  const advice = 'Copy what you need from the tree folder in it, then delete it.';
+  throw new SbxError(
+    'setup-failed',
+    `the list of pending changes in ${quoted(folder)} is damaged. ${advice}`,
+  );
+}
+
+export function saveReview({ folder, changes, ...record }: Review): void {
+  store(inLayer({ ...record, folder }, 'changes.json'), { list: changes });
+  store(recordIn(folder), record);
+}
+
+/** Saves a review, or removes it once nothing is pending. */
+export function closeReview(review: Review): void {
+  if (review.changes.length > 0 || hasHeldCommits(review.folder)) saveReview(review);
+  else removeReview(review.folder);
+}
+
+export function removeReview(folder: string): void {
+  // Commits go first and the record second, so that no part that is left can land.
+  rmSync(join(heldCommitsOf(folder), 'commits.json'), { force: true });
+  rmSync(recordIn(folder), { force: true });
+  attempt(() => removeTree(folder));
+}
+
+export function removeOlderLayers({ folder, layer }: Place): void {
+  const older = listFolder(folder).filter((name) => /^\d/.test(name) && name !== layer);
+  for (const name of older) attempt(() => removeTree(join(folder, name)));
+}

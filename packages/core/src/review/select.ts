@@ -1,0 +1,49 @@
+import { relative, resolve } from 'node:path';
+import { SbxError } from '../errors.js';
+import type { Host } from '../host/host.js';
+import { isWithin } from '../host/paths.js';
+import { quoted } from '../text/printable.js';
+import { foldersAbove, shown } from './names.js';
+import type { Change, Review } from './record.js';
+
+/** The changes at or below the paths that the user named. No path means all. */
+export function select({ project, changes }: Review, paths: string[], host: Host): Change[] {
+  if (paths.length === 0) return changes;
+  const chosen = new Set<Change>();
+  for (const given of paths) {
+    const wanted = relative(project, resolve(isWithin(host.cwd, project) ? host.cwd : project, given));
+    const matching = changes.filter(
+      ({ path }) => wanted === '' || isWithin(path, wanted) || isWithin(shown(path), wanted),
+    );
+    if (matching.length === 0) {
+      const advice = `To list what is: ${host.sbx} diff --stat`;
+      throw new SbxError('bad-input', `nothing is pending at ${quoted(given)}. ${advice}`);
+    }
+    for (const change of matching) chosen.add(change);
+  }
+  return changes.filter((change) => chosen.has(change));
+}
+
+/** Adds the new folders that the chosen paths lie in. */
+export function withNewFolders(all: Change[], chosen: Change[]): Change[] {
+  const needed = new Set(chosen.flatMap(({ path, now }) => (now ? [path, ...foldersAbove(path)] : [path])));
+  const named = new Set(chosen);
+  return all.filter((change) => named.has(change) || (needed.has(change.path) && change.was !== 'folder'));
+}
+
+/** The removals of folders that cannot happen while these paths stay as they are. */
+export function removalsAbove(all: Change[], staying: Change[]): Change[] {
+  const folders = new Set(staying.flatMap(({ path }) => foldersAbove(path)));
+  return all.filter(({ path, now }) => folders.has(path) && now !== 'folder');
+}
+
+/** Leaves out each new or deleted folder that the changes in it already imply. */
+export function worthListing(changes: Change[]): Change[] {
+  const holders = new Set(changes.flatMap(({ path }) => foldersAbove(path)));
+  return changes.filter(({ path, was, now }) => (was && now) || !holders.has(path));
+}
+
+export function without(changes: Change[], others: Change[]): Change[] {
+  const dropped = new Set(others);
+  return changes.filter((change) => !dropped.has(change));
+}

@@ -1,0 +1,68 @@
+import { abridged, counted, printable } from '../text/printable.js';
+import { shown } from './names.js';
+import { hasHeldCommits, heldCommitsOf, type Change, type Review } from './record.js';
+import { worthListing } from './select.js';
+
+const MOST_LISTED = 20;
+
+/** What waits for `sbx apply`. */
+export interface PendingSummary {
+  new: number;
+  changed: number;
+  deleted: number;
+  /** Changes to files that git ignores, which the other counts leave out. */
+  ignored: number;
+  hostRun: { path: string; why: string }[];
+  /** Refs with commits that are held back. */
+  refs: string[];
+}
+
+export const verbOf = ({ was, now }: Change): 'new' | 'changed' | 'deleted' =>
+  was ? (now ? 'changed' : 'deleted') : 'new';
+
+export const hostRunAmong = (changes: Change[]): PendingSummary['hostRun'] =>
+  worthListing(changes).flatMap(({ path, hostRun }) => (hostRun ? [{ path, why: hostRun }] : []));
+
+export function countChanges(changes: Change[]): PendingSummary {
+  const summary = { new: 0, changed: 0, deleted: 0, ignored: 0, hostRun: hostRunAmong(changes), refs: [] };
+  for (const change of worthListing(changes)) summary[change.ignored ? 'ignored' : verbOf(change)]++;
+  return summary;
+}
+
+export async function summarise(review: Review | undefined): Promise<PendingSummary> {
+  const counts = countChanges(review?.changes ?? []);
+  if (!review || !hasHeldCommits(review.folder)) return counts;
+  const { changedRefs, loadCommits } = await import('../commit/record.js');
+  const record = loadCommits(heldCommitsOf(review.folder));
+  return { ...counts, refs: record ? changedRefs(record) : [] };
+}
+
+/** "2 new, 1 changed, commits on main", or nothing. */
+export function describeCounts(summary: PendingSummary): string {
+  const refs = summary.refs.map((ref) => printable(ref.replace(/^refs\/(heads\/)?/, '')));
+  return [
+    ...(['new', 'changed', 'deleted'] as const).map(
+      (verb) => summary[verb] > 0 && `${summary[verb]} ${verb}`,
+    ),
+    summary.ignored > 0 && counted(summary.ignored, 'ignored file'),
+    refs.length > 0 && `commits on ${abridged(refs, 5)}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export const hostRunLines = (files: PendingSummary['hostRun']): string[] =>
+  files.map(({ path, why }) => `host-run ${shown(path)}: ${printable(why)}`);
+
+/** The message at the end of a run. */
+export function describePending(summary: PendingSummary, sbx: string): string {
+  const counts = describeCounts(summary);
+  if (!counts) return 'nothing changed, so there is nothing to review.';
+  const unlisted = summary.hostRun.length - MOST_LISTED;
+  return [
+    `held for review: ${counts}.`,
+    ...hostRunLines(summary.hostRun.slice(0, MOST_LISTED)),
+    ...(unlisted > 0 ? [`and ${counted(unlisted, 'more host-run file')}`] : []),
+    `To look: ${sbx} diff. Then: ${sbx} apply, or ${sbx} discard.`,
+  ].join('\n');
+}

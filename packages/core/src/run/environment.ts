@@ -1,0 +1,22 @@
+import type { Prepared } from '../plan/build.js';
+import type { Keys } from './keys.js';
+
+/** Whether programs inside must trust more than the system's certificates. */
+export function needsOwnRoots({ request: { host, policy } }: Prepared, keys: Keys): boolean {
+  const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = host.environment;
+  const { allow, deny, exclude } = policy.network;
+  const hasPathRule = [...allow, ...deny, ...exclude].some(({ rule }) => /[ /]/.test(rule));
+  return Boolean(NODE_EXTRA_CA_CERTS || SSL_CERT_FILE) || keys.secrets.length > 0 || hasPathRule;
+}
+
+/** The whole environment inside, with its values. */
+export function environmentOf(
+  { plan, request }: Prepared,
+  keys: Keys,
+  hasOwnRoots: boolean,
+): Record<string, string> {
+  const given = plan.variables.filter((variable) => variable.given);
+  const all = [...plan.variables, ...(hasOwnRoots ? plan.policy.trustVariables : []), ...given];
+  const values = all.map(({ name, value }) => [name, value ?? request.keyEnvironment[name] ?? '']);
+  return { ...Object.fromEntries(values), ...keys.variables };
+}
