@@ -8,12 +8,7 @@ command: claude
 install:
   # With install scripts off, bin/claude.exe is a text stub and the program is in the platform's package.
   - npm: '@anthropic-ai/claude-code'
-    binary:
-      [
-        ./bin/claude.exe,
-        '@anthropic-ai/claude-code-linux-{arch}/claude',
-        '@anthropic-ai/claude-code-linux-{arch}-musl/claude',
-      ]
+    binary: [./bin/claude.exe, '@anthropic-ai/claude-code-linux-{arch}/claude', '@anthropic-ai/claude-code-linux-{arch}-musl/claude']
   - path: ~/.local/bin/claude
 
 providers: [anthropic, bedrock, ollama, lmstudio]
@@ -30,14 +25,7 @@ providerSetup:
   bedrock:
     env: { CLAUDE_CODE_USE_BEDROCK: '1' }
     allow: { 'GET bedrock.{region}.amazonaws.com/inference-profiles*': finds the models }
-  ollama: &local
-    env:
-      {
-        ANTHROPIC_BASE_URL: '{origin}',
-        ANTHROPIC_AUTH_TOKEN: unused,
-        ANTHROPIC_MODEL: '{model}',
-        ANTHROPIC_DEFAULT_HAIKU_MODEL: '{model}',
-      }
+  ollama: &local { env: { ANTHROPIC_BASE_URL: '{origin}', ANTHROPIC_AUTH_TOKEN: unused, ANTHROPIC_MODEL: '{model}', ANTHROPIC_DEFAULT_HAIKU_MODEL: '{model}' } }
   lmstudio: *local
 logins:
   anthropic:
@@ -49,23 +37,19 @@ logins:
     fields: [claudeAiOauth]
 
 exclude:
-  api.anthropic.com/api/event_logging/*: telemetry
+  api.anthropic.com/api/{event_logging/*,claude_code/organizations/metrics_enabled}: telemetry
   api.anthropic.com/api/eval/*: feature flags
-  api.anthropic.com/api/claude_code/organizations/metrics_enabled: telemetry
-  api.anthropic.com/api/claude_cli/bootstrap: start-up settings that are not needed
-  api.anthropic.com/api/claude_code_*: start-up settings that are not needed
+  api.anthropic.com/api/{claude_cli/bootstrap,claude_code_*}: start-up settings that are not needed
   api.anthropic.com/api/directory/*: the connector directory
   api.anthropic.com/v1/mcp_servers: connectors, which reach your other accounts
   mcp-proxy.anthropic.com: connectors, which reach your other accounts
   statsig.anthropic.com: telemetry in older releases
-  http-intake.logs.us5.datadoghq.com: telemetry
-  browser-intake-us5-datadoghq.com: telemetry
+  '{http-intake.logs.us5.datadoghq.com,browser-intake-us5-datadoghq.com}': telemetry
   downloads.claude.ai: updates and the plugin marketplace
 env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1'
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1'
-  # Without it, root may not skip permissions.
-  IS_SANDBOX: '1'
+  IS_SANDBOX: '1' # Without it, root may not skip permissions.
 passEnv: [ANTHROPIC_MODEL]
 
 files:
@@ -76,26 +60,16 @@ files:
   .claude/settings.json: { skipDangerousModePermissionPrompt: true }
   .claude/rules/sbx.md: '{briefing}'
 copyIn:
-  .claude/CLAUDE.md: instructions
-  .claude/rules: instructions
-  .claude/settings.json: settings
-  .claude/keybindings.json: settings
+  .claude/{CLAUDE.md,rules}: instructions
+  .claude/{settings.json,keybindings.json}: settings
   .claude/hooks: scripts that the settings name
-  .claude/skills: skills
-  .claude/agents: subagents
-  .claude/commands: commands
-  .claude/output-styles: output styles
-readOnly:
-  /etc/claude-code: your organisation's managed settings
+  .claude/{skills,agents,commands,output-styles}: your skills, subagents, commands and output styles
+readOnly: { /etc/claude-code: your organisation's managed settings }
 hostRun:
-  .claude/settings.json: Claude Code runs its hooks without asking
-  .claude/settings.local.json: Claude Code runs its hooks without asking
+  .claude/{settings.json,settings.local.json}: Claude Code runs its hooks without asking
   .claude/hooks: Claude Code's settings run these scripts
-  .claude/agents: they can carry hooks and MCP servers
-  .claude/commands: they can run shell commands
-  .claude/skills: they can carry hooks and scripts
-  .claude/workflows: Claude Code runs them
-  .claude/scheduled_tasks.json: Claude Code runs them on a schedule
+  .claude/{agents,commands,skills}: they can carry hooks, MCP servers, scripts and shell commands
+  .claude/{workflows,scheduled_tasks.json}: Claude Code runs them, some on a schedule
   .mcp.json: agents start these MCP servers
 
 arguments:

@@ -11,21 +11,7 @@ install:
 # It unpacks 235 MB and runs the newest version that it finds there, so the shared copy is read-only.
 unpack: { arguments: [--version], variable: COPILOT_PKG_CACHE_HOME }
 
-providers:
-  [
-    copilot,
-    openai,
-    anthropic,
-    openrouter,
-    groq,
-    xai,
-    cerebras,
-    mistral,
-    together,
-    fireworks,
-    ollama,
-    lmstudio,
-  ]
+providers: [copilot, openai, anthropic, openrouter, groq, xai, cerebras, mistral, together, fireworks, ollama, lmstudio]
 singleProvider: true
 providerSetup:
   copilot:
@@ -39,16 +25,7 @@ providerSetup:
   anthropic:
     <<: *own
     env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{origin}', COPILOT_PROVIDER_TYPE: anthropic }
-  <<:
-    {
-      openrouter: *own,
-      groq: *own,
-      xai: *own,
-      cerebras: *own,
-      mistral: *own,
-      together: *own,
-      fireworks: *own,
-    }
+  <<: { openrouter: *own, groq: *own, xai: *own, cerebras: *own, mistral: *own, together: *own, fireworks: *own }
   ollama: &local
     env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}', COPILOT_MODEL: '{model}' }
   lmstudio: *local
@@ -64,9 +41,7 @@ logins:
     fields: [authTokens, loggedInUsers, lastLoggedInUser]
 
 exclude:
-  telemetry.individual.githubcopilot.com: telemetry
-  telemetry.business.githubcopilot.com: telemetry
-  telemetry.enterprise.githubcopilot.com: telemetry
+  telemetry.{individual,business,enterprise}.githubcopilot.com: telemetry
   '*.githubcopilot.com/agents/*': session upload and memory
   '*.githubcopilot.com/mcp/*': the built-in GitHub MCP server
   api.github.com/repos/github/copilot-cli/releases*: update check
@@ -83,8 +58,7 @@ files:
   .copilot/config.json: { trustedFolders: ['{project}'] }
   .copilot/instructions/sbx.instructions.md: '{briefing}'
 copyIn:
-  .copilot/copilot-instructions.md: instructions
-  .copilot/instructions: instructions
+  .copilot/{copilot-instructions.md,instructions}: instructions
   .copilot/settings.json: settings
   .copilot/skills: skills
   .copilot/agents: custom agents

@@ -15,26 +15,7 @@ install:
       objects.githubusercontent.com: where GitHub kept older releases
   - path: ~/go/bin/crush
 
-providers:
-  [
-    openrouter,
-    anthropic,
-    openai,
-    gemini,
-    groq,
-    xai,
-    deepseek,
-    cerebras,
-    huggingface,
-    zai,
-    minimax,
-    vercel,
-    kimi,
-    hyper,
-    bedrock,
-    ollama,
-    lmstudio,
-  ]
+providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, hyper, bedrock, ollama, lmstudio]
 providerSetup:
   vercel: { keyAs: VERCEL_API_KEY }
   kimi: { keyAs: KIMI_CODING_API_KEY }
@@ -43,8 +24,7 @@ providerSetup:
       .local/share/crush/crush.json:
         providers:
           # Without a context window Crush summarises without end.
-          local:
-            { base_url: '{baseUrl}', models: [{ id: '{model}', name: '{model}', context_window: 32000 }] }
+          local: { base_url: '{baseUrl}', models: [{ id: '{model}', name: '{model}', context_window: 32000 }] }
         models:
           large: { provider: local, model: '{model}' }
           small: { provider: local, model: '{model}' }
@@ -79,19 +59,4 @@ arguments:
   always: [--data-dir, '{home}/.crush-data{project}']
   yolo: [--yolo]
   headless: [run, --quiet, '{prompt}']
-  noYolo:
-    [
-      run,
-      dirs,
-      logs,
-      login,
-      logout,
-      models,
-      projects,
-      schema,
-      stats,
-      session,
-      update-providers,
-      completion,
-      help,
-    ]
+  noYolo: [run, dirs, logs, login, logout, models, projects, schema, stats, session, update-providers, completion, help]

@@ -11,30 +11,7 @@ install:
   - { marker: theme/dark.json, variable: PI_PACKAGE_DIR }
 
 providers:
-  [
-    openrouter,
-    anthropic,
-    openai,
-    gemini,
-    groq,
-    xai,
-    deepseek,
-    cerebras,
-    huggingface,
-    zai,
-    minimax,
-    vercel,
-    kimi,
-    mistral,
-    together,
-    fireworks,
-    moonshot,
-    zen,
-    bedrock,
-    copilot,
-    ollama,
-    lmstudio,
-  ]
+  [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, mistral, together, fireworks, moonshot, zen, bedrock, copilot, ollama, lmstudio]
 providerSetup:
   anthropic: { keys: [ANTHROPIC_AUTH_TOKEN] }
   kimi: { keyAs: KIMI_API_KEY }
@@ -43,8 +20,7 @@ providerSetup:
     files:
       .pi/agent/models.json:
         providers:
-          local:
-            { api: openai-completions, baseUrl: '{baseUrl}', apiKey: unused, models: [{ id: '{model}' }] }
+          local: { api: openai-completions, baseUrl: '{baseUrl}', apiKey: unused, models: [{ id: '{model}' }] }
   lmstudio: *local
 logins:
   anthropic:

@@ -13,3 +13,5 @@ export {
 } from './provider/create-provider.js';
 export { serveClaudeAccount, type ClaudeAccount } from './accounts/claude.js';
 export { serveCopilotAccount, type CopilotAccount } from './accounts/copilot.js';
+export { checkConformance, type ConformanceOptions } from './conformance/check-conformance.js';
+export type { Check, ConformanceReport } from './conformance/report.js';

@@ -1,12 +1,13 @@
 import { locateAgent } from '#core/agent/locate.js';
-import { print, printJson } from '#core/command/output.js';
+import { print, printJson, say } from '#core/command/output.js';
 import { SbxError } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
-import { PROVIDERS } from '#core/policy/providers.js';
-import { bundledPresets, findPreset } from '#core/preset/catalog.js';
+import { findPreset, readCatalog } from '#core/preset/catalog.js';
+import { writableHere } from '#core/preset/places.js';
 import type { Preset } from '#core/preset/schema.js';
-import { findProject, whyTooBroad } from '#core/project/root.js';
+import { printable } from '#core/text/printable.js';
 import { table } from '#core/text/table.js';
+import { sectionsOf } from '../authoring/sections.js';
 import type { Invocation } from '../define/definer.js';
 
 export interface AgentStatus {
@@ -18,9 +19,8 @@ export interface AgentStatus {
 
 /** Whether a preset's agent is there. It is found by its files and never run. */
 export function agentStatus(preset: Preset, host: Host): AgentStatus {
-  const project = findProject(host);
   try {
-    const { version, foundAt } = locateAgent(preset, host, whyTooBroad(project, host) ? [] : [project]);
+    const { version, foundAt } = locateAgent(preset, host, writableHere(host));
     return { installed: true, version, path: foundAt };
   } catch (error) {
     if (!(error instanceof SbxError)) throw error;
@@ -28,8 +28,10 @@ export function agentStatus(preset: Preset, host: Host): AgentStatus {
   }
 }
 
-export function list({ options, host }: Invocation<{ json?: boolean }>): void {
-  const rows = bundledPresets().map(({ preset, origin }) => {
+export async function list({ options, host }: Invocation<{ json?: boolean }>): Promise<void> {
+  const { entries, broken } = await readCatalog(host);
+  for (const { problem } of broken) say(`skipped a preset. ${problem}`);
+  const rows = entries.map(({ preset, origin }) => {
     const { name, title, aliases = [], testedWith } = preset;
     return { name, title, aliases, testedWith, origin, ...agentStatus(preset, host) };
   });
@@ -52,34 +54,12 @@ export async function show({
   host,
 }: Invocation<{ json?: boolean }>): Promise<void> {
   const preset = await findPreset(name, host);
-  if (options.json) return printJson(preset);
+  if (options.json) return printJson({ ...preset, readFrom: undefined });
   const status = agentStatus(preset, host);
-  const pairs = (record: object | undefined): string[][] => Object.entries(record ?? {});
-  const providers = preset.providers.map((provider) => {
-    const { baseUrl = '', keys = [], generalKeys = [] } = PROVIDERS[provider] ?? {};
-    return [provider, baseUrl.split('/')[2] ?? '', [...keys, ...generalKeys][0] ?? ''];
-  });
-  const logins = Object.values(preset.logins ?? {});
-  const sections: [string, string[][]][] = [
-    ['Providers', providers],
-    [
-      'Also allowed',
-      [preset, ...Object.values(preset.providerSetup ?? {})].flatMap(({ allow }) => pairs(allow)),
-    ],
-    ['Allowed for a login', logins.flatMap(({ allow, refresh }) => pairs({ ...allow, ...refresh }))],
-    ['Excluded', pairs(preset.exclude)],
-    ['Variables', pairs(preset.env)],
-    ['Copied from your home', pairs(preset.copyIn)],
-    ['Read-only in the project', pairs(preset.hostRun)],
-    ['Arguments', Object.entries(preset.arguments ?? {}).map(([kind, words]) => [kind, words.join(' ')])],
+  const head = [
+    `${preset.title}, tested with ${preset.testedWith}`,
+    status.problem ?? `Installed: ${status.path} ${status.version ?? ''}`,
   ];
-  const head = `${preset.title}, tested with ${preset.testedWith}\n${status.problem ?? `Installed: ${status.path} ${status.version ?? ''}`}`;
-  print(
-    [
-      head,
-      ...sections
-        .filter(([, rows]) => rows.length > 0)
-        .map(([title, rows]) => `${title}\n${table(rows, '  ')}`),
-    ].join('\n\n'),
-  );
+  const sections = sectionsOf(preset).map(({ title, rows }) => `${title}\n${table(rows, '  ')}`);
+  print([head.map(printable).join('\n'), ...sections].join('\n\n'));
 }

@@ -88,7 +88,10 @@ export const PROVIDERS: Record<string, Provider> = {
     keys: ['KIMI_API_KEY', 'KIMI_CODING_API_KEY'],
   },
   mistral: hosted('Mistral', 'https://api.mistral.ai/v1', 'MISTRAL_API_KEY'),
-  together: hosted('Together', 'https://api.together.ai/v1', 'TOGETHER_API_KEY'),
+  together: {
+    ...hosted('Together', 'https://api.together.ai/v1', 'TOGETHER_API_KEY'),
+    hosts: ['api.together.xyz'],
+  },
   fireworks: hosted('Fireworks', 'https://api.fireworks.ai/inference/v1', 'FIREWORKS_API_KEY'),
   moonshot: hosted('Moonshot', 'https://api.moonshot.ai/v1', 'MOONSHOT_API_KEY'),
   zen: hosted('Zen', 'https://opencode.ai/zen/v1', 'OPENCODE_API_KEY'),

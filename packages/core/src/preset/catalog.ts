@@ -1,45 +1,57 @@
-import { basename, dirname, join } from 'node:path';
 import { SbxError } from '../errors.js';
-import { listFolder, readJson } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { packageFolder } from '../host/installation.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
+import { bundledPresets, namesOf } from './bundled.js';
+import { presetFileAt, presetSources, refuseWritablePreset, writableHere } from './places.js';
 import type { Preset } from './schema.js';
+import type { Catalog } from './third-party.js';
 
-export interface CatalogEntry {
-  preset: Preset;
-  origin: string;
-  file: string;
+export { bundledPresets, type CatalogEntry } from './bundled.js';
+
+/** Every preset by name, and those that cannot be used. The parser loads only if there is something to parse. */
+export async function readCatalog(host: Host): Promise<Catalog> {
+  const [bundled, sources] = [bundledPresets(), presetSources(host)];
+  if (sources.length === 0) return { entries: bundled, broken: [] };
+  return (await import('./third-party.js')).withThirdParty(bundled, sources, host);
 }
 
-/** The presets installed with this copy of sbx. The build has checked them and turned them into JSON. */
-export function bundledPresets(): CatalogEntry[] {
-  const parent = dirname(packageFolder());
-  const siblings = basename(parent) === 'packages' ? join(parent, '../presets') : parent;
-  const found = new Map<string, CatalogEntry>();
-  for (const scope of [join(packageFolder(), 'node_modules/@sbx'), siblings]) {
-    for (const name of listFolder(scope)) {
-      const file = join(scope, name, 'dist/preset.json');
-      const preset = readJson<Preset>(file);
-      if (preset && !found.has(preset.name)) found.set(preset.name, { preset, origin: `@sbx/${name}`, file });
-    }
+/** The preset with that name or alias, or at that path. */
+export async function findPreset(name: string, host: Host): Promise<Preset> {
+  const isIt = ({ preset }: { preset: Preset }): boolean => namesOf(preset).includes(name);
+  const bundled = bundledPresets().find(isIt);
+  if (bundled) return bundled.preset;
+  const catalog = await readCatalog(host);
+  const file = presetFileAt(name, host);
+  if (file) {
+    refuseWritablePreset([file], writableHere(host), host);
+    return (await import('./third-party.js')).readAgainst(catalog, file);
   }
-  return [...found.values()];
+  const found = catalog.entries.find(isIt);
+  if (found) return found.preset;
+  const broken = catalog.broken.find(({ stem }) => stem === name);
+  throw broken ? new SbxError('bad-config', broken.problem) : noSuchPreset(name, catalog);
 }
 
-export async function findPreset(name: string, _host: Host): Promise<Preset> {
-  const presets = bundledPresets().map((entry) => entry.preset);
-  const namesOf = (preset: Preset): string[] => [preset.name, ...(preset.aliases ?? [])];
-  const preset = presets.find((candidate) => namesOf(candidate).includes(name));
-  if (preset) return preset;
-  const advice = presets.length > 0 ? suggestion(name, presets.flatMap(namesOf)) : 'Install its package.';
-  throw new SbxError(
+export function noSuchPreset(name: string, { entries }: Catalog): SbxError {
+  const names = entries.flatMap(({ preset }) => namesOf(preset));
+  const advice = names.length > 0 ? suggestion(name, names) : 'Install its package.';
+  return new SbxError(
     'bad-input',
     `no preset is named ${quoted(name)}. ${advice} A plain command goes after --.`,
   );
 }
 
-/** The presets whose host-run files a run protects, besides those that the build knows. */
-export const presetsBeside = async (preset: Preset | undefined, _host: Host): Promise<Preset[]> =>
-  preset ? [preset] : [];
+/**
+ * The presets whose host-run files a run protects, besides those that the build knows. Only now is it settled
+ * what the sandbox can write, so this also refuses a preset that was read from there.
+ */
+export async function presetsBeside(
+  preset: Preset | undefined,
+  host: Host,
+  writable: string[] = [],
+): Promise<Preset[]> {
+  refuseWritablePreset(preset?.readFrom ?? [], writable, host);
+  const { entries } = presetSources(host).length > 0 ? await readCatalog(host) : { entries: [] };
+  return [...(preset ? [preset] : []), ...entries.map((entry) => entry.preset)];
+}

@@ -1,12 +1,28 @@
 import * as v from 'valibot';
 import { providerNames } from '../policy/providers.js';
 import { QUIRKS, type QuirkName } from '../policy/quirks.js';
+import { quoted } from '../text/printable.js';
+import { suggestion } from '../text/suggest.js';
 
 export const PRESET_SCHEMA_VERSION = 1;
 
 const about = <Schema extends v.GenericSchema>(description: string, schema: Schema) =>
   v.pipe(schema, v.description(description));
 
+const object = <Entries extends v.ObjectEntries>(entries: Entries) =>
+  v.strictObject(entries, ({ expected, input, path }) => {
+    if (expected === 'never') return `no such key. ${suggestion(String(input), Object.keys(entries))}`;
+    return path ? 'is missing. Add it.' : 'must be a map of keys and values';
+  });
+
+const oneOf = <Choice extends string>(choices: Choice[]) =>
+  v.picklist(
+    choices,
+    ({ input }) => `${quoted(String(input))} is not known. ${suggestion(String(input), choices)}`,
+  );
+
+const NEEDS_REASON = 'needs a reason. Say why after the colon.';
+const reason = v.pipe(v.string(NEEDS_REASON), v.nonEmpty(NEEDS_REASON));
 const text = v.pipe(v.string(), v.nonEmpty('must not be empty'));
 const words = v.array(v.string());
 const name = v.pipe(
@@ -21,12 +37,14 @@ const relativePath = v.pipe(
     'must be a relative path with no . or .. in it',
   ),
 );
-const provider = v.picklist(providerNames());
-const rules = v.record(v.string(), text);
+const provider = oneOf(providerNames());
+const withReasons = <Key extends v.GenericSchema<string, string>>(key: Key) =>
+  v.record(key, reason, 'must be a map with a reason for each entry');
+const rules = withReasons(v.string());
 const env = v.record(variable, v.string());
 const files = v.record(relativePath, v.union([v.string(), v.record(v.string(), v.unknown())]));
 
-const npmInstall = v.strictObject({
+const npmInstall = object({
   npm: about(
     'The npm package.',
     v.pipe(v.string(), v.regex(/^(@[\w.-]+\/)?\w[\w.-]*$/, 'must be a package name')),
@@ -39,22 +57,30 @@ const npmInstall = v.strictObject({
     ),
   ),
   wholePackage: v.optional(about('The binary needs the files of the package around it.', v.boolean())),
-  node: v.optional(about('The oldest Node that runs it.', v.pipe(v.string(), v.regex(/^\d+(\.\d+){0,2}$/)))),
+  node: v.optional(
+    about(
+      'The oldest Node that runs it.',
+      v.pipe(v.string(), v.regex(/^\d+(\.\d+){0,2}$/, 'must be a version')),
+    ),
+  ),
   download: v.optional(
     about('Hosts from which the wrapper fetches its binary when first run, and why.', rules),
   ),
 });
 
-const folderInstall = v.strictObject({
+const folderInstall = object({
   marker: about('A file that marks the root of an install that is needed whole.', text),
   variable: v.optional(about('A variable that may name that root.', variable)),
 });
 
-const pathInstall = v.strictObject({
+const pathInstall = object({
   path: about('Where an installer puts the command, which may not be on PATH.', text),
 });
 
-const providerSetup = v.strictObject({
+/** Each way to install, by the key that tells it from the others. */
+export const INSTALL_METHODS = { npm: npmInstall, marker: folderInstall, path: pathInstall };
+
+const providerSetup = object({
   keys: v.optional(about('More variables of the host that may hold the key.', v.array(variable))),
   keyAs: v.optional(about('The variable in which this agent expects the key.', variable)),
   requires: v.optional(about('Variables without which this provider cannot be used.', v.array(variable))),
@@ -64,7 +90,7 @@ const providerSetup = v.strictObject({
   arguments: v.optional(words),
 });
 
-const login = v.strictObject({
+const login = object({
   arguments: about('Arguments that start a login which needs no browser in the sandbox.', words),
   hint: v.optional(about('What the user must do once the agent is up.', text)),
   allow: v.optional(about('Rules for the login step alone, and why.', rules)),
@@ -75,10 +101,13 @@ const login = v.strictObject({
   atStart: v.optional(about('With no provider, start anyway, so that the user can sign in.', v.boolean())),
 });
 
-export const presetSchema = v.strictObject({
+export const presetSchema = object({
   $schema: v.optional(v.string()),
   schemaVersion: about('The version of this format that the preset needs.', v.literal(PRESET_SCHEMA_VERSION)),
   name,
+  extends: v.optional(
+    about('An installed preset to start from. Maps merge, lists replace, null removes.', name),
+  ),
   aliases: v.optional(v.array(name)),
   title: text,
   testedWith: about('The version of the agent that the preset was checked against.', text),
@@ -90,7 +119,7 @@ export const presetSchema = v.strictObject({
   unpack: v.optional(
     about(
       'For an agent that unpacks itself: arguments that make it do so, and the variable that says where.',
-      v.strictObject({ arguments: words, variable }),
+      object({ arguments: words, variable }),
     ),
   ),
   providers: about('The model providers that the agent can use.', v.array(provider)),
@@ -101,17 +130,22 @@ export const presetSchema = v.strictObject({
   exclude: v.optional(
     about('Telemetry, updates and the like: refused quietly, even under a wildcard.', rules),
   ),
-  quirks: v.optional(v.array(v.picklist(Object.keys(QUIRKS) as QuirkName[]))),
+  quirks: v.optional(v.array(oneOf(Object.keys(QUIRKS) as QuirkName[]))),
   env: v.optional(about('Variables to set.', env)),
   passEnv: v.optional(about("Variables to pass from the user's shell.", v.array(variable))),
   files: v.optional(about('Files in the private home: text, or JSON to merge in.', files)),
-  copyIn: v.optional(about("Paths in the user's home to copy in, and why.", v.record(relativePath, text))),
-  readOnly: v.optional(about('System paths to show read-only if they exist, and why.', v.record(text, text))),
+  copyIn: v.optional(about("Paths in the user's home to copy in, and why.", withReasons(relativePath))),
+  readOnly: v.optional(
+    about(
+      'System paths to show read-only if they exist, and why.',
+      withReasons(v.pipe(v.string(), v.startsWith('/', 'must be an absolute path'))),
+    ),
+  ),
   hostRun: v.optional(
-    about('Project paths that the agent executes later, and how.', v.record(relativePath, text)),
+    about('Project paths that the agent executes later, and how.', withReasons(relativePath)),
   ),
   arguments: v.optional(
-    v.strictObject({
+    object({
       always: v.optional(about("Put before the user's arguments.", words)),
       yolo: v.optional(about('The "don\'t ask" flag.', words)),
       headless: v.optional(about('Runs one task, given as {prompt}, and exits.', words)),
@@ -121,7 +155,10 @@ export const presetSchema = v.strictObject({
   ),
 });
 
-export type Preset = v.InferOutput<typeof presetSchema>;
+export type Preset = v.InferOutput<typeof presetSchema> & {
+  /** The files that a third-party preset came from, none of which a sandbox may be able to write. */
+  readFrom?: string[];
+};
 export type NpmInstall = v.InferOutput<typeof npmInstall>;
 export type ProviderSetup = v.InferOutput<typeof providerSetup>;
 export type Login = v.InferOutput<typeof login>;

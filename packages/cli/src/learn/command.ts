@@ -1,0 +1,60 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { dirname, join } from 'node:path';
+import { settingsOf } from '#core/command/options.js';
+import { print, say } from '#core/command/output.js';
+import { SbxError } from '#core/errors.js';
+import { lstat, makePrivateFolder, randomName, readText, removeTree, stat } from '#core/host/files.js';
+import type { Host } from '#core/host/host.js';
+import { expandPath } from '#core/host/paths.js';
+import { quoted } from '#core/text/printable.js';
+import { ownCommand } from '../authoring/own-command.js';
+import type { Invocation } from '../define/definer.js';
+import { draftText } from './draft.js';
+import { sortHosts } from './hosts.js';
+import { readLayout } from './layout.js';
+import { observe } from './observe.js';
+
+/** `sbx preset learn`. It succeeds if there is a draft, however the agent ended. */
+export async function learn({
+  args,
+  options,
+  command,
+  host,
+}: Invocation<{ output?: string }>): Promise<number> {
+  const settings = settingsOf(command, host);
+  if (options.output === undefined) return learnInChild(host);
+  const output = expandPath(options.output, host.cwd, host.home);
+  if (lstat(output) || !stat(dirname(output))?.isDirectory())
+    throw new SbxError(
+      'bad-input',
+      `--output: ${quoted(output)} must be a new file in a folder that exists.`,
+    );
+  const layout = readLayout(args[0] ?? '', host);
+  const seen = await observe(layout, args, settings, host);
+  const draft = draftText(layout, seen, await sortHosts(seen.decisions, host));
+  // Exclusive, because the agent may have left a link there.
+  writeFileSync(output, draft, { flag: 'wx' });
+  say(`the command exited with ${seen.status}. The draft grants nothing until you install it.`);
+  return 0;
+}
+
+/** A sandbox inherits standard output. So the run gets a process whose output is our standard error. */
+async function learnInChild(host: Host): Promise<number> {
+  const file = join(makePrivateFolder(host.folders.state), `draft-${randomName()}.yaml`);
+  const [node, sbx] = ownCommand();
+  const words = process.argv.slice(process.argv.indexOf('learn', 2) + 1);
+  const env = { SBX_COMMAND: host.sbx.includes(' ') ? undefined : host.sbx, ...process.env };
+  const child = spawn(node, [sbx, 'preset', 'learn', '--output', file, ...words], { stdio: [0, 2, 2], env });
+  // From the keyboard these reach the child by themselves.
+  for (const name of ['SIGINT', 'SIGQUIT'] as const)
+    process.on(name, () => process.stdin.isTTY || child.kill(name));
+  for (const name of ['SIGTERM', 'SIGHUP'] as const) process.on(name, () => child.kill(name));
+  const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+  const draft = readText(file);
+  removeTree(file);
+  if (draft) print(draft);
+  return status ?? 128 + constants.signals[signal];
+}

@@ -1,0 +1,39 @@
+import { basename, dirname, join } from 'node:path';
+import { listFolder, readJson } from '../host/files.js';
+import { packageFolder } from '../host/installation.js';
+import { realPath } from '../host/paths.js';
+import type { Preset } from './schema.js';
+
+export interface CatalogEntry {
+  preset: Preset;
+  origin: string;
+  file: string;
+}
+
+export const namesOf = (preset: Preset): string[] => [preset.name, ...(preset.aliases ?? [])];
+
+/** The `presets` folder, when sbx runs from its repository. */
+export function checkoutPresets(): string | undefined {
+  const parent = dirname(packageFolder());
+  return basename(parent) === 'packages' ? join(parent, '../presets') : undefined;
+}
+
+/** The presets installed with this copy of sbx. The build has checked them and turned them into JSON. */
+export function bundledPresets(): CatalogEntry[] {
+  const scopes = [join(packageFolder(), 'node_modules/@sbx'), checkoutPresets() ?? dirname(packageFolder())];
+  const folders = scopes.flatMap((scope) => listFolder(scope).map((name) => join(scope, name)));
+  const found = new Map<string, CatalogEntry>();
+  for (const folder of [...folders, ...startingPackage()]) {
+    const file = join(folder, 'dist/preset.json');
+    const preset = readJson<Preset>(file);
+    if (preset && !found.has(preset.name))
+      found.set(preset.name, { preset, origin: `@sbx/${basename(folder)}`, file });
+  }
+  return [...found.values()];
+}
+
+/** The preset package whose bin was started. A global install, or pnpm, does not put it beside the launcher. */
+function startingPackage(): string[] {
+  const bin = realPath(process.argv[1] ?? '/');
+  return /\/node_modules\/@sbx\/[^/]+\/bin\.cjs$/.test(bin) ? [dirname(bin)] : [];
+}

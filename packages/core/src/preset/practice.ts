@@ -1,0 +1,112 @@
+import { attempt } from '../host/files.js';
+import { PROVIDERS } from '../policy/providers.js';
+import { quoted } from '../text/printable.js';
+import { suggestion } from '../text/suggest.js';
+import { credentialProblems } from './credential-problems.js';
+import {
+  ALLOW_RULES,
+  childrenOf,
+  entriesAt,
+  mapEntriesAt,
+  RUN_RULES,
+  ruleOf,
+  type Entry,
+} from './entries.js';
+import type { Problem } from './format-problems.js';
+import { whyTooWide } from './shared-hosting.js';
+
+/** What is legal and unwise. It takes data of any shape, so that it can be reported beside a broken format. */
+export const practiceProblems = (data: unknown): Problem[] =>
+  [
+    emptyReasons,
+    wideRules,
+    contradictions,
+    credentialProblems,
+    unlistedProviders,
+    unknownSlots,
+    noPrompt,
+  ].flatMap((check) => check(data));
+
+const emptyReasons = (data: unknown): Problem[] =>
+  mapEntriesAt(data, [...ALLOW_RULES, 'exclude', 'copyIn', 'readOnly', 'hostRun'])
+    .filter(({ value }) => typeof value === 'string' && /^(\W+|.|(todo|tbd|fixme)\b.*|n\/a)$/i.test(value))
+    .map(({ path, value }) => ({
+      path,
+      message: `${quoted(String(value))} is no reason. Say why it is there.`,
+    }));
+
+const rulesAt = (data: unknown, places: string[]) =>
+  mapEntriesAt(data, places).flatMap((entry) => attempt(() => ({ ...entry, rule: ruleOf(entry) })) ?? []);
+
+const wideRules = (data: unknown): Problem[] =>
+  rulesAt(data, ALLOW_RULES).flatMap(({ path, rule }) => {
+    const why = whyTooWide(rule.host);
+    return why ? [{ path, message: `this wildcard is too broad: ${why}. Name the exact hosts.` }] : [];
+  });
+
+/** A wildcard exclusion is no contradiction: it yields to a rule that names the host. */
+function contradictions(data: unknown): Problem[] {
+  const ofProviders = entriesAt(data, 'providers').flatMap(({ value }) => {
+    const { baseUrl, hosts = [] } =
+      (Object.hasOwn(PROVIDERS, String(value)) && PROVIDERS[String(value)]) || {};
+    const names = [...hosts, baseUrl?.split('/')[2]];
+    return names.map((name) => ({
+      host: { kind: 'name', name },
+      path: undefined,
+      by: `the provider ${String(value)}`,
+    }));
+  });
+  const ofRules = rulesAt(data, RUN_RULES).map(({ rule, path }) => ({
+    ...rule,
+    by: path.slice(0, -1).join('.'),
+  }));
+  return rulesAt(data, ['exclude']).flatMap(({ path, rule }) => {
+    const clash = [...ofProviders, ...ofRules].find(
+      (needed) =>
+        JSON.stringify(needed.host) === JSON.stringify(rule.host) &&
+        [undefined, needed.path].includes(rule.path),
+    );
+    return clash ? [{ path, message: `is both excluded and required by ${clash.by}. Keep one.` }] : [];
+  });
+}
+
+function unlistedProviders(data: unknown): Problem[] {
+  const listed = entriesAt(data, 'providers').map(({ value }) => value);
+  // A preset that extends another may narrow the list, and inherits the rest unused.
+  if ((data as { extends?: unknown }).extends) return [];
+  return mapEntriesAt(data, ['providerSetup', 'logins'])
+    .filter(({ key }) => Object.hasOwn(PROVIDERS, key) && !listed.includes(key))
+    .map(({ path, key }) => ({ path, message: `has no effect. Add ${key} to providers.` }));
+}
+
+const RUN_SLOTS = ['home', 'project', 'cwd', 'inside', 'briefing', 'proxy', 'proxyPort', 'model'];
+const PROVIDER_SLOTS = ['baseUrl', 'origin', 'region'];
+
+function unknownSlots(data: unknown): Problem[] {
+  const below = (entry: Entry): Entry[] => [entry, ...childrenOf(entry).flatMap(below)];
+  const places = ['env', 'files', 'arguments'].flatMap((place) => [place, `providerSetup.*.${place}`]);
+  return places.flatMap((place) =>
+    entriesAt(data, place)
+      .flatMap(below)
+      .flatMap(({ path, key, value }) => {
+        const slots = [
+          ...(path[1] === 'headless' ? ['prompt'] : RUN_SLOTS),
+          ...(place.startsWith('providerSetup') ? PROVIDER_SLOTS : []),
+          ...(place.endsWith('files') ? ['keyTail'] : []),
+        ];
+        // ${NAME} is the agent's own way to name a variable.
+        return [...`${key} ${typeof value === 'string' ? value : ''}`.matchAll(/(?<!\$)\{(\w+)\}/g)]
+          .filter(([, slot = '']) => !slots.includes(slot))
+          .map(([whole, slot = '']) => ({
+            path,
+            message: `${whole} is not filled in here. ${suggestion(slot, slots)}`,
+          }));
+      }),
+  );
+}
+
+function noPrompt(data: unknown): Problem[] {
+  const words = entriesAt(data, 'arguments.headless').map(({ value }) => String(value));
+  if (words.length === 0 || words.some((word) => word.includes('{prompt}'))) return [];
+  return [{ path: ['arguments', 'headless'], message: "has no place for the task. Add '{prompt}'." }];
+}

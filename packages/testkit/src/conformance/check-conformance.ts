@@ -1,0 +1,66 @@
+import { SbxError } from '#core/errors.js';
+import { readHost } from '#core/host/host.js';
+import type { Preset } from '#core/preset/schema.js';
+import { reviewPreset } from '#core/preset/review.js';
+import { quoted } from '#core/text/printable.js';
+import { suggestion } from '#core/text/suggest.js';
+import { findSubject } from './subject.js';
+import { judge } from './judge.js';
+import { verdict, type Check, type ConformanceReport } from './report.js';
+import { runTrial } from './trial.js';
+
+export interface ConformanceOptions {
+  /** A preset's name, or the path of its file or folder. */
+  preset: string;
+  /** The command line of the sbx to test with, with absolute paths: Node, then the CLI's `bin/sbx.cjs`. */
+  sbx: string[];
+  /** One run for each, or `['all']`. Default: the preset's first. */
+  providers?: string[];
+  /** For each run. Default: two minutes. */
+  timeoutMs?: number;
+  /** Default: this process's. */
+  cwd?: string;
+  /** Where the agent is looked for. None of its keys is used. Default: this process's. */
+  environment?: Record<string, string | undefined>;
+  /** How advice spells the sbx command. Default: `sbx`. */
+  hint?: string;
+  /** Called as each check is made. */
+  onCheck?: (check: Check) => void;
+}
+
+/** Drives the real agent through one task against the mock provider, in a lab with no route out. */
+export async function checkConformance(options: ConformanceOptions): Promise<ConformanceReport> {
+  const host = readHost({ cwd: options.cwd, environment: options.environment, sbx: options.hint });
+  const { file, preset, problems } = await reviewPreset(options.preset, host);
+  const providers = preset ? providersToTry(preset, options.providers) : [];
+  const checks: Check[] = [];
+  const add = (check: Check): void => {
+    checks.push(check);
+    options.onCheck?.(check);
+  };
+  const unrunnable = [
+    ...(preset && !preset.arguments?.headless ? ["Add arguments.headless, such as [-p, '{prompt}']."] : []),
+    ...(preset?.providers.length === 0 ? ['Add a provider to providers.'] : []),
+  ];
+  add(verdict('the preset is valid', [...problems, ...unrunnable]));
+  if (preset && unrunnable.length === 0) {
+    const { check, subject } = findSubject(preset, host);
+    add(check);
+    for (const provider of providers) {
+      if (!subject) break;
+      const trial = await runTrial(subject, provider, options.sbx, options.timeoutMs ?? 120_000);
+      for (const made of judge(trial)) add({ ...made, provider });
+    }
+  }
+  return { file, passed: checks.every(({ outcome }) => outcome !== 'failed'), checks };
+}
+
+function providersToTry({ providers, title }: Preset, asked: string[] = []): string[] {
+  if (asked.includes('all')) return providers;
+  const unknown = asked.find((name) => !providers.includes(name));
+  if (unknown === undefined) return asked.length > 0 ? asked : providers.slice(0, 1);
+  throw new SbxError(
+    'bad-input',
+    `${title} has no provider ${quoted(unknown)}. ${suggestion(unknown, [...providers, 'all'])}`,
+  );
+}

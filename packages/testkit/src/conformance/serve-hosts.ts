@@ -1,0 +1,27 @@
+import { parseRule } from '#egress/rules/index.js';
+import { providerOf } from '#core/policy/choose-providers.js';
+import { providerAccess } from '#core/policy/provider-access.js';
+import type { Preset } from '#core/preset/schema.js';
+import { serveCopilotAccount } from '../accounts/copilot.js';
+import type { Lab } from '../lab/create-lab.js';
+import type { Provider } from '../provider/create-provider.js';
+
+/** Puts the mock behind each host that the run may reach. Returns those that belong to the provider. */
+export async function serveHosts(
+  lab: Lab,
+  preset: Preset,
+  provider: string,
+  model: Provider,
+): Promise<string[]> {
+  const { allow } = providerAccess({ name: provider, mode: 'keyless', source: 'test' }, {}, preset);
+  const own = namesIn(allow.map(({ rule }) => rule));
+  const hosts = new Set([...own, ...namesIn(Object.keys(preset.allow ?? {}))]);
+  await Promise.all([...hosts].map((host) => lab.serve(host, model.handler)));
+  const { localPort } = providerOf(provider);
+  if (localPort) await lab.serve('127.0.0.1', model.handler, { port: localPort });
+  if (provider === 'copilot') await serveCopilotAccount(lab, { provider: model });
+  return own;
+}
+
+const namesIn = (rules: string[]): string[] =>
+  rules.map((rule) => parseRule(rule).host).flatMap((host) => (host.kind === 'name' ? [host.name] : []));

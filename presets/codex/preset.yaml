@@ -1,0 +1,56 @@
+# yaml-language-server: $schema=../../packages/core/dist/preset.schema.json
+schemaVersion: 1
+name: codex
+title: Codex CLI
+testedWith: 0.177.3
+command: codex
+install:
+  # The binary runs ripgrep and its code-mode host from the package around it.
+  - npm: '@openai/codex'
+    binary: ['@openai/codex-linux-{arch}/vendor/{machine}-unknown-linux-musl/bin/codex']
+    wholePackage: true
+  - { marker: codex-package.json }
+
+providers: [openai, openrouter, ollama, lmstudio]
+singleProvider: true
+providerSetup:
+  # As a custom provider. The built-in one also sends the key to chatgpt.com, and waits 9 s when that is refused.
+  openrouter: &hosted
+    keyAs: CODEX_PROVIDER_KEY
+    arguments: [--config, model_provider=sbx, --config, 'model_providers.sbx={name="sbx",base_url="{baseUrl}",env_key="CODEX_PROVIDER_KEY",wire_api="responses"}']
+  openai: { <<: *hosted, keys: [CODEX_API_KEY] }
+  ollama: &local
+    arguments: [--config, model_provider=sbx, --config, 'model_providers.sbx={name="sbx",base_url="{baseUrl}",wire_api="responses"}', --config, 'model="{model}"']
+  lmstudio: *local
+
+exclude:
+  ab.chatgpt.com: telemetry
+  chatgpt.com: the model catalogue and plugins
+  raw.githubusercontent.com: announcements, which have no switch
+
+files:
+  .codex/AGENTS.md: '{briefing}'
+copyIn:
+  .codex/AGENTS.md: instructions
+  .codex/config.toml: settings
+  .codex/{prompts,rules,skills}: your prompts, command rules and skills
+  .agents/skills: skills
+readOnly:
+  /etc/codex: your organisation's managed settings
+hostRun:
+  .codex: Codex takes hooks, MCP servers and command rules from it in a trusted folder
+
+arguments:
+  always:
+    # Its own sandbox cannot start inside this one, and every shell command would then fail.
+    - --config=sandbox_mode="danger-full-access"
+    - --config=analytics.enabled=false
+    - --config=check_for_update_on_startup=false
+    # Plugins come from github.com at each start.
+    - --config=features.plugins=false
+    - --config=projects={"{project}"={trust_level="trusted"}}
+    # The daemon would copy 400 MB into each project's home.
+    - --no-daemon
+  yolo: [--dangerously-bypass-approvals-and-sandbox]
+  headless: [exec, --skip-git-repo-check, '{prompt}']
+  bare: [login, logout, mcp, plugin, completion, update, doctor, features, help]

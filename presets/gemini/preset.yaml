@@ -1,0 +1,43 @@
+# yaml-language-server: $schema=../../packages/core/dist/preset.schema.json
+schemaVersion: 1
+name: gemini
+aliases: [gemini-cli]
+title: Gemini CLI
+testedWith: 0.72.0
+command: gemini
+install:
+  - { npm: '@google/gemini-cli', node: '20' }
+
+# It speaks only Gemini's protocol, which no local server does.
+providers: [gemini]
+
+exclude:
+  play.googleapis.com: usage statistics
+env:
+  # Without it, --yolo is refused in a folder that was never trusted.
+  GEMINI_CLI_TRUST_WORKSPACE: 'true'
+  # Its own sandbox needs a container engine. The variable wins over a project's settings.
+  GEMINI_SANDBOX: 'false'
+passEnv: [GEMINI_MODEL]
+
+files:
+  .gemini/settings.json:
+    # The update check goes to the npm registry.
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false }
+    privacy: { usageStatisticsEnabled: false }
+    security: { auth: { selectedType: gemini-api-key }, toolSandboxing: false }
+  .gemini/GEMINI.md: '{briefing}'
+copyIn:
+  .gemini/GEMINI.md: instructions
+  .gemini/{settings.json,keybindings.json,policies}: settings
+  .gemini/{commands,skills,agents}: your commands, skills and subagents
+  .agents/skills: skills
+readOnly:
+  /etc/gemini-cli: your organisation's managed settings
+hostRun:
+  .gemini: Gemini CLI takes hooks, MCP servers, commands and variables from it in a trusted folder
+
+arguments:
+  yolo: [--yolo]
+  headless: [-p, '{prompt}']
+  bare: [mcp, extensions, extension, skills, skill, hooks, hook, gemma, models]

@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+require('@sbx/core/bin').runPreset('opencode');

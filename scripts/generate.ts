@@ -1,0 +1,75 @@
+// Writes every file that follows from the presets' data. With `--check` it only names those that are stale.
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { format, resolveConfig } from 'prettier';
+import { readPresetFile } from '#core/preset/read.js';
+import { markdownTable, readmeOf } from '../packages/cli/src/authoring/readme.js';
+
+process.chdir(`${import.meta.dirname}/..`);
+const read = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+const sorted = (entries: object): object =>
+  Object.fromEntries(Object.entries(entries).sort(([a], [b]) => a.localeCompare(b, 'en')));
+
+const presets = readdirSync('presets')
+  .map((name) => `presets/${name}`)
+  .filter((folder) => existsSync(`${folder}/package.json`))
+  .map((folder) => ({
+    folder,
+    preset: readPresetFile(`${folder}/preset.yaml`),
+    manifest: JSON.parse(read(`${folder}/package.json`)),
+  }));
+
+const wanted = new Map<string, string>();
+for (const { folder, preset, manifest } of presets) {
+  wanted.set(`${folder}/README.md`, readmeOf(preset, manifest.name));
+  wanted.set(
+    `${folder}/package.json`,
+    json({ ...manifest, description: `Run ${preset.title} in a sandbox` }),
+  );
+}
+
+const rows = presets.map(({ folder, preset: { name, title, testedWith, providers, logins = {} } }) => [
+  `@sbx/${name}`,
+  `[${title}](../${folder}/README.md)`,
+  testedWith,
+  providers.length > 5
+    ? `${providers.slice(0, 4).join(', ')}, +${providers.length - 4}`
+    : providers.join(', '),
+  Object.keys(logins).join(', '),
+]);
+const table = markdownTable(['Package', 'Agent', 'Tested with', 'Providers', 'Logins'], rows);
+const docs = read('docs/presets.md');
+wanted.set(
+  'docs/presets.md',
+  docs.replace(/(<!-- generated -->).*(<!-- end -->)/s, (_, start, end) => `${start}\n\n${table}\n\n${end}`),
+);
+
+// The CLI depends on each preset, and `npm ci` refuses a workspace that the lock file lacks.
+const cli = JSON.parse(read('packages/cli/package.json'));
+const lock = JSON.parse(read('package-lock.json'));
+cli.dependencies = sorted({
+  '@sbx/core': cli.dependencies['@sbx/core'],
+  ...Object.fromEntries(presets.map(({ manifest }) => [manifest.name, `^${manifest.version}`])),
+});
+lock.packages['packages/cli'].dependencies = cli.dependencies;
+for (const { folder, manifest } of presets) {
+  const { name, version, license, dependencies, bin, engines } = manifest;
+  lock.packages[`node_modules/${name}`] ??= { resolved: folder, link: true };
+  lock.packages[folder] ??= { name, version, license, dependencies, bin, engines };
+}
+wanted.set('packages/cli/package.json', json(cli));
+wanted.set('package-lock.json', json({ ...lock, packages: sorted(lock.packages) }));
+
+for (const [file, text] of wanted) {
+  const formatted = file.endsWith('.md')
+    ? await format(text, { ...(await resolveConfig(file)), filepath: file })
+    : text;
+  if (formatted === read(file)) continue;
+  if (process.argv.includes('--check')) {
+    console.error(`${file} is stale. Run: npm run generate`);
+    process.exitCode = 1;
+  } else {
+    writeFileSync(file, formatted);
+    console.log(`wrote ${file}`);
+  }
+}
