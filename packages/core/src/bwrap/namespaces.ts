@@ -1,4 +1,4 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { findSystemProgram } from '../host/programs.js';
 import { printable } from '../text/printable.js';
@@ -30,23 +30,16 @@ export class Namespaces {
     ];
   }
 
-  async run(command: string[], mountsOf?: number): Promise<void> {
-    const { execa } = await import('execa');
+  /** Not with execa: loading it makes piped standard streams non-blocking, and the command shares those. */
+  run(command: string[], mountsOf?: number): Promise<void> {
+    const [program, args] = this.enter(command, mountsOf);
     // mount would otherwise read its table from the sandbox's /run.
-    const options = {
-      env: { LIBMOUNT_UTAB: '/dev/null' },
-      extendEnv: false,
-      cwd: '/',
-      timeout: 5000,
-      detached: true,
-    };
-    const result = await execa(...this.enter(command, mountsOf), {
-      ...options,
-      stdin: 'ignore',
-      reject: false,
+    const options = { env: { LIBMOUNT_UTAB: '/dev/null' }, cwd: '/', timeout: 5000 };
+    return new Promise((resolve, reject) => {
+      execFile(program, args, options, (error, _stdout, stderr) =>
+        error ? reject(new Error(printable(stderr.split('\n')[0] || `status ${error.code}`))) : resolve(),
+      );
     });
-    if (result.failed)
-      throw new Error(printable(result.stderr.split('\n')[0] || (result.originalMessage ?? 'it failed')));
   }
 
   startSocketMaker(): ChildProcess {

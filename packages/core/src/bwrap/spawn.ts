@@ -45,6 +45,7 @@ export function spawnBubblewrap(
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
   ];
   const filter = seccompFilter();
+  if (!captureOutput) keepStderrBlocking();
   const stdio: (IOType | 'ipc' | number)[] = captureOutput ? ['ignore', 'pipe', 'pipe'] : [0, 1, 'pipe'];
   stdio.push(
     'pipe',
@@ -105,6 +106,15 @@ echo >&${GATE} && read -r _ <&${GATE} || exit 125
 exec ${GATE}>&- 2>&${STDERR} ${STDERR}>&-
 case $1 in -*) set -- "./$@" ;; esac
 exec "$@"`;
+}
+
+/**
+ * Node opens process.stderr as soon as any socket closes, and makes it non-blocking if it is a pipe. The command
+ * shares that pipe, and its writes would then fail whenever the reader lags.
+ */
+function keepStderrBlocking(): void {
+  const { _handle: handle } = process.stderr as { _handle?: { setBlocking?: (on: boolean) => void } };
+  handle?.setBlocking?.(true);
 }
 
 /** Node marks its own descriptors close-on-exec, and the low ones that it inherited, but not the rest. */
