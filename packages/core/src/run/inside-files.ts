@@ -66,5 +66,12 @@ export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
     const [section, name] = key.split('.');
     return `[${section}]\n\t${name} = "${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
   });
-  writeFileSync(join(insideFolder(plan), 'gitconfig'), lines.join(''));
+  // Git servers want Basic credentials, so git is given the placeholder to send that way.
+  const helpers = plan.policy.secrets.flatMap(({ name, hosts }) =>
+    hosts.map(
+      (secretHost) =>
+        `[credential "https://${secretHost}"]\n\tusername = x-access-token\n\thelper = "!echo password=$${name} #"\n`,
+    ),
+  );
+  writeFileSync(join(insideFolder(plan), 'gitconfig'), [...lines, ...helpers].join(''));
 }
