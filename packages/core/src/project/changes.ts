@@ -28,8 +28,8 @@ export function settleChanges(before: Earlier[], after: HostRunFinding[], shelf:
     if (!isNew && (known.get(path) ?? fingerprint) === fingerprint) return [];
     const change = { path, why, change: isNew ? 'new' : 'changed', setAside: [] } satisfies HostRunChange;
     // No mount can hold a link in place, so a link that now leads elsewhere is as good as new.
-    const wasSwapped = kind !== 'editable' && linkOf(known.get(path)) !== linkOf(fingerprint);
-    if (!isNew && !wasSwapped) return [change];
+    const wasSwapped = !isNew && kind !== 'editable' && linkOf(known.get(path)) !== linkOf(fingerprint);
+    if (kind === 'unchecked' || (!isNew && !wasSwapped)) return [change];
     try {
       unlock(path, shelf.project);
       return [{ ...change, setAside: defuse(finding, shelf) }];

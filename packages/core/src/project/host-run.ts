@@ -30,7 +30,7 @@ export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFin
   tree.walk((entry, siblings) => {
     const { name, path } = entry;
     if (entry.kind === 'closed' || (entry.bytes && (name === '.git' || names.has(name)))) {
-      found.set(path, { path, why: 'sbx cannot look inside it', kind: 'unchecked', fingerprint: '' });
+      found.set(path, { path, why: 'sbx cannot look inside it', kind: 'unchecked', fingerprint: '[]' });
     } else if (name === '.git') {
       add(path, GIT_WHY, 'git');
     } else if (name === 'HEAD' && looksLikeGitFolder(siblings)) {

@@ -1,4 +1,4 @@
-import { readdirSync, type Dirent } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { attempt, lstat } from '../host/files.js';
 
@@ -37,6 +37,7 @@ export class ProjectTree {
   readonly #isNotable: (name: string) => boolean;
   readonly #listings = new Map<string, Entry[] | undefined>();
   #readAt = Date.now();
+  #wereClosed?: Set<string>;
 
   /** Plain files are kept only if `isNotable` says so, which keeps large projects cheap. */
   constructor(root: string, isNotable: (name: string) => boolean) {
@@ -67,11 +68,13 @@ export class ProjectTree {
     const changed = new Set(
       folders.filter((path) => (lstat(`${this.root}/${path}`)?.ctimeMs ?? since) >= since),
     );
+    this.#wereClosed ??= new Set(folders.filter((path) => !this.#listings.get(path)));
     for (const path of changed) this.#listings.delete(path);
   }
 
   #list(folder: Entry): Entry[] | undefined {
     const location = folder.bytes ?? `${this.root}/${folder.path}`;
+    if (this.#wereClosed?.has(folder.path) === false) reopen(location);
     let found: Dirent[];
     try {
       found = readdirSync(location, { withFileTypes: true });
@@ -92,6 +95,13 @@ export class ProjectTree {
     }
     return entries;
   }
+}
+
+/** A sandbox could hide what it planted in a folder that can be entered but not listed. */
+function reopen(folder: string | Buffer): void {
+  const stats = attempt(() => lstatSync(folder));
+  if (stats?.isDirectory() && (stats.mode & 0o500) !== 0o500)
+    attempt(() => chmodSync(folder, stats.mode | 0o500));
 }
 
 function kindOf(dirent: Dirent): Entry['kind'] {
