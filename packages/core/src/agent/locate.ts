@@ -108,7 +108,7 @@ function standalone(foundAt: string, preset: Preset, host: Host): Agent {
     variable && host.environment[variable] ? [variable] : [],
   );
   const near = [...passEnv.map((name) => host.environment[name] ?? ''), real, ...mentioned];
-  const folders = near.flatMap((path) => [path, ...ancestors(path).slice(0, 4)]);
+  const folders = near.flatMap((path) => [path, ...ancestors(path).slice(0, 6)]);
   const paths = methods.flatMap(({ marker }) => folders.find((folder) => lstat(join(folder, marker))) ?? []);
   const interpreters = mentioned.filter((path) => path.endsWith('/bin/node'));
   return {

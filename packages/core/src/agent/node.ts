@@ -49,7 +49,7 @@ export function findNode(
   // A shim picks its version from the folder that it runs in, so its version here says nothing.
   const real = findPrograms('node', folders, writable)
     .map(realPath)
-    .filter((path) => /\/bin\/node$/.test(path));
+    .filter((path) => path.endsWith('/bin/node'));
   return [...new Set(real)].find((node) => isAtLeast(versionOf(node) ?? '0', minimum));
 }
 

@@ -11,9 +11,11 @@ export interface OuterNetwork {
   close: () => void;
 }
 
-// The route makes every pool address local. The line on standard output says that the namespaces exist.
+// Without an address, libc takes IPv4 to be off. The route makes the whole pool local.
+// The line on standard output says that the namespaces exist.
 const SET_UP = `"$0" -batch - <<END && echo && exec "$@"
 link set lo up
+address add ${CAPTURE_POOL.replace(/\d+$/, '32')} dev lo
 route add local ${CAPTURE_POOL} dev lo
 END`;
 
