@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import {
   chmodSync,
+  existsSync,
+  realpathSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -62,12 +64,12 @@ export async function openMachine() {
   const lab = await createLab();
   after(() => lab.close());
   let count = 0;
-  const user = (files = {}, env = {}) => {
+  const user = (files = {}, env = {}, wrapper = []) => {
     const root = join(lab.root, `user-${++count}`);
     const [home, project] = [join(root, 'home'), join(root, 'home/project')];
     mkdirSync(project, { recursive: true });
     write(project, files);
-    return userIn(lab, { root, home, project, env: { HOME: home, ...env } });
+    return userIn(lab, { root, home, project, env: { HOME: home, ...env }, wrapper });
   };
   return { lab, user };
 }
@@ -78,10 +80,16 @@ function userIn(lab, place) {
     ...options,
     env: { ...place.env, ...options.env },
   });
-  const sbx = (args, options) => lab.run([process.execPath, sbxBin, ...args], withDefaults(options));
+  const sbx = (args, options) =>
+    lab.run([...place.wrapper, process.execPath, sbxBin, ...args], withDefaults(options));
   const shellLine = (script, flags = []) => ['run', ...flags, '--', 'bash', '-c', script];
   const start = (args, options) =>
-    watch(lab.spawn([process.execPath, sbxBin, ...args], withDefaults({ stdio: 'pipe', ...options })));
+    watch(
+      lab.spawn(
+        [...place.wrapper, process.execPath, sbxBin, ...args],
+        withDefaults({ stdio: 'pipe', ...options }),
+      ),
+    );
   return {
     ...place,
     sbx,
@@ -135,3 +143,13 @@ function watch(child) {
 /** A shell line that makes the current folder a repository with one commit of all its files. */
 export const GIT_INIT =
   'git init -q -b main && git add -A && git -c user.name=Tester -c user.email=tester@example.com commit -q --allow-empty -m first';
+
+/** A wrapper for `user()`: the same machine, with some files replaced by others. */
+export const replacing = (files) => [
+  ...['bwrap', '--dev-bind', '/', '/'],
+  ...Object.entries(files).flatMap(([path, other]) => ['--ro-bind', other, realpathSync(path)]),
+];
+
+/** A machine that does not let sbx set up a network namespace of its own. */
+export const captureForbidden = () =>
+  replacing({ [['/usr/bin/ip', '/usr/sbin/ip'].find(existsSync)]: '/bin/false' });
