@@ -1,0 +1,90 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { createProvider, finalReply, serveClaudeAccount, serveCopilotAccount } from '@sbx/testkit';
+import { KEY, pathWith } from '../support/agents.js';
+import { assertRan, eventually, openMachine } from '../support/machine.js';
+import { needs } from '../support/tools.js';
+
+const { lab, user } = await openMachine();
+const provider = createProvider({ command: 'true' });
+const claude = await serveClaudeAccount(lab, { provider });
+const copilot = await serveCopilotAccount(lab, { provider });
+const credentialOfLastTurn = () => {
+  const { headers } = lab.requests.findLast(({ path }) => /\/(messages|responses|completions)\b/.test(path));
+  return headers['x-api-key'] ?? headers.authorization;
+};
+
+test(
+  "Claude Code's login serves every project, and a refresh in one reaches another that is running (cases 15 to 17)",
+  needs('tmux', 'claude'),
+  async () => {
+    const me = user({ 'one/a': '', 'two/a': '' }, { PATH: pathWith(lab, 'claude'), ANTHROPIC_API_KEY: KEY });
+    const [one, two] = ['one', 'two'].map((name) => ({ cwd: join(me.project, name) }));
+    const task = ['--yolo', '--', '-p', 'go'];
+    claude.expiresIn = 1;
+    const terminal = await me.terminal({ cwd: me.home });
+    terminal.type('sbx login claude');
+    await terminal.waitFor(/Paste code/);
+    terminal.type(claude.loginCode);
+    await terminal.waitFor(/logged in to Anthropic/);
+
+    const second = await me.terminal(two);
+    second.type('sbx run claude --yolo');
+    await second.waitFor(/shift\+tab to cycle/, { timeout: 60_000 });
+    const issuedAtStart = await eventually(() => claude.issued.length > 1 && claude.issued.length);
+    const first = await me.sbx(['run', 'claude', ...task], one);
+    assert.ok(assertRan(first).includes(finalReply));
+    assert.match(first.stderr, /credential is inside \(anthropic login\)/);
+    assert.ok(claude.issued.length > issuedAtStart, 'the first project renewed the token');
+    claude.expiresIn = 3600;
+    second.type('do the task');
+    await second.waitFor(/mock task is finished/, { timeout: 60_000 });
+    assert.deepEqual(claude.refused, []);
+    assert.equal(credentialOfLastTurn(), `Bearer ${claude.issued.at(-1).accessToken}`);
+
+    assertRan(await me.sbx(['run', 'claude', '--provider', 'anthropic', ...task], one));
+    assert.equal(credentialOfLastTurn(), KEY);
+  },
+);
+
+test("Copilot's login opens github.com for that step only (case 16)", needs('tmux', 'copilot'), async () => {
+  const me = user({}, { PATH: pathWith(lab, 'copilot') });
+  const reachesLogin = async () =>
+    assertRan(await me.sbx(['why', 'POST https://github.com/login/device/code', 'copilot'])).includes(
+      'allowed',
+    );
+  assert.equal(await reachesLogin(), true);
+  const terminal = await me.terminal();
+  terminal.type('sbx login copilot');
+  await terminal.waitFor(/\(y\/N\)/, { timeout: 90_000 });
+  terminal.type('y');
+  await terminal.waitFor(/logged in to GitHub Copilot/);
+  assert.equal(await reachesLogin(), false);
+
+  const result = await me.sbx(['run', 'copilot', '--yolo', '--', '-p', 'go', '-s']);
+  assert.ok(assertRan(result).includes(finalReply));
+  assert.ok(credentialOfLastTurn().endsWith(copilot.token));
+});
+
+test(
+  'with no provider, a script gets the choices and a terminal gets to choose',
+  needs('tmux', 'crush'),
+  async () => {
+    await lab.serve('openrouter.ai', provider.handler);
+    const me = user({}, { PATH: pathWith(lab, 'crush'), HF_TOKEN: 'general', GH_TOKEN: 'general' });
+    const refused = await me.sbx(['run', 'crush']);
+    assertRan(refused, 125);
+    assert.match(refused.stderr, /OPENROUTER_API_KEY[^]*--provider ollama/);
+    assertRan(await me.sbx(['shell', 'crush', '--', '-c', 'true']));
+
+    const terminal = await me.terminal();
+    terminal.type('sbx run crush run -q go');
+    terminal.type(/(\d+)\. Paste an API key/.exec(await terminal.waitFor(/Choose 1 to/))[1]);
+    terminal.type(/(\d+)\. OpenRouter/.exec(await terminal.waitFor(/Whose key[^]*Choose 1 to/))[1]);
+    await terminal.waitFor(/Paste the key/);
+    terminal.type(KEY);
+    assert.doesNotMatch(await terminal.waitFor(/mock task is finished/), /the-real-key/);
+    assert.equal(credentialOfLastTurn(), `Bearer ${KEY}`);
+  },
+);

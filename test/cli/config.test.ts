@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { assertRan, checkout, openMachine, read, write } from '../support/machine.js';
+import { needs } from '../support/tools.js';
+
+const { user } = await openMachine();
+
+async function policyOf(me, args = ['--', 'true'], options = {}) {
+  const result = await me.sbx(['run', '--dry-run', '--json', ...args], options);
+  const { policy } = JSON.parse(assertRan(result));
+  const rules = (entries) => entries.map(({ rule }) => rule);
+  return {
+    ...policy,
+    allow: rules(policy.network.allow),
+    deny: rules(policy.network.deny),
+    stderr: result.stderr,
+  };
+}
+
+test('lists add up, flags win, and presets.<name> serves one agent', async () => {
+  const me = user();
+  write(me.home, {
+    '.config/sbx/config.yaml':
+      'allow: [all.test]\ntimeout: 1h\npresets:\n  claude: { allow: one.test, home: tmp }\n',
+  });
+  const plain = await policyOf(me, ['--allow', 'flag.test', '--timeout', '2h', '--', 'true']);
+  assert.deepEqual([plain.allow, plain.timeoutMs], [['all.test', 'flag.test'], 7_200_000]);
+  const claude = await policyOf(me, ['claude-code']);
+  assert.deepEqual(
+    [claude.allow.slice(-2), claude.home, (await policyOf(me, ['pi'])).home],
+    [['all.test', 'one.test'], 'tmp', 'project'],
+  );
+});
+
+test("a project's config tightens at once and loosens only while trusted (pitfall 19)", async () => {
+  const me = user({
+    '.sbxrc.yaml': 'allow: [docs.test]\nallowFrom: hosts.txt\nrw: [..]\ndeny: [bad.test]\nhide: ["*.db"]\n',
+    'hosts.txt': 'listed.test\n',
+  });
+  write(me.project, { '.sbxrc.yaml': read(me.project, '.sbxrc.yaml').replace('rw: [..]\n', '') });
+  const untrusted = await policyOf(me);
+  assert.deepEqual([untrusted.allow, untrusted.deny, untrusted.hide.length], [[], ['bad.test'], 1]);
+  assert.match(untrusted.stderr, /not trusted\. Not applied: allow docs\.test, allowFrom .* trust/);
+
+  const asked = await me.sbx(['trust']);
+  assert.match(assertRan(asked, 125), /allow docs\.test[^]*allow listed\.test/);
+  assert.match(asked.stderr, /--yes/);
+  for (const edit of ['echo "# note" >> .sbxrc.yaml', 'echo more.test >> hosts.txt']) {
+    assertRan(await me.sbx(['trust', '--yes']));
+    assert.deepEqual((await policyOf(me)).allow, ['listed.test', 'docs.test']);
+    await me.host(edit);
+    assert.deepEqual((await policyOf(me)).allow, []);
+  }
+});
+
+test('sbx trust asks on a terminal', needs('tmux'), async () => {
+  const me = user({ 'package.json': '{"sbx":{"allow":["docs.test"]}}' });
+  const terminal = await me.terminal();
+  terminal.type('sbx trust');
+  await terminal.waitFor(/allow docs\.test\nTrust this content\? \[y\/N\]/);
+  terminal.type('y');
+  await terminal.waitFor(/trusted/);
+  write(me.project, { 'package.json': '{"dependencies":{},"sbx":{"allow":["docs.test"]}}' });
+  assert.deepEqual((await policyOf(me)).allow, ['docs.test']);
+  assertRan(await me.sbx(['trust', '--revoke']));
+  assert.deepEqual((await policyOf(me)).allow, []);
+});
+
+test('every config file counts, so a new one cannot lift a restriction', async () => {
+  const me = user({
+    '.git/HEAD': '',
+    '.sbxrc': 'timeout: 9h',
+    'sbx.config.json': '{"deny":"a.test"}',
+    'sub/.sbxrc.yml': 'deny: b.test',
+  });
+  write(me.home, { '.config/sbx/config.json': '{"timeout":"1h"}' });
+  const policy = await policyOf(me, undefined, { cwd: join(me.project, 'sub') });
+  assert.deepEqual([policy.deny, policy.timeoutMs], [['a.test', 'b.test'], 3_600_000]);
+});
+
+test('no file in a project runs as code (pitfall 19)', async () => {
+  const code = 'require("fs").writeFileSync(process.env.HOME + "/ran", "")';
+  const me = user({
+    '.config/config.cjs': code,
+    'sbx.config.js': code,
+    'evil.cjs': code,
+    '.sbxrc.json': '{"deny":["a.test"]}',
+  });
+  const policy = await policyOf(me);
+  assert.deepEqual(policy.deny, ['a.test']);
+  assert.match(policy.stderr, /ignored \S+sbx\.config\.js: config is data/);
+  write(me.project, { '.sbxrc.json': '{"$import":"./evil.cjs"}' });
+  assert.match((await me.inside('true')).stderr, /\$import: no such key/);
+  await me.host('test ! -e ~/ran; node evil.cjs; test -e ~/ran');
+});
+
+test('an error gives the file, line, key and a suggestion (pitfall 20)', async () => {
+  const bomb = Array.from(
+    { length: 9 },
+    (_, level) => `k${level + 1}: &k${level + 1} [${Array(9).fill(`*k${level}`)}]`,
+  ).join('\n');
+  const cases = [
+    ['quiet: true\nalow: [a.test]', /:2: alow: no such key\. Did you mean allow\?/],
+    ['presets:\n  pi:\n    deny:\n      - a.test\n      - "a b!"', /:5: presets\.pi\.deny: .*"a b!"/],
+    ['quiet: maybe', /:1: quiet: "maybe" is not true or false/],
+    ['deny:\n  - *.a.test', /:2: put quotes around "\*\.a\.test"/],
+    ['deny: [a.test\nquiet: true', /:2: /],
+    ['deny: a.test\ndeny: b.test', /:2: Map keys must be unique/],
+    ['- a.test', /:1: expected keys with values/],
+    ['version: 2', /:1: version: this sbx reads version 1/],
+    [`# ${'x'.repeat(1_100_000)}`, /over the limit of 1 MB/],
+    [`k0: &k0 x\n${bomb}`, /aliases expand past the limit/],
+    ['deny: &loop [*loop]', /aliases expand past the limit/],
+  ];
+  for (const [config, message] of cases) {
+    const result = await user({ '.sbxrc.yaml': config }).inside('true');
+    assertRan(result, 125);
+    assert.match(result.stderr, /^sbx: "?\S+\.sbxrc\.yaml[^\n]+\n$/);
+    assert.match(result.stderr, message);
+  }
+});
+
+test('config and rule lists read the same however an editor saved them', async () => {
+  const utf16 = (text) => Buffer.from(text, 'utf16le');
+  const savers = [
+    (text) => `\ufeff${text}`,
+    (text) => text.replaceAll('\n', '\r\n'),
+    (text) => utf16(`\ufeff${text}`),
+    (text) => utf16(`\ufeff${text}`).swap16(),
+    utf16,
+  ];
+  for (const save of savers) {
+    const me = user({
+      'hosts.txt': save('# docs\n\n  Docs.TEST  \nhttps://pasted.test/page?x=1#top # a note\n'),
+    });
+    write(me.home, { '.config/sbx/config.yaml': save('home: TMP\nallow:\n  - " HTTPS://Config.Test/a "\n') });
+    assert.deepEqual((await policyOf(me, ['--allow-from', 'hosts.txt', '--', 'true'])).allow, [
+      'docs.test',
+      'pasted.test',
+      'config.test',
+    ]);
+  }
+});
+
+test('the JSON Schema has a key for each option of run', async () => {
+  const { properties } = JSON.parse(read(checkout, 'packages/core/dist/config.schema.json'));
+  const flags = assertRan(await user().sbx(['run', '--help'])).match(/(?<=^ {2}--)[\w-]+/gm);
+  const keys = flags.map((flag) => flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase()));
+  assert.deepEqual(
+    keys.filter((key) => !(key in properties)),
+    ['dryRun', 'json', 'yes'],
+  );
+});
