@@ -51,7 +51,11 @@ export async function startEngine(bed, engine) {
 
   if (engine === 'docker') {
     const log = join(bed.root, 'dockerd.log');
-    bed.spawn(['dockerd'], { root: true, stdio: ['ignore', 'ignore', openSync(log, 'a')] });
+    bed.spawn(['dockerd'], {
+      root: true,
+      env: { XDG_RUNTIME_DIR: undefined },
+      stdio: ['ignore', 'ignore', openSync(log, 'a')],
+    });
     await eventually(
       () => read(log).includes('API listen on'),
       () => read(log),
