@@ -32,10 +32,13 @@ export function dockerfile(
   preset?: InstallData,
   source: 'registry' | 'context' = 'registry',
 ): string {
-  if (!/^\w[\w.:/@-]*$/.test(base)) {
-    throw new SbxError('bad-input', `${quoted(base)} is not an image name. Write one like ${DEFAULT_BASE}.`);
-  }
-  return [`FROM ${base}`, 'USER root', ...(preset ? agentSteps(preset, source) : []), ''].join('\n');
+  const steps = preset ? agentSteps(preset, source) : [];
+  return [`FROM ${checkImageName(base)}`, 'USER root', ...steps, ''].join('\n');
+}
+
+export function checkImageName(name: string): string {
+  if (/^\w[\w.:/@-]*$/.test(name)) return name;
+  throw new SbxError('bad-input', `${quoted(name)} is not an image name. Write one like ${DEFAULT_BASE}.`);
 }
 
 /** The package that an image gets, with its pinned version. */

@@ -1,9 +1,10 @@
 import { locateAgent, type Agent } from '../agent/locate.js';
 import { showAgent } from '../agent/show.js';
 import { SbxError } from '../errors.js';
+import type { Host } from '../host/host.js';
 import { isWithin, realPath } from '../host/paths.js';
-import { isProgram } from '../host/programs.js';
-import type { HomeFiles, Variable } from '../policy/policy.js';
+import { findHostPrograms, findSystemProgram, isProgram } from '../host/programs.js';
+import type { HomeFiles, Policy, Variable } from '../policy/policy.js';
 import { Installs } from './installs.js';
 import type { Mount } from './plan.js';
 import type { Request } from './request.js';
@@ -21,6 +22,35 @@ export interface Programs {
 }
 
 export async function programsFor(request: Request, writable: string[]): Promise<Programs> {
+  const { name, rootfs } = request.policy.backend;
+  if (name ? name !== 'bwrap' : rootfs === undefined && !hasBubblewrap(request.host, writable)) {
+    const programs = await (await import('../container/programs.js')).containerPrograms(request, writable);
+    if (programs) return programs;
+  }
+  refuseEngineOptions(request.policy);
+  if (rootfs === undefined) return hostPrograms(request, writable);
+  const find = (warnings: string[]): Agent | undefined => findAgent(request, writable, warnings);
+  return (await import('../container/rootfs.js')).rootfsPrograms(request, rootfs, writable, find);
+}
+
+/** Whether there is one at all. One that fails is reported, and never passed over for an engine. */
+const hasBubblewrap = ({ environment }: Host, writable: string[]): boolean =>
+  process.platform === 'linux' &&
+  Boolean(
+    environment.SBX_BWRAP ||
+    findSystemProgram('bwrap') ||
+    findHostPrograms('bwrap', environment, writable).length,
+  );
+
+function refuseEngineOptions({ backend, limits }: Policy): void {
+  const given = { '--image': backend.image, '--container-runtime': backend.runtime, '--cpus': limits.cpus };
+  const [option] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
+  if (!option) return;
+  const advice = 'Add --backend docker or --backend podman, or leave it out.';
+  throw new SbxError('unsupported', `${option} needs a container, and the back end is bubblewrap. ${advice}`);
+}
+
+function hostPrograms(request: Request, writable: string[]): Programs {
   const { host, project, preset } = request;
   const warnings: string[] = [];
   const agent = findAgent(request, writable, warnings);

@@ -3,7 +3,7 @@ import { listFolder, lstat } from '../host/files.js';
 import { isWithin, realPath } from '../host/paths.js';
 import { INSIDE, type Mount } from './plan.js';
 
-const PROGRAM_FOLDERS = [
+export const PROGRAM_FOLDERS = [
   '/usr',
   '/bin',
   '/sbin',
@@ -33,19 +33,22 @@ export const SCRATCH_BYTES = { '/tmp': 8 * GIBIBYTE, '/var/tmp': 2 * GIBIBYTE, '
 
 const system = { role: 'system', source: 'sbx' } as const;
 
-export function systemMounts(): Mount[] {
-  const etc = listFolder('/etc').flatMap((name) =>
+/** The paths in a root's /etc that are shown. */
+export function settingsIn(root: string): string[] {
+  const etc = listFolder(`${root}/etc`).flatMap((name) =>
     ETC_NAMES.test(name)
       ? [name]
       : Object.hasOwn(ETC_PATHS, name)
         ? (ETC_PATHS[name] ?? []).map((path) => `${name}/${path}`)
         : [],
   );
+  return [...etc.map((name) => `/etc/${name}`), '/var/lib/ca-certificates'];
+}
+
+export function systemMounts(): Mount[] {
   return [
     ...[...PROGRAM_FOLDERS, '/run/current-system'].flatMap((path) => show(path, 'programs and libraries')),
-    ...[...etc.map((name) => `/etc/${name}`), '/var/lib/ca-certificates'].flatMap((path) =>
-      show(path, 'settings'),
-    ),
+    ...settingsIn('').flatMap((path) => show(path, 'settings')),
   ];
 }
 

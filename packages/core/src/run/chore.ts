@@ -4,7 +4,7 @@ import { buildPlan } from '../plan/build.js';
 import { decide } from '../plan/request.js';
 import type { Settings } from '../settings/settings.js';
 import { printable } from '../text/printable.js';
-import { openBackend } from './backends.js';
+import { imageOf, openBackend } from './backends.js';
 import { execute } from './execute.js';
 
 /** Runs a command for sbx itself, in a sandbox whose project is `folder` and which no config file loosens. */
@@ -23,6 +23,8 @@ export async function runChore(
       cwd: folder,
     });
     const prepared = await buildPlan(request);
+    // An image has a Node of its own.
+    if (imageOf(prepared.plan) && command[0] === process.execPath) prepared.plan.command[0] = 'node';
     const { status, stdout = '', stderr = '', refusals } = await execute(prepared, backend, {}, true);
     if (status === 0) return stdout;
     const said =

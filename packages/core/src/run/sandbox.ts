@@ -49,6 +49,9 @@ export interface Sandbox {
   exited: Promise<number>;
 }
 
+/** Gets word of slow work before a start, such as building an image. */
+export type Progress = (message: string) => void;
+
 /** Carries out plans. */
 export interface Backend {
   start(launch: Launch): Promise<Sandbox>;

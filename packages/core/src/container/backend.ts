@@ -1,0 +1,106 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Duplex } from 'node:stream';
+import { insideFolder } from '../run/inside-files.js';
+import type { Launch, Progress, Sandbox } from '../run/sandbox.js';
+import { confinementArguments } from './arguments.js';
+import { bindsOf, verifyBinds, watchMountPoints } from './binds.js';
+import { bridgeProgram, type Survey } from './bridge.js';
+import { Command } from './command.js';
+import { BRIDGE_FILE, Container } from './container.js';
+import { findClient, reachEngine, type Engine } from './engine.js';
+import { agentImageName, buildAgentImage, imageId, pullImage } from './image.js';
+import type { ImageMount } from './programs.js';
+import { writeStricterProfile } from './seccomp.js';
+
+/** Sets a sandbox up with Docker or Podman. The first time, that includes getting its image. */
+export async function startContainer(launch: Launch, root: ImageMount, progress: Progress): Promise<Sandbox> {
+  const { plan, host } = launch;
+  const { from: base, agent } = root;
+  const binds = bindsOf(plan);
+  const writable = plan.mounts
+    .filter(({ kind, from }) => kind === 'writable' && !from)
+    .map(({ path }) => path);
+  const client = findClient(root.engine, host, [plan.project, ...writable]);
+  const [engine, presentId] = await Promise.all([reachEngine(client), imageId(client, base)]);
+  const confinement = [
+    ...confinementArguments(plan, host, engine, binds),
+    ...filterArguments(engine, launch, progress),
+  ];
+  const baseId = presentId ?? (await pullImage(client, base, progress));
+  writeFileSync(join(insideFolder(plan), BRIDGE_FILE), bridgeProgram());
+
+  const open = async (image: string) => {
+    const lapsedMounts = watchMountPoints(plan);
+    const container = new Container(engine, image, plan.id, confinement);
+    const paths = binds.map(({ path }) => path);
+    const survey = await container.greet<Survey>({ ask: 'survey', paths, program: agent?.command });
+    return { container, survey, lapsedMounts };
+  };
+  const openWithAgent = async (): ReturnType<typeof open> => {
+    if (!agent) return open(base);
+    const name = agentImageName(baseId, agent);
+    if (await imageId(client, name)) return open(name);
+    const plain = await open(base);
+    if (plain.survey.hasProgram) return plain;
+    plain.container.remove();
+    await plain.container.ended;
+    await buildAgentImage(client, { name, base, agent, platform: plain.survey }, launch, progress);
+    return open(name);
+  };
+  const { container, survey, lapsedMounts } = await openWithAgent();
+  return sandboxIn(container, launch, lapsedMounts, () => verifyBinds(binds, survey, lapsedMounts()));
+}
+
+function filterArguments(engine: Engine, { plan }: Launch, progress: Progress): string[] {
+  if (!engine.isPodman) return [];
+  const profile = writeStricterProfile(engine, plan.runFolder);
+  if (!profile)
+    progress("Podman's system call filter cannot be read here, so user namespaces stay allowed inside.");
+  return profile ? [`--security-opt=seccomp=${profile}`] : [];
+}
+
+function sandboxIn(
+  container: Container,
+  launch: Launch,
+  lapsedMounts: Sandbox['lapsedMounts'],
+  verify: () => void,
+): Sandbox {
+  const command = new Command(launch, container);
+  const served = new Map<number | undefined, (socket: Duplex) => void>();
+  let wasKilled = false;
+  container.onReport = ({ accepted, stopped }, stream) => {
+    const accept = served.get(accepted);
+    if (accept) return accept(stream);
+    if (stopped) command.followStop();
+    stream.destroy();
+  };
+  return {
+    stdout: command.stdout,
+    stderr: command.stderr,
+    async serve(port, accept, { bothFamilies = false } = {}) {
+      const listen = (address: string): Promise<void> => container.ask({ ask: 'listen', address, port });
+      await listen('127.0.0.1');
+      served.set(port, accept);
+      if (bothFamilies) await listen('::1').catch(() => {});
+    },
+    connect: (port) => container.connect(port),
+    capture: { refusal: `${container.engine.name} has none; use --backend bwrap` },
+    async ready() {
+      verify();
+      await command.prepare();
+    },
+    release: () => command.start(),
+    signal: (name) => void command.signal(name),
+    kill() {
+      wasKilled = true;
+      container.remove();
+    },
+    // The command stops sbx's job by itself, since the terminal must change hands first.
+    isSuspended: () => false,
+    lapsedMounts,
+    mountAgain: () =>
+      Promise.reject(new Error(`${container.engine.name} cannot add a mount to a running container`)),
+    exited: container.ended.then(() => command.finish(wasKilled)),
+  };
+}

@@ -1,0 +1,150 @@
+import type { Duplex, Readable, Writable } from 'node:stream';
+
+export interface Multiplexer {
+  /** Opens a stream, and resolves once the other side has answered the message that comes with it. */
+  open<Reply>(message: object): Promise<{ reply: Reply; stream: Duplex }>;
+}
+
+export interface Line {
+  input: Readable;
+  output: Writable;
+  /** The two sides number their streams from 1 and 2. */
+  firstId: 1 | 2;
+  answer: (message: never, stream: Duplex) => unknown;
+  /** The line has ended, or the other side broke the protocol. */
+  onEnd: () => void;
+}
+
+/**
+ * Carries many streams over one pair of pipes, each with its own back-pressure and half-close. The other side
+ * is not trusted. This function's text also runs in the container, so it must use nothing outside itself.
+ */
+export function multiplex(
+  Stream: typeof Duplex,
+  { input, output, firstId, answer, onEnd }: Line,
+): Multiplexer {
+  // A frame is a type (1 byte), a stream's id (4), a length (4) and that many bytes.
+  const [OPEN, REPLY, DATA, END, RESET, CREDIT] = [1, 2, 3, 4, 5, 6];
+  const [HEADER, LONGEST_FRAME, WINDOW, MOST_STREAMS, MOST_UNSENT] = [9, 2 ** 23, 2 ** 18, 4096, 2 ** 28];
+  const channels = new Map<number, { stream: Duplex; receive: (type: number, payload: Buffer) => void }>();
+  let nextId: number = firstId;
+  let isOver = false;
+
+  const json = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
+
+  function end(): void {
+    if (isOver) return;
+    isOver = true;
+    for (const { stream } of channels.values()) stream.destroy();
+    onEnd();
+  }
+
+  function send(type: number, id: number, payload: Buffer = Buffer.alloc(0), done?: () => void): void {
+    if (isOver || output.writableLength > MOST_UNSENT) return end();
+    const header = Buffer.alloc(HEADER, type);
+    header.writeUInt32BE(id, 1);
+    header.writeUInt32BE(payload.length, 5);
+    output.write(Buffer.concat([header, payload]), done);
+  }
+
+  function addChannel(id: number): Duplex {
+    let [maySend, mayReceive] = [WINDOW, WINDOW];
+    let [hasEnded, isReset] = [false, false];
+    let waiting: (() => void) | undefined;
+    const write = (chunk: Buffer, done: () => void): void => {
+      if (isReset || chunk.length === 0) return done();
+      if (maySend === 0) return void (waiting = () => write(chunk, done));
+      const part = chunk.subarray(0, maySend);
+      maySend -= part.length;
+      send(DATA, id, part, () => write(chunk.subarray(part.length), done));
+    };
+    const stream = new Stream({
+      write: (chunk, _encoding, done) => write(chunk, done),
+      final: (done) => send(END, id, undefined, done),
+      read() {
+        if (mayReceive > WINDOW / 2) return;
+        send(CREDIT, id, json(WINDOW - mayReceive));
+        mayReceive = WINDOW;
+      },
+      destroy(error, done) {
+        channels.delete(id);
+        if (!isReset) send(RESET, id);
+        done(error);
+      },
+    });
+    const receive = (type: number, payload: Buffer): void => {
+      if (type === DATA) {
+        mayReceive -= payload.length;
+        if (mayReceive < 0 || hasEnded || payload.length === 0) return end();
+        stream.push(payload);
+      } else if (type === REPLY) {
+        stream.emit('reply', JSON.parse(String(payload)));
+      } else if (type === END) {
+        hasEnded = true;
+        stream.push(null);
+      } else if (type === CREDIT) {
+        maySend = Math.min(WINDOW, maySend + (Number(String(payload)) >>> 0));
+      } else if (!isReset) {
+        isReset = true;
+        // What came before a clean end is still read, as a refusal's text must be.
+        if (hasEnded && !stream.readableEnded) stream.once('end', () => stream.destroy());
+        else stream.destroy();
+      }
+      const resume = waiting;
+      waiting = undefined;
+      resume?.();
+    };
+    channels.set(id, { stream, receive });
+    return stream.on('error', () => {});
+  }
+
+  function dispatch(type: number, id: number, payload: Buffer): void {
+    if (type !== OPEN) return channels.get(id)?.receive(type, payload);
+    if (id % 2 === firstId % 2 || channels.has(id)) return end();
+    if (channels.size >= MOST_STREAMS) return send(RESET, id);
+    const message = JSON.parse(String(payload)) as never;
+    const stream = addChannel(id);
+    new Promise((resolve) => resolve(answer(message, stream))).then(
+      (reply) => send(REPLY, id, json({ reply })),
+      ({ message: text, code }: NodeJS.ErrnoException) => {
+        send(REPLY, id, json({ failure: { text, code } }));
+        stream.destroy();
+      },
+    );
+  }
+
+  let header: Buffer | null = null;
+  function readFrames(): void {
+    while ((header ??= input.read(HEADER) as Buffer | null)) {
+      const length = header.readUInt32BE(5);
+      if (isOver || length > LONGEST_FRAME) return end();
+      const payload = length === 0 ? Buffer.alloc(0) : (input.read(length) as Buffer | null);
+      if (!payload) return;
+      dispatch(header.readUInt8(0), header.readUInt32BE(1), payload);
+      header = null;
+    }
+  }
+  input.on('readable', () => {
+    try {
+      readFrames();
+    } catch {
+      end();
+    }
+  });
+  input.on('end', end).on('close', end).on('error', end);
+  output.on('error', end);
+
+  return {
+    open: (message) =>
+      new Promise((resolve, reject) => {
+        const id = (nextId += 2);
+        const stream = addChannel(id);
+        stream.once('close', () => reject(new Error('the container has ended')));
+        stream.once('reply', ({ reply, failure }) => {
+          if (!failure) return resolve({ reply, stream });
+          reject(Object.assign(new Error(String(failure.text)), { code: failure.code }));
+        });
+        send(OPEN, id, json(message));
+      }),
+  };
+}

@@ -1,0 +1,104 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { assertRan, eventually } from '../support/machine.js';
+import { newUser, TIME_LIMIT } from './users.js';
+
+/** What every back end promises about statuses, signals and the terminal. */
+export function lifetimeSuite(place) {
+  const user = (files) => newUser(place().bed, place().flags, files);
+  const isRunning = async (line) => (await place().bed.run(['pgrep', '-fx', line])).status === 0;
+
+  describe('a run', TIME_LIMIT, () => {
+    it('keeps arguments, the three streams and the status', async () => {
+      const words = ['sh', '-c', 'cat; printf "[%s]" "$@"; echo aside >&2; exit 7', 'sh', '', 'a b', '$x\n'];
+      const result = await user().sbx(['run', ...place().flags, '--quiet', '--', ...words], {
+        input: 'in\x10\x11',
+      });
+      assert.equal(assertRan(result, 7), 'in\x10\x11[][a b][$x\n]');
+      assert.equal(result.stderr, 'aside\n');
+    });
+
+    it('gives 127 for a missing command, and 124 after the timeout', async () => {
+      assertRan(await user().sbx(['run', ...place().flags, '--', 'no-such-command']), 127);
+      assertRan(await user().inside('sleep 1000', ['--timeout', '1s']), 124);
+    });
+
+    it('passes SIGTERM on', async () => {
+      const me = user();
+      const session = await me.session();
+      await me.host(`kill -TERM ${session.pid}`);
+      assert.equal((await session.ended).status, 143);
+    });
+
+    it('leaves nothing after SIGKILL, even when all inside is stopped', async () => {
+      const me = user();
+      const session = await me.session();
+      await session.ask('setsid sleep 86402 >/dev/null 2>&1 &');
+      await eventually(() => isRunning('sleep 86402'));
+      await session.ask('pkill -STOP -x sbx-bridge');
+      await me.host(`kill -KILL ${session.pid}`);
+      await eventually(async () => !(await isRunning('sleep 86402')));
+      const { engine } = place();
+      if (engine) await eventually(async () => (await me.host(`${engine} ps --all --quiet`)) === '');
+      assert.equal(await me.host('ls -A'), '');
+    });
+
+    it('does not go on with a secret that the host has replaced', async () => {
+      const me = user({ '.env': 'old', 'plain.txt': 'old' });
+      const session = await me.session();
+      await me.host('echo edited >>.env; echo new >draft; mv draft plain.txt');
+      assert.equal(await session.ask('sleep 0.3; cat .env plain.txt'), 'new');
+      await me.host('echo new >draft; mv draft .env');
+      if (!place().engine) {
+        await eventually(async () => (await session.ask('cat .env')) === '');
+        return assertRan(await session.end());
+      }
+      const { status, stderr } = await session.ended;
+      assert.equal(status, 125);
+      assert.match(stderr, /\.env" was replaced and could not be protected again/);
+    });
+
+    it('feels native on a terminal: size, keys, Ctrl-C, Ctrl-Z and fg', async () => {
+      const program = `const say = (text) => console.log(text, process.stdout.getWindowSize().join('x'));
+        process.stdout.on('resize', () => say('resized'));
+        process.once('SIGINT', () => say('interrupted')).on('SIGCONT', () => say('continued'));
+        process.stdin.on('data', (line) => say('read ' + line.toString('hex')));
+        say('started');`;
+      const terminal = await user({ 'program.cjs': program }).terminal();
+      terminal.type(`mode=$(stty -g); sbx run ${place().flags.join(' ')} -- node program.cjs`);
+      await terminal.waitFor(/^started 120x40/m);
+      terminal.resize(100, 30);
+      await terminal.waitFor(/^resized 100x30/m);
+      terminal.press('C-p', 'C-p', 'Enter');
+      await terminal.waitFor(/^read 10100a/m);
+      terminal.press('C-c');
+      await terminal.waitFor(/interrupted/);
+      terminal.press('C-z');
+      await terminal.waitFor(/Stopped.*\n\$$/);
+      terminal.type('fg; echo status $?; [ "$mode" = "$(stty -g)" ] && echo mode kept');
+      await terminal.waitFor(/^continued/m);
+      terminal.type('a');
+      await terminal.waitFor(/^read 610a/m);
+      terminal.press('C-c');
+      const screen = await terminal.waitFor(/status 130\nmode kept|\^C\n?\$$/);
+      assert.equal(screen.match(/interrupted/g).length, 1);
+    });
+
+    it('takes keys, Ctrl-Z and Ctrl-C from a terminal while its output is piped', async () => {
+      const script =
+        '#!/bin/sh\ntrap "echo caught >caught; exit 3" INT\necho ready\nwhile read -r line; do echo "got $line"; done\n';
+      const me = user({ script });
+      const terminal = await me.terminal();
+      terminal.type(`sbx run ${place().flags.join(' ')} -- ./script | cat`);
+      await terminal.waitFor(/^ready/m);
+      terminal.press('C-z');
+      await terminal.waitFor(/Stopped.*\n\$$/);
+      terminal.type('fg');
+      terminal.type('word');
+      await terminal.waitFor(/^got word/m);
+      terminal.press('C-c');
+      await terminal.waitFor(/\$$/);
+      await me.host('test -e caught');
+    });
+  });
+}
