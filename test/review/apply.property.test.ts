@@ -37,7 +37,7 @@ const scripts = fc
   );
 
 for (const { method, env, options } of METHODS) {
-  test(`applying two runs from a ${method} equals making their edits directly`, options, async () => {
+  test(`${method}: applying two runs equals making their edits directly`, options, async () => {
     const property = fc.asyncProperty(scripts, scripts, scripts, async (start, first, second) => {
       const [user, direct] = [machine.user({}, env), machine.user()];
       const expected = direct.host([start, first, second, LISTING].join('\n'));

@@ -60,6 +60,24 @@ describe('--git commit', { concurrency: 2 }, () => {
     assert.equal(await user.host(STATE), 'main\nfirst\n');
   });
 
+  test('with a submodule, in a submodule, and with borrowed objects', async () => {
+    const user = await repository();
+    await user.host(`git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library sub
+      git commit -qm sub; git clone -q --shared . ../borrower; git -C sub switch -q main`);
+    for (const cwd of [user.project, join(user.project, 'sub'), join(user.home, 'borrower')]) {
+      assertRan(await user.inside(commit('a'), COMMIT, { cwd }));
+      assert.equal(await user.host('git log -1 --format=%s; git status -s', { cwd }), 'a\n');
+    }
+  });
+
+  test('it does not start during a merge, or with the git folder hidden', async () => {
+    const user = await repository();
+    const hidden = await user.inside('true', [...COMMIT, '--hide', '.git']);
+    assert.match(hidden.stderr, /--git commit needs the git folder/);
+    await user.host('git rev-parse HEAD > .git/MERGE_HEAD');
+    assert.match((await user.inside('true', COMMIT)).stderr, /a merge is in progress/);
+  });
+
   test('no metadata comes back, and git on the host runs nothing that the sandbox wrote', async () => {
     const user = await repository();
     const ran = join(user.root, 'ran');
@@ -133,7 +151,7 @@ describe('--git commit', { concurrency: 2 }, () => {
     const script = `${commit('a')}; at() { echo .git/objects/\${1:0:2}/\${1:2}; }
       cp -f $(at $(echo false | git hash-object -w --stdin)) $(at $(git rev-parse HEAD:a))`;
     const { stderr } = await user.inside(script, COMMIT);
-    assert.match(stderr, /main was not updated: git [^]*Its objects are kept in/);
+    assert.match(stderr, /main was not updated: git [^]*is kept in/);
     assert.equal(await user.host(STATE), 'main\nfirst\n?? a\n');
   });
 
@@ -148,7 +166,7 @@ describe('--git commit', { concurrency: 2 }, () => {
   });
 
   for (const { method, env, options } of METHODS) {
-    test(`with --review in a ${method}, commits wait for apply`, options, async () => {
+    test(`with --review (${method}), commits wait for apply`, options, async () => {
       const user = await repository(undefined, env);
       const before = snapshot(user.project);
       assertRan(await user.inside(`git switch -qc topic && ${commit('a')}`, BOTH));

@@ -9,7 +9,7 @@ const machine = await openMachine();
 const REVIEW = ['--review'];
 
 for (const { method, env, options } of METHODS) {
-  describe(`review in a ${method}`, { ...options, concurrency: 2 }, () => {
+  describe(`review, ${method}`, { ...options, concurrency: 2 }, () => {
     const userWith = (files) => machine.user(files, env);
 
     test('the project is untouched until apply, which then makes every kind of change', async () => {
@@ -58,6 +58,14 @@ for (const { method, env, options } of METHODS) {
       assert.equal(read(user.project, 'app/.env'), 'KEY=hunter2');
       const revealed = await user.inside('cat app/.env', [...REVIEW, '--reveal', '.env']);
       assert.equal(revealed.stdout, 'KEY=hunter2');
+    });
+
+    test('a secret that the user saves during the run stays hidden', async () => {
+      const user = userWith({ '.env': 'KEY=1' });
+      const session = await user.session(REVIEW);
+      await user.host('echo KEY=2 > draft; mv draft .env');
+      assert.equal(await session.ask('cat .env'), '');
+      assert.match((await session.end()).stderr, /nothing changed/);
     });
 
     test('a file that the user changed during or after the run is a conflict, and both are kept', async () => {

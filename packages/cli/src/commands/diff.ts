@@ -26,7 +26,7 @@ export async function diff({
   const diffs = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)].map(
     (change) => diffOf(review, change),
   );
-  const commits = describeCounts(await summarise({ ...review, changes: [] }));
+  const commits = describeCounts(summarise({ ...review, changes: [] }));
   const notes = [
     ...(all.length > listed.length
       ? [`${counted(all.length - listed.length, 'ignored file')} not shown. To list them, add --ignored.`]

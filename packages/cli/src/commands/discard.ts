@@ -17,7 +17,7 @@ export function discard({ args, options, command, host }: Invocation<{ yes?: boo
     const review = await settle(folder, host).catch((error) => (isAll ? undefined : Promise.reject(error)));
     if (!review && !(isAll && lstat(folder))) return (say('nothing is pending in this project.'), 0);
     const chosen = review ? select(review, args, host) : [];
-    const what = describeCounts(isAll ? await summarise(review) : countChanges(chosen)) || 'all';
+    const what = describeCounts(isAll ? summarise(review) : countChanges(chosen)) || 'all';
     if (!(await confirm(`Throw away the pending changes (${what})?`, options.yes))) return 1;
     if (review && !isAll) discardChanges(review, chosen);
     else removeReview(folder);

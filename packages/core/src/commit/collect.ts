@@ -15,6 +15,7 @@ import { openUp, walk } from '../review/tree.js';
 import { openGit } from './git.js';
 import {
   changedRefs,
+  forgetCommits,
   loadCommits,
   objectsOf,
   privateGitOf,
@@ -44,7 +45,8 @@ export async function collect(folder: string, host: Host): Promise<CommitRecord 
     saveCommits(folder, record);
   }
   const isNew = record !== undefined && changedRefs(record).length > 0;
-  attempt(() => removeTree(isNew ? privateGitOf(folder) : folder));
+  if (isNew) attempt(() => removeTree(privateGitOf(folder)));
+  else forgetCommits(folder);
   return isNew ? record : undefined;
 }
 

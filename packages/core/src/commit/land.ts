@@ -1,13 +1,13 @@
 import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../errors.js';
-import { makePrivateFolder, removeTree } from '../host/files.js';
+import { makePrivateFolder } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { setAsideFolderOf } from '../run/places.js';
 import { collect } from './collect.js';
 import { openGit, readUserRefs } from './git.js';
 import { receive } from './receive.js';
-import { changedRefs, objectsOf, type CommitNote, type CommitRecord } from './record.js';
+import { changedRefs, forgetCommits, loadCommits, type CommitNote, type CommitRecord } from './record.js';
 import { moveIndex } from './stage.js';
 import { isHeadUntouched, updateHead, updateRef, type Landing } from './update.js';
 
@@ -16,19 +16,22 @@ import { isHeadUntouched, updateHead, updateRef, type Landing } from './update.j
  * are all kept under sbx's refs. If it is interrupted, it can be run again.
  */
 export async function landCommits(folder: string, host: Host, objection?: string): Promise<CommitNote[]> {
-  const record = await collect(folder, host);
-  if (!record) return [];
+  let record = loadCommits(folder);
   try {
+    record = await collect(folder, host);
+    if (!record) return [];
     const notes = await land(record, folder, host, objection);
-    removeTree(join(folder, 'commits.json'));
-    removeTree(folder);
+    forgetCommits(folder);
     return notes;
   } catch (error) {
+    if (!record) throw error;
     const shelf = join(setAsideFolderOf(record.id, host), 'commits');
     makePrivateFolder(dirname(shelf));
     renameSync(folder, shelf);
-    const keptAt = objectsOf(shelf);
-    return changedRefs(record).map((ref) => ({ ref, outcome: 'failed', keptAt, why: messageOf(error) }));
+    const { end } = record;
+    const failure = { outcome: 'failed', keptAt: shelf, why: messageOf(error) } as const;
+    if (!end) return [{ ...failure, ref: 'the repository' }];
+    return changedRefs(record).map((ref) => ({ ...failure, ref, tip: end.tips[ref] ?? end.head.commit }));
   }
 }
 

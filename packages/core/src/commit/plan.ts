@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { SbxError } from '../errors.js';
 import { lstat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { isWithin, isWithinAny, realPath } from '../host/paths.js';
@@ -6,6 +7,7 @@ import { pinnedFolders } from '../plan/arrange.js';
 import type { Mount, Plan } from '../plan/plan.js';
 import { heldCommitsOf } from '../review/record.js';
 import { commitsFolderOf, reviewFolderOf } from '../run/places.js';
+import { printable, quoted } from '../text/printable.js';
 import { privateGitOf } from './record.js';
 
 /** Where the user's objects appear in the private git folder. It is as deep as `objects`, for relative alternates. */
@@ -20,6 +22,13 @@ export function planCommits(plan: Plan, host: Host): Plan {
     return { ...plan, warnings: [...plan.warnings, warning] };
   }
   const { commonFolder } = repository;
+  const mask = plan.mounts.find(
+    ({ role, path }) => role === 'secret' && (isWithin(path, commonFolder) || isWithin(commonFolder, path)),
+  );
+  if (mask) {
+    const problem = `--git commit needs the git folder, and ${quoted(mask.path)} is hidden`;
+    throw new SbxError('bad-input', `${problem}. Leave out ${printable(mask.source)} or --git commit.`);
+  }
   const folder = policy.review
     ? heldCommitsOf(reviewFolderOf(project, host))
     : join(commitsFolderOf(project, host), plan.id);

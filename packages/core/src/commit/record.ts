@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { lstat } from '../host/files.js';
+import { attempt, lstat, removeTree } from '../host/files.js';
 import { load, store } from '../host/stored.js';
 import type { Repository } from '../project/git-layout.js';
 import type { HostRunFile } from '../project/host-run-files.js';
@@ -39,6 +39,8 @@ export interface CommitNote {
   commits?: number;
   /** The ref, or after a failure the folder, that has the work. */
   keptAt?: string;
+  /** After a failure: the commit that the sandbox left the ref at. */
+  tip?: string;
   why?: string;
   /** Host-run files that its commits change. */
   hostRun?: string[];
@@ -53,8 +55,16 @@ const recordIn = (folder: string): string => join(folder, 'commits.json');
 
 export const saveCommits = (folder: string, record: CommitRecord): void => store(recordIn(folder), record);
 
+export const hasCommits = (folder: string): boolean => lstat(recordIn(folder)) !== undefined;
+
+/** The record goes first, so that no part that is left can land. */
+export function forgetCommits(folder: string): void {
+  rmSync(recordIn(folder), { force: true });
+  attempt(() => removeTree(folder));
+}
+
 export function loadCommits(folder: string): CommitRecord | undefined {
-  if (!lstat(recordIn(folder))) return undefined;
+  if (!hasCommits(folder)) return undefined;
   // A repository with very many refs outgrows what `load` reads.
   return load<CommitRecord>(recordIn(folder)) ?? JSON.parse(readFileSync(recordIn(folder), 'utf8'));
 }

@@ -10,7 +10,7 @@ export function describeCommits(notes: CommitNote[]): string[] {
   return [...notes.slice(0, MOST_LISTED).map(describe), ...(rest > 0 ? [unlisted] : [])];
 }
 
-function describe({ ref, outcome, commits = 0, keptAt, why = '', hostRun = [] }: CommitNote): string {
+function describe({ ref, outcome, commits = 0, keptAt, tip, why = '', hostRun = [] }: CommitNote): string {
   const name = printable(ref.replace(/^refs\/(heads\/)?/, ''));
   const warning = hostRun.length > 0 ? `\nHost-run files in them: ${printable(abridged(hostRun, 10))}` : '';
   switch (outcome) {
@@ -25,6 +25,6 @@ function describe({ ref, outcome, commits = 0, keptAt, why = '', hostRun = [] }:
     case 'kept':
       return `${name} was left as it is: ${printable(why)}.\nThe sandbox's is kept. To see it: git log ${shellWord(keptAt ?? '')}`;
     case 'failed':
-      return `${name} was not updated: ${printable(why)}${keptAt ? `\nIts objects are kept in ${keptAt}` : ''}`;
+      return `${name} was not updated: ${printable(why)}${keptAt ? `\nThe sandbox's work${tip ? `, up to ${tip},` : ''} is kept in ${keptAt}` : ''}`;
   }
 }

@@ -20,7 +20,7 @@ export function briefing(policy: Policy, mounts: Mount[], project: string, sbx: 
   };
   const git =
     policy.git === 'commit'
-      ? 'You can stage, commit and branch. Only new commits on branches reach the user: do not rewrite history, add submodules or commit hidden files.'
+      ? 'You can stage, commit and branch. Only new commits on branches reach the user, not the index: do not rewrite history, add submodules or commit hidden files.'
       : 'Git status, diff and log work. To let you commit, the user can restart with `--git commit`.';
   const review = policy.review
     ? '\n- Your changes to the project are held until the user applies them. If renaming a folder fails with EXDEV, use `mv`.'

@@ -4,6 +4,7 @@ import { bytesOf, shown } from './names.js';
 import { at, heldPath, type Entry } from './tree.js';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
+const SMALL_FILE_BYTES = 16_384;
 
 /** Differs once an entry has been written, replaced or given another mode. Empty for a missing one. */
 export function stampOf(entry: Entry | undefined): string {
@@ -60,11 +61,14 @@ export function makeFolder(place: string, mode: number): void {
 }
 
 /** Copies a file or a link into a folder of sbx's own, sharing its blocks where the file system can. */
-export function clone(from: string, to: string, { kind, stats }: Entry): void {
+export function clone(from: string, to: string, entry: Entry): void {
+  const { kind, stats } = entry;
   if (kind === 'link') return fs.symlinkSync(fs.readlinkSync(bytesOf(from), 'buffer'), bytesOf(to));
-  withFile(from, (descriptor) =>
-    fs.copyFileSync(bytesOf(heldPath(descriptor, from)), bytesOf(to), COPYFILE_EXCL | COPYFILE_FICLONE),
-  );
+  const share = (descriptor: number): void =>
+    fs.copyFileSync(bytesOf(heldPath(descriptor, from)), bytesOf(to), COPYFILE_EXCL | COPYFILE_FICLONE);
+  // copyFile() truncates its target, which makes ext4 write it out at once. For small files that is most of the cost.
+  if (stats.size < SMALL_FILE_BYTES) pour(from, to, entry, { flush: false });
+  else withFile(from, share);
   // Build tools go by these times.
   fs.utimesSync(bytesOf(to), stats.atimeMs / 1000, stats.mtimeMs / 1000);
 }

@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import { findBubblewrap } from '../bwrap/program.js';
+import { errnoOf } from '../errors.js';
 import { stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { isWithin } from '../host/paths.js';
@@ -38,8 +39,9 @@ function likelyMethod({ policy, project, mounts }: Plan, host: Host): OpenRun['m
 function hasOverlayOption(project: string, host: Host): boolean {
   try {
     return findBubblewrap(host, [project]).supports('--overlay');
-  } catch {
-    // The back end says what is wrong with bubblewrap, if it needs it.
+  } catch (error) {
+    if (errnoOf(error) === 'bad-input') throw error;
+    // The back end says that bubblewrap is missing, if it needs it.
     return false;
   }
 }

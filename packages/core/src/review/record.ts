@@ -1,5 +1,6 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { forgetCommits, hasCommits } from '../commit/record.js';
 import { SbxError } from '../errors.js';
 import { attempt, listFolder, lstat, removeTree } from '../host/files.js';
 import { load, store } from '../host/stored.js';
@@ -57,7 +58,7 @@ type Place = Pick<Review, 'folder' | 'layer'>;
 export const inLayer = ({ folder, layer }: Place, name: string): string => join(folder, layer, name);
 export const treeOf = (review: Place): string => inLayer(review, 'tree');
 export const heldCommitsOf = (folder: string): string => join(folder, 'commits');
-export const hasHeldCommits = (folder: string): boolean => lstat(heldCommitsOf(folder)) !== undefined;
+export const hasHeldCommits = (folder: string): boolean => hasCommits(heldCommitsOf(folder));
 
 const recordIn = (folder: string): string => join(folder, 'review.json');
 
@@ -78,8 +79,20 @@ export function loadReview(folder: string): Review | undefined {
 }
 
 export function saveReview({ folder, changes, ...record }: Review): void {
-  store(inLayer({ ...record, folder }, 'changes.json'), { list: changes });
+  const list = inLayer({ ...record, folder }, 'changes.json');
+  store(list, { list: changes });
+  // The record must not outlast a power cut without its list. An empty one is not worth the wait.
+  if (changes.length > 0) flush(list);
   store(recordIn(folder), record);
+}
+
+function flush(file: string): void {
+  const descriptor = openSync(file, 'r');
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Saves a review, or removes it once nothing is pending. */
@@ -89,8 +102,8 @@ export function closeReview(review: Review): void {
 }
 
 export function removeReview(folder: string): void {
-  // Commits go first and the record second, so that no part that is left can land.
-  rmSync(join(heldCommitsOf(folder), 'commits.json'), { force: true });
+  // The records go first, so that no part that is left can land.
+  forgetCommits(heldCommitsOf(folder));
   rmSync(recordIn(folder), { force: true });
   attempt(() => removeTree(folder));
 }

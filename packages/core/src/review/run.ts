@@ -23,6 +23,6 @@ export function runReviewed(
       await settle(folder, host).catch(() => {});
       throw error;
     }
-    return { ...result, pending: await summarise(await settle(folder, host)) };
+    return { ...result, pending: summarise(await settle(folder, host)) };
   });
 }

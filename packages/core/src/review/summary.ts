@@ -1,6 +1,7 @@
+import { changedRefs, loadCommits } from '../commit/record.js';
 import { abridged, counted, printable } from '../text/printable.js';
 import { shown } from './names.js';
-import { hasHeldCommits, heldCommitsOf, type Change, type Review } from './record.js';
+import { heldCommitsOf, type Change, type Review } from './record.js';
 import { worthListing } from './select.js';
 
 const MOST_LISTED = 20;
@@ -29,11 +30,9 @@ export function countChanges(changes: Change[]): PendingSummary {
   return summary;
 }
 
-export async function summarise(review: Review | undefined): Promise<PendingSummary> {
+export function summarise(review: Review | undefined): PendingSummary {
   const counts = countChanges(review?.changes ?? []);
-  if (!review || !hasHeldCommits(review.folder)) return counts;
-  const { changedRefs, loadCommits } = await import('../commit/record.js');
-  const record = loadCommits(heldCommitsOf(review.folder));
+  const record = review && loadCommits(heldCommitsOf(review.folder));
   return { ...counts, refs: record ? changedRefs(record) : [] };
 }
 
