@@ -1,6 +1,7 @@
 import { addSettings } from '#core/command/options.js';
 import { examples } from '#core/command/run-definition.js';
 import type { Definer } from './definer.js';
+import { defineExportCommands } from './export.js';
 
 export function defineSetUpCommands(definer: Definer): void {
   const agents = () => import('../commands/agents.js');
@@ -73,6 +74,7 @@ export function defineSetUpCommands(definer: Definer): void {
         ['sbx proxy --listen 127.0.0.1:3128 --allow-from hosts.txt', 'rereads the file when it changes'],
       ]),
     );
+  defineExportCommands(definer);
   definer
     .add(
       'completion <shell>',

@@ -1,0 +1,95 @@
+import { dirname, join, relative } from 'node:path';
+import { isWithin, isWithinAny } from '#core/host/paths.js';
+import { arrange, pinnedFolders } from '#core/plan/arrange.js';
+import { buildPlan } from '#core/plan/build.js';
+import type { Mount } from '#core/plan/plan.js';
+import type { Request } from '#core/plan/request.js';
+import { literal, workspaceOf, WORKSPACES } from './layout.js';
+
+export interface Volumes {
+  volumes: object[];
+  /** The same, as the plan has them. */
+  mounts: Mount[];
+  warnings: string[];
+  usage: string[];
+  gaps: string[];
+}
+
+/** With the short syntax, Docker would make a missing source, as a folder that root owns. */
+export const bind = (source: string, target: string, readOnly = true): object => ({
+  type: 'bind',
+  source,
+  target: literal(target),
+  ...(readOnly && { read_only: true }),
+  bind: { create_host_path: false },
+});
+
+/** The plan's view of the project and of granted paths, for a Compose file in the folder `out`. */
+export async function volumesOf(request: Request, out: string): Promise<Volumes> {
+  const { project } = request;
+  // A plan for bubblewrap needs no engine here, and only its view of the project is used.
+  const backend = { name: 'bwrap' } as const;
+  const policy = { ...request.policy, git: 'read-only', review: false, backend, limits: {} } as const;
+  const { plan, protection } = await buildPlan({ ...request, policy });
+  const granted = plan.mounts.filter(({ role, kind }) => role === 'grant' && kind !== 'link');
+  const shown = [project, ...granted.map(({ path }) => path)];
+  const own: Mount = { kind: 'read-only', role: 'host-run', path: out, source: 'sbx', reason: 'the export' };
+  const mounts = arrange(
+    [...plan.mounts.filter(({ kind, role }) => kind !== 'link' && !OF_THE_HOST.includes(role)), own].filter(
+      ({ path }) => isWithinAny(path, shown),
+    ),
+  );
+  const pins = pinnedFolders(mounts).map((path): Mount => ({ ...own, kind: 'writable', path }));
+  const place = (path: string) => placeOf(path, request, out);
+  const paths = (some: Mount[]): string => some.map(({ path }) => relative(project, path)).join(', ');
+  const scrubbed = mounts.filter(({ kind }) => kind === 'scrubbed');
+  const isGitOutside = plan.repositories.some(({ commonFolder }) => !isWithinAny(commonFolder, shown));
+  return {
+    volumes: [...mounts, ...pins]
+      .sort((a, b) => (a.path < b.path ? -1 : 1))
+      .map((mount) => volumeOf(mount, place(mount.path), mounts)),
+    mounts,
+    warnings: protection.warnings,
+    usage: granted
+      .filter(({ path }) => !isWithin(path, project))
+      .map(({ path }) => `${place(path).source} appears at ${place(path).target}.`),
+    gaps: [
+      'masks and read-only paths for files that appear later, or in another clone. Export again for those.',
+      'the report of changed files that the host runs. Read the changes before you run them.',
+      ...(scrubbed.length > 0
+        ? [`copies without credentials, of ${paths(scrubbed)}: they read as empty.`]
+        : []),
+      ...(isGitOutside ? ['git in a linked work tree: its git folder is outside, and is not shown.'] : []),
+    ],
+  };
+}
+
+/** The image and the home's volume take the place of these. */
+const OF_THE_HOST: Mount['role'][] = ['system', 'toolchain', 'agent', 'sbx', 'home'];
+
+function volumeOf({ kind, path }: Mount, { source, target }: Place, all: Mount[]): object {
+  if (kind === 'read-only' || kind === 'writable') return bind(source, target, kind === 'read-only');
+  // A scrubbed copy would put one user's file under source control, so it is masked instead.
+  if (kind !== 'hidden-folder') return bind('./empty', target);
+  // The engine has to make the mount points of revealed files. Root owns the folder either way.
+  const holdsMounts = all.some((other) => other.path !== path && isWithin(other.path, path));
+  return { type: 'tmpfs', target: literal(target), read_only: !holdsMounts, tmpfs: { mode: 0o555 } };
+}
+
+interface Place {
+  /** As Compose reads it. */
+  source: string;
+  target: string;
+}
+
+/** What lies beside the project stays beside it, so that ../library works inside too. */
+function placeOf(path: string, { project, host }: Request, out: string): Place {
+  const source = literal(`./${relative(out, path)}`.replace(/^\.\/(?=\.\.(\/|$))/, ''));
+  if (isWithin(path, project)) return { source, target: join(workspaceOf(project), relative(project, path)) };
+  const parent = dirname(project);
+  if (parent !== '/' && isWithin(path, parent))
+    return { source, target: join(WORKSPACES, relative(parent, path)) };
+  if (!isWithin(path, host.home)) return { source: literal(path), target: path };
+  const inHome = relative(host.home, path);
+  return { source: `\${HOME}/${literal(inHome)}`, target: join('/host-home', inHome) };
+}

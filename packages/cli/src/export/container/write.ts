@@ -1,0 +1,42 @@
+import { chmodSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { SbxError } from '#core/errors.js';
+import { lstat, replaceFile } from '#core/host/files.js';
+import { ancestors, isWithin, realPath } from '#core/host/paths.js';
+import { quoted } from '#core/text/printable.js';
+
+/** The real path of the folder to write, once it is known to be safe. */
+export function outFolder(path: string, project: string): string {
+  const refuse = (problem: string): never => {
+    throw new SbxError('bad-input', `${quoted(path)} ${problem}`);
+  };
+  const isPlanted = (part: string): boolean =>
+    lstat(part)?.isSymbolicLink() === true && isWithin(realPath(join(part, '..')), project);
+  if ([path, ...ancestors(path)].some(isPlanted))
+    refuse('is reached through a link in the project, which an agent may have made. Remove the link.');
+  const out = realPath(path);
+  // Compose also reads .env and compose.override.yaml from there.
+  if (out === project)
+    refuse('is the project itself, where the agent could change its own rules. Name a folder in it.');
+  if (lstat(out)?.isDirectory() === false) refuse('is not a folder. Remove it, or name another.');
+  return out;
+}
+
+/** Writes all of the files, or none if one is in the way. */
+export function writeFiles(out: string, files: Record<string, string>, force = false): void {
+  const present = Object.keys(files).filter((name) => lstat(join(out, name)));
+  const folder = present.find((name) => lstat(join(out, name))?.isDirectory());
+  if (folder) throw new SbxError('bad-input', `${quoted(join(out, folder))} is a folder. Move it away.`);
+  if (present.length > 0 && !force) {
+    throw new SbxError(
+      'bad-input',
+      `${quoted(out)} already has ${present.join(', ')}. Nothing was written. To replace, add --force.`,
+    );
+  }
+  mkdirSync(out, { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    replaceFile(join(out, name), text);
+    // Whatever the umask: the containers' users read these.
+    chmodSync(join(out, name), text.startsWith('#!') ? 0o755 : 0o644);
+  }
+}

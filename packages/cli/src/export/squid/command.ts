@@ -1,0 +1,16 @@
+import { print } from '#core/command/output.js';
+import type { Invocation } from '../../define/definer.js';
+import { gapsOf } from '../gaps.js';
+import { heading, report } from '../notes.js';
+import { exportRequest } from '../request.js';
+import { PROXY_PORT, squidConfig } from './config.js';
+
+export async function exportSquid(invocation: Invocation): Promise<void> {
+  const request = await exportRequest(invocation);
+  const notes = {
+    usage: [`Run it as an ordinary user, on port ${PROXY_PORT}: squid -N -f squid.conf`],
+    gaps: gapsOf(request, 'squid'),
+  };
+  print(squidConfig(request.policy.network, heading(request, 'squid', notes)));
+  report(request, notes);
+}
