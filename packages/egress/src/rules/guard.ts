@@ -3,7 +3,7 @@ import { addressBits, formatIPv4, inRange, toRange, type Range } from './address
 /** `private` needs an opt-in; `forbidden` is refused even when listed. */
 export type AddressClass = 'public' | 'private' | 'forbidden';
 
-const FORBIDDEN = ranges(
+export const FORBIDDEN = ranges(
   '169.254.0.0/16', // link-local, with most clouds' metadata services
   'fe80::/10',
   '100.100.100.200/32', // metadata: Alibaba
@@ -18,7 +18,7 @@ const FORBIDDEN = ranges(
 );
 
 // The documentation ranges and 198.18.0.0/15, which VPN clients use, are left out on purpose.
-const PRIVATE_IPV4 = ranges(
+export const PRIVATE_IPV4 = ranges(
   '0.0.0.0/8', // Linux dials 0.0.0.0 as loopback
   '10.0.0.0/8',
   '100.64.0.0/10',
@@ -28,11 +28,11 @@ const PRIVATE_IPV4 = ranges(
   '192.168.0.0/16',
   '240.0.0.0/4',
 );
-const GLOBAL_IPV6 = toRange('2000::', 3);
-const TEREDO = toRange('2001::', 32);
-const SIX_TO_FOUR = toRange('2002::', 16);
-const NAT64 = toRange('64:ff9b::', 96);
-const ENDS_IN_IPV4 = ranges('::/96', '::ffff:0:0:0/96', '64:ff9b:1::/48');
+export const GLOBAL_IPV6 = toRange('2000::', 3);
+export const TEREDO = toRange('2001::', 32);
+export const SIX_TO_FOUR = toRange('2002::', 16);
+export const NAT64 = toRange('64:ff9b::', 96);
+export const ENDS_IN_IPV4 = ranges('::/96', '::ffff:0:0:0/96', '64:ff9b:1::/48');
 
 /** Classifies a canonical address. */
 export function classifyAddress(address: string): AddressClass {
