@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { attempt } from '../host/files.js';
 import { commandUnder, processStatus } from '../host/processes.js';
 import type { Launch, Sandbox } from '../run/sandbox.js';
+import { diagnose } from './diagnose.js';
 import { lapsedMounts, mountAgain, verifyMounts } from './mounts.js';
 import { Namespaces } from './namespaces.js';
 import { sandboxNetwork } from './network.js';
@@ -39,6 +40,7 @@ export async function startBubblewrap(
   const namespaces = outer?.namespaces ?? own;
   const network = sandboxNetwork(outer?.maker ?? new SocketMaker(child), namespaces, failure);
 
+  let removeLimits: (() => void) | undefined;
   let command: number | undefined;
   const commandPid = (): number | undefined => (command ??= commandUnder(init));
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
@@ -52,6 +54,10 @@ export async function startBubblewrap(
       network.rest();
       await orFail(isReady);
       verifyMounts(plan, init);
+      const { limits } = plan.policy;
+      if (limits.memoryBytes === undefined && limits.pids === undefined) return;
+      const { limitProcesses } = await import('./cgroups.js');
+      removeLimits = limitProcesses(plan.id, limits, [init, commandPid() ?? Number.NaN]);
     },
     release: () => void gate.end('\n'),
     signal(name) {
@@ -69,6 +75,7 @@ export async function startBubblewrap(
     exited: ended.then(async (status) => {
       gate.destroy();
       await allGone(init);
+      removeLimits?.();
       network.close();
       own?.close();
       return status;
@@ -84,7 +91,7 @@ function setUpFailure({ child, complaints }: Spawned): () => Promise<never> {
   const closed = new Promise((resolve) => complaints.on('close', resolve));
   return async () => {
     await closed;
-    throw (await import('./diagnose.js')).diagnose(output);
+    throw diagnose(output);
   };
 }
 

@@ -1,5 +1,5 @@
 import { spawn, type ChildProcess, type IOType } from 'node:child_process';
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { attempt, listFolder } from '../host/files.js';
 import { findSystemProgram, optionsOf } from '../host/programs.js';
@@ -45,7 +45,7 @@ export function spawnBubblewrap(
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
   ];
   const filter = seccompFilter();
-  if (!captureOutput) keepStderrBlocking();
+  if (!captureOutput) keepOutputBlocking();
   const stdio: (IOType | 'ipc' | number)[] = captureOutput ? ['ignore', 'pipe', 'pipe'] : [0, 1, 'pipe'];
   stdio.push(
     'pipe',
@@ -57,7 +57,7 @@ export function spawnBubblewrap(
   );
 
   // The shell's stray descriptors become /dev/null, which bubblewrap reads as no arguments and closes.
-  const strays = inheritedDescriptors().filter((number) => number >= stdio.length);
+  const strays = inheritedDescriptors(stdio.length);
   const nothing = openSync('/dev/null', 'r');
   for (const number of strays) stdio[number] = nothing;
 
@@ -109,18 +109,25 @@ exec "$@"`;
 }
 
 /**
- * Node opens process.stderr as soon as any socket closes, and makes it non-blocking if it is a pipe. The command
- * shares that pipe, and its writes would then fail whenever the reader lags.
+ * Node makes a piped stdout or stderr non-blocking when code first touches it, as closing a socket or loading a
+ * logger does. The command shares those pipes, and its writes would then fail whenever the reader lags.
  */
-function keepStderrBlocking(): void {
-  const { _handle: handle } = process.stderr as { _handle?: { setBlocking?: (on: boolean) => void } };
-  handle?.setBlocking?.(true);
+function keepOutputBlocking(): void {
+  for (const [descriptor, name] of [
+    [1, 'stdout'],
+    [2, 'stderr'],
+  ] as const) {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFIFO() && !stats.isSocket()) continue;
+    (process[name] as { _handle?: { setBlocking?: (on: boolean) => void } })._handle?.setBlocking?.(true);
+  }
 }
 
 /** Node marks its own descriptors close-on-exec, and the low ones that it inherited, but not the rest. */
-function inheritedDescriptors(): number[] {
+function inheritedDescriptors(from: number): number[] {
   return listFolder('/proc/self/fd')
     .map(Number)
+    .filter((number) => number >= from)
     .filter((number) => {
       const flags = /^flags:\s*(\d+)/m.exec(
         attempt(() => readFileSync(`/proc/self/fdinfo/${number}`, 'latin1')) ?? '',

@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import { accessSync, constants, readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { parentGroup } from '#core/bwrap/cgroups.js';
+import { assertRan, openMachine, write } from '../support/machine.js';
+
+const { lab, user } = await openMachine();
+
+// The cgroups that root may change are closed to the lab's ordinary user.
+const asOwner = { root: process.getuid() === 0 };
+
+function needsCgroups() {
+  try {
+    for (const controller of ['memory', 'pids'])
+      accessSync(parentGroup(controller, readFileSync('/proc/self/cgroup', 'utf8')).folder, constants.W_OK);
+    return {};
+  } catch (error) {
+    if (process.env.CI === 'true') throw error;
+    return { skip: 'missing delegated cgroups' };
+  }
+}
+
+test('--memory and --pids hold, and the same work passes under higher limits', needsCgroups(), async () => {
+  const allocate = `python3 -c 'data = b"x" * 200_000_000'`;
+  assertRan(await user().inside(allocate, ['--memory', '64M'], asOwner), 137);
+  assertRan(await user().inside(allocate, ['--memory', '512M', '--pids', '100'], asOwner));
+  const threads = `python3 -c 'import threading as t, time; [t.Thread(target=time.sleep, args=[0.5]).start() for _ in range(40)]'`;
+  assert.match((await user().inside(threads, ['--pids', '20'], asOwner)).stderr, /can't start new thread/);
+  assertRan(await user().inside(threads, ['--pids', '100'], asOwner));
+});
+
+test('where no cgroup is delegated, a limit is refused and nothing runs', async () => {
+  const me = user({}, {}, ['bwrap', '--dev-bind', '/', '/', '--tmpfs', '/sys/fs/cgroup']);
+  const result = await me.inside('echo ran', ['--pids', '100']);
+  assert.equal(assertRan(result, 125), '');
+  assert.match(result.stderr, /--pids needs a cgroup that you may change.*systemd-run/);
+});
+
+test('under cgroups version 2, the group goes under the nearest ancestor that has the controller', () => {
+  const root = write(`${lab.root}/cgroup`, {
+    'cgroup.subtree_control': 'cpu memory pids\n',
+    'user/app/cgroup.subtree_control': 'pids\n',
+  });
+  const parents = ['pids', 'memory'].map(
+    (controller) => parentGroup(controller, '0::/user/app/shell.scope\n', root).folder,
+  );
+  assert.deepEqual(parents, [`${root}/user/app`, `${root}/`]);
+});
