@@ -1,19 +1,18 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertRan, eventually, GIT_INIT, openMachine, sbxBin, snapshot } from '../support/machine.js';
+import {
+  assertRan,
+  eventually,
+  GIT_INIT,
+  isRunning,
+  openMachine,
+  sbxBin,
+  snapshot,
+} from '../support/machine.js';
 
 const { user } = await openMachine();
-
-const commandLine = (pid) => {
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-  } catch {
-    return '';
-  }
-};
-const isRunning = (marker) => readdirSync('/proc').some((pid) => commandLine(pid).includes(marker));
 
 test('the exit status is the command’s', async () => {
   const me = user({ 'data.txt': '' });

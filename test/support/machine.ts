@@ -153,3 +153,14 @@ export const replacing = (files) => [
 /** A machine that does not let sbx set up a network namespace of its own. */
 export const captureForbidden = () =>
   replacing({ [['/usr/bin/ip', '/usr/sbin/ip'].find(existsSync)]: '/bin/false' });
+
+const commandLine = (pid) => {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+  } catch {
+    return '';
+  }
+};
+
+/** Whether any process has this text on its command line. */
+export const isRunning = (marker) => readdirSync('/proc').some((pid) => commandLine(pid).includes(marker));

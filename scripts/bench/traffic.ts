@@ -1,0 +1,92 @@
+import type { Socket } from 'node:net';
+import { table } from '#core/text/table.js';
+import { HOST, line, median, SBX, type Stage } from './stage.js';
+
+const ROUNDS = 5;
+const BYTES = 2 ** 30;
+const CONNECTIONS = 5000;
+const REQUESTS = 1000;
+const CHUNK = Buffer.alloc(2 ** 20);
+const ORIGIN = `http://${HOST}:8000`;
+
+/** Just enough HTTP for curl, so that the server is not what is measured. */
+function serve(socket: Socket): void {
+  const head = (length: number): string =>
+    `HTTP/1.1 200 OK\r\nContent-Length: ${length}\r\nConnection: close\r\n\r\n`;
+  socket
+    .on('error', () => {})
+    .once('data', (request) => {
+      let left = BYTES;
+      const pour = (): void => {
+        left -= CHUNK.length;
+        if (left < 0 || socket.destroyed) socket.end();
+        else socket.write(CHUNK, pour);
+      };
+      if (request.includes('GET /large')) return void socket.write(head(BYTES), pour);
+      if (!request.includes('PUT /')) return void socket.end(head(0));
+      left -= request.length - request.indexOf('\r\n\r\n') - 4;
+      socket.on('data', (chunk) => (left -= chunk.length) === 0 && socket.end(head(0)));
+    });
+}
+
+// -p makes each request a CONNECT tunnel, as HTTPS would be, without the cost of TLS in client and server.
+const CURL = 'curl -fsS -p -o /dev/null';
+const seconds = (command: string): string =>
+  `from=$EPOCHREALTIME; ${command} >/dev/null; echo $from $EPOCHREALTIME`;
+
+export async function measureTraffic(stage: Stage): Promise<string> {
+  const { lab, contenders, shell } = stage;
+  await lab.listen(HOST, 8000, serve);
+  await shell(
+    `truncate -s ${BYTES} upload; printf '%s\\n' ${line([
+      `${CURL} -w '%{speed_download}\\n' ${ORIGIN}/large`,
+      `${CURL} -w '%{speed_upload}\\n' -H Expect: -T upload ${ORIGIN}/`,
+      seconds(
+        `${CURL} --no-progress-meter -Z --parallel-immediate --parallel-max 16 '${ORIGIN}/[1-${CONNECTIONS}]'`,
+      ),
+      `${CURL} -w '%{time_starttransfer} ' '${ORIGIN}/[1-${REQUESTS}]'`,
+    ])} > traffic.sh`,
+  );
+
+  const samples = new Map(Object.keys(contenders).map((name) => [name, [] as number[][]]));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [name, words] of Object.entries(contenders)) {
+      const output = await shell(line([...words, 'bash', '-e', 'traffic.sh']));
+      const [[down = 0] = [], [up = 0] = [], [from = 0, to = 0] = [], waits = []] = output
+        .trim()
+        .split('\n')
+        .map((text) => text.split(' ').map(Number));
+      samples.get(name)?.push([down / 1e6, up / 1e6, CONNECTIONS / (to - from), median(waits) * 1000]);
+    }
+  }
+  const rows = [...samples].map(([name, all]) => [
+    name,
+    ...[0, 0, 0, 2].map((digits, column) => median(all.map((each) => each[column] ?? 0)).toFixed(digits)),
+  ]);
+  await shell('rm upload');
+  return `${table([['TUNNEL', 'down MB/s', 'up MB/s', 'connections/s', 'first byte ms'], ...rows])}\n\n${await measureKeys(stage)}`;
+}
+
+/** Requests on one warm TLS connection, with the proxy passing it through and with it adding the key. */
+async function measureKeys({ lab, shell }: Stage): Promise<string> {
+  await lab.serve('api.test');
+  const curl = [
+    'curl',
+    '-fsS',
+    '--http1.1',
+    '-o',
+    '/dev/null',
+    '-w',
+    '%{time_total} ',
+    `https://api.test/[1-${REQUESTS}]`,
+  ];
+  const ways = { tunnelled: ['--allow', 'api.test'], 'key added': ['--secret', 'TOKEN@api.test'] };
+  const rows = [];
+  for (const [name, flags] of Object.entries(ways)) {
+    const output = await shell(
+      `TOKEN=a-key-for-the-bench SSL_CERT_FILE=${lab.caFile} ${line([...SBX, 'run', ...flags, '--', ...curl])}`,
+    );
+    rows.push([name, (median(output.trim().split(' ').map(Number)) * 1000).toFixed(2)]);
+  }
+  return table([['WARM REQUEST', 'ms'], ...rows]);
+}
