@@ -35,10 +35,9 @@ test('lists add up, flags win, and presets.<name> serves one agent', async () =>
 
 test("a project's config tightens at once and loosens only while trusted (pitfall 19)", async () => {
   const me = user({
-    '.sbxrc.yaml': 'allow: [docs.test]\nallowFrom: hosts.txt\nrw: [..]\ndeny: [bad.test]\nhide: ["*.db"]\n',
+    '.sbxrc.yaml': 'allow: [docs.test]\nallowFrom: hosts.txt\ndeny: [bad.test]\nhide: ["*.db"]\n',
     'hosts.txt': 'listed.test\n',
   });
-  write(me.project, { '.sbxrc.yaml': read(me.project, '.sbxrc.yaml').replace('rw: [..]\n', '') });
   const untrusted = await policyOf(me);
   assert.deepEqual([untrusted.allow, untrusted.deny, untrusted.hide.length], [[], ['bad.test'], 1]);
   assert.match(untrusted.stderr, /not trusted\. Not applied: allow docs\.test, allowFrom .* trust/);
@@ -77,6 +76,14 @@ test('every config file counts, so a new one cannot lift a restriction', async (
   write(me.home, { '.config/sbx/config.json': '{"timeout":"1h"}' });
   const policy = await policyOf(me, undefined, { cwd: join(me.project, 'sub') });
   assert.deepEqual([policy.deny, policy.timeoutMs], [['a.test', 'b.test'], 3_600_000]);
+});
+
+test("a rule list or the user's config that lies in the project is read-only inside", async () => {
+  const me = user({ 'hosts.txt': 'a.test', 'dotfiles/sbx.yaml': 'quiet: true', 'free.txt': '' });
+  await me.host('mkdir -p ~/.config/sbx; ln -s $PWD/dotfiles/sbx.yaml ~/.config/sbx/config.yaml');
+  const script =
+    'for file in hosts.txt dotfiles/sbx.yaml free.txt; do touch $file 2>/dev/null && echo $file; done';
+  assert.equal(assertRan(await me.inside(script, ['--allow-from', 'hosts.txt'])), 'free.txt\n');
 });
 
 test('no file in a project runs as code (pitfall 19)', async () => {
@@ -141,6 +148,11 @@ test('config and rule lists read the same however an editor saved them', async (
       'config.test',
     ]);
   }
+});
+
+test('an empty config is no config', async () => {
+  for (const text of ['', '\n', '# nothing yet\n', '\ufeff'])
+    assert.deepEqual((await policyOf(user({ '.sbxrc': text }))).allow, []);
 });
 
 test('the JSON Schema has a key for each option of run', async () => {

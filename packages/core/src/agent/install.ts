@@ -5,7 +5,7 @@ import { lstat, randomName, readJson, removeTree } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { runNpm } from '../host/npm.js';
 import type { Preset } from '../preset/schema.js';
-import { findProject, whyTooBroad } from '../project/root.js';
+import { projectsHere } from '../project/root.js';
 import { runChore } from '../run/chore.js';
 import { quoted } from '../text/printable.js';
 import { agentFolder, npmInstallOf } from './locate.js';
@@ -29,7 +29,6 @@ export async function installAgent(
   }
   const folder = agentFolder(preset, host);
   const draft = `${folder}.${randomName()}`;
-  const here = findProject(host);
   try {
     const wanted = `${method.npm}@${version ?? method.version ?? preset.testedWith}`;
     const flags = [
@@ -40,7 +39,7 @@ export async function installAgent(
       '--no-fund',
       '--engine-strict=false',
     ];
-    await runNpm(['install', ...flags, wanted], host, whyTooBroad(here, host) ? draft : here, draft);
+    await runNpm(['install', ...flags, wanted], host, projectsHere(host)[0] ?? draft, draft);
     const root = join(draft, 'lib/node_modules', method.npm);
     if (method.download && !nativeBinary(method, root)) {
       const wrapper = [process.execPath, join(draft, 'bin', preset.command), '--version'];

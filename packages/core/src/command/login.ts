@@ -31,6 +31,7 @@ export async function logIn(
       home: 'tmp',
       quiet: true,
       yolo: false,
+      review: false,
     };
     const status = await runWithOffers(intent, own, host, flags);
     if (status !== 0 || !storedLogins(preset, host).includes(provider)) {

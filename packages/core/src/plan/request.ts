@@ -45,6 +45,11 @@ export async function decide(intent: Intent, configuration: Configuration, host:
   const facts = { ...intent, layers, environment, logins, sbx: host.sbx };
   const policy = buildPolicy(facts, chooseProviders(facts), await registriesOf(layers, host, project));
   const warnings = [...configuration.warnings, ...unusedSettings(policy, layers, environment)];
+  if (!intent.signingIn && !intent.command && policy.providers.some(({ mode }) => mode === 'signing-in')) {
+    warnings.push(
+      `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
+    );
+  }
   return { ...intent, host, project, policy, keyEnvironment: environment, warnings };
 }
 

@@ -107,6 +107,7 @@ export const TOOLCHAINS: Toolchain[] = [
 
 /** Installs that programs on PATH, or in the project, reach with no link that sbx may follow. */
 export const SIDE_INSTALLS = [
+  { name: 'terminal descriptions', variable: 'TERMINFO', fallback: '.terminfo', show: ['.'] },
   { name: 'rustup', variable: 'RUSTUP_HOME', fallback: '.rustup', show: ['toolchains', 'settings.toml'] },
   {
     name: "uv's Pythons",

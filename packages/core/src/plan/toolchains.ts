@@ -37,7 +37,8 @@ export function showToolchains(
     for (const path of show) installs.show(join(environment[variable] ?? join(home, fallback), path), name);
     if (environment[variable]) pass(variable, name);
   }
-  const files: HomeFiles = {};
+  // In a home with no start-up file, zsh opens with a questionnaire.
+  const files: HomeFiles = environment.SHELL?.endsWith('/zsh') ? { '.zshenv': '' } : {};
   for (const { toolchain, root } of installs.recognised) {
     const { name, env, passEnv, toolsTable } = toolchain;
     variables.push(...variablesOf(fill(env, { root, project }), 'PATH', name));

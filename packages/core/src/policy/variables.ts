@@ -19,7 +19,7 @@ const TERMINAL = [
   'NO_COLOR',
   'FORCE_COLOR',
 ];
-const PASSED = [...TERMINAL, ...LOCALE, 'LANG', 'LANGUAGE', 'TZ', 'EDITOR', 'VISUAL', 'CI'];
+const PASSED = [...TERMINAL, ...LOCALE, 'LANG', 'LANGUAGE', 'LOCALE_ARCHIVE', 'TZ', 'EDITOR', 'VISUAL', 'CI'];
 
 export const quirksOf = (preset?: Preset): (Quirk & { source: string })[] =>
   [...new Set([...DEFAULT_QUIRKS, ...(preset?.quirks ?? [])])].map((name) => ({

@@ -45,4 +45,4 @@ export const HOST_RUN_FILES: HostRunFile[] = [
 ];
 
 /** Under node_modules, what `npx` would run in place of the real sbx. */
-export const LAUNCH_TAKEOVER = { folders: ['@sbx', 'sbx'], commands: /^(node|npm|npx|sh|bash|sbx(-.+)?)$/ };
+export const LAUNCH_TAKEOVER = { folders: ['@sbx', 'sbx'], commands: /^(node|sh|sbx(-.+)?)$/ };

@@ -52,3 +52,9 @@ export function refuseBroadProject(project: string, host: Host): void {
   const advice = 'Change to a project folder, or name one with --project.';
   throw new SbxError('bad-input', `${quoted(project)} ${why}, so it cannot be the project. ${advice}`);
 }
+
+/** The project around the current folder, if it could be one. No program is taken from there, whatever runs. */
+export function projectsHere(host: Host): string[] {
+  const project = findProject(host);
+  return whyTooBroad(project, host) ? [] : [project];
+}

@@ -19,10 +19,11 @@ export async function trackedAndUnmodified(
   const byWorkTree = new Map<string, string[]>();
   for (const path of paths) {
     const tree = [dirname(path), ...ancestors(dirname(path))].find((folder) => workTrees.includes(folder));
-    if (tree) byWorkTree.set(tree, [...(byWorkTree.get(tree) ?? []), relative(tree, path)]);
+    if (tree) byWorkTree.set(tree, (byWorkTree.get(tree) ?? []).concat(relative(tree, path)));
   }
   const found = new Set<string>();
   for (const [tree, names] of byWorkTree) {
+    if (!mayTrackAny(tree, names)) continue;
     const pathspecs = names.length > PATHS_PER_CALL ? [] : names;
     const listing = await askGit(host, ['ls-files', '--stage', '-z', '--', ...pathspecs], {
       cwd: tree,
@@ -36,6 +37,13 @@ export async function trackedAndUnmodified(
     }
   }
   return found;
+}
+
+/** Spares most starts a call to git. Before version 4, an index spells out every path. */
+function mayTrackAny(workTree: string, names: string[]): boolean {
+  const index = readBytes(join(workTree, '.git/index'));
+  if (!index || (index[7] ?? 0) > 3 || names.length > 20) return true;
+  return names.some((name) => index.includes(`${name}\0`) || index.includes(`${name}/`));
 }
 
 function blobHash(path: string, algorithm: string): string | undefined {

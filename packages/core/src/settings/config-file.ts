@@ -61,8 +61,10 @@ export function readConfigFile(file: string, host: Host, owner: 'user' | 'projec
 
 function loadAsData(file: string, text: string): DataDocument {
   // Wrapped, so that cosmiconfig never sees a top-level $import, which it would load and run.
-  const parsed = parseData(text, file);
-  const load = (): object => ({ parsed, sbx: { parsed } });
+  const load = (): object => {
+    const parsed = parseData(text, file);
+    return { parsed, sbx: { parsed } };
+  };
   const explorer = new ExplorerSync({
     moduleName: 'sbx',
     searchPlaces: [],
@@ -75,7 +77,8 @@ function loadAsData(file: string, text: string): DataDocument {
     applyPackagePropertyPathToConfiguration: false,
     metaConfigFilePath: null,
   });
-  return (explorer.load(file) as { config: { parsed: DataDocument } }).config.parsed;
+  // It calls no loader for an empty file.
+  return (explorer.load(file) as { config?: { parsed: DataDocument } }).config?.parsed ?? parseData('', file);
 }
 
 function mapping(value: unknown, locate: Locate): Record<string, unknown> {

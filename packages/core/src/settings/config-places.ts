@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { attempt, lstat, readBytes } from '../host/files.js';
+import { attempt, listFolder, lstat, readBytes } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { ancestors, isWithin } from '../host/paths.js';
 import { decodeText } from './text-file.js';
@@ -14,8 +14,10 @@ export const PROJECT_CONFIG_NAMES = ['.sbxrc', ...named(DATA_ENDINGS)];
 const existing = (folder: string, names: string[]): string[] =>
   names.map((name) => join(folder, name)).filter((path) => lstat(path));
 
-export const userConfigFiles = (host: Host): string[] =>
-  existing(host.folders.config, ['config.yaml', 'config.yml', 'config.json']);
+export const userConfigFiles = ({ folders }: Host): string[] =>
+  listFolder(folders.config)
+    .filter((name) => /^config\.(json|ya?ml)$/i.test(name))
+    .map((name) => join(folders.config, name));
 
 /**
  * Every config file from the project's root down to the current folder. All of them count: if the nearest

@@ -1,4 +1,5 @@
 import type { Host } from '../host/host.js';
+import { isWithin, realPath } from '../host/paths.js';
 import type { Preset } from '../preset/schema.js';
 import { findProject } from '../project/root.js';
 import { abridged, printable } from '../text/printable.js';
@@ -45,7 +46,12 @@ export async function readConfiguration(
     return split.map((part) => part.tightening);
   });
   const layers = [...user, ...fromProject, { settings: flags }];
-  return { project, layers: [...ruleListLayers(layers), ...layers], warnings };
+  const lists = ruleListLayers(layers);
+  // A rule list, or a config kept with the user's dotfiles, may lie in the project. The next run believes it.
+  const guards = [...userFiles, ...lists]
+    .map(({ file = '' }) => ({ file, settings: { ro: [realPath(file)] } }))
+    .filter(({ settings }) => settings.ro.every((path) => isWithin(path, project)));
+  return { project, layers: [...lists, ...guards, ...layers], warnings };
 }
 
 async function readFiles(files: string[], host: Host, owner: 'user' | 'project'): Promise<ConfigFile[]> {
