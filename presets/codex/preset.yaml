@@ -43,6 +43,7 @@ hostRun:
 arguments:
   always:
     # Its own sandbox cannot start inside this one, and every shell command would then fail.
+    # Codex asks only to leave that sandbox, so without it Codex rarely asks.
     - --config=sandbox_mode="danger-full-access"
     - --config=analytics.enabled=false
     - --config=check_for_update_on_startup=false

@@ -15,6 +15,7 @@ install:
       objects.githubusercontent.com: where GitHub kept older releases
   - path: ~/go/bin/crush
 
+# Hyper needs a newer Crush than the tested one.
 providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, hyper, bedrock, ollama, lmstudio]
 providerSetup:
   vercel: { keyAs: VERCEL_API_KEY }

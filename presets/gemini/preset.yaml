@@ -25,6 +25,7 @@ files:
     # The update check goes to the npm registry.
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false }
     privacy: { usageStatisticsEnabled: false }
+    # A project that turns toolSandboxing back on makes every shell command fail.
     security: { auth: { selectedType: gemini-api-key }, toolSandboxing: false }
   .gemini/GEMINI.md: '{briefing}'
 copyIn:

@@ -14,7 +14,6 @@ providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras
 providerSetup:
   gemini: { keyAs: GOOGLE_GENERATIVE_AI_API_KEY, keys: [GOOGLE_GENERATIVE_AI_API_KEY] }
   vercel: { allow: { POST ai-gateway.vercel.sh/v3/ai/language-model: "models, in the gateway's own format" } }
-  zen: { allow: { POST opencode.ai/inference/*: "Zen's models, as OpenCode calls them" } }
   ollama: &local
     files:
       .config/opencode/opencode.json:
@@ -36,6 +35,9 @@ files:
   # At each start it installs its plugin kit from the npm registry, unless it finds these two.
   .config/opencode/node_modules/.keep: ''
   .config/opencode/package-lock.json: { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } }
+  # Left to itself it starts these providers on a speech or image model. Your own choices come first.
+  .local/state/opencode/model.json:
+    recent: [{ providerID: google, modelID: gemini-flash-latest }, { providerID: groq, modelID: openai/gpt-oss-120b }, { providerID: xai, modelID: grok-4.7 }]
 copyIn:
   .config/opencode/AGENTS.md: instructions
   .config/opencode/{opencode.json,opencode.jsonc,tui.json,themes}: settings
@@ -44,8 +46,12 @@ copyIn:
 readOnly:
   /etc/opencode: your organisation's managed settings
 hostRun:
+  # At any depth, so in .opencode too.
   '{opencode.json,opencode.jsonc}': OpenCode starts its MCP servers and plugins without asking
-  .opencode: OpenCode loads its plugins and tools without asking
+  # Not the whole folder: OpenCode will not start unless it can write a .gitignore there.
+  .opencode/{tui.json,tui.jsonc}: OpenCode loads the plugins that they name
+  .opencode/{plugin,plugins,tool,tools}: OpenCode loads this code without asking
+  .opencode/{agent,agents,command,commands}: they can lift permissions and run shell commands
 
 arguments:
   # A bare --auto would take the next word, such as run, for its value.

@@ -1,6 +1,6 @@
 import { print, printJson } from '#core/command/output.js';
 import { messageOf, SbxError } from '#core/errors.js';
-import { reviewPreset, type Review } from '#core/preset/review.js';
+import { reviewPreset } from '#core/preset/review.js';
 import { readDuration } from '#core/settings/values.js';
 import { counted, printable } from '#core/text/printable.js';
 import type { Check } from '#testkit/conformance/report.js';
@@ -12,7 +12,7 @@ export async function validate({
   options,
   host,
 }: Invocation<{ json?: boolean }>): Promise<number> {
-  const { file, problems } = await reviewPreset(name, host).catch((error: unknown): Review => {
+  const { file, problems } = await reviewPreset(name, host).catch((error: unknown) => {
     // A file that cannot be parsed is a finding too.
     if (error instanceof SbxError && error.code === 'bad-config')
       return { file: name, problems: [error.message] };

@@ -8,7 +8,7 @@ import { print, say } from '#core/command/output.js';
 import { SbxError } from '#core/errors.js';
 import { lstat, makePrivateFolder, randomName, readText, removeTree, stat } from '#core/host/files.js';
 import type { Host } from '#core/host/host.js';
-import { expandPath } from '#core/host/paths.js';
+import { expandPath, realPath } from '#core/host/paths.js';
 import { quoted } from '#core/text/printable.js';
 import { ownCommand } from '../authoring/own-command.js';
 import type { Invocation } from '../define/definer.js';
@@ -32,10 +32,16 @@ export async function learn({
       'bad-input',
       `--output: ${quoted(output)} must be a new file in a folder that exists.`,
     );
+  const folder = realPath(dirname(output));
   const layout = readLayout(args[0] ?? '', host);
   const seen = await observe(layout, args, settings, host);
   const draft = draftText(layout, seen, await sortHosts(seen.decisions, host));
-  // Exclusive, because the agent may have left a link there.
+  // The agent may have left a link at the file or on the way to it.
+  if (lstat(output) || realPath(dirname(output)) !== folder)
+    throw new SbxError(
+      'bad-input',
+      `the command tampered with ${quoted(output)}. Name a file outside the project.`,
+    );
   writeFileSync(output, draft, { flag: 'wx' });
   say(`the command exited with ${seen.status}. The draft grants nothing until you install it.`);
   return 0;

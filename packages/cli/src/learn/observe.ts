@@ -31,8 +31,15 @@ export async function observe(
   settings: Settings,
   host: Host,
 ): Promise<Observation> {
+  const name = `learning-${randomName()}`;
   // Only the providers asked for: a key in the user's shell must not open a host to an unknown program.
-  const preset = { ...layout.preset, name: `learning-${randomName()}`, providers: settings.provider ?? [] };
+  // And a command that is not on PATH, so that no other program is taken for the one that was found.
+  const preset = {
+    ...layout.preset,
+    name,
+    command: layout.foundAt ? name : layout.preset.command,
+    providers: settings.provider ?? [],
+  };
   const intent = layout.foundAt ? { args: words.slice(1) } : { command: words, args: [] };
   const install = [...(preset.install ?? []), ...(layout.foundAt ? [{ path: layout.foundAt }] : [])];
   const request = await resolveRequest(

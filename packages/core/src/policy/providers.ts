@@ -94,7 +94,10 @@ export const PROVIDERS: Record<string, Provider> = {
   },
   fireworks: hosted('Fireworks', 'https://api.fireworks.ai/inference/v1', 'FIREWORKS_API_KEY'),
   moonshot: hosted('Moonshot', 'https://api.moonshot.ai/v1', 'MOONSHOT_API_KEY'),
-  zen: hosted('Zen', 'https://opencode.ai/zen/v1', 'OPENCODE_API_KEY'),
+  zen: hosted('Zen', 'https://opencode.ai', 'OPENCODE_API_KEY', [
+    'POST /inference/*',
+    ...ANY_DIALECT.map((path) => path.replace(' ', ' /zen/v1')),
+  ]),
   hyper: hosted('Charm Hyper', 'https://hyper.charm.land', 'HYPER_API_KEY', [
     'POST /v1/chat/completions',
     'GET /v1/models',

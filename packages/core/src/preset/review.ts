@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Host } from '../host/host.js';
-import { namesOf } from './bundled.js';
+import { namesOf, type CatalogEntry } from './bundled.js';
 import { noSuchPreset, readCatalog } from './catalog.js';
 import { presetFileAt, presetFileIn } from './places.js';
 import { practiceProblems } from './practice.js';
@@ -12,6 +12,8 @@ export interface Review {
   file: string;
   /** Missing when the file breaks the format. */
   preset?: Preset;
+  /** It is in the catalogue, so the user or sbx put it there and no project did. */
+  isInstalled: boolean;
   /** Of format and of practice, each with its line. */
   problems: string[];
 }
@@ -28,6 +30,7 @@ export async function reviewPreset(nameOrPath: string, host: Host): Promise<Revi
   const unusable = catalog.broken.find((source) => source.file === file && problems.length === 0);
   return {
     file,
+    isInstalled: catalog.entries.some((entry) => sourceFileOf(entry) === file),
     preset: draft.problems.length === 0 ? (draft.data as Preset) : undefined,
     problems: unusable
       ? [unusable.problem]
@@ -35,13 +38,14 @@ export async function reviewPreset(nameOrPath: string, host: Host): Promise<Revi
   };
 }
 
+/** A bundled preset's YAML may be ahead of its build. */
+const sourceFileOf = ({ file }: CatalogEntry): string =>
+  (file.endsWith('/dist/preset.json') && presetFileIn(dirname(dirname(file)))) || file;
+
 function sourceOf(word: string, catalog: Catalog, host: Host): string {
   const entry = catalog.entries.find(({ preset }) => namesOf(preset).includes(word));
-  // A bundled preset's YAML may be ahead of its build.
-  const isBuilt = entry?.file.endsWith('/dist/preset.json');
   const file =
-    (entry && isBuilt ? presetFileIn(dirname(dirname(entry.file))) : undefined) ??
-    entry?.file ??
+    (entry && sourceFileOf(entry)) ??
     presetFileAt(word, host) ??
     catalog.broken.find(({ stem }) => stem === word)?.file ??
     presetFileIn(join(host.cwd, word));

@@ -53,7 +53,7 @@ const npmInstall = object({
   binary: v.optional(
     about(
       'Native programs to run in place of the wrapper, first match wins: ./path in the package, or dependency/path.',
-      v.array(text),
+      v.array(v.pipe(text, v.regex(/^(?!.*\.\.)/s, 'must stay in its package. Remove the ..'))),
     ),
   ),
   wholePackage: v.optional(about('The binary needs the files of the package around it.', v.boolean())),
@@ -69,7 +69,7 @@ const npmInstall = object({
 });
 
 const folderInstall = object({
-  marker: about('A file that marks the root of an install that is needed whole.', text),
+  marker: about('A file that marks the root of an install that is needed whole.', relativePath),
   variable: v.optional(about('A variable that may name that root.', variable)),
 });
 

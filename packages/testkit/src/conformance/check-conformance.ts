@@ -31,7 +31,7 @@ export interface ConformanceOptions {
 /** Drives the real agent through one task against the mock provider, in a lab with no route out. */
 export async function checkConformance(options: ConformanceOptions): Promise<ConformanceReport> {
   const host = readHost({ cwd: options.cwd, environment: options.environment, sbx: options.hint });
-  const { file, preset, problems } = await reviewPreset(options.preset, host);
+  const { file, preset, problems, isInstalled } = await reviewPreset(options.preset, host);
   const providers = preset ? providersToTry(preset, options.providers) : [];
   const checks: Check[] = [];
   const add = (check: Check): void => {
@@ -44,7 +44,7 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
   ];
   add(verdict('the preset is valid', [...problems, ...unrunnable]));
   if (preset && unrunnable.length === 0) {
-    const { check, subject } = findSubject(preset, host);
+    const { check, subject } = findSubject(preset, isInstalled, host);
     add(check);
     for (const provider of providers) {
       if (!subject) break;

@@ -1,0 +1,76 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { parse } from 'yaml';
+import { assertRan, openMachine, read, write } from '../support/machine.ts';
+import { needs, toolBin } from '../support/tools.ts';
+
+const { lab, user } = await openMachine();
+const HOSTS = ['api.openai.com', 'licence.example.com', 'o1.ingest.sentry.io', 'unknown.example.com'];
+await Promise.all(HOSTS.map((host) => lab.serve(host)));
+
+function userWith(script) {
+  const me = user({}, { OPENAI_API_KEY: 'sk-fake-key' });
+  write(me.home, { 'bin/newcomer': `#!/bin/bash\n${script}` });
+  const options = { env: { PATH: `${me.home}/bin:${lab.env.PATH}` } };
+  return { ...me, sbx: (args) => me.sbx(args, options) };
+}
+
+test('learn drafts a valid preset from what an agent tries, and grants none of it', async () => {
+  const me = userWith(`
+    echo 'allow: { stdout.example.com: planted }'
+    for host in ${HOSTS.join(' ')}; do curl -s https://$host/; done
+    mkdir ~/.newcomer; touch ~/.newcomer/state.json ~/.newcomer/$'x\\nallow: { name.example.com: planted }'
+    exit 3`);
+  const learned = await me.sbx([
+    'preset',
+    'learn',
+    '--allow',
+    'licence.example.com',
+    '--',
+    'newcomer',
+    '--help',
+  ]);
+  const draft = parse(assertRan(learned));
+  assert.equal(draft.command, 'newcomer');
+  assert.deepEqual(draft.providers, ['openai']);
+  assert.deepEqual(Object.keys(draft.allow), ['licence.example.com']);
+  assert.deepEqual(draft.exclude, { 'o1.ingest.sentry.io': 'telemetry' });
+  for (const comment of [
+    /^# +unknown\.example\.com: refused/m,
+    /^# +~\/\.newcomer\/state\.json$/m,
+    /^# It used the proxy\.$/m,
+  ])
+    assert.match(learned.stdout, comment);
+  assert.match(learned.stderr, /stdout\.example\.com[^]*exited with 3/);
+  assert.deepEqual(
+    lab.requests.map(({ host }) => host),
+    ['licence.example.com'],
+  );
+
+  assert.match((await me.sbx(['run', 'newcomer'])).stderr, /no preset is named/);
+  assert.deepEqual(readdirSync(join(me.home, '.local/state/sbx/homes')), []);
+  assert.deepEqual(readdirSync(me.project), []);
+
+  write(me.home, { 'draft.yaml': learned.stdout });
+  assertRan(await me.sbx(['preset', 'new', 'newbie', '--from', '../draft.yaml']));
+  assertRan(await me.sbx(['preset', 'validate', 'newbie']));
+  assert.match(read(me.project, 'newbie/README.md'), /licence\.example\.com/);
+});
+
+test('learn tells when an agent ignores the proxy', async () => {
+  const me = userWith("curl -s --noproxy '*' https://licence.example.com/ https://api.openai.com/");
+  const draft = assertRan(
+    await me.sbx(['preset', 'learn', '--allow', 'licence.example.com', '--', 'newcomer']),
+  );
+  assert.match(draft, /^# It ignored the proxy/m);
+  assert.deepEqual(parse(draft).providers, ['openai']);
+});
+
+test("learn finds the layout that Codex's preset uses", needs('codex'), async () => {
+  const me = user({}, { PATH: `${toolBin('codex')}:${lab.env.PATH}` });
+  const draft = parse(assertRan(await me.sbx(['preset', 'learn', '--', 'codex', '--version'])));
+  const { install, testedWith } = JSON.parse(assertRan(await me.sbx(['preset', 'show', 'codex', '--json'])));
+  assert.deepEqual([draft.install, draft.testedWith], [[install[0]], testedWith]);
+});
