@@ -59,6 +59,10 @@ test('learn drafts a valid preset from what an agent tries, and grants none of i
   assert.match(read(me.project, 'newbie/README.md'), /licence\.example\.com/);
 });
 
+test('learn prints no draft for a command that does not exist', async () => {
+  assert.equal(assertRan(await user().sbx(['preset', 'learn', '--', 'absent']), 127), '');
+});
+
 test('learn tells when an agent ignores the proxy', async () => {
   const me = userWith("curl -s --noproxy '*' https://licence.example.com/ https://api.openai.com/");
   const draft = assertRan(

@@ -17,6 +17,8 @@ import { sortHosts } from './hosts.js';
 import { readLayout } from './layout.js';
 import { observe } from './observe.js';
 
+const NEVER_STARTED = [126, 127];
+
 /** `sbx preset learn`. It succeeds if there is a draft, however the agent ended. */
 export async function learn({
   args,
@@ -35,6 +37,7 @@ export async function learn({
   const folder = realPath(dirname(output));
   const layout = readLayout(args[0] ?? '', host);
   const seen = await observe(layout, args, settings, host);
+  if (!layout.foundAt && NEVER_STARTED.includes(seen.status)) return seen.status;
   const draft = draftText(layout, seen, await sortHosts(seen.decisions, host));
   // The agent may have left a link at the file or on the way to it.
   if (lstat(output) || realPath(dirname(output)) !== folder)
