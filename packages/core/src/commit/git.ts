@@ -1,4 +1,5 @@
-import { execFile } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { SbxError } from '../errors.js';
@@ -34,23 +35,25 @@ export function openGit(
     },
   };
   const settings = ['core.hooksPath=/dev/null', 'core.fsmonitor=false'].flatMap((setting) => ['-c', setting]);
-  return (args, input = '', environment = {}) =>
-    new Promise((resolve, reject) => {
-      const options = {
-        cwd,
-        env: { ...base, ...environment },
-        encoding: 'latin1',
-        maxBuffer: 1 << 28,
-      } as const;
-      const { stdin } = execFile(program, [...settings, ...args], options, (error, stdout, stderr) => {
-        if (!error) return resolve(stdout);
-        const said = printable(asText(linesOf(stderr)[0] ?? error.message)).slice(0, 300);
-        reject(new SbxError('setup-failed', `git ${args[0]} failed: ${said}`));
-      });
-      stdin?.on('error', () => {});
-      if (typeof input === 'string') stdin?.end(input, 'latin1');
-      else if (stdin) input.pipe(stdin);
+  return async (args, input = '', environment = {}) => {
+    // In a session of its own, git outlasts a Ctrl-C that was meant for the agent.
+    const child = spawn(program, [...settings, ...args], {
+      cwd,
+      env: { ...base, ...environment },
+      detached: true,
     });
+    child.stdin.on('error', () => {});
+    if (typeof input === 'string') child.stdin.end(input, 'latin1');
+    else input.pipe(child.stdin);
+    const [output, errors, [status]] = await Promise.all([
+      child.stdout.setEncoding('latin1').toArray(),
+      child.stderr.setEncoding('utf8').toArray(),
+      once(child, 'close'),
+    ]);
+    if (status === 0) return output.join('');
+    const said = printable(linesOf(errors.join(''))[0] ?? 'it was stopped').slice(0, 300);
+    throw new SbxError('setup-failed', `git failed: ${said}`);
+  };
 }
 
 /** Lets one command read the collected objects as well. The quotes are for a colon in the path. */

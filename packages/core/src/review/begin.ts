@@ -12,7 +12,7 @@ import { shellWord } from '../text/printable.js';
 import { clone, makeFolder } from './content.js';
 import { copyProject } from './copy.js';
 import { bytesOf, foldersAbove, shown } from './names.js';
-import { overlayWorks } from './overlay-view.js';
+import { overlayWorks } from './overlay-trial.js';
 import { whiteouts } from './overlay.js';
 import { isReviewed, planReview } from './plan.js';
 import { inLayer, removeOlderLayers, saveReview, treeOf, type OpenRun, type Review } from './record.js';

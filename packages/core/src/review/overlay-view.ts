@@ -1,8 +1,6 @@
 import { spawn } from 'node:child_process';
-import { join } from 'node:path';
 import { findBubblewrap } from '../bwrap/program.js';
 import { SbxError } from '../errors.js';
-import { makePrivateFolder, randomName } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { SYSTEM_PATH } from '../host/programs.js';
 import { printable } from '../text/printable.js';
@@ -15,7 +13,12 @@ interface Mounted {
 }
 
 /** Runs a fixed script of sbx's own with an overlay mounted over the project. Nothing in the project is run. */
-function mountOver(project: string, host: Host, overlay: string[], script: string[]): Promise<Mounted> {
+export function mountOver(
+  project: string,
+  host: Host,
+  overlay: string[],
+  script: string[],
+): Promise<Mounted> {
   const options = ['--unshare-user', '--unshare-net', '--die-with-parent', '--ro-bind', '/', '/'];
   const child = spawn(
     findBubblewrap(host, [project]).path,
@@ -30,18 +33,6 @@ function mountOver(project: string, host: Host, overlay: string[], script: strin
     child.on('error', (error) => resolve({ complaint: error.message, end }));
     child.on('close', () => resolve({ complaint, end }));
   });
-}
-
-/** Tries an overlay out. Some file systems mount one, and then cannot mark a folder as replaced. */
-export async function overlayWorks(project: string, scratch: string, host: Host): Promise<boolean> {
-  const name = `.sbx-${randomName()}`;
-  const made = (path: string): string => makePrivateFolder(join(scratch, path));
-  made(`lower/${name}`);
-  const overlay = ['--overlay-src', made('lower'), '--overlay', made('upper'), made('work')];
-  const script = ['rmdir "$0" && mkdir "$0" && echo works', join(project, name)];
-  const { answer, end } = await mountOver(project, host, overlay, script);
-  end();
-  return answer === 'works';
 }
 
 /** Calls `look` with a read-only path to the project as the sandbox saw it. */

@@ -5,6 +5,7 @@ import { stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { isWithin } from '../host/paths.js';
 import type { Mount, Plan } from '../plan/plan.js';
+import { imageOf } from '../run/backends.js';
 import { reviewFolderOf } from '../run/places.js';
 import { inLayer, treeOf, type OpenRun } from './record.js';
 
@@ -27,8 +28,9 @@ export function planReview(plan: Plan, host: Host, method = likelyMethod(plan, h
 }
 
 /** What can be told without trying. A launch falls back to the copy if the kernel refuses the overlay. */
-function likelyMethod({ policy, project, mounts }: Plan, host: Host): OpenRun['method'] {
-  if (process.platform !== 'linux' || (policy.backend.name ?? 'bwrap') !== 'bwrap') return 'copy';
+function likelyMethod(plan: Plan, host: Host): OpenRun['method'] {
+  const { project, mounts } = plan;
+  if (imageOf(plan)) return 'copy';
   const isOnePiece = mounts.every((mount) => !isReviewed(mount, project) || mount.path === project);
   // An overlay cannot change a file whose owner or group has no number in the user namespace.
   const { uid, gid } = stat(project) ?? {};
@@ -41,7 +43,7 @@ function hasOverlayOption(project: string, host: Host): boolean {
     return findBubblewrap(host, [project]).supports('--overlay');
   } catch (error) {
     if (errnoOf(error) === 'bad-input') throw error;
-    // The back end says that bubblewrap is missing, if it needs it.
+    // The back end says that bubblewrap is missing. A dry run does without it.
     return false;
   }
 }

@@ -1,6 +1,7 @@
 import type { Prepared } from '../plan/build.js';
 import type { RunResult } from '../run/result.js';
 import { beginReview } from './begin.js';
+import { forgetTrials } from './overlay-trial.js';
 import { settle, withReviewLock } from './pending.js';
 import { heldCommitsOf } from './record.js';
 import { summarise } from './summary.js';
@@ -19,6 +20,7 @@ export function runReviewed(
         await (await import('../commit/prepare.js')).prepare(plan, heldCommitsOf(folder), host);
       result = await run({ ...prepared, plan });
     } catch (error) {
+      forgetTrials(host);
       // If this fails too, the next command does it. The first failure is the one to tell.
       await settle(folder, host).catch(() => {});
       throw error;
