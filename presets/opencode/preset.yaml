@@ -23,8 +23,7 @@ providerSetup:
   lmstudio: *local
 
 exclude:
-  '{models.opencode.ai,models.dev}': the model catalogue
-  opncd.ai: uploads by /share
+  models.opencode.ai: the model catalogue
 env:
   OPENCODE_DISABLE_AUTOUPDATE: '1'
   OPENCODE_DISABLE_MODELS_FETCH: '1'
