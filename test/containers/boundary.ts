@@ -15,7 +15,7 @@ export function boundarySuite(place) {
     let bed, user, session, atStart;
     const ask = (script) => session.ask(script);
     const works = async (script) => (await ask(`(${script}) >/dev/null 2>&1; echo $?`)) === '0';
-    const large = randomBytes(16 * 2 ** 20);
+    const large = randomBytes(8 * 2 ** 20);
 
     before(async () => {
       ({ bed } = place());

@@ -46,4 +46,14 @@ export function engineSuite(place) {
     assert.match(stderr, /udp:\/\/time\.test:123 relays nothing without capture/);
     assert.equal(await user.host(`${engine} ps --all --quiet`), '');
   });
+
+  it('ends the run when the line to the host is garbled', TIME_LIMIT, async () => {
+    const { bed, flags, engine } = place();
+    const user = newUser(bed, flags);
+    const result = await user.inside(
+      'echo ran; echo not a frame >/proc/$(pgrep -x sbx-bridge)/fd/1; sleep 1000',
+    );
+    assert.equal(assertRan(result, 137), 'ran\n');
+    assert.equal(await user.host(`${engine} ps --all --quiet`), '');
+  });
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { assertRan, eventually } from '../support/machine.js';
+import { assertRan, eventually, GIT_INIT } from '../support/machine.js';
 import { newUser, TIME_LIMIT } from './users.js';
 
 /** What every back end promises about statuses, signals and the terminal. */
@@ -35,10 +35,10 @@ export function lifetimeSuite(place) {
       const session = await me.session();
       await session.ask('setsid sleep 86402 >/dev/null 2>&1 &');
       await eventually(() => isRunning('sleep 86402'));
-      await session.ask('pkill -STOP -x sbx-bridge');
+      const { engine } = place();
+      if (engine) assert.equal(await session.ask('pkill -c -STOP -x sbx-bridge'), '1');
       await me.host(`kill -KILL ${session.pid}`);
       await eventually(async () => !(await isRunning('sleep 86402')));
-      const { engine } = place();
       if (engine) await eventually(async () => (await me.host(`${engine} ps --all --quiet`)) === '');
       assert.equal(await me.host('ls -A'), '');
     });
@@ -56,6 +56,17 @@ export function lifetimeSuite(place) {
       const { status, stderr } = await session.ended;
       assert.equal(status, 125);
       assert.match(stderr, /\.env" was replaced and could not be protected again/);
+    });
+
+    it('holds changes back for review, and brings commits out', async () => {
+      const me = user({ 'notes.txt': 'old', 'app/.envrc': 'true' });
+      await me.host(`${GIT_INIT}; echo canary >app/.env`);
+      const edit = 'cat app/.env; echo new >notes.txt; ! touch app/.envrc';
+      assert.equal(assertRan(await me.inside(edit, ['--review'])), '');
+      assert.equal(await me.host('cat notes.txt; sbx apply --yes >&2; cat notes.txt'), 'oldnew\n');
+      const commit = 'git -c user.name=Tester -c user.email=tester@example.com commit -qam second';
+      assertRan(await me.inside(commit, ['--git', 'commit']));
+      assert.equal(await me.host('git log --format=%s'), 'second\nfirst\n');
     });
 
     it('feels native on a terminal: size, keys, Ctrl-C, Ctrl-Z and fg', async () => {

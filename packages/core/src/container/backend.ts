@@ -45,7 +45,7 @@ export async function startContainer(launch: Launch, root: ImageMount, progress:
     if (plain.survey.hasProgram) return plain;
     plain.container.remove();
     await plain.container.ended;
-    await buildAgentImage(client, { name, base, agent, platform: plain.survey }, launch, progress);
+    await buildAgentImage(engine, { name, base, agent, platform: plain.survey }, launch, progress);
     return open(name);
   };
   const { container, survey, lapsedMounts } = await openWithAgent();

@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { Duplex } from 'node:stream';
-import { errnoOf, SbxError } from '../errors.js';
+import { errnoOf, messageOf, SbxError } from '../errors.js';
 import { randomName } from '../host/files.js';
 import { INSIDE } from '../plan/plan.js';
 import { quoted } from '../text/printable.js';
@@ -11,7 +11,7 @@ import { multiplex, type Multiplexer } from './multiplex.js';
 export const BRIDGE_FILE = 'bridge.cjs';
 
 // As process 1 the shell reaps orphans, and nothing inside can signal it.
-const FIRST_PROCESS = `command -v node >/dev/null || { echo 'it has no node on its PATH' >&2; exit 1; }
+const FIRST_PROCESS = `command -v node >/dev/null || { echo 'it has no node on its PATH. Use an image with Node 18 or later.' >&2; exit 1; }
 node ${INSIDE}/${BRIDGE_FILE}; exit`;
 
 // It waits on the host for sbx to let go or die, so the container ends whatever was done to the bridge.
@@ -77,8 +77,8 @@ export class Container {
       this.remove();
       await this.ended;
       const problem = `${this.engine.name} could not start the image ${quoted(this.#image)}`;
-      const why = lastWords(this.#complaints) || String(error);
-      throw new SbxError('setup-failed', `${problem}: ${why}\nAn image needs /bin/sh and Node 18 or later.`);
+      const why = lastWords(this.#complaints) || messageOf(error);
+      throw new SbxError('setup-failed', `${problem}: ${why}`);
     }
   }
 

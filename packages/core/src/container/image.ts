@@ -11,7 +11,7 @@ import type { Launch, Progress } from '../run/sandbox.js';
 import { quoted } from '../text/printable.js';
 import type { Survey } from './bridge.js';
 import { CONTEXT_PREFIX, dockerfile, imagePackage, NPM_INSTALL, type InstallData } from './dockerfile.js';
-import { askEngine, type Client } from './engine.js';
+import { askEngine, type Client, type Engine } from './engine.js';
 
 const ABANDONED_AFTER_MS = 86_400_000;
 
@@ -52,7 +52,7 @@ export interface Recipe {
  * The agent's own code runs only in a sandbox, or in build steps that have no network.
  */
 export async function buildAgentImage(
-  client: Client,
+  client: Engine,
   { name, base, agent, platform }: Recipe,
   { host, plan }: Launch,
   progress: Progress,
@@ -78,7 +78,17 @@ export async function buildAgentImage(
     // In the image the files are root's, and must be readable by the user. chmod -R follows no link.
     execFileSync(findSystemProgram('chmod') ?? '/bin/chmod', ['-R', 'a+rX', prefix]);
     writeFileSync(join(context, 'Dockerfile'), text);
-    const build = ['build', '--network=none', '--force-rm', '--label=sbx.agent', `--tag=${name}`, context];
+    // Podman is slow to commit a layer for each step.
+    const layers = client.isPodman ? ['--layers=false'] : [];
+    const build = [
+      'build',
+      '--network=none',
+      '--force-rm',
+      ...layers,
+      '--label=sbx.agent',
+      `--tag=${name}`,
+      context,
+    ];
     const { failed, complaint } = await askEngine(client, build, (line) => {
       const step = /^(?:step |#\d+ \[)(\d+\/\d+)/i.exec(line)?.[1];
       if (step) progress(`  step ${step}`);

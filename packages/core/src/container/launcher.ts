@@ -5,14 +5,13 @@ import { MEETING_PLACE } from './bridge.js';
 export function variablesScript(variables: Record<string, string>): string {
   const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
   const exports = Object.entries(variables).map(([name, value]) => `export ${quote(`${name}=${value}`)}`);
-  return [`unset ${PROXY_VARIABLES.join(' ')}`, ...exports, ''].join('\n');
+  return [`rm ${MEETING_PLACE}/variables`, `unset ${PROXY_VARIABLES.join(' ')}`, ...exports, ''].join('\n');
 }
 
 // Fixed text: the folder, the command and its arguments reach it only as "$@".
 const START = `echo $$ >${MEETING_PLACE}/pid
 cd "$1" || exit 125; shift; unset OLDPWD
-remove=$(command -v rm)
-. ${MEETING_PLACE}/variables; "$remove" ${MEETING_PLACE}/variables
+. ${MEETING_PLACE}/variables
 if [ "$SHELL" = /bin/bash ] && [ ! -x /bin/bash ]; then
   SHELL=/bin/sh; [ "$1" != /bin/bash ] || { shift; set -- /bin/sh "$@"; }
 fi
