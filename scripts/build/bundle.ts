@@ -2,6 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
 import { licenceNotices } from './licences.js';
 
+// These and all that they import make one chunk, whose compiled form is cached.
+const EVERY_START =
+  /(cli\/src\/(start|commands\/presets)|core\/src\/(command\/(run|preset-command)|bwrap\/backend))\.ts$/;
+
 /**
  * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are
  * CommonJS, because Node's module loader would add a third to the time of a start. `index.js` is the ES module.
@@ -27,7 +31,8 @@ export async function bundle(
       dir,
       format: 'cjs',
       entryFileNames: '[name].cjs',
-      chunkFileNames: '[name]-[hash].cjs',
+      chunkFileNames: (chunk) => (chunk.name === 'start' ? 'start.cjs' : '[name]-[hash].cjs'),
+      codeSplitting: { groups: [{ name: 'start', test: EVERY_START }] },
       minify: true,
       keepNames: false,
       dynamicImportInCjs: false,

@@ -1,9 +1,4 @@
-import { openEarly } from '#core/command/early-start.js';
-import { main } from '#core/command/main.js';
+import { loadStartChunk } from '#core/command/code-cache.js';
 
-const words = process.argv.slice(2);
-
-main(async () => {
-  const backend = words[0] === 'run' || words[0] === 'shell' ? openEarly(words) : undefined;
-  return (await import('./program.js')).dispatch(words, backend);
-});
+const storeCode = loadStartChunk();
+void import('./start.js').then(({ start }) => start(process.argv.slice(2), storeCode));

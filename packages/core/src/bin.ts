@@ -1,11 +1,9 @@
-import { openEarly } from './command/early-start.js';
-import { main } from './command/main.js';
+import { loadStartChunk } from './command/code-cache.js';
 
 /** What a preset package's bin calls: `sbx run <name>` with this process's arguments. */
 export function runPreset(name: string): void {
-  const words = process.argv.slice(2);
-  main(async () => {
-    const backend = openEarly(words);
-    return (await import('./command/preset-command.js')).runPresetCommand(name, words, backend);
-  });
+  const storeCode = loadStartChunk();
+  void import('./command/preset-command.js').then(({ startPreset }) =>
+    startPreset(name, process.argv.slice(2), storeCode),
+  );
 }

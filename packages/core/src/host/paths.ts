@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { lstat } from './files.js';
 
 export const isWithin = (path: string, folder: string): boolean =>
-  path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder === '/');
 
 export const isWithinAny = (path: string, folders: readonly string[]): boolean =>
   folders.some((folder) => isWithin(path, folder));

@@ -21,6 +21,8 @@ const SHARED_FOLDERS = [
   '/sys',
 ];
 
+const LEAVES_THE_SYSTEM = /^(\/|\.\.\/\.\.\/)(?!(usr|s?bin|lib|nix\/store|etc\/alternatives)\/)/;
+
 /** Collects the read-only mounts that make programs of the host work inside, and no more than those. */
 export class Installs {
   readonly mounts: Mount[] = [];
@@ -74,7 +76,7 @@ export class Installs {
       const isLink = entry.isSymbolicLink();
       if (!isLink && !isLoose) continue;
       const path = `${folder}/${entry.name}`;
-      if (isLoose || !this.#staysInView(path)) this.showProgram(path);
+      if (isLoose || !this.#staysInView(path, isSystem)) this.showProgram(path);
     }
   }
 
@@ -147,11 +149,10 @@ export class Installs {
   }
 
   /** A quick test that spares most links of a large folder a full trace. */
-  #staysInView(link: string): boolean {
+  #staysInView(link: string, isSystem: boolean): boolean {
     const target = attempt(() => readlinkSync(link)) ?? '';
-    if (!target.includes('/')) return true;
-    const next = target.startsWith('/') ? target : resolve(dirname(link), target);
-    return isWithinAny(next, this.#shown);
+    if (isSystem) return !LEAVES_THE_SYSTEM.test(target);
+    return !target.includes('/') || isWithinAny(resolve(dirname(link), target), this.#shown);
   }
 
   #add(kind: 'read-only' | 'link', path: string, reason: string, from?: string): void {

@@ -1,0 +1,55 @@
+import * as fs from 'node:fs';
+import { createRequire, Module } from 'node:module';
+import { join } from 'node:path';
+import { Script } from 'node:vm';
+
+// This runs before the rest of sbx is loaded, and so imports none of it.
+
+const KEPT_MS = 30 * 86_400_000;
+
+/**
+ * Loads the chunk that every start needs, from V8's compiled form if a run has stored one. Returns a function
+ * that stores it. The cache is code, so it lives in sbx's state folder, which no sandbox is shown.
+ */
+export function loadStartChunk(): () => void {
+  const chunk = join(import.meta.dirname, 'start.cjs');
+  const { XDG_STATE_HOME, HOME } = process.env;
+  const state = XDG_STATE_HOME?.startsWith('/') ? XDG_STATE_HOME : `${HOME}/.local/state`;
+  const { size, ctimeMs } = fs.statSync(chunk);
+  const folder = `${state}/sbx/code-cache`;
+  const file = `${folder}/${process.version}-${size}-${ctimeMs}`;
+  const cachedData = state.startsWith('/') ? readOwnFile(file) : undefined;
+
+  const source = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(chunk, 'utf8')}\n})`;
+  const script = new Script(source, { filename: chunk, cachedData });
+  const require = createRequire(chunk);
+  const module = (require.cache[chunk] = Object.assign(new Module(chunk), { loaded: true }));
+  script.runInThisContext()(module.exports, require, module, chunk, import.meta.dirname);
+
+  return () => {
+    if (cachedData && !script.cachedDataRejected) return;
+    try {
+      store(folder, file, script.createCachedData());
+    } catch {
+      // No run has made the state folder, or the disk is full. Starts are then only a little slower.
+    }
+  };
+}
+
+function readOwnFile(file: string): Buffer | undefined {
+  try {
+    return fs.lstatSync(file).uid === process.getuid?.() ? fs.readFileSync(file) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function store(folder: string, file: string, code: Buffer): void {
+  if (!fs.existsSync(folder)) fs.mkdirSync(folder, 0o700);
+  const draft = `${file}.${process.pid}`;
+  fs.writeFileSync(draft, code, { flag: 'wx', mode: 0o600, flush: true });
+  fs.renameSync(draft, file);
+  for (const other of fs.readdirSync(folder).map((name) => join(folder, name))) {
+    if (Date.now() - fs.lstatSync(other).mtimeMs > KEPT_MS) fs.rmSync(other);
+  }
+}

@@ -1,0 +1,58 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText } from '../host/files.js';
+import { askGit } from '../host/git.js';
+import type { Host } from '../host/host.js';
+import { expandPath } from '../host/paths.js';
+import { passesThrough } from '../host/programs.js';
+import { INSIDE, type Plan } from '../plan/plan.js';
+import { parseGitConfig } from '../project/git-config.js';
+import { insideFolder } from './inside-files.js';
+
+const COPIED = /^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$/;
+
+/** The user's git identity and ignore rules. Helpers, aliases and signing keys stay outside. */
+export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
+  const folder = join(host.environment.XDG_CONFIG_HOME || join(host.home, '.config'), 'git');
+  const settings = new Map(await userSettings(folder, plan.project, host));
+  const ignoreFile = expandPath(settings.get('core.excludesfile') ?? join(folder, 'ignore'), '/', host.home);
+  const ignored = passesThrough(ignoreFile, [plan.project]) ? undefined : readText(ignoreFile);
+  if (ignored !== undefined) writeFileSync(join(insideFolder(plan), 'gitignore'), ignored);
+
+  // Other users' files appear as nobody's inside, which git would take for a threat.
+  settings.set('core.excludesfile', `${INSIDE}/gitignore`).set('safe.directory', '*');
+  const lines = [...settings].map(([key, value]) => {
+    const [section, name] = key.split('.');
+    return `[${section}]\n\t${name} = "${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
+  });
+  // Git servers want Basic credentials, so git is given the placeholder to send that way.
+  const helpers = plan.policy.secrets.flatMap(({ name, hosts }) =>
+    hosts.map(
+      (each) =>
+        `[credential "https://${each}"]\n\tusername = x-access-token\n\thelper = "!echo password=$${name} #"\n`,
+    ),
+  );
+  writeFileSync(join(insideFolder(plan), 'gitconfig'), [...lines, ...helpers].join(''));
+}
+
+async function userSettings(folder: string, project: string, host: Host): Promise<[string, string][]> {
+  const { GIT_CONFIG_GLOBAL } = host.environment;
+  const files = GIT_CONFIG_GLOBAL
+    ? [GIT_CONFIG_GLOBAL]
+    : [join(folder, 'config'), join(host.home, '.gitconfig')];
+  const texts = files.map((file) => readText(file) ?? '');
+  const settings = texts.flatMap(parseGitConfig);
+  const copied = settings.filter(({ key }) => COPIED.test(key));
+  // Starting git costs milliseconds, so it is asked only about includes, quotes and other fine points.
+  const isPlain =
+    !settings.some(({ key }) => key === '?' || key.startsWith('include')) &&
+    !copied.some(({ line }) => /["\\]/.test(line)) &&
+    !texts.some((text) => /\[(user|core|init)[ .]/i.test(text));
+  if (isPlain) return copied.map(({ key, value }) => [key, value]);
+  const query = ['config', '--includes', '--show-scope', '-z', '--get-regexp', COPIED.source];
+  const listing = (await askGit(host, query, { cwd: project, writable: [project] })) ?? '';
+  return [...listing.matchAll(/(?:^|\0)global\0([^\n\0]+)\n([^\0]*)/g)].map(([, key = '', value = '']) => [
+    key,
+    value,
+  ]);
+}
