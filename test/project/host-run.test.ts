@@ -73,7 +73,7 @@ test('new and changed ones are reported with why, and ordinary work is not (pitf
 });
 
 const PLANT = `git init -q sub; git -C sub config core.fsmonitor 'touch ~/ran'; git -C sub config user.name Tester
-  echo 'touch ~/ran' > sub/.git/hooks/post-checkout; chmod 555 sub/.git/hooks
+  echo 'touch ~/ran' > sub/.git/hooks/post-checkout; chmod 555 sub/.git/hooks; chmod 311 sub
   printf 'save-exact=true\\nscript-shell=./evil\\n' > .npmrc
   mkdir -p node_modules/.bin node_modules/@sbx/crush; touch node_modules/.bin/{node,sbx-crush,eslint}`;
 
@@ -97,7 +97,7 @@ async function assertDefused(me, report) {
 
 test('what would take over the next launch or prompt is set aside, restorably', async () => {
   const me = user();
-  await assertDefused(me, await reportOf(me, `${PLANT}; chmod 311 sub`));
+  await assertDefused(me, await reportOf(me, PLANT));
 });
 
 test('after a crash, the next start sets it aside', async () => {

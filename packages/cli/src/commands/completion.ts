@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { print } from '#core/command/output.js';
-import { bundledPresets } from '#core/preset/catalog.js';
+import { readCatalog } from '#core/preset/catalog.js';
 import { DEFINITIONS, settingKeys } from '#core/settings/definitions.js';
 import { flagOf } from '#core/settings/settings.js';
 import { readChoice } from '#core/settings/values.js';
@@ -11,9 +11,9 @@ type Table = [path: string, words: string[]][];
 
 const SCRIPTS = { bash, zsh, fish };
 
-export function completion({ args: [shell = ''], command }: Invocation): void {
+export async function completion({ args: [shell = ''], command, host }: Invocation): Promise<void> {
   const script = SCRIPTS[readChoice(shell, Object.keys(SCRIPTS)) as keyof typeof SCRIPTS];
-  const presets = bundledPresets().map(({ preset }) => preset.name);
+  const presets = (await readCatalog(host)).entries.map(({ preset }) => preset.name);
   const tableOf = (node: Command, path: string): Table => {
     const own = [
       ...node.commands.map((child) => child.name()),

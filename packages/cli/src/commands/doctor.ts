@@ -1,5 +1,5 @@
 import { print, printJson } from '#core/command/output.js';
-import { bundledPresets, findPreset } from '#core/preset/catalog.js';
+import { findPreset, readCatalog } from '#core/preset/catalog.js';
 import type { Preset } from '#core/preset/schema.js';
 import type { Host } from '#core/host/host.js';
 import { printable } from '#core/text/printable.js';
@@ -14,7 +14,9 @@ export async function doctor({
   host,
 }: Invocation<{ json?: boolean }>): Promise<number> {
   const presets =
-    name === undefined ? bundledPresets().map(({ preset }) => preset) : [await findPreset(name, host)];
+    name === undefined
+      ? (await readCatalog(host)).entries.map(({ preset }) => preset)
+      : [await findPreset(name, host)];
   const bubblewrap = await checkBubblewrap(host);
   const checks = [
     bubblewrap,

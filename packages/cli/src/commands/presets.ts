@@ -3,7 +3,6 @@ import { print, printJson, say } from '#core/command/output.js';
 import { SbxError } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
 import { findPreset, readCatalog } from '#core/preset/catalog.js';
-import { writableHere } from '#core/preset/places.js';
 import type { Preset } from '#core/preset/schema.js';
 import { printable } from '#core/text/printable.js';
 import { table } from '#core/text/table.js';
@@ -20,7 +19,7 @@ export interface AgentStatus {
 /** Whether a preset's agent is there. It is found by its files and never run. */
 export function agentStatus(preset: Preset, host: Host): AgentStatus {
   try {
-    const { version, foundAt } = locateAgent(preset, host, writableHere(host));
+    const { version, foundAt } = locateAgent(preset, host);
     return { installed: true, version, path: foundAt };
   } catch (error) {
     if (!(error instanceof SbxError)) throw error;

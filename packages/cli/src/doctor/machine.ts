@@ -4,7 +4,7 @@ import { openOuterNetwork } from '#core/bwrap/outer-network.js';
 import { findBubblewrap, installAdvice } from '#core/bwrap/program.js';
 import { messageOf } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
-import { projectsHere } from '#core/project/root.js';
+import { writableHere } from '#core/project/root.js';
 
 export interface Check {
   name: string;
@@ -16,7 +16,7 @@ export interface Check {
 export async function checkBubblewrap(host: Host): Promise<Check> {
   const name = 'bubblewrap';
   try {
-    const { path } = findBubblewrap(host, projectsHere(host));
+    const { path } = findBubblewrap(host, writableHere(host));
     const { stdout } = await execa(path, ['--version'], { env: {}, extendEnv: false, reject: false });
     const version = /\d[\d.]*/.exec(stdout)?.[0] ?? '0';
     if (isAtLeast(version, '0.12')) return { name, status: 'ok', detail: `${path}, ${version}` };

@@ -6,7 +6,7 @@ import type { Host } from '#core/host/host.js';
 import { ancestors, expandPath, isWithin, realPath } from '#core/host/paths.js';
 import { findPrograms, isProgram, passesThrough, searchPath } from '#core/host/programs.js';
 import { firstBytes } from '#core/plan/installs.js';
-import { writableHere } from '#core/preset/places.js';
+import { writableHere } from '#core/project/root.js';
 import type { NpmInstall, Preset } from '#core/preset/schema.js';
 import { filesUnder } from '#core/project/tree.js';
 

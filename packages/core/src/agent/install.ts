@@ -5,7 +5,7 @@ import { lstat, randomName, readJson, removeTree } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { runNpm } from '../host/npm.js';
 import type { Preset } from '../preset/schema.js';
-import { projectsHere } from '../project/root.js';
+import { writableHere } from '../project/root.js';
 import { runChore } from '../run/chore.js';
 import { quoted } from '../text/printable.js';
 import { agentFolder, npmInstallOf } from './locate.js';
@@ -39,7 +39,7 @@ export async function installAgent(
       '--no-fund',
       '--engine-strict=false',
     ];
-    await runNpm(['install', ...flags, wanted], host, projectsHere(host)[0] ?? draft, draft);
+    await runNpm(['install', ...flags, wanted], host, writableHere(host)[0] ?? draft, draft);
     const root = join(draft, 'lib/node_modules', method.npm);
     if (method.download && !nativeBinary(method, root)) {
       const wrapper = [process.execPath, join(draft, 'bin', preset.command), '--version'];

@@ -5,7 +5,7 @@ import type { Host } from '../host/host.js';
 import { ancestors, expandPath, realPath } from '../host/paths.js';
 import { findPrograms, isProgram, passesThrough, searchPath } from '../host/programs.js';
 import type { NpmInstall, Preset } from '../preset/schema.js';
-import { projectsHere } from '../project/root.js';
+import { writableHere } from '../project/root.js';
 import { printable } from '../text/printable.js';
 import { findNode } from './node.js';
 import { isNativeProgram, nativeBinary, packageAround, packageTree, type NpmPackage } from './npm-layout.js';
@@ -33,7 +33,7 @@ export const npmInstallOf = (preset: Preset): NpmInstall | undefined =>
 
 /** The first usable install: on PATH, in sbx's own folder, or where an installer puts it. Never in the project. */
 export function locateAgent(preset: Preset, host: Host, alsoWritable: string[] = []): Agent {
-  const writable = [...projectsHere(host), ...alsoWritable];
+  const writable = [...writableHere(host), ...alsoWritable];
   const folders = [...searchPath(host.environment), join(agentFolder(preset, host), 'bin')];
   const installed = (preset.install ?? []).flatMap((method) =>
     'path' in method ? [expandPath(method.path, '/', host.home)] : [],

@@ -18,10 +18,10 @@ export async function startBubblewrap(
   outerNetwork: OuterNetwork | undefined,
 ): Promise<Sandbox> {
   const { plan, host } = launch;
-  const bubblewrap = findBubblewrap(
-    host,
-    plan.mounts.filter(({ kind, from }) => kind === 'writable' && !from).map(({ path }) => path),
-  );
+  const writable = plan.mounts
+    .filter(({ kind, from }) => kind === 'writable' && !from)
+    .map(({ path }) => path);
+  const bubblewrap = findBubblewrap(host, [plan.project, ...writable]);
   const made = (await outerNetwork?.ready) ?? { refusal: 'it needs Linux' };
   const outer = 'namespaces' in made ? made : undefined;
   const spawned = spawnBubblewrap(launch, bubblewrap, outer?.namespaces);

@@ -37,7 +37,7 @@ export async function buildPlan(request: Request, localModel?: string): Promise<
   const writable = [project, ...granted.filter(({ kind }) => kind === 'writable').map(({ path }) => path)];
   const programs = await programsFor(request, writable);
   const { agent, shell } = programs;
-  const protection = await protectProject(project, policy, host, await presetsBeside(preset, host));
+  const protection = await protectProject(project, policy, host, await presetsBeside(preset, host, writable));
 
   const storage = homeStorage(request, runFolder);
   const shown: Mount[] = [

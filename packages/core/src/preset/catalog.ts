@@ -2,8 +2,9 @@ import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
+import { writableHere } from '../project/root.js';
 import { bundledPresets, namesOf } from './bundled.js';
-import { presetFileAt, presetSources, refuseWritablePreset, writableHere } from './places.js';
+import { presetFileAt, presetSources, refuseWritablePreset } from './places.js';
 import type { Preset } from './schema.js';
 import type { Catalog } from './third-party.js';
 

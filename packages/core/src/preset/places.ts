@@ -5,7 +5,6 @@ import type { Host } from '../host/host.js';
 import { packageFolder } from '../host/installation.js';
 import { ancestors, expandPath } from '../host/paths.js';
 import { passesThrough, searchPath } from '../host/programs.js';
-import { findProject, whyTooBroad } from '../project/root.js';
 import { quoted } from '../text/printable.js';
 import { checkoutPresets } from './bundled.js';
 
@@ -74,12 +73,6 @@ function packagesIn(store: string): PresetSource[] {
       origin: name,
       stem: basename(name).slice(PACKAGE_PREFIX.length),
     }));
-}
-
-/** What a sandbox started here can write, as far as is known before the options are read. */
-export function writableHere(host: Host): string[] {
-  const project = findProject(host);
-  return whyTooBroad(project, host) ? [] : [project];
 }
 
 /** A preset decides what a sandbox may do, so no sandbox may decide what a preset says. */

@@ -2,8 +2,9 @@ import { messageOf, SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { realPath } from '../host/paths.js';
 import { printable, quoted } from '../text/printable.js';
+import { writableHere } from '../project/root.js';
 import { namesOf, type CatalogEntry } from './bundled.js';
-import { refuseWritablePreset, writableHere, type PresetSource } from './places.js';
+import { refuseWritablePreset, type PresetSource } from './places.js';
 import { checkedPreset, draftOf, openPresetFile, type PresetFile } from './read.js';
 import type { Preset } from './schema.js';
 

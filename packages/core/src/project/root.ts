@@ -54,7 +54,7 @@ export function refuseBroadProject(project: string, host: Host): void {
 }
 
 /** The project around the current folder, if it could be one. No program is taken from there, whatever runs. */
-export function projectsHere(host: Host): string[] {
+export function writableHere(host: Host): string[] {
   const project = findProject(host);
   return whyTooBroad(project, host) ? [] : [project];
 }

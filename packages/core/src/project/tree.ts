@@ -39,8 +39,12 @@ export class ProjectTree {
   #readAt = Date.now();
   #wereClosed?: Set<string>;
 
-  /** Plain files are kept only if `isNotable` says so, which keeps large projects cheap. */
-  constructor(root: string, isNotable: (name: string) => boolean) {
+  /**
+   * Plain files are kept only if `isNotable` says so, which keeps large projects cheap.
+   * `wereClosed` lists what could not be listed before a run. Any other such folder is opened up again.
+   */
+  constructor(root: string, isNotable: (name: string) => boolean, wereClosed?: string[]) {
+    this.#wereClosed = wereClosed && new Set(wereClosed);
     this.root = root;
     this.#isNotable = (name) => isNotable(name) || BUILDS_INTO_TARGET.includes(name);
   }

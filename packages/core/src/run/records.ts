@@ -89,7 +89,7 @@ export async function sweepDeadRuns(host: Host): Promise<{ project: string; chan
 function settleAfterCrash({ id, project, hostRun, trustedGit }: RunRecord, host: Host): HostRunChange[] {
   const files = hostRunFiles([]);
   const names = hostRunNames(files);
-  const found = findHostRun(new ProjectTree(project, (name) => names.has(name)), files);
+  const found = findHostRun(new ProjectTree(project, (name) => names.has(name), hostRun), files);
   const before = hostRun.map((path) => ({ path }));
   return settleChanges(before, found, { project, folder: setAsideFolderOf(id, host), trustedGit });
 }

@@ -3,7 +3,7 @@ import { agentFolder, locateAgent, type Agent } from '#core/agent/locate.js';
 import { SbxError } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
 import { passesThrough, searchPath } from '#core/host/programs.js';
-import { writableHere } from '#core/preset/places.js';
+import { writableHere } from '#core/project/root.js';
 import type { Preset } from '#core/preset/schema.js';
 import { verdict, type Check } from './report.js';
 
