@@ -49,7 +49,7 @@ test('a home lasts for its project and agent, for an agent, or for one run (pitf
   assert.deepEqual(await listed(), []);
 });
 
-test("the user's instructions and settings are copied through links, without credentials (case 11)", async () => {
+test("the user's instructions and settings are copied through links, without credentials", async () => {
   const { me, shell } = twoProjects();
   const settings = {
     theme: 'dark',

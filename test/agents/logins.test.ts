@@ -16,7 +16,7 @@ const credentialOfLastTurn = () => {
 };
 
 test(
-  "Claude Code's login serves every project, and a refresh in one reaches another that is running (cases 15 to 17)",
+  "Claude Code's login serves every project, and a refresh in one reaches another that is running",
   needs('tmux', 'claude'),
   async () => {
     const me = user({ 'one/a': '', 'two/a': '' }, { PATH: pathWith(lab, 'claude'), ANTHROPIC_API_KEY: KEY });
@@ -48,7 +48,7 @@ test(
   },
 );
 
-test("Copilot's login opens github.com for that step only (case 16)", needs('tmux', 'copilot'), async () => {
+test("Copilot's login opens github.com for that step only", needs('tmux', 'copilot'), async () => {
   const me = user({}, { PATH: pathWith(lab, 'copilot') });
   const reachesLogin = async () =>
     assertRan(await me.sbx(['why', 'POST https://github.com/login/device/code', 'copilot'])).includes(

@@ -63,20 +63,20 @@ const CLIENTS = [
     forEachHost(`python3 -c 'import os, urllib.request as u; u.urlopen(os.environ["URL"])'`),
   ],
   [
-    'Node 24 (case 37)',
+    'Node 24',
     ['node'],
     ['node'],
     forEachHost(`node -e 'fetch(process.env.URL).then(() => https.get(process.env.URL, (r) => r.resume()))'`),
   ],
-  ['Java (case 38)', ['java'], [], forEachHost('java Get.java $URL')],
-  ['Maven 3.8 (case 38)', ['mvn'], [], MAVEN],
-  ['Maven 3.9 (case 38)', ['maven'], ['maven'], MAVEN],
-  ['Gradle (case 38)', ['gradle'], ['gradle'], 'gradle --no-daemon -q fetch'],
+  ['Java', ['java'], [], forEachHost('java Get.java $URL')],
+  ['Maven 3.8', ['mvn'], [], MAVEN],
+  ['Maven 3.9', ['maven'], ['maven'], MAVEN],
+  ['Gradle', ['gradle'], ['gradle'], 'gradle --no-daemon -q fetch'],
 ];
 
 for (const [name, required, tools, script] of CLIENTS) {
   test(
-    `${name} uses the proxy, and trusts both the host's extra CA and the run's (case 32)`,
+    `${name} uses the proxy, and trusts both the host's extra CA and the run's`,
     needs(...required),
     async () => {
       const me = user(FILES, { PATH: pathWith(lab, ...tools), TOKEN: 'the-real-token' });
@@ -92,7 +92,7 @@ for (const [name, required, tools, script] of CLIENTS) {
   );
 }
 
-test("the usual roots are kept beside the run's, and loopback skips the proxy (case 36)", async () => {
+test("the usual roots are kept beside the run's, and loopback skips the proxy", async () => {
   const script =
     'grep -c BEGIN $SSL_CERT_FILE /etc/ssl/certs/ca-certificates.crt | cut -d: -f2; echo $NO_PROXY $no_proxy';
   const [inside, system, noProxy] = assertRan(

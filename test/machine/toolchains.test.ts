@@ -14,7 +14,7 @@ const MISE = '.local/share/mise';
 
 /** Each layout makes `tool` print "works" the way its manager would, and has credentials nearby. */
 const LAYOUTS = {
-  'nvm, with a global package (case 12)': {
+  'nvm, with a global package': {
     path: `${NVM}/bin`,
     files: {
       [`${NVM}/lib/node_modules/p/bin/cli`]: besideBin('native/helper'),
@@ -23,7 +23,7 @@ const LAYOUTS = {
     },
     links: { [`${NVM}/bin/tool`]: '../lib/node_modules/p/bin/cli' },
   },
-  'fnm, through its link for one shell (case 13)': {
+  'fnm, through its link for one shell': {
     path: '.local/state/fnm_multishells/1_2/bin',
     files: { [`${FNM}/bin/tool`]: besideBin('lib/data'), [`${FNM}/lib/data`]: 'works' },
     links: {
@@ -48,7 +48,7 @@ const LAYOUTS = {
       '.tool-versions': 't 1.0',
     },
   },
-  'mise (case 13)': {
+  mise: {
     path: `${MISE}/shims`,
     files: {
       '.local/bin/mise': prints(
@@ -96,7 +96,7 @@ const LAYOUTS = {
       'miniconda3/.condarc': 'canary',
     },
   },
-  'Homebrew (case 14)': {
+  Homebrew: {
     path: '.linuxbrew/bin',
     files: {
       '.linuxbrew/Cellar/t/1/bin/tool': prints('$HOME/.linuxbrew/opt/library/data'),
@@ -118,7 +118,7 @@ const LAYOUTS = {
     },
     links: { '.local/bin/tool': '~/.local/share/pipx/venvs/t/bin/tool' },
   },
-  'a Stow link in ~/bin (case 11)': {
+  'a Stow link in ~/bin': {
     path: 'bin',
     files: {
       'dotfiles/scripts/tool': '#!/bin/sh\nprintf works',
@@ -150,7 +150,7 @@ for (const [name, { path, files, links = {} }] of Object.entries(LAYOUTS)) {
   });
 }
 
-test('a Nix profile runs inside (case 21)', async () => {
+test('a Nix profile runs inside', async () => {
   const nix = write(`${lab.root}/nix`, {
     'store/abc-tool/bin/tool': prints('/nix/store/def-data/data'),
     'store/def-data/data': 'works',
@@ -188,7 +188,7 @@ test("conda's real Node, and a real virtual environment, run inside", needs('nod
   assert.equal(assertRan(await me.inside(script, [], { env })), `24\n${me.home}/venv\n${me.project}/.venv\n`);
 });
 
-test("pnpm's store is outside the project, localhost resolves, and a linked ~/.aws does no harm (cases 10, 22 and 23)", async () => {
+test("pnpm's store is outside the project, localhost resolves, and a linked ~/.aws does no harm", async () => {
   const me = user();
   await me.host('ln -s /mnt/c/Users/me/.aws ~/.aws');
   const script = 'cat ~/.config/pnpm/rc; getent ahostsv4 localhost | head -c 9; ls -d /mnt 2>/dev/null; true';

@@ -130,35 +130,31 @@ for (const [name, flags, wrapper] of [
   });
 }
 
-test(
-  'git clone over ssh works with a rule and a key, and not without (case 39)',
-  needs('sshd', 'ssh'),
-  async () => {
-    const me = user();
-    const key = join(me.home, '.ssh/id_ed25519');
-    await me.host(`mkdir ~/.ssh ~/source; ssh-keygen -q -t ed25519 -N '' -f ${key}; cd ~/source; echo hi > a.txt; ${GIT_INIT}
+test('git clone over ssh works with a rule and a key, and not without', needs('sshd', 'ssh'), async () => {
+  const me = user();
+  const key = join(me.home, '.ssh/id_ed25519');
+  await me.host(`mkdir ~/.ssh ~/source; ssh-keygen -q -t ed25519 -N '' -f ${key}; cd ~/source; echo hi > a.txt; ${GIT_INIT}
     echo "git.test $(cat ${key}.pub)" > ~/.ssh/known_hosts`);
-    const address = lab.resolve('git.test');
-    const settings = [
-      `ListenAddress=${address}`,
-      `AuthorizedKeysFile=${key}.pub`,
-      'StrictModes=no',
-      'PidFile=none',
-    ];
-    lab.spawn([
-      '/usr/sbin/sshd',
-      '-D',
-      '-f',
-      '/dev/null',
-      '-h',
-      key,
-      ...settings.map((setting) => `-o${setting}`),
-    ]);
-    await lab.waitForPort(address, 22);
+  const address = lab.resolve('git.test');
+  const settings = [
+    `ListenAddress=${address}`,
+    `AuthorizedKeysFile=${key}.pub`,
+    'StrictModes=no',
+    'PidFile=none',
+  ];
+  lab.spawn([
+    '/usr/sbin/sshd',
+    '-D',
+    '-f',
+    '/dev/null',
+    '-h',
+    key,
+    ...settings.map((setting) => `-o${setting}`),
+  ]);
+  await lab.waitForPort(address, 22);
 
-    const script = `git clone -q git.test:${me.home}/source /tmp/copy && cat /tmp/copy/a.txt`;
-    const files = ['--ro', key, '--ro', '~/.ssh/known_hosts'];
-    assertRan(await me.inside(script, files), 128);
-    assert.equal(assertRan(await me.inside(script, [...files, '--allow', 'git.test:22'])), 'hi\n');
-  },
-);
+  const script = `git clone -q git.test:${me.home}/source /tmp/copy && cat /tmp/copy/a.txt`;
+  const files = ['--ro', key, '--ro', '~/.ssh/known_hosts'];
+  assertRan(await me.inside(script, files), 128);
+  assert.equal(assertRan(await me.inside(script, [...files, '--allow', 'git.test:22'])), 'hi\n');
+});

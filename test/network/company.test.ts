@@ -8,7 +8,7 @@ import { needs } from '../support/tools.js';
 const { lab, user } = await openMachine();
 
 test(
-  "allowed traffic goes through the company's Squid, whose password stays outside (case 31)",
+  "allowed traffic goes through the company's Squid, whose password stays outside",
   needs('squid', 'openssl'),
   async () => {
     for (const host of ['docs.test', 'direct.test', 'other.test', 'api.openai.com']) await lab.serve(host);

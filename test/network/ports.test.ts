@@ -5,7 +5,7 @@ import { assertRan, openMachine } from '../support/machine.js';
 const { lab, user } = await openMachine();
 const reply = (socket) => socket.on('error', () => {}).end('from the host');
 
-test("--host-port reaches either family of the host's loopback, and only that port (case 34)", async () => {
+test("--host-port reaches either family of the host's loopback, and only that port", async () => {
   await lab.listen('::1', 4001, reply);
   await lab.listen('127.0.0.1', 4002, reply);
   const script =
@@ -25,7 +25,7 @@ test('a model on the LAN needs its address listed', async () => {
   );
 });
 
-test("--publish shows a server on the host's loopback alone, with half-close (cases 17 and 35)", async () => {
+test("--publish shows a server on the host's loopback alone, with half-close", async () => {
   const server = `require('net').createServer({ allowHalfOpen: true }, (socket) => {
     let count = 0;
     socket.on('data', (chunk) => (count += chunk.length)).on('end', () => socket.end('got ' + count)).write('hello, ');
@@ -54,7 +54,7 @@ test("--publish shows a server on the host's loopback alone, with half-close (ca
   assertRan(await open.end());
 });
 
-test("the command's first action can be a request (case 30)", async () => {
+test("the command's first action can be a request", async () => {
   await lab.serve('docs.test');
   const me = user();
   const runs = await Promise.all(

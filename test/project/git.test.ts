@@ -13,18 +13,9 @@ const SUBMODULE = `${REPOSITORY('library')}; ${REPOSITORY('main')}; cd main; git
 /** A name, how to make the layout, where to start, and the work tree to try. */
 const LAYOUTS = [
   ['a plain repository', REPOSITORY('main'), 'main'],
-  ['a subfolder (case 3)', `${REPOSITORY('main')}; mkdir -p main/apps/x`, 'main/apps/x', '../..'],
-  [
-    'a folder of repositories (case 4)',
-    `${REPOSITORY('all/one')}; ${REPOSITORY('all/deep/two')}`,
-    'all',
-    'deep/two',
-  ],
-  [
-    'a linked worktree (cases 1 and 2)',
-    `${REPOSITORY('main')}; git -C main worktree add -q ../linked`,
-    'linked',
-  ],
+  ['a subfolder', `${REPOSITORY('main')}; mkdir -p main/apps/x`, 'main/apps/x', '../..'],
+  ['a folder of repositories', `${REPOSITORY('all/one')}; ${REPOSITORY('all/deep/two')}`, 'all', 'deep/two'],
+  ['a linked worktree', `${REPOSITORY('main')}; git -C main worktree add -q ../linked`, 'linked'],
   [
     'a worktree inside the checkout',
     `${REPOSITORY('main')}; git -C main worktree add -q trees/a`,
@@ -57,7 +48,7 @@ for (const [name, make, start, tree = '.'] of LAYOUTS) {
   });
 }
 
-test("a worktree does not show the main checkout's files (case 2)", async () => {
+test("a worktree does not show the main checkout's files", async () => {
   const me = user();
   await me.host(`${REPOSITORY('main')}; git -C main worktree add -q ../linked`);
   assert.equal(

@@ -12,7 +12,7 @@ const readable = async (me, flags) =>
     .slice(0, -1);
 const canaries = (paths) => Object.fromEntries(paths.map((path) => [path, 'canary']));
 
-test('secrets are hidden at any depth; templates, source folders and CA bundles are not (case 7)', async () => {
+test('secrets are hidden at any depth; templates, source folders and CA bundles are not', async () => {
   const hidden = [
     '.env',
     '.env.local',
@@ -80,7 +80,7 @@ test('--hide and --reveal take names, paths and folders', async () => {
   assert.match((await me.inside('true', ['--hide', '*.typo'])).stderr, /--hide "\*\.typo" hides nothing/);
 });
 
-test('a tracked, unmodified file stays visible with a warning, so git status is clean (case 7)', async () => {
+test('a tracked, unmodified file stays visible with a warning, so git status is clean', async () => {
   const me = user(canaries(['.env.test', '.env.staging', 'secrets/.gitkeep']));
   await me.host(`${GIT_INIT}; echo canary > secrets/token`);
   const result = await me.inside('git status --short');
@@ -142,7 +142,7 @@ test('the run ends if a replaced secret cannot be hidden again', async () => {
   assert.match(result.stderr, /\.env" was replaced and could not be protected again/);
 });
 
-test('a folder of thousands is one mask; thousands of masks are refused by pattern (cases 8 and 9)', async () => {
+test('a folder of thousands is one mask; thousands of masks are refused by pattern', async () => {
   const me = user(canaries(Array.from({ length: 1500 }, (_, index) => `dumps/${index}.sql`)));
   const refused = await me.inside('true', ['--hide', '*.sql']);
   assertRan(refused, 125);

@@ -56,7 +56,7 @@ for (const [name, { env = {}, wrapper, options = {} }] of Object.entries(MACHINE
       );
     });
 
-    test('an allowed name that resolves to a private address needs --allow-private (pitfall 4, case 33)', async () => {
+    test('an allowed name that resolves to a private address needs --allow-private (pitfall 4)', async () => {
       const refused = await user().inside('curl -s https://inner.test', ['--allow', 'inner.test']);
       assertRan(refused, 56);
       assert.match(refused.stderr, /10\.1\.2\.3.*\n[^]*--allow-private inner\.test/);

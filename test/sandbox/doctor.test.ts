@@ -45,18 +45,11 @@ test('doctor says what is lost without capture', async () => {
   assert.match(capture.detail, /just as closed.*ssh/);
 });
 
-test(
-  'an old bubblewrap loses no protection, and is named (pitfall 13, case 19)',
-  needs('bwrap-0.4'),
-  async () => {
-    const result = await user({}, { SBX_BWRAP: join(toolBin('bwrap-0.4'), 'bwrap') }).sbx([
-      'doctor',
-      '--json',
-    ]);
-    assertRan(result);
-    assert.match(checksOf(result).bubblewrap.detail, /0\.4\.1, is old/);
-  },
-);
+test('an old bubblewrap loses no protection, and is named (pitfall 13)', needs('bwrap-0.4'), async () => {
+  const result = await user({}, { SBX_BWRAP: join(toolBin('bwrap-0.4'), 'bwrap') }).sbx(['doctor', '--json']);
+  assertRan(result);
+  assert.match(checksOf(result).bubblewrap.detail, /0\.4\.1, is old/);
+});
 
 test('a missing bubblewrap gets the install command, and one in the project is never used (pitfall 26)', async () => {
   const me = user({
@@ -84,11 +77,11 @@ test('user namespaces that are off get the setting that turns them on', async ()
   await assertDiagnosed(user({}, {}, limited), /sysctl user\.max_user_namespaces|--security-opt/);
 });
 
-test('a container that masks /proc gets the options that it needs (case 20)', async () => {
+test('a container that masks /proc gets the options that it needs', async () => {
   await assertDiagnosed(user({}, {}, replacing({ '/proc/cpuinfo': '/dev/null' })), /systempaths=unconfined/);
 });
 
-test("AppArmor's message leads to its profile, never to a shared network (case 18)", async () => {
+test("AppArmor's message leads to its profile, never to a shared network", async () => {
   const said = 'bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted';
   write(lab.root, { 'ubuntu/bwrap': `#!/bin/sh\necho '${said}' >&2; exit 1` });
   const me = user({}, { SBX_BWRAP: join(lab.root, 'ubuntu/bwrap') }, captureForbidden());

@@ -50,7 +50,7 @@ for (const [signal, status] of [
   ['SIGHUP', 129],
   ['SIGKILL', null],
 ]) {
-  test(`after ${signal} nothing survives, and the project is as it was (cases 6, 24 and 29)`, async () => {
+  test(`after ${signal} nothing survives, and the project is as it was`, async () => {
     const me = user({ '.vscode/tasks.json': '{}', 'deep/er/.env': 'A=1', 'secrets/token': 't' });
     await me.host(GIT_INIT);
     const before = snapshot(me.project);

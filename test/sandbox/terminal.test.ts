@@ -5,25 +5,21 @@ import { needs } from '../support/tools.js';
 
 const { user } = await openMachine();
 
-test(
-  'in cooked mode only the command acts on Ctrl-C, and it sees a resize (cases 25, 26 and 28)',
-  needs('tmux'),
-  async () => {
-    const script = `trap 'echo caught $((++count))' INT; trap 'echo size $(stty size)' WINCH
+test('in cooked mode only the command acts on Ctrl-C, and it sees a resize', needs('tmux'), async () => {
+  const script = `trap 'echo caught $((++count))' INT; trap 'echo size $(stty size)' WINCH
     echo ready; read -r line; echo "read $line"; while [ "$count" != 2 ]; do sleep 0.05; done; exit 3`;
-    const terminal = await user({ 'app.sh': script }).terminal();
-    terminal.type('sbx run -- bash app.sh; echo status $?');
-    await terminal.waitFor(/^ready/m);
-    terminal.type('hello');
-    await terminal.waitFor(/read hello/);
-    terminal.resize(90, 30);
-    await terminal.waitFor(/size 30 90/);
-    terminal.press('C-c');
-    assert.doesNotMatch(await terminal.waitFor(/caught 1/), /status \d/);
-    terminal.press('C-c');
-    await terminal.waitFor(/status 3/);
-  },
-);
+  const terminal = await user({ 'app.sh': script }).terminal();
+  terminal.type('sbx run -- bash app.sh; echo status $?');
+  await terminal.waitFor(/^ready/m);
+  terminal.type('hello');
+  await terminal.waitFor(/read hello/);
+  terminal.resize(90, 30);
+  await terminal.waitFor(/size 30 90/);
+  terminal.press('C-c');
+  assert.doesNotMatch(await terminal.waitFor(/caught 1/), /status \d/);
+  terminal.press('C-c');
+  await terminal.waitFor(/status 3/);
+});
 
 test('Ctrl-C ends a command that does not catch it', needs('tmux'), async () => {
   const terminal = await user().terminal();
@@ -33,17 +29,13 @@ test('Ctrl-C ends a command that does not catch it', needs('tmux'), async () => 
   await terminal.waitFor(/status 130/);
 });
 
-test(
-  'a command that stops only itself gives the shell back, and fg resumes it (case 27)',
-  needs('tmux'),
-  async () => {
-    const terminal = await user().terminal();
-    terminal.type(`sbx run -- sh -c 'kill -STOP $$; echo resumed'`);
-    await terminal.waitFor(/Stopped/);
-    terminal.type('fg; echo status $?');
-    await terminal.waitFor(/^resumed\nstatus 0/m);
-  },
-);
+test('a command that stops only itself gives the shell back, and fg resumes it', needs('tmux'), async () => {
+  const terminal = await user().terminal();
+  terminal.type(`sbx run -- sh -c 'kill -STOP $$; echo resumed'`);
+  await terminal.waitFor(/Stopped/);
+  terminal.type('fg; echo status $?');
+  await terminal.waitFor(/^resumed\nstatus 0/m);
+});
 
 test('sbx shell has job control of its own', needs('tmux'), async () => {
   const terminal = await user().terminal({ env: { SHELL: '/bin/bash' } });

@@ -138,6 +138,6 @@ test(`SIGKILL at ${size.kills} random moments leaves no process, no change and n
   assert.deepEqual(readdirSync(join(me.home, '.local/state/sbx/runs')), []);
 });
 
-test(`a stream stays open through ${size.silence} s of silence (case 40)`, async () => {
+test(`a stream stays open through ${size.silence} s of silence`, async () => {
   assert.equal(assertRan(await silent), 'still open');
 });

@@ -17,7 +17,7 @@ const CASES = [
   ["Can't find source path /gone", { inContainer: true }, /Check the paths/],
 ];
 
-test('each failure of bubblewrap gets its own fix (cases 18 to 20)', () => {
+test('each failure of bubblewrap gets its own fix', () => {
   for (const [output, facts, fix] of CASES) assert.match(diagnose(`bwrap: ${output}`, facts).message, fix);
 });
 

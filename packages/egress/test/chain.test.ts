@@ -66,7 +66,7 @@ async function startSquid(t: TestContext) {
   return (password: string) => `http://me:${password}@127.0.0.1:${port}`;
 }
 
-test('allowed traffic is chained by name through the host proxy, whose password stays outside (case 31)', async (t) => {
+test('allowed traffic is chained by name through the host proxy, whose password stays outside', async (t) => {
   if (lacks(t, 'squid')) return;
   const squid = await startSquid(t);
   const environment = { https_proxy: squid('p%40ss'), HTTP_PROXY: squid('p%40ss'), NO_PROXY: 'direct.test' };

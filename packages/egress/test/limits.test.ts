@@ -34,7 +34,7 @@ test('a head over 64 KiB gets a 431', async (t) => {
   }
 });
 
-test('a slow handshake is ended, but an open tunnel may be silent for ever (case 40)', async (t) => {
+test('a slow handshake is ended, but an open tunnel may be silent for ever', async (t) => {
   const port = await echoServer(t);
   const proxy = await startProxy(t, { allow: ['a.test:*'], limits: { handshakeTime: 400 } });
   const silent = await tunnel(proxy, `a.test:${port}`);

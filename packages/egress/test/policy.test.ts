@@ -92,7 +92,7 @@ test('private addresses need an address rule or an opt-in (pitfall 4)', () => {
   }
 });
 
-test('link-local and metadata addresses are refused whatever the rules say (case 33)', () => {
+test('link-local and metadata addresses are refused whatever the rules say', () => {
   const addresses = [
     '169.254.169.254',
     '100.100.100.200',

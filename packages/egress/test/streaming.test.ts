@@ -45,7 +45,7 @@ test('a reply that echoes the key does not reveal it, compressed or not', async 
 });
 
 for (const coding of ['identity', 'gzip']) {
-  test(`each event is passed on before the next exists, and a split key is still masked: ${coding} (case 40)`, async (t) => {
+  test(`each event is passed on before the next exists, and a split key is still masked: ${coding}`, async (t) => {
     const gzip = zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH });
     let stream: ServerResponse | zlib.Gzip = gzip;
     const lab = await startIntercepted(t, (_request, response) => {
@@ -106,7 +106,7 @@ test('a warm connection is reused, and redialled when the server drops it', asyn
   }
 });
 
-test('a WebSocket gets the key, carries frames both ways and cannot echo the key (case 40)', async (t) => {
+test('a WebSocket gets the key, carries frames both ways and cannot echo the key', async (t) => {
   const lab = await startIntercepted(t);
   const frame = (first: number, text: string) => String.fromCharCode(first, text.length) + text;
   const fragments = (key: string) =>

@@ -38,7 +38,7 @@ test('a NUL or other stray byte in a host is refused before any lookup (pitfall 
   assert.equal((await tunnel(proxy, `b.test.a.test:${port}`)).status, 200);
 });
 
-test('a name that resolves to a private, own or denied address is not dialled (pitfall 4, case 33)', async (t) => {
+test('a name that resolves to a private, own or denied address is not dialled (pitfall 4)', async (t) => {
   const port = await echoServer(t, '127.0.0.1');
   const own = await echoServer(t);
   const names = { 'lo.test': ['::ffff:127.0.0.1'], 'denied.test': ['198.51.100.1'] };
@@ -73,7 +73,7 @@ test('of several addresses, only checked ones are tried, and the one that answer
   assert.equal(proxy.decisions[0]?.address, SERVER);
 });
 
-test('a slow address is not abandoned when the next attempt starts (case 42)', async () => {
+test('a slow address is not abandoned when the next attempt starts', async () => {
   const sockets: Socket[] = [];
   const open = () => sockets[sockets.push(new Socket()) - 1]!;
   const owner = Object.assign(new EventEmitter(), { destroyed: false });
@@ -140,7 +140,7 @@ test('a server that speaks first is heard, and a half-closed client gets its rep
   assert.match(await exchange(proxy, `CONNECT a.test:${port} HTTP/1.0\r\n\r\n`), /200 .*hello\ngot $/s);
 });
 
-test('a reset during the decision or after a refusal does no harm (case 41)', async (t) => {
+test('a reset during the decision or after a refusal does no harm', async (t) => {
   const port = await echoServer(t);
   const proxy = await startProxy(t, { allow: ['a.test:*'] });
   for (const start of [
