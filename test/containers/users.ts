@@ -4,7 +4,7 @@ import { linkOrCopy } from '../support/bed-engines.js';
 import { baseRoot } from '../support/container-bed.js';
 import { assertRan, eventually, write } from '../support/machine.js';
 
-export const TIME_LIMIT = { timeout: 180_000 };
+export const TIME_LIMIT = { timeout: 300_000 };
 
 /** The options that choose a back end in this bed. */
 export function backendFlags(bed, name) {

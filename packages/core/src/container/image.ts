@@ -97,6 +97,7 @@ export async function buildAgentImage(
       const advice = `Try another base, or an image that has ${agent.command}, with --image.`;
       throw new SbxError('setup-failed', `${client.name} could not build ${name} (${complaint}). ${advice}`);
     }
+    progress(`built ${name}. Its first start may take a while.`);
   } finally {
     removeTree(context);
   }
