@@ -57,7 +57,7 @@ export async function run({
   ...options
 }: RunOptions): Promise<RunResult> {
   signal?.throwIfAborted();
-  const backend = openBackend();
+  const backend = openBackend(onNotice);
   let stop = (): void => {};
   const onAbort = (): void => stop();
   signal?.addEventListener('abort', onAbort);

@@ -138,7 +138,9 @@ function aboutPath(text: string, mounts: Mount[], host: Host): Answer {
   const mount = [target, ...ancestors(target)]
     .map((path) => mounts.find((each) => each.path === path))
     .find(Boolean);
-  if (!mount || mount.role === 'home' || mount.kind === 'scratch') {
+  // An image or a root folder has its own files at these paths.
+  const isReplaced = mount?.path === '/' || mount?.source === '--rootfs';
+  if (!mount || isReplaced || mount.role === 'home' || mount.kind === 'scratch') {
     const explanation =
       mount?.role === 'home'
         ? 'The sandbox has a private home in place of yours.'

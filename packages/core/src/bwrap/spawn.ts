@@ -64,12 +64,16 @@ export function spawnBubblewrap(
   // Ctrl-C reaches the whole process group, and would end bubblewrap before the agent has had its say.
   const env = findSystemProgram('env') ?? '/usr/bin/env';
   const canShield = optionsOf(env)('default-signal');
+  // On a root folder, the host's Node is at another path.
+  const node =
+    plan.mounts.find(({ kind, from }) => kind === 'read-only' && from === process.execPath)?.path ??
+    process.execPath;
   const line = [
     ...(canShield ? [env, `--ignore-signal=${GROUP_SIGNALS.join(',')}`] : []),
     ...[bubblewrap.path, ...[ARGUMENTS, ...strays].flatMap((number) => ['--args', String(number)]), '--'],
     ...(canShield ? [env, `--default-signal=${GROUP_SIGNALS.join(',')}`] : []),
     ...['/bin/sh', '-c', gateScript(!outer), 'sbx'],
-    ...(outer ? [] : [env, '-i', `NODE_CHANNEL_FD=${CHANNEL}`, process.execPath, ...SOCKET_MAKER_ARGUMENTS]),
+    ...(outer ? [] : [env, '-i', `NODE_CHANNEL_FD=${CHANNEL}`, node, ...SOCKET_MAKER_ARGUMENTS]),
     ...plan.command,
   ];
   const [program, args] = outer?.enter(line) ?? [line[0] ?? '', line.slice(1)];

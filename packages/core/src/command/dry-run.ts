@@ -25,6 +25,7 @@ export function describePlan(plan: Plan): string {
       entry.reason ?? '',
     ]);
   const system = mounts.filter(({ role }) => role === 'system');
+  const usr = system.find(({ path }) => path === '/usr');
   const sections: [string, string[][]][] = [
     ['Command', [[plan.command.map(shellWord).join(' ')]]],
     [
@@ -48,7 +49,16 @@ export function describePlan(plan: Plan): string {
     [
       'Files (nothing else exists inside)',
       [
-        ['read-only', `/usr and ${system.length - 1} system paths`, 'sbx', 'listed by --json'],
+        ...(usr
+          ? [
+              [
+                'read-only',
+                `${usr.from ?? usr.path} and ${system.length - 1} system paths`,
+                usr.source,
+                'listed by --json',
+              ],
+            ]
+          : []),
         ...mounts
           .filter(({ role }) => role !== 'system')
           .map(({ kind, path, source, reason }) => [kind, path, source, reason]),

@@ -89,7 +89,7 @@ export async function runWithOffers(
   flags: RunFlags,
   opened?: Backend,
 ): Promise<number> {
-  const backend = opened ?? openBackend();
+  const backend = opened ?? openBackend(say);
   const offered = new Set<string>();
   try {
     for (let current = settings; ;) {
