@@ -4,7 +4,7 @@ import { licenceNotices } from './licences.js';
 
 // These and all that they import make one chunk, whose compiled form is cached.
 const EVERY_START =
-  /(cli\/src\/(start|commands\/presets)|core\/src\/(command\/(run|preset-command)|bwrap\/backend))\.ts$/;
+  /(cli\/src\/(program|commands\/presets)|core\/src\/(command\/(run|preset-command)|bwrap\/backend))\.ts$/;
 
 /**
  * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are
@@ -32,7 +32,12 @@ export async function bundle(
       format: 'cjs',
       entryFileNames: '[name].cjs',
       chunkFileNames: (chunk) => (chunk.name === 'start' ? 'start.cjs' : '[name]-[hash].cjs'),
-      codeSplitting: { groups: [{ name: 'start', test: EVERY_START }] },
+      codeSplitting: {
+        groups: [
+          { name: 'early', test: /command\/early-start\.ts$/, priority: 1 },
+          { name: 'start', test: EVERY_START },
+        ],
+      },
       minify: true,
       keepNames: false,
       dynamicImportInCjs: false,

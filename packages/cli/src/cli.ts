@@ -1,4 +1,5 @@
-import { loadStartChunk } from '#core/command/code-cache.js';
+import { begin } from '#core/command/early-start.js';
 
-const storeCode = loadStartChunk();
-void import('./start.js').then(({ start }) => start(process.argv.slice(2), storeCode));
+begin(['run', 'shell'].includes(process.argv[2] ?? ''), async (words, backend) =>
+  (await import('./program.js')).dispatch(words, backend),
+);

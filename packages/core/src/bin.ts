@@ -1,9 +1,8 @@
-import { loadStartChunk } from './command/code-cache.js';
+import { begin } from './command/early-start.js';
 
 /** What a preset package's bin calls: `sbx run <name>` with this process's arguments. */
 export function runPreset(name: string): void {
-  const storeCode = loadStartChunk();
-  void import('./command/preset-command.js').then(({ startPreset }) =>
-    startPreset(name, process.argv.slice(2), storeCode),
+  begin(true, async (words, backend) =>
+    (await import('./command/preset-command.js')).runPresetCommand(name, words, backend),
   );
 }

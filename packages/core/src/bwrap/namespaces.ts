@@ -2,7 +2,7 @@ import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { findSystemProgram } from '../host/programs.js';
 import { printable } from '../text/printable.js';
-import { SOCKET_MAKER_ARGUMENTS } from './socket-maker.js';
+import { quickestSocketMaker } from './socket-maker-programs.js';
 
 /**
  * The user and network namespaces that own a sandbox, held open. A program that enters them has every
@@ -43,7 +43,7 @@ export class Namespaces {
   }
 
   startSocketMaker(): ChildProcess {
-    const [program, args] = this.enter([process.execPath, ...SOCKET_MAKER_ARGUMENTS]);
+    const [program, args] = this.enter(quickestSocketMaker());
     return spawn(program, args, {
       env: {},
       cwd: '/',

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { findSystemProgram } from '../host/programs.js';
 import { CAPTURE_POOL } from '../run/sandbox.js';
 import { Namespaces } from './namespaces.js';
-import { SOCKET_MAKER_ARGUMENTS, SocketMaker } from './socket-maker.js';
+import { SocketMaker } from './socket-maker.js';
+import { quickestSocketMaker } from './socket-maker-programs.js';
 
 /** A network namespace made ahead of bubblewrap, in which low ports and routes can be set up for capture. */
 export interface OuterNetwork {
@@ -13,13 +14,14 @@ export interface OuterNetwork {
 
 // Without an address, libc takes IPv4 to be off. The route makes the whole pool local.
 // The line on standard output says that the namespaces exist.
-const SET_UP = `"$0" -batch - <<END && echo && exec "$@"
+const SET_UP = `{ "$0" -batch - <<END && echo || kill $$; } &
 link set lo up
 address add ${CAPTURE_POOL.replace(/\d+$/, '32')} dev lo
 route add local ${CAPTURE_POOL} dev lo
-END`;
+END
+exec "$@"`;
 
-/** Starts at once, so that its Node boots while the launcher reads the project. */
+/** Starts at once, so that it gets ready while the launcher reads the project. */
 export function openOuterNetwork(): OuterNetwork {
   const [unshare, nsenter, ip] = ['unshare', 'nsenter', 'ip'].map(findSystemProgram);
   if (!unshare || !nsenter || !ip) {
@@ -28,7 +30,7 @@ export function openOuterNetwork(): OuterNetwork {
       : 'ip (iproute2) is not installed';
     return { ready: Promise.resolve({ refusal }), close: () => {} };
   }
-  const script = ['/bin/sh', '-c', SET_UP, ip, process.execPath, ...SOCKET_MAKER_ARGUMENTS];
+  const script = ['/bin/sh', '-c', SET_UP, ip, ...quickestSocketMaker()];
   const child = spawn(unshare, ['--map-root-user', '--net', '--', ...script], {
     env: {},
     cwd: '/',

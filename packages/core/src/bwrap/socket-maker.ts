@@ -1,27 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket as DatagramSocket } from 'node:dgram';
 import type { Server, Socket } from 'node:net';
-
-/**
- * Runs in the sandbox's network namespace, opens sockets and passes them out over Node's IPC channel. A socket
- * stays in the namespace where it was made, so the launcher then serves the sandbox with nothing in between.
- */
-export const SOCKET_MAKER_ARGUMENTS = [
-  '--jitless',
-  '--no-expose-wasm',
-  '--v8-pool-size=1',
-  '-e',
-  `const net = require('node:net');
-process.on('disconnect', () => process.exit()).on('message', ({ id, kind, address, port }) => {
-  const pass = () => process.send({ id }, socket, () => kind === 'connect' || socket.close());
-  const socket =
-    kind === 'listen' ? net.createServer().listen({ host: address, port, backlog: 4096, ipv6Only: true }, pass)
-    : kind === 'connect' ? new net.Socket({ allowHalfOpen: true }).pause().connect(port, address, pass)
-    : require('node:dgram').createSocket(address.includes(':') ? 'udp6' : 'udp4').bind(port, address, pass);
-  socket.on('error', ({ code }) => process.send({ id, code }));
-});
-`,
-];
+import { getSystemErrorName } from 'node:util';
 
 interface Sockets {
   listen: Server;
@@ -29,7 +9,10 @@ interface Sockets {
   bind: DatagramSocket;
 }
 
-/** The launcher's end of the conversation with one socket maker. */
+/**
+ * The launcher's end of the conversation with one socket maker. A socket stays in the namespace where it was made,
+ * so the launcher then serves the sandbox with nothing in between.
+ */
 export class SocketMaker {
   readonly #process: ChildProcess;
   readonly #waiting = new Map<number, { resolve: (socket: never) => void; reject: (error: Error) => void }>();
@@ -37,7 +20,8 @@ export class SocketMaker {
 
   constructor(child: ChildProcess) {
     this.#process = child;
-    child.on('message', ({ id, code }: { id: number; code?: string }, socket) => {
+    child.on('message', ({ id, errno = 0 }: { id: number; errno?: number }, socket) => {
+      const code = errno > 0 ? getSystemErrorName(-errno) : undefined;
       const waiter = this.#waiting.get(id);
       this.#waiting.delete(id);
       if (socket) waiter?.resolve(socket as never);

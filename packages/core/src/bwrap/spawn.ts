@@ -8,7 +8,7 @@ import { isolationArguments, mountArguments } from './arguments.js';
 import type { Namespaces } from './namespaces.js';
 import type { Bubblewrap } from './program.js';
 import { seccompFilter } from './seccomp.js';
-import { SOCKET_MAKER_ARGUMENTS } from './socket-maker.js';
+import { nodeSocketMaker } from './socket-maker-programs.js';
 
 // Descriptors of the bubblewrap process. The shell can name only 0 to 9.
 const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD, CHANNEL] = [3, 4, 5, 6, 7, 8, 9];
@@ -57,7 +57,7 @@ export function spawnBubblewrap(
   );
 
   // The shell's stray descriptors become /dev/null, which bubblewrap reads as no arguments and closes.
-  const strays = inheritedDescriptors(stdio.length);
+  const strays = inheritedDescriptors();
   const nothing = openSync('/dev/null', 'r');
   for (const number of strays) stdio[number] = nothing;
 
@@ -68,12 +68,13 @@ export function spawnBubblewrap(
   const node =
     plan.mounts.find(({ kind, from }) => kind === 'read-only' && from === process.execPath)?.path ??
     process.execPath;
+  const maker = outer ? [] : [env, '-i', `NODE_CHANNEL_FD=${CHANNEL}`, ...nodeSocketMaker(node)];
   const line = [
     ...(canShield ? [env, `--ignore-signal=${GROUP_SIGNALS.join(',')}`] : []),
     ...[bubblewrap.path, ...[ARGUMENTS, ...strays].flatMap((number) => ['--args', String(number)]), '--'],
     ...(canShield ? [env, `--default-signal=${GROUP_SIGNALS.join(',')}`] : []),
-    ...['/bin/sh', '-c', gateScript(!outer), 'sbx'],
-    ...(outer ? [] : [env, '-i', `NODE_CHANNEL_FD=${CHANNEL}`, node, ...SOCKET_MAKER_ARGUMENTS]),
+    ...['/bin/sh', '-c', gateScript(maker.length), 'sbx'],
+    ...maker,
     ...plan.command,
   ];
   const [program, args] = outer?.enter(line) ?? [line[0] ?? '', line.slice(1)];
@@ -102,13 +103,14 @@ export function spawnBubblewrap(
 }
 
 /** Fixed text: the command and its arguments reach it only as "$@". */
-function gateScript(makesSockets: boolean): string {
-  const words = Array.from({ length: 4 + SOCKET_MAKER_ARGUMENTS.length }, (_, index) => `"\${${index + 1}}"`);
+function gateScript(makerWords: number): string {
+  const words = Array.from({ length: makerWords }, (_, index) => `"\${${index + 1}}"`);
   const makeSockets = `${words.join(' ')} </dev/null >&2 || exit 125; exec ${CHANNEL}>&-; shift ${words.length}`;
-  return `${makesSockets ? makeSockets : ''}
+  return `${makerWords > 0 ? makeSockets : ''}
 echo >&${GATE} && read -r _ <&${GATE} || exit 125
 exec ${GATE}>&- 2>&${STDERR} ${STDERR}>&-
 case $1 in -*) set -- "./$@" ;; esac
+command -v "$1" >/dev/null || { echo "sbx: the command was not found inside. Check its spelling, or show its folder with --ro." >&2; exit 127; }
 exec "$@"`;
 }
 
@@ -127,11 +129,11 @@ function keepOutputBlocking(): void {
   }
 }
 
-/** Node marks its own descriptors close-on-exec, and the low ones that it inherited, but not the rest. */
-function inheritedDescriptors(from: number): number[] {
+/** Node marks its own descriptors close-on-exec, and inherited ones up to 15, but not the rest. */
+function inheritedDescriptors(): number[] {
   return listFolder('/proc/self/fd')
     .map(Number)
-    .filter((number) => number >= from)
+    .filter((number) => number > 15)
     .filter((number) => {
       const flags = /^flags:\s*(\d+)/m.exec(
         attempt(() => readFileSync(`/proc/self/fdinfo/${number}`, 'latin1')) ?? '',

@@ -3,8 +3,6 @@ import { createRequire, Module } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 
-// This runs before the rest of sbx is loaded, and so imports none of it.
-
 const KEPT_MS = 30 * 86_400_000;
 
 /**
@@ -16,8 +14,8 @@ export function loadStartChunk(): () => void {
   const { XDG_STATE_HOME, HOME } = process.env;
   const state = XDG_STATE_HOME?.startsWith('/') ? XDG_STATE_HOME : `${HOME}/.local/state`;
   const { size, ctimeMs } = fs.statSync(chunk);
-  const folder = `${state}/sbx/code-cache`;
-  const file = `${folder}/${process.version}-${size}-${ctimeMs}`;
+  const folder = `${state}/sbx/cache`;
+  const file = `${folder}/code-${process.version}-${size}-${ctimeMs}`;
   const cachedData = state.startsWith('/') ? readOwnFile(file) : undefined;
 
   const source = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(chunk, 'utf8')}\n})`;

@@ -1,19 +1,10 @@
 import { sbxVersion } from '../host/installation.js';
 import type { Backend } from '../run/sandbox.js';
-import { openEarly } from './early-start.js';
-import { main } from './main.js';
 import { newCommand } from './options.js';
 import { runLine } from './run.js';
 import { addRunOptions, examples } from './run-definition.js';
 
-export function startPreset(preset: string, words: string[], storeCode: () => void): void {
-  main(() => {
-    const backend = openEarly(words);
-    return runPresetCommand(preset, words, backend).finally(backend && storeCode);
-  });
-}
-
-function runPresetCommand(preset: string, words: string[], backend?: Backend): Promise<number> {
+export function runPresetCommand(preset: string, words: string[], backend?: Backend): Promise<number> {
   const usage = process.env.npm_command === 'exec' ? `npx @sbx/${preset}` : `sbx-${preset}`;
   const command = addRunOptions(newCommand(usage))
     .usage('[options] [--] [agent arguments]')

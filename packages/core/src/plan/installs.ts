@@ -5,6 +5,7 @@ import type { Host } from '../host/host.js';
 import { isWithin, isWithinAny, traceLinks } from '../host/paths.js';
 import { isProgram } from '../host/programs.js';
 import type { Mount } from './plan.js';
+import { linksLeavingSystem } from './system-links.js';
 import { CREDENTIAL_HOLDERS, TOOLCHAINS, type Toolchain } from './toolchain-table.js';
 
 const SHARED_FOLDERS = [
@@ -20,8 +21,6 @@ const SHARED_FOLDERS = [
   '/dev',
   '/sys',
 ];
-
-const LEAVES_THE_SYSTEM = /^(\/|\.\.\/\.\.\/)(?!(usr|s?bin|lib|nix\/store|etc\/alternatives)\/)/;
 
 /** Collects the read-only mounts that make programs of the host work inside, and no more than those. */
 export class Installs {
@@ -68,15 +67,17 @@ export class Installs {
   showFolder(folder: string): void {
     if (this.#searched.has(folder)) return;
     this.#searched.add(folder);
-    const isSystem = isWithinAny(folder, this.#system);
-    if (!isSystem && !this.#showInstall(folder)) this.show(folder, 'on PATH');
+    if (isWithinAny(folder, this.#system)) {
+      return linksLeavingSystem(folder, this.#host).forEach((link) => this.showProgram(link));
+    }
+    if (!this.#showInstall(folder)) this.show(folder, 'on PATH');
     // Where people drop scripts by hand, the interpreter may be anywhere.
     const isLoose = ['bin', '.local/bin'].some((name) => folder === join(this.#host.home, name));
     for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       const isLink = entry.isSymbolicLink();
       if (!isLink && !isLoose) continue;
       const path = `${folder}/${entry.name}`;
-      if (isLoose || !this.#staysInView(path, isSystem)) this.showProgram(path);
+      if (isLoose || !this.#staysInView(path)) this.showProgram(path);
     }
   }
 
@@ -149,9 +150,8 @@ export class Installs {
   }
 
   /** A quick test that spares most links of a large folder a full trace. */
-  #staysInView(link: string, isSystem: boolean): boolean {
+  #staysInView(link: string): boolean {
     const target = attempt(() => readlinkSync(link)) ?? '';
-    if (isSystem) return !LEAVES_THE_SYSTEM.test(target);
     return !target.includes('/') || isWithinAny(resolve(dirname(link), target), this.#shown);
   }
 

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from 'node:path';
-import { readBytes } from '../host/files.js';
+import { lstat, readBytes } from '../host/files.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { ancestors } from '../host/paths.js';
@@ -42,7 +42,8 @@ export async function trackedAndUnmodified(
 /** Spares most starts a call to git. Before version 4, an index spells out every path. */
 function mayTrackAny(workTree: string, names: string[]): boolean {
   const index = readBytes(join(workTree, '.git/index'));
-  if (!index || (index[7] ?? 0) > 3 || names.length > 20) return true;
+  if (!index) return lstat(join(workTree, '.git/index')) !== undefined || !lstat(join(workTree, '.git/HEAD'));
+  if ((index[7] ?? 0) > 3 || names.length > 20) return true;
   return names.some((name) => index.includes(`${name}\0`) || index.includes(`${name}/`));
 }
 
