@@ -150,6 +150,18 @@ test('config and rule lists read the same however an editor saved them', async (
   }
 });
 
+test('a misspelled preset section is an error, and --no-review overrides a file', async () => {
+  const me = user({ '.sbxrc': 'review: true\npresets: { claud: { deny: a.test }, not-installed: {} }' });
+  assert.match(
+    (await me.sbx(['shell', 'claude'])).stderr,
+    /:2: presets\.claud: no such preset\. Did you mean claude\?/,
+  );
+  assert.deepEqual(
+    [(await policyOf(me, ['pi'])).review, (await policyOf(me, ['pi', '--no-review'])).review],
+    [true, false],
+  );
+});
+
 test('an empty config is no config', async () => {
   for (const text of ['', '\n', '# nothing yet\n', '\ufeff'])
     assert.deepEqual((await policyOf(user({ '.sbxrc': text }))).allow, []);

@@ -127,6 +127,8 @@ test('a missing or malformed key is an error that does not show it', async () =>
     [['--secret', 'TOKEN@search.test'], {}, /TOKEN is not set/],
     [['--secret', 'TOKEN@search.test'], { TOKEN: 'canary\nX-Other: 1' }, /TOKEN holds characters/],
     [['--secret', 'TOKEN=canary@search.test'], {}, /"TOKEN=\.\.\." is not NAME@HOST/],
+    [['--secret', 'ghp_canary0123456789abcdef@search.test'], {}, /looks like a key/],
+    [['--env', 'sk-canary0123456789abcdef'], {}, /looks like a key/],
     [['--secret', 'TOKEN@*.test'], { TOKEN: 'canary' }, /not a single host/],
   ];
   for (const [flags, env, message] of cases) {

@@ -15,6 +15,12 @@ test("--host-port reaches either family of the host's loopback, and only that po
   assert.match(result.stderr, /nothing listens on the host's port 4003/);
 });
 
+test('a request or a rule for this machine gets advice that works', async () => {
+  const result = await user().inside('curl -s http://0.0.0.0:3000', ['--allow', 'localhost:4000']);
+  assert.match(result.stderr, /use --host-port 4000[^]*A server inside is at localhost:3000/);
+  assert.doesNotMatch(result.stderr, /--allow/);
+});
+
 test('a model on the LAN needs its address listed', async () => {
   await lab.serve('192.168.1.20', undefined, { port: 11434 });
   const script = "curl -fs http://192.168.1.20:11434; curl -fs --noproxy '*' http://192.168.1.20:11434";

@@ -123,6 +123,17 @@ test("a harmless new repository, and the host's own new worktree, stay in place"
   await me.host('git -C fresh status; git -C tree status');
 });
 
+test('a host-run link that was replaced is put back, and a lost sbx key is named', async () => {
+  const me = user({ 'config/rc': 'mine', 'package.json': '{"sbx":{"hide":["*.db"]}}' });
+  await me.host('ln -s config/rc .envrc');
+  const report = await reportOf(me, 'rm .envrc; echo planted > .envrc; echo {} > package.json');
+  assert.match(
+    report,
+    /changed \.envrc.*\n.*set aside[^]*changed package\.json: .*"sbx" key limits the next run/,
+  );
+  assert.equal(read(me.project, '.envrc'), 'mine');
+});
+
 test('setting aside moves a planted link, never what it leads to (pitfall 15)', async () => {
   const me = user();
   write(me.home, { 'bin/node': 'mine', 'hooks/pre-commit': 'mine', npmrc: 'script-shell=mine' });

@@ -8,6 +8,7 @@ import {
   GIT_INIT,
   openMachine,
   read,
+  replacing,
   sbxBin,
   write,
 } from '../support/machine.js';
@@ -24,6 +25,7 @@ const raw = await lab.listen('raw.test', 443, (socket) => socket.on('error', () 
 const withBubblewrap = (tool) => ({ env: { SBX_BWRAP: join(toolBin(tool), 'bwrap') }, options: needs(tool) });
 const MACHINES = {
   'with capture': {},
+  'with no Perl, so that Node opens the sockets': { wrapper: replacing({ '/usr/bin/perl': '/etc/passwd' }) },
   'where the system forbids capture': { wrapper: captureForbidden() },
   'on bubblewrap 0.4, which lacks --disable-userns as 0.6 does': withBubblewrap('bwrap-0.4'),
 };

@@ -24,7 +24,7 @@ export async function dispatch(words: string[], backend?: Backend): Promise<numb
         ['sbx help run', 'all the options'],
       ]),
     );
-  const definer = new Definer(program);
+  const definer = new Definer(program, words);
   const starters = defineRunCommands(definer);
   const [name = '', ...rest] = words;
   const starter = starters.find((command) => command.name() === name);

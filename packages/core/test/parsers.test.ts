@@ -33,7 +33,7 @@ function readsOrExplains(read) {
 test("whatever follows -- is the agent's, unchanged", () => {
   const command = addRunOptions(newCommand('run'));
   holds(300, fc.array(fc.oneof(anyText, fc.constantFrom('--', '--allow', '--help'))), (rest) => {
-    assert.deepEqual(splitLine(['agent', '--allow', 'a.test', '--', ...rest], command, 'sbx run'), {
+    assert.deepEqual(splitLine(['agent', '--allow', 'a.test', '--', ...rest], command), {
       options: ['--allow', 'a.test'],
       preset: 'agent',
       rest,

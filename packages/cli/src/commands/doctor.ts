@@ -20,7 +20,9 @@ export async function doctor({
   const bubblewrap = await checkBubblewrap(host);
   const checks = [
     bubblewrap,
-    ...(bubblewrap.status === 'fail' ? [] : [...(await checkProtections(host)), await checkCapture()]),
+    ...(bubblewrap.status === 'fail' || bubblewrap.name === 'engine'
+      ? []
+      : [...(await checkProtections(host)), await checkCapture()]),
     ...presets.map((preset) => checkAgent(preset, host, name === undefined ? 'warn' : 'fail')),
   ];
   if (options.json) printJson(checks);

@@ -49,13 +49,15 @@ export function defineDailyCommands(definer: Definer): void {
     .option('-f, --follow', 'print decisions as they are made')
     .option('--denied', 'only refusals')
     .option('--json', 'as JSON lines');
-  addSettings(
-    definer.add(
-      'why <target> [preset]',
-      'name the rule that decides a host, URL or path',
-      async () => (await import('../commands/why.js')).why,
-    ),
-  )
+  definer
+    .ifNamed(
+      definer.add(
+        'why <target> [preset]',
+        'name the rule that decides a host, URL or path',
+        async () => (await import('../commands/why.js')).why,
+      ),
+      addSettings,
+    )
     .option('--preset <name>', 'answer for a run of this preset')
     .option('--run <id>', 'answer for this running sandbox')
     .option('--json', 'as JSON')

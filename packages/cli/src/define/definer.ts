@@ -17,8 +17,19 @@ export class Definer {
   readonly program: Command;
   status = 0;
 
-  constructor(program: Command) {
+  readonly #words: string[];
+
+  constructor(program: Command, words: string[]) {
     this.program = program;
+    this.#words = words;
+  }
+
+  /** Adds a long list of options only if this command line can use them, since each costs time at every start. */
+  ifNamed(command: Command, addOptions: (command: Command) => Command): Command {
+    const [first, second, third] = this.#words;
+    return first === 'completion' || [first, second, third].includes(command.name())
+      ? addOptions(command)
+      : command;
   }
 
   add(usage: string, description: string, load: () => Promise<Action>, parent = this.program): Command {

@@ -15,7 +15,7 @@ export function defineExportCommands(definer: Definer): void {
       ]),
     );
   const add = (format: string, description: string, load: () => Promise<Action>) =>
-    addSettings(definer.add(`${format} [preset]`, description, load, parent));
+    definer.ifNamed(definer.add(`${format} [preset]`, description, load, parent), addSettings);
   const containers = () => import('../export/container/commands.js');
   const force = ['--force', 'replace files that exist'] as const;
 

@@ -3,7 +3,8 @@ import { addRunOptions, examples } from '#core/command/run-definition.js';
 import type { Definer } from './definer.js';
 
 /** These two divide their own command lines, so commander is given only sbx's options. */
-export function defineRunCommands({ program }: Definer): Command[] {
+export function defineRunCommands(definer: Definer): Command[] {
+  const { program } = definer;
   program.commandsGroup('Start a sandbox:');
   const run = program
     .command('run')
@@ -27,5 +28,5 @@ export function defineRunCommands({ program }: Definer): Command[] {
     .description('open a shell that sees what the agent would')
     .usage('[preset] [options] [-- shell arguments]')
     .addHelpText('after', examples([["sbx shell crush -- -c 'ls -a ~'", "look at Crush's private home"]]));
-  return [run, shell].map(addRunOptions);
+  return [run, shell].map((command) => definer.ifNamed(command, addRunOptions));
 }

@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import { isAtLeast } from '#core/agent/node.js';
 import { openOuterNetwork } from '#core/bwrap/outer-network.js';
 import { findBubblewrap, installAdvice } from '#core/bwrap/program.js';
+import { firstWorkingEngine } from '#core/container/programs.js';
 import { messageOf } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
 import { writableHere } from '#core/project/root.js';
@@ -28,7 +29,11 @@ export async function checkBubblewrap(host: Host): Promise<Check> {
       detail: `${path}, ${version}, ${risk}. Upgrade when your system offers 0.12 or that fix.`,
     };
   } catch (error) {
-    return { name, status: 'fail', detail: messageOf(error) };
+    const isMissing = /not installed|needs Linux/.test(messageOf(error));
+    const engine = isMissing && (await firstWorkingEngine(host, writableHere(host)).catch(() => undefined));
+    if (!engine) return { name, status: 'fail', detail: messageOf(error) };
+    const instead = `Sandboxes run in ${engine} instead, which answers. These checks do not look inside a container.`;
+    return { name: 'engine', status: 'warn', detail: `${messageOf(error)}\n${instead}` };
   }
 }
 

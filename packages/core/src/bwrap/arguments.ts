@@ -25,6 +25,7 @@ export function isolationArguments(bubblewrap: Bubblewrap, host: Host): string[]
 export function mountArguments(plan: Plan, bubblewrap: Bubblewrap): string[] {
   const tmpfs = (path: string, bytes?: number): string[] => [
     ...(bytes && bubblewrap.supports('--size') ? ['--size', String(bytes)] : []),
+    ...(bytes && path !== '/run' && bubblewrap.supports('--perms') ? ['--perms', '1777'] : []),
     ...['--tmpfs', path],
   ];
   const inside = join(plan.runFolder, 'inside');

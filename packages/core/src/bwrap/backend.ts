@@ -30,8 +30,10 @@ export async function startBubblewrap(
     child.on('error', () => resolve(125));
     child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
   });
-  const failure = setUpFailure(spawned);
-  const orFail = <T>(step: Promise<T>): Promise<T> => Promise.race([step, failure()]);
+  const complaint = complaintOf(spawned);
+  const failure = async (): Promise<never> => Promise.reject(diagnose(await complaint));
+  const orFail = async <T>(step: Promise<T>): Promise<T> =>
+    (await Promise.race([step, complaint.then(() => undefined)])) ?? failure();
   const isReady = new Promise((resolve) => gate.once('data', resolve));
 
   const init = await orFail(firstProcess(spawned.info));
@@ -83,16 +85,12 @@ export async function startBubblewrap(
   };
 }
 
-/** Returns a function whose promise rejects, with a diagnosis, once bubblewrap has ended. */
-function setUpFailure({ child, complaints }: Spawned): () => Promise<never> {
+/** What bubblewrap printed, once it has ended. */
+function complaintOf({ child, complaints }: Spawned): Promise<string> {
   let output = '';
   complaints.on('data', (text) => (output = (output + text).slice(0, 4096)));
   child.on('error', (error) => (output += error.message));
-  const closed = new Promise((resolve) => complaints.on('close', resolve));
-  return async () => {
-    await closed;
-    throw diagnose(output);
-  };
+  return new Promise((resolve) => complaints.on('close', () => resolve(output)));
 }
 
 function firstProcess(info: Duplex): Promise<number> {

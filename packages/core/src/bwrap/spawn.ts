@@ -4,6 +4,7 @@ import type { Duplex } from 'node:stream';
 import { attempt, listFolder } from '../host/files.js';
 import { findSystemProgram, optionsOf } from '../host/programs.js';
 import type { Launch } from '../run/sandbox.js';
+import { quoted } from '../text/printable.js';
 import { isolationArguments, mountArguments } from './arguments.js';
 import type { Namespaces } from './namespaces.js';
 import type { Bubblewrap } from './program.js';
@@ -75,6 +76,7 @@ export function spawnBubblewrap(
     ...(canShield ? [env, `--default-signal=${GROUP_SIGNALS.join(',')}`] : []),
     ...['/bin/sh', '-c', gateScript(maker.length), 'sbx'],
     ...maker,
+    `sbx: the command ${quoted(plan.command[0] ?? '')} was not found inside. Check it, or show its folder with --ro.`,
     ...plan.command,
   ];
   const [program, args] = outer?.enter(line) ?? [line[0] ?? '', line.slice(1)];
@@ -107,10 +109,11 @@ function gateScript(makerWords: number): string {
   const words = Array.from({ length: makerWords }, (_, index) => `"\${${index + 1}}"`);
   const makeSockets = `${words.join(' ')} </dev/null >&2 || exit 125; exec ${CHANNEL}>&-; shift ${words.length}`;
   return `${makerWords > 0 ? makeSockets : ''}
+missing=$1; shift
 echo >&${GATE} && read -r _ <&${GATE} || exit 125
 exec ${GATE}>&- 2>&${STDERR} ${STDERR}>&-
 case $1 in -*) set -- "./$@" ;; esac
-command -v "$1" >/dev/null || { echo "sbx: the command was not found inside. Check its spelling, or show its folder with --ro." >&2; exit 127; }
+[ -e "$1" ] || command -v "$1" >/dev/null || { printf '%s\\n' "$missing" >&2; exit 127; }
 exec "$@"`;
 }
 

@@ -11,7 +11,10 @@ function howToCallSbx(): string {
   const { SBX_COMMAND, npm_command } = process.env;
   const started = process.argv[1] ?? '';
   if (SBX_COMMAND) return shellWord(SBX_COMMAND);
-  if (npm_command === 'exec') return 'npx @sbx/cli';
+  if (npm_command === 'exec') {
+    const isInstalledHere = !started.includes('/_npx/') && isProgram(join(dirname(started), 'sbx-run'));
+    return isInstalledHere && started.includes('/node_modules/.bin/') ? 'npx sbx-run' : 'npx @sbx/cli';
+  }
   const isPresetBin = !/^sbx(-run|\.cjs)?$/.test(basename(started));
   const command = isPresetBin ? join(dirname(started), 'sbx-run') : started;
   if (!isProgram(command)) return 'npx @sbx/cli';

@@ -37,11 +37,14 @@ function credentials({ policy: { secrets, providers } }: Plan): string[] {
   const inside = [
     ...secrets.filter((secret) => secret.inside).map(({ name }) => name),
     ...providers
-      .filter(({ mode }) => ['login', 'signing-in', 'signed'].includes(mode))
+      .filter(({ mode }) => mode === 'login' || mode === 'signed')
       .map(({ name }) => `${name} login`),
   ];
   return [
     ...(secrets.some((secret) => !secret.inside) ? ['key kept outside'] : []),
+    ...(providers.some(({ mode }) => mode === 'signing-in')
+      ? ['login hosts open; a credential is inside once you sign in']
+      : []),
     ...(inside.length > 0 ? [`credential is inside (${inside.join(', ')})`] : []),
   ];
 }

@@ -12,7 +12,7 @@ import { commandHost } from './invocation.js';
 import { settingsOf } from './options.js';
 import { print, printJson, say } from './output.js';
 import { runSession } from './session.js';
-import { splitLine } from './split.js';
+import { splitLine, unknownOption } from './split.js';
 
 export interface RunLine {
   /** Defines the options. */
@@ -43,11 +43,20 @@ export async function runLine({
   backend,
 }: RunLine): Promise<number> {
   const host = commandHost();
-  const line = splitLine(words, command, usage(host), fixed);
+  const line = splitLine(words, command, fixed);
   command.parse(line.options, { from: 'user' });
   const settings = settingsOf(command, host);
   const flags = command.opts<RunFlags>();
   const preset = line.preset === undefined ? undefined : await findPreset(line.preset, host);
+  if (line.unknown) {
+    const start = [usage(host), fixed ? undefined : line.preset].filter(Boolean).join(' ');
+    throw unknownOption(
+      line.unknown,
+      command,
+      start,
+      mode === 'shell' ? 'shell' : preset ? 'agent' : 'command',
+    );
+  }
   if (mode === 'run' && !preset && line.rest.length === 0) {
     throw new SbxError(
       'bad-input',

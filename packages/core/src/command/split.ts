@@ -9,13 +9,15 @@ export interface SplitLine {
   preset?: string;
   /** The agent's arguments, or with no preset the command. */
   rest: string[];
+  /** An option that is not sbx's, before the agent's part. */
+  unknown?: string;
 }
 
 /**
  * Divides a line between sbx and the agent. From `--`, or the first bare word after the preset, all is the
  * agent's. An unknown option before that is an error, so that no later sbx option can take over an agent's.
  */
-export function splitLine(words: string[], command: Command, usage: string, fixedPreset?: string): SplitLine {
+export function splitLine(words: string[], command: Command, fixedPreset?: string): SplitLine {
   const line: SplitLine = { options: [], preset: fixedPreset, rest: [] };
   for (let index = 0; index < words.length; index++) {
     const word = words[index] ?? '';
@@ -28,12 +30,7 @@ export function splitLine(words: string[], command: Command, usage: string, fixe
     }
     const [name = ''] = word.split('=');
     const option = command.options.find(({ long, short }) => name === long || name === short);
-    if (!option && !['-h', '--help'].includes(word)) {
-      const before = [usage, fixedPreset ? undefined : line.preset && shellWord(line.preset)]
-        .filter(Boolean)
-        .join(' ');
-      throw unknownOption(name, command, before, line.preset !== undefined);
-    }
+    if (!option && !['-h', '--help'].includes(word)) return { ...line, unknown: name };
     line.options.push(word);
     if (option?.required && !word.includes('='))
       line.options.push(...valueAfter(name, words[++index], option.flags));
@@ -46,18 +43,14 @@ function valueAfter(name: string, value: string | undefined, flags: string): str
   throw new SbxError('bad-input', `${name} needs a value. Write ${flags}.`);
 }
 
-function unknownOption(name: string, command: Command, before: string, hasPreset: boolean): SbxError {
-  const match = name.startsWith('--')
-    ? closest(
-        name,
-        command.options.flatMap(({ long }) => long ?? []),
-      )
-    : undefined;
-  const form = hasPreset
-    ? `If it is the agent's: ${before} -- `
-    : `If it is the command's: ${before} -- COMMAND `;
+/** `start` is the command up to sbx's options, and `owner` whose option it might be. */
+export function unknownOption(name: string, command: Command, start: string, owner: string): SbxError {
+  const flags = command.options.flatMap(({ long }) => long ?? []);
+  const match = name.startsWith('--') ? closest(name, flags) : undefined;
+  const form = `${start} -- ${owner === 'command' ? 'COMMAND ' : ''}${shellWord(name)} ...`;
+  const advice = `If it is the ${owner}'s, put -- between sbx's options and it: ${form}`;
   return new SbxError(
     'bad-input',
-    `unknown option ${quoted(name)}. ${match ? `Did you mean ${match}? ` : ''}${form}${shellWord(name)}`,
+    `unknown option ${quoted(name)}. ${match ? `Did you mean ${match}? ` : ''}${advice}`,
   );
 }

@@ -1,4 +1,5 @@
 import { SbxError } from '../errors.js';
+import type { Host } from '../host/host.js';
 import { lstat } from '../host/files.js';
 import { expandPath, realPath } from '../host/paths.js';
 import { passesThrough } from '../host/programs.js';
@@ -20,7 +21,8 @@ export interface ImageMount extends Mount {
 export async function containerPrograms(request: Request, writable: string[]): Promise<Programs | undefined> {
   const { policy, preset } = request;
   const { name, image = DEFAULT_BASE, rootfs } = policy.backend;
-  const engine = ENGINE_NAMES.find((each) => each === name) ?? (await firstWorkingEngine(request, writable));
+  const engine =
+    ENGINE_NAMES.find((each) => each === name) ?? (await firstWorkingEngine(request.host, writable));
   if (!engine) return undefined;
   if (rootfs !== undefined) {
     const advice = 'Leave it out, or import the folder as an image and name that with --image.';
@@ -47,7 +49,7 @@ export async function containerPrograms(request: Request, writable: string[]): P
   };
 }
 
-async function firstWorkingEngine({ host }: Request, writable: string[]): Promise<EngineName | undefined> {
+export async function firstWorkingEngine(host: Host, writable: string[]): Promise<EngineName | undefined> {
   const problems: string[] = [];
   for (const name of ENGINE_NAMES) {
     try {

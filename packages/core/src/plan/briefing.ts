@@ -5,10 +5,11 @@ import { hostOfRule } from '../policy/provider-access.js';
 import { abridged, printable } from '../text/printable.js';
 import type { Mount } from './plan.js';
 
-export const allowedHosts = (policy: Policy): string[] => [
-  ...new Set(policy.network.allow.map(({ rule }) => hostOfRule(rule))),
-  ...policy.hostPorts.map(({ port }) => `localhost:${port}`),
-];
+export function allowedHosts({ network, hostPorts }: Policy): string[] {
+  const denied = new Set(network.deny.map(({ rule }) => rule));
+  const hosts = network.allow.map(({ rule }) => hostOfRule(rule)).filter((host) => !denied.has(host));
+  return [...new Set(hosts), ...hostPorts.map(({ port }) => `localhost:${port}`)];
+}
 
 /** Tells the agent what it will run into, so that it asks the user and does not fight the sandbox. */
 export function briefing(policy: Policy, mounts: Mount[], project: string, sbx: string): string {

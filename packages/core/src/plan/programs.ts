@@ -46,7 +46,8 @@ function refuseEngineOptions({ backend, limits }: Policy): void {
   const given = { '--image': backend.image, '--container-runtime': backend.runtime, '--cpus': limits.cpus };
   const [option] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
   if (!option) return;
-  const advice = 'Add --backend docker or --backend podman, or leave it out.';
+  const advice =
+    'Add --backend docker or --backend podman, or leave it out of your options and config files.';
   throw new SbxError('unsupported', `${option} needs a container, and the back end is bubblewrap. ${advice}`);
 }
 

@@ -1,14 +1,14 @@
 import type { Environment, Host } from '../host/host.js';
 import { storedLogins } from '../home/logins.js';
 import { buildPolicy } from '../policy/build.js';
-import { chooseProviders, providerOf, withGivenValues } from '../policy/choose-providers.js';
+import { chooseProviders, withGivenValues } from '../policy/choose-providers.js';
 import type { Policy } from '../policy/policy.js';
 import type { RegistryName } from '../policy/registries.js';
 import { registryAccess, type RegistryAccess } from '../policy/registry-access.js';
 import type { Preset } from '../preset/schema.js';
 import { readConfiguration, type Configuration } from '../settings/layers.js';
 import { gather, type Layer, type Settings } from '../settings/settings.js';
-import { quoted } from '../text/printable.js';
+import { cautions } from './cautions.js';
 
 export interface Intent {
   preset?: Preset;
@@ -44,7 +44,7 @@ export async function decide(intent: Intent, configuration: Configuration, host:
   const logins = intent.preset ? storedLogins(intent.preset, host) : [];
   const facts = { ...intent, layers, environment, logins, sbx: host.sbx };
   const policy = buildPolicy(facts, chooseProviders(facts), await registriesOf(layers, host, project));
-  const warnings = [...configuration.warnings, ...unusedSettings(policy, layers, environment)];
+  const warnings = [...configuration.warnings, ...cautions(policy, layers, environment)];
   if (!intent.signingIn && !intent.command && policy.providers.some(({ mode }) => mode === 'signing-in')) {
     warnings.push(
       `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
@@ -62,26 +62,4 @@ export async function registriesOf(layers: Layer[], host: Host, project: string)
       registryAccess(name, await readMirror(name, host, project), source),
     ),
   );
-}
-
-function unusedSettings(policy: Policy, layers: Layer[], environment: Environment): string[] {
-  const passed = gather(layers, 'env').filter(
-    ({ value, source }) => source === '--env' && !value.includes('='),
-  );
-  const isSecret = (name: string): boolean =>
-    policy.secrets.some((secret) => secret.variable === name && !secret.inside);
-  return [
-    ...passed
-      .filter(({ value }) => environment[value] === undefined)
-      .map(({ value }) => `--env ${quoted(value)} is not set in your shell.`),
-    ...passed
-      .filter(({ value }) => isSecret(value))
-      .map(
-        ({ value }) =>
-          `${value} is a key, so the sandbox gets a placeholder. To pass it in, add --no-intercept HOST.`,
-      ),
-    ...policy.providers
-      .filter(({ mode }) => mode === 'keyless')
-      .map(({ name }) => `${providerOf(name).title} has no key, so only its host is open.`),
-  ];
 }

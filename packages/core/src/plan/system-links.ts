@@ -4,7 +4,7 @@ import { attempt, lstat, stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { load, store } from '../host/stored.js';
 
-const LEAVES_THE_SYSTEM = /^(\/|\.\.\/\.\.\/)(?!(usr|s?bin|lib|nix\/store|etc\/alternatives)\/)/;
+const LEAVES_THE_SYSTEM = /^(\/|\.\.\/\.\.\/)(?!(usr|s?bin|lib\w*|nix\/store|etc\/alternatives)\/)/;
 // A smaller folder is read as quickly as its record.
 const WORTH_REMEMBERING = 100;
 

@@ -17,7 +17,7 @@ export const PROGRAM_FOLDERS = [
 
 // An allowlist, since root can read every secret in /etc. /etc/profile is left out because it resets PATH.
 const ETC_NAMES =
-  /^(alternatives|ld\.so\.cache|ld-musl.*|localtime|timezone|os-release|(debian_version|\w+-release)|protocols|services|mime\.types|terminfo|inputrc|fonts|ca-certificates|crypto-policies|java.*|python3[\d.]*|perl|R)$/;
+  /^(alternatives|ld\.so\.cache|ld-musl.*|localtime|os-release|manpath\.config|man_db\.conf|protocols|services|mime\.types|terminfo|inputrc|fonts|ca-certificates|crypto-policies|java.*|python3[\d.]*|perl|R)$/;
 const ETC_PATHS: Record<string, string[]> = {
   ssl: ['certs', 'cert.pem', 'ca-bundle.pem', 'openssl.cnf'],
   pki: ['ca-trust', 'java', 'tls/certs', 'tls/cert.pem', 'tls/openssl.cnf'],

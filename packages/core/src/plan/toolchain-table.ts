@@ -107,13 +107,12 @@ export const TOOLCHAINS: Toolchain[] = [
 
 /** Installs that programs on PATH, or in the project, reach with no link that sbx may follow. */
 export const SIDE_INSTALLS = [
-  { name: 'terminal descriptions', variable: 'TERMINFO', fallback: '.terminfo', show: ['.'] },
-  { name: 'rustup', variable: 'RUSTUP_HOME', fallback: '.rustup', show: ['toolchains', 'settings.toml'] },
+  { name: 'terminal descriptions', variable: 'TERMINFO', fallback: '.terminfo' },
+  { name: 'rustup', variable: 'RUSTUP_HOME', fallback: '.rustup' },
   {
     name: "uv's Pythons",
     variable: 'UV_PYTHON_INSTALL_DIR',
     fallback: '.local/share/uv/python',
-    show: ['.'],
   },
 ];
 

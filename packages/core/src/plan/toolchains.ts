@@ -33,8 +33,8 @@ export function showToolchains(
     const root = environment[name];
     if (root?.startsWith('/') && enter(join(root, 'bin')).length > 0) pass(name, 'names an install');
   }
-  for (const { name, variable, fallback, show } of SIDE_INSTALLS) {
-    for (const path of show) installs.show(join(environment[variable] ?? join(home, fallback), path), name);
+  for (const { name, variable, fallback } of SIDE_INSTALLS) {
+    installs.show(environment[variable] || join(home, fallback), name);
     if (environment[variable]) pass(variable, name);
   }
   // In a home with no start-up file, zsh opens with a questionnaire.

@@ -4,7 +4,7 @@ import { messageOf } from '../errors.js';
 import { attempt, lstat } from '../host/files.js';
 import { ancestors, isWithin } from '../host/paths.js';
 import type { HostRunFinding } from './host-run.js';
-import { defuse, type SetAside, type Shelf } from './set-aside.js';
+import { defuse, restoreLink, type SetAside, type Shelf } from './set-aside.js';
 
 /** A host-run file that appeared or changed during a run. */
 export interface HostRunChange {
@@ -20,35 +20,35 @@ type Earlier = Pick<HostRunFinding, 'path'> & Partial<HostRunFinding>;
 
 /** Compares the host-run files before and after a run, and sets aside the new ones that cannot wait. */
 export function settleChanges(before: Earlier[], after: HostRunFinding[], shelf: Shelf): HostRunChange[] {
-  const known = new Map(before.map((finding) => [finding.path, finding.fingerprint]));
+  const known = new Map(before.map((finding) => [finding.path, finding]));
   const remaining = new Set(after.map(({ path }) => path));
   const appeared = after.flatMap((finding): HostRunChange[] => {
-    const { path, why, kind, fingerprint } = finding;
-    const isNew = !known.has(path);
-    if (!isNew && (known.get(path) ?? fingerprint) === fingerprint) return [];
-    const change = { path, why, change: isNew ? 'new' : 'changed', setAside: [] } satisfies HostRunChange;
-    // No mount can hold a link in place, so a link that now leads elsewhere is as good as new.
-    const wasSwapped = !isNew && kind !== 'editable' && linkOf(known.get(path)) !== linkOf(fingerprint);
-    if (kind === 'unchecked' || (!isNew && !wasSwapped)) return [change];
+    const { path, kind, fingerprint, link } = finding;
+    const earlier = known.get(path);
+    if (earlier && (earlier.fingerprint ?? fingerprint) === fingerprint) return [];
+    const why = earlier?.why ?? finding.why;
+    const change = { path, why, change: earlier ? 'changed' : 'new', setAside: [] } satisfies HostRunChange;
+    // No mount can hold a link in place.
+    const formerLink = earlier?.link !== link && earlier?.link;
+    if (kind === 'unchecked' || (earlier && !formerLink)) return [change];
     try {
       unlock(path, shelf.project);
-      return [{ ...change, setAside: defuse(finding, shelf) }];
+      return [
+        { ...change, setAside: formerLink ? restoreLink(path, formerLink, shelf) : defuse(finding, shelf) },
+      ];
     } catch (error) {
       return [{ ...change, failure: messageOf(error) }];
     }
   });
-  // A manifest that lost its `sbx` key no longer restricts the next run.
+  // A manifest that lost its `sbx` key, or a config whose link is gone, no longer restricts the next run.
   const lost = before
+    .filter(({ path, fingerprint }) => fingerprint && !remaining.has(path))
     .filter(
-      ({ path, fingerprint }) => !remaining.has(path) && fingerprint && lstat(join(shelf.project, path)),
+      ({ path, link }) => link || (basename(path) === 'package.json' && lstat(join(shelf.project, path))),
     )
-    .filter(({ path }) => basename(path) === 'package.json')
     .map(({ path, why = '' }): HostRunChange => ({ path, why, change: 'changed', setAside: [] }));
-  return [...appeared, ...lost].sort((a, b) => a.path.localeCompare(b.path));
+  return [...appeared, ...lost].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
-
-const linkOf = (fingerprint = '[]'): string =>
-  JSON.stringify((JSON.parse(fingerprint) as unknown[]).slice(0, 2));
 
 /** The sandbox may have made the folders read-only, to keep what it planted in place. */
 function unlock(path: string, project: string): void {

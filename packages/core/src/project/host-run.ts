@@ -12,6 +12,8 @@ export interface HostRunFinding {
   kind: 'protected' | 'editable' | 'git' | 'bare-git' | 'launcher' | 'unchecked';
   /** Differs when the file has changed in a way that matters. */
   fingerprint: string;
+  /** The target, if it is a link that should not change. */
+  link?: string;
 }
 
 const GIT_WHY = 'git runs its hooks and the commands in its config, even for a shell prompt';
@@ -24,13 +26,29 @@ export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFin
   const names = new Set(files.flatMap(({ path }) => path.split('/')));
   const found = new Map<string, HostRunFinding>();
   const add = (path: string, why: string, kind: HostRunFinding['kind']): void => {
-    const fingerprint = fingerprintOf(join(tree.root, path), kind);
-    if (fingerprint !== undefined && !found.has(path)) found.set(path, { path, why, kind, fingerprint });
+    const absolute = join(tree.root, path);
+    const fingerprint = found.has(path) ? undefined : fingerprintOf(absolute, kind);
+    if (fingerprint === undefined) return;
+    const link =
+      kind !== 'editable' && lstat(absolute)?.isSymbolicLink() ? readlinkSync(absolute) : undefined;
+    const holdsConfig = path.endsWith('package.json') && fingerprint.includes('"sbx":');
+    found.set(path, {
+      path,
+      why: holdsConfig ? `${why}, and its "sbx" key limits the next run` : why,
+      kind,
+      fingerprint,
+      link,
+    });
   };
   tree.walk((entry, siblings) => {
     const { name, path } = entry;
     if (entry.kind === 'closed' || (entry.bytes && (name === '.git' || names.has(name)))) {
-      found.set(path, { path, why: 'sbx cannot look inside it', kind: 'unchecked', fingerprint: '[]' });
+      found.set(path, {
+        path,
+        why: 'sbx cannot look inside it',
+        kind: 'unchecked',
+        fingerprint: 'unchecked',
+      });
     } else if (name === '.git') {
       add(path, GIT_WHY, 'git');
     } else if (name === 'HEAD' && looksLikeGitFolder(siblings)) {
@@ -79,17 +97,17 @@ function fingerprintOf(path: string, kind: HostRunFinding['kind']): string | und
   if (kind === 'editable')
     return path.endsWith('/package.json') ? commandsIn(path) : (readText(path) ?? `${stats.ctimeMs}`);
   // While a read-only mount holds, only the host can edit the file. A new inode means that it lapsed.
-  const link = stats.isSymbolicLink() ? attempt(() => readlinkSync(path)) : '';
-  return JSON.stringify([link, realPath(path), stat(path)?.ino]);
+  return JSON.stringify([stats.ino, realPath(path), stat(path)?.ino]);
 }
 
 /** The parts of a manifest that run or configure something. Adding a dependency changes none of them. */
 function commandsIn(manifest: string): string | undefined {
   const text = readText(manifest)?.replace(/^\ufeff/, '') ?? `${lstat(manifest)?.ctimeMs}`;
-  const parts = attempt(() => {
-    const { scripts, bin, sbx } = JSON.parse(text) as Record<string, unknown>;
-    return [scripts, bin, sbx].map((part) => (part && Object.keys(part).length > 0 ? part : undefined));
-  });
+  const parts = attempt(() => Object.entries(JSON.parse(text) as object))?.filter(
+    ([key, part]) => ['scripts', 'bin', 'sbx'].includes(key) && part && Object.keys(part).length > 0,
+  );
   if (!parts) return text;
-  return parts.some(Boolean) ? JSON.stringify(parts) : undefined;
+  return parts.length > 0
+    ? JSON.stringify(Object.fromEntries(parts.sort(([a], [b]) => (a < b ? -1 : 1))))
+    : undefined;
 }

@@ -3,7 +3,7 @@ import { filesUnder } from './tree.js';
 
 /** What counts as a secret by default, by the label that messages show. */
 const SECRET_FILES: Record<string, RegExp> = {
-  '.env*': /^\.env([._-].+)?$|\.env$|^\.dev\.vars(\..+)?$|^\.envrc\.(local|private)$/,
+  '.env*': /^\.env([._-].+|~)?$|\.env$|^\.dev\.vars(\..+)?$|^\.envrc\.(local|private)$/,
   'private keys': /^id_(rsa|dsa|ecdsa|ed25519)([_-][\w-]+)?$|\.(pem|key|ppk|p8|p12|pfx|jks|keystore|kdbx)$/,
   'credential files':
     /^[._]netrc$|^\.(pgpass|pypirc|git-credentials|htpasswd|vault-token|dockercfg|s3cfg|boto)$|^kubeconfig$/,

@@ -1,4 +1,4 @@
-import { cpSync, renameSync } from 'node:fs';
+import { cpSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { errnoOf } from '../errors.js';
 import { readConfined, reach, writeConfined } from '../host/confined.js';
@@ -24,7 +24,7 @@ export interface Shelf {
 
 // What `git init` and `git clone` write. Anything else might name a command.
 const HARMLESS_GIT_SETTING =
-  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf)|user\.(name|email)|branch\.(remote|merge|rebase)|remote\.(url|fetch|tagopt)|extensions\.(objectformat|refstorage)|init\.defaultbranch|commit\.gpgsign)$/;
+  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf)|user\.(name|email)|branch\.(remote|merge|rebase)|remote\.(url|fetch|tagopt)|extensions\.(objectformat|refstorage)|init\.defaultbranch|commit\.gpgsign|pull\.(rebase|ff)|push\.(default|autosetupremote)|fetch\.prune)$/;
 const HARMLESS_NPM_SETTING =
   /^\s*([#;].*|(save(-\w+)?|engine-strict|legacy-peer-deps|strict-peer-dep\w+|auto-install-peers|shamefully-hoist|(public-)?hoist-pattern(\[\])?|node-linker|package-lock|lockfile-version|fund|audit(-level)?|loglevel|progress|update-notifier|ignore-scripts)\s*=.*)?$/;
 
@@ -88,6 +88,13 @@ function firstLink(path: string, project: string): string {
   const parts = path.split('/');
   const prefixes = parts.map((_, index) => parts.slice(0, index + 1).join('/'));
   return prefixes.find((prefix) => lstat(join(project, prefix))?.isSymbolicLink()) ?? path;
+}
+
+/** Sets aside what took a link's place, and puts the link back. */
+export function restoreLink(path: string, target: string, shelf: Shelf): SetAside[] {
+  const moved = move(path, shelf);
+  reach(shelf.project, path, (held) => symlinkSync(target, held));
+  return moved;
 }
 
 function move(path: string, { project, folder }: Shelf): SetAside[] {

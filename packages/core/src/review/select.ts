@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
-import { isWithin } from '../host/paths.js';
+import { ancestors, isWithin, realPath } from '../host/paths.js';
 import { quoted } from '../text/printable.js';
 import { foldersAbove, shown } from './names.js';
 import type { Change, Review } from './record.js';
@@ -11,7 +11,10 @@ export function select({ project, changes }: Review, paths: string[], host: Host
   if (paths.length === 0) return changes;
   const chosen = new Set<Change>();
   for (const given of paths) {
-    const wanted = relative(project, resolve(isWithin(host.cwd, project) ? host.cwd : project, given));
+    const absolute = resolve(isWithin(host.cwd, project) ? host.cwd : project, given);
+    // The way to the project may lead through a link. Links inside it are names like any other.
+    const root = [...ancestors(absolute).reverse(), absolute].find((folder) => realPath(folder) === project);
+    const wanted = relative(root ?? project, absolute);
     const matching = changes.filter(
       ({ path }) => wanted === '' || isWithin(path, wanted) || isWithin(shown(path), wanted),
     );

@@ -1,5 +1,6 @@
 import { compilePolicy, parseRule, type Egress, type Rule, type RuleEntry } from '@sbx/egress';
 import { errnoOf, messageOf } from '../errors.js';
+import { isThisMachine } from './refusals.js';
 import { RESOLVER_ADDRESS, type Capture } from './sandbox.js';
 
 // Nothing inside can listen below 1024, so one listener there can take every address without being in the way.
@@ -62,7 +63,7 @@ export class CapturedPorts {
 
   async #openAhead({ rule: { host, protocol }, ports }: Served): Promise<void> {
     if (host.kind === 'address') {
-      if (isLoopback(host.address)) return;
+      if (isThisMachine(host.address) && host.prefix > 0) return;
       const range = `${host.address}/${host.prefix}`;
       await this.#once(range, () => this.#capture.route(range));
       const anyAddress = host.address.includes(':') ? '::' : '0.0.0.0';
@@ -106,7 +107,7 @@ export class CapturedPorts {
       if (protocol === 'udp') return this.#egress.serveDatagrams(await this.#capture.bind(address, port));
       await this.#capture.listen(address, port, (socket) =>
         // On loopback the client meant a server inside, and there is none.
-        isLoopback(socket.localAddress ?? '')
+        isThisMachine(socket.localAddress ?? '')
           ? socket.on('error', () => {}).resetAndDestroy()
           : this.#egress.acceptCaptured(socket),
       );
@@ -140,5 +141,3 @@ export class CapturedPorts {
     ].filter((note) => typeof note === 'string');
   }
 }
-
-const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';

@@ -4,6 +4,7 @@ import { relay, type Egress, type RuleEntry } from '@sbx/egress';
 import { errnoOf, SbxError } from '../errors.js';
 import type { Plan } from '../plan/plan.js';
 import { CapturedPorts } from './capture.js';
+import { loopbackAdvice } from './refusals.js';
 import type { Sandbox } from './sandbox.js';
 
 const MOST_FORWARDED = 2048;
@@ -54,6 +55,14 @@ export class Connections {
     await Promise.all(
       hostPorts.filter((port) => !this.#hostPorts.has(port)).map((port) => this.#showHostPort(port)),
     );
+    const local = allow.flatMap(({ rule }) => /^(?:localhost|127\.0\.0\.1):(\d+)$/.exec(rule)?.[1] ?? []);
+    const notes = local.map(
+      (port) => `clients skip the proxy for localhost. ${loopbackAdvice(Number(port))}`,
+    );
+    return [...notes, ...(await this.#capture(allow))];
+  }
+
+  async #capture(allow: RuleEntry[]): Promise<string[]> {
     if (this.captured) return this.captured.add(allow);
     const why = 'refusal' in this.#sandbox.capture ? this.#sandbox.capture.refusal : '--no-capture';
     return allow

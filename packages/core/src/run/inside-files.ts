@@ -22,7 +22,7 @@ export function writeInsideFiles(plan: Plan, { user, home }: Host, shell: string
   const etc: Record<(typeof GENERATED_ETC)[number], string> = {
     passwd: `${field(user.name)}:x:${user.uid}:${user.gid}::${field(home)}:${field(shell)}\nnobody:x:65534:65534::/:/bin/false\n`,
     group: `${field(user.name)}:x:${user.gid}:\nnogroup:x:65534:\n`,
-    hosts: '127.0.0.1 localhost sbx\n::1 localhost ip6-localhost\n',
+    hosts: '127.0.0.1 localhost sbx\n::1 localhost ip6-localhost sbx\n',
     'resolv.conf': `nameserver ${RESOLVER_ADDRESS}\n`,
     'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
   };

@@ -9,6 +9,18 @@ export interface Refusal extends Explanation {
   count: number;
 }
 
+/** Names that mean the sandbox itself inside, and the host at the proxy. */
+export const isThisMachine = (host: string): boolean =>
+  /^(localhost|sbx|0\.0\.0\.0|127\.[\d.]+|::1?)$/.test(host);
+
+export const loopbackAdvice = (port: number): string =>
+  `A server inside is at localhost:${port}. For one on the host, use --host-port ${port}.`;
+
+const aboutThisMachine = (decision: Decision): Explanation => ({
+  target: explain(decision).target,
+  why: loopbackAdvice(decision.port),
+});
+
 /** Folds repeats, and leaves out what the preset or the user refused on purpose. */
 export class Refusals {
   readonly #byTarget = new Map<string, Refusal>();
@@ -21,7 +33,7 @@ export class Refusals {
   add(decision: Decision): Refusal | undefined {
     const { action, reason } = decision;
     if (action === 'allow' || reason === 'excluded' || reason === 'denied') return undefined;
-    const explanation = explain(decision);
+    const explanation = isThisMachine(decision.host) ? aboutThisMachine(decision) : explain(decision);
     const key = `${reason} ${explanation.fix?.rule ?? explanation.target}`;
     const known = this.#byTarget.get(key);
     if (known) known.count++;

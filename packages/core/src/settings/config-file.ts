@@ -20,6 +20,7 @@ export interface ConfigFile {
   content: string;
   /** The general settings, then one layer for each `presets.<name>`. */
   layers: Layer[];
+  locate: Locate;
 }
 
 type Locate = (path: KeyPath) => string;
@@ -47,12 +48,13 @@ export function readConfigFile(file: string, host: Host, owner: 'user' | 'projec
   const sections = Object.entries(mapping(presets, under('presets')));
   return {
     file,
+    locate: under(),
     content: isManifest ? JSON.stringify(data) : text,
     layers: [
       { file, settings: check(general, under()) },
       ...sections.map(([preset, given]) => ({
         file,
-        preset,
+        preset: preset.toLowerCase(),
         settings: check(given, under('presets', preset)),
       })),
     ],

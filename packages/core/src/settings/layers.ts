@@ -1,8 +1,11 @@
+import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { isWithin, realPath } from '../host/paths.js';
+import { readCatalog } from '../preset/catalog.js';
 import type { Preset } from '../preset/schema.js';
 import { findProject } from '../project/root.js';
 import { abridged, printable } from '../text/printable.js';
+import { closest } from '../text/suggest.js';
 import type { ConfigFile } from './config-file.js';
 import { projectConfigFiles, userConfigFiles } from './config-places.js';
 import { ruleListLayers } from './rule-list.js';
@@ -23,7 +26,7 @@ export async function readConfiguration(
 ): Promise<Configuration> {
   const names = preset ? [preset.name, ...(preset.aliases ?? [])] : [];
   const applies = (layer: Layer): boolean => layer.preset === undefined || names.includes(layer.preset);
-  const userFiles = await readFiles(userConfigFiles(host), host, 'user');
+  const userFiles = await readFiles(userConfigFiles(host), host, 'user', names);
   const user = userFiles.flatMap((config) => config.layers.filter(applies));
   const project = findProject(host, flags.project ?? latest(user, 'project'));
 
@@ -31,7 +34,7 @@ export async function readConfiguration(
   const warnings = code.map(
     (file) => `ignored ${printable(file)}: config is data, never code. Use .sbxrc.yaml.`,
   );
-  const fromProject = (await readFiles(data, host, 'project')).flatMap((config) => {
+  const fromProject = (await readFiles(data, host, 'project', names)).flatMap((config) => {
     const layers = config.layers.filter(applies);
     const split = layers.map((layer) => splitByEffect(layer, project));
     const grants = split.flatMap((part) => part.grants);
@@ -54,8 +57,31 @@ export async function readConfiguration(
   return { project, layers: [...lists, ...guards, ...layers], warnings };
 }
 
-async function readFiles(files: string[], host: Host, owner: 'user' | 'project'): Promise<ConfigFile[]> {
+async function readFiles(
+  files: string[],
+  host: Host,
+  owner: 'user' | 'project',
+  names: string[],
+): Promise<ConfigFile[]> {
   if (files.length === 0) return [];
   const { readConfigFile } = await import('./config-file.js');
-  return files.map((file) => readConfigFile(file, host, owner));
+  const configs = files.map((file) => readConfigFile(file, host, owner));
+  for (const config of configs) await refuseMisspelledPreset(config, names, host);
+  return configs;
+}
+
+/** A section may be for a preset that is not installed here. One that nearly names this run's was meant for it. */
+async function refuseMisspelledPreset(
+  { layers, locate }: ConfigFile,
+  names: string[],
+  host: Host,
+): Promise<void> {
+  for (const { preset } of layers) {
+    const meant = preset && !names.includes(preset) && closest(preset, names);
+    if (!meant || (await readCatalog(host)).entries.some((entry) => entry.preset.name === preset)) continue;
+    throw new SbxError(
+      'bad-config',
+      `${locate(['presets', preset])}: no such preset. Did you mean ${meant}?`,
+    );
+  }
 }

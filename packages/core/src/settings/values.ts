@@ -52,8 +52,17 @@ export function readDuration(text: string): number {
 
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
+/** A key given where its variable's name belongs must not come back in a message. */
+function refuseKeyAsName(name: string): void {
+  if (name.length < 20 || !/[a-z]/.test(name) || !/\d/.test(name)) return;
+  throw invalid(
+    `${quoted(`${name.slice(0, 3)}...`)} looks like a key. Give the name of its variable, with no $.`,
+  );
+}
+
 export function readVariable(text: string): { name: string; value?: string } {
   const [name = '', ...value] = text.split('=');
+  if (value.length === 0 || !VARIABLE_NAME.test(name)) refuseKeyAsName(name);
   // The value may be a secret, so messages show the name alone.
   if (!VARIABLE_NAME.test(name))
     throw invalid(`${quoted(name)} is not a variable name. Write NAME or NAME=VALUE.`);
@@ -62,6 +71,7 @@ export function readVariable(text: string): { name: string; value?: string } {
 
 export function readSecret(text: string): { name: string; host: string } {
   const [name = '', host, ...rest] = text.split('@');
+  refuseKeyAsName(name.split('=')[0] ?? '');
   if (VARIABLE_NAME.test(name) && host && rest.length === 0) return { name, host: readHostName(host) };
   const shown = text.includes('=') ? `${text.split('=')[0]}=...` : text;
   throw invalid(
