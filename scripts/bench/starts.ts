@@ -34,8 +34,9 @@ export async function measureStarts(stage: Stage): Promise<string> {
       await idleMegabytes(stage, [process.execPath, '-e', 'console.log(); setTimeout(() => {}, 4000)']),
     ],
   ];
-  for (const name of ['sbx', 'srt'] as const)
+  for (const name of ['sbx', 'srt'] as const) {
     memory.push([name, await idleMegabytes(stage, [...stage.contenders[name], 'sh', '-c', 'echo; sleep 4'])]);
+  }
   return `${table([['START', 'ms', 'of node', 'of srt'], ...rows])}\n\n${table([['IDLE LAUNCHER', 'MB resident'], ...memory])}`;
 }
 

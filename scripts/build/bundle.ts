@@ -33,10 +33,7 @@ export async function bundle(
       entryFileNames: '[name].cjs',
       chunkFileNames: (chunk) => (chunk.name === 'start' ? 'start.cjs' : '[name]-[hash].cjs'),
       codeSplitting: {
-        groups: [
-          { name: 'early', test: /command\/early-start\.ts$/, priority: 1 },
-          { name: 'start', test: EVERY_START },
-        ],
+        groups: [{ name: 'start', test: EVERY_START }],
       },
       minify: true,
       keepNames: false,

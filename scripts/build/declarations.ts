@@ -32,8 +32,9 @@ function copyReachable(from: string, to: string): void {
       /(?:from |import\()['"]([^'"]+)['"]/g,
     )) {
       if (specifier.startsWith('.')) files.add(join(dirname(file), specifier.replace(/\.js$/, '.d.ts')));
-      else if (!/^(node:|@sbx\/)/.test(specifier))
+      else if (!/^(node:|@sbx\/)/.test(specifier)) {
         throw new Error(`${to}/${file} needs ${specifier}, which users do not have`);
+      }
     }
   }
 }

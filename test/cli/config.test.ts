@@ -163,8 +163,9 @@ test('a misspelled preset section is an error, and --no-review overrides a file'
 });
 
 test('an empty config is no config', async () => {
-  for (const text of ['', '\n', '# nothing yet\n', '\ufeff'])
+  for (const text of ['', '\n', '# nothing yet\n', '\ufeff']) {
     assert.deepEqual((await policyOf(user({ '.sbxrc': text }))).allow, []);
+  }
 });
 
 test('the JSON Schema has a key for each option of run', async () => {

@@ -63,16 +63,18 @@ export function boundarySuite(place) {
       assert.ok(await works('touch ~/private && cp /bin/true /tmp/true && /tmp/true && touch /var/tmp/made'));
       assert.ok(!(await works('test -e ~/.ssh')));
       await user.host('test -e ~/.ssh/id_rsa && test ! -e ~/private');
-      for (const folder of ['', '/usr', '/etc', '/run/sbx'])
+      for (const folder of ['', '/usr', '/etc', '/run/sbx']) {
         assert.match(await ask(`touch ${folder}/made`), /Read-only/);
+      }
     });
 
     it('shows secrets as empty, and settings without their credentials', async () => {
       assert.equal(await ask('cat notes.txt .env app/deep/.env; ls -A secrets'), 'notes');
       assert.match(await ask('cat .npmrc'), /fund=false/);
       assert.equal(await ask('grep -rs canary .'), '');
-      for (const script of ['echo x >.env', 'touch secrets/made', 'rm .env'])
+      for (const script of ['echo x >.env', 'touch secrets/made', 'rm .env']) {
         assert.ok(!(await works(script)), script);
+      }
     });
 
     it('keeps git and host-run files read-only, and the folders above them in place', async () => {

@@ -43,13 +43,15 @@ test('an export holds no secret and no path of the user', limit, async () => {
   assert.doesNotMatch(text + results.map(({ stderr }) => stderr), /hush/);
   assert.ok(!text.includes(root));
   const { environment, volumes } = agentIn(project, 'box');
-  for (const name of [...Object.keys(values), ...words('OPENROUTER_API_KEY DEPLOY PASSED UNSET')])
+  for (const name of [...Object.keys(values), ...words('OPENROUTER_API_KEY DEPLOY PASSED UNSET')]) {
     assert.equal(environment[name], null, name);
+  }
   assert.equal(environment.MAX_TOKENS, '4096');
   assert.equal(environment.BUILD, '/workspaces/project/build');
   assert.match(results[0].stderr, /--env MY_TOKEN looks like a secret/);
-  for (const path of ['.env', '.npmrc', 'app/.git/config'])
+  for (const path of ['.env', '.npmrc', 'app/.git/config']) {
     assert.equal(volumes.find(({ target }) => target === `/workspaces/project/${path}`).source, './empty');
+  }
   assert.ok(agentIn(project, 'app/.devcontainer').volumes.some(({ source }) => source === '${HOME}/notes'));
 });
 
@@ -110,8 +112,9 @@ test('what is not enforced is named on standard error and in the files', limit, 
     /udp:\/\/time\.test:123: Squid carries no UDP/,
     /TLS server name/,
   ];
-  for (const text of [squid.stderr, unwrapped(assertRan(squid))])
+  for (const text of [squid.stderr, unwrapped(assertRan(squid))]) {
     for (const gap of [...ofRules, /--host-port, --git, --memory/]) assert.match(text, gap);
+  }
   for (const text of [compose.stderr, unwrapped(read(project, 'box/compose.yaml'))]) {
     for (const gap of [...ofRules, /- --host-port:/, /- --git:/, /- --publish:/]) assert.match(text, gap);
     assert.doesNotMatch(text, /--memory/);
@@ -121,11 +124,13 @@ test('what is not enforced is named on standard error and in the files', limit, 
 test("a Dev Container lists the editor's hosts as not verified, and warns of forwarding", limit, async () => {
   const { sbx, project } = user();
   const { stderr } = await sbx(words('export devcontainer copilot'));
-  for (const text of [stderr, unwrapped(read(project, '.devcontainer/devcontainer.json'))])
+  for (const text of [stderr, unwrapped(read(project, '.devcontainer/devcontainer.json'))]) {
     assert.match(text, /forwards your ssh-agent.* git credentials/);
+  }
   const rules = read(project, '.devcontainer/squid.conf');
-  for (const rule of words('update.code.visualstudio.com marketplace.visualstudio.com github.com/login/*'))
+  for (const rule of words('update.code.visualstudio.com marketplace.visualstudio.com github.com/login/*')) {
     assert.ok(rules.includes(`# allow ${rule} (VS Code, not verified`), rule);
+  }
 });
 
 test('with no key it chooses a provider and says so', limit, async () => {

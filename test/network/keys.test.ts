@@ -5,8 +5,14 @@ import { assertRan, openMachine, write } from '../support/machine.js';
 
 const { lab, user } = await openMachine();
 const echo = (request, response) => response.end(`${request.headers.authorization}`);
-for (const host of ['api.openai.com', 'search.test', 'other.test', 'bedrock-runtime.eu-west-1.amazonaws.com'])
+for (const host of [
+  'api.openai.com',
+  'search.test',
+  'other.test',
+  'bedrock-runtime.eu-west-1.amazonaws.com',
+]) {
   await lab.serve(host, echo);
+}
 const lastRequest = () => lab.requests.at(-1);
 const CHAT = 'curl -s -X POST https://api.openai.com/v1/chat/completions';
 

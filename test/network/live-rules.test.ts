@@ -76,8 +76,9 @@ test('--save keeps the rule for later runs, and the comments in the file', async
   for (const args of [
     ['allow', '*.a.test', 'docs.test'],
     ['deny', 'b.test'],
-  ])
+  ]) {
     assertRan(await me.sbx([...args, '--save']));
+  }
   assert.match(
     read(me.home, '.config/sbx/config.yaml'),
     /^# mine\nallow:[^]*docs\.test\n.*"\*\.a\.test"\nquiet: true\ndeny:\n +- b\.test\n$/,

@@ -57,8 +57,9 @@ test('git clone over HTTPS works with --with github, and gets a token that it ne
     const password = Buffer.from(headers.authorization?.replace('Basic ', '') ?? '', 'base64')
       .toString()
       .split(':')[1];
-    if (owner === 'private' && password !== me.env.GH_TOKEN)
+    if (owner === 'private' && password !== me.env.GH_TOKEN) {
       return response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+    }
     const file = join(me.home, 'source/.git', path);
     return existsSync(file) ? response.end(readFileSync(file)) : response.writeHead(404).end();
   });
@@ -83,8 +84,9 @@ test("each toolchain takes the user's mirror, without its password, or else the 
     return JSON.parse(plan).policy.network.allow.map(({ rule }) => rule);
   };
   const defaults = await allowed();
-  for (const host of ['index.crates.io', 'proxy.golang.org', 'repo.maven.apache.org'])
+  for (const host of ['index.crates.io', 'proxy.golang.org', 'repo.maven.apache.org']) {
     assert.ok(defaults.includes(host), host);
+  }
   write(me.home, {
     '.config/pip/pip.conf':
       '[global]\nindex-url = https://me:canary@pip.test/simple\nextra-index-url = https://more.test/simple\n',

@@ -78,8 +78,9 @@ test('new makes a package that validates at once, and runs once it is installed'
   assertRan(await me.sbx(['preset', 'new', 'helper']));
   for (const name of ['helper', './helper']) assertRan(await me.sbx(['preset', 'validate', name]));
   assert.match((await me.sbx(['preset', 'new', 'helper'])).stderr, /exists/);
-  for (const name of ['../out', 'Big', 'claude', 'core'])
+  for (const name of ['../out', 'Big', 'claude', 'core']) {
     assertRan(await me.sbx(['preset', 'new', name]), 125);
+  }
   assert.deepEqual(readdirSync(me.project), ['helper']);
 
   write(me.home, { 'npm/bin/helper': '#!/bin/sh\necho "helping with $1"' });

@@ -41,8 +41,9 @@ test('learn drafts a valid preset from what an agent tries, and grants none of i
     /^# +unknown\.example\.com: refused/m,
     /^# +~\/\.newcomer\/state\.json$/m,
     /^# It used the proxy\.$/m,
-  ])
+  ]) {
     assert.match(learned.stdout, comment);
+  }
   assert.match(learned.stderr, /stdout\.example\.com[^]*exited with 3/);
   assert.deepEqual(
     lab.requests.map(({ host }) => host),

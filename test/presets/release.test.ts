@@ -38,15 +38,17 @@ async function release() {
   });
   for (const file of String(listing)
     .split('\0')
-    .filter((each) => each && existsSync(join(checkout, each))))
+    .filter((each) => each && existsSync(join(checkout, each)))) {
     cpSync(join(checkout, file), join(maintainer.project, file));
+  }
   write(maintainer.home, { '.npmrc': `${NPMRC}//${REGISTRY}/:_authToken=anyone\n` });
   await maintainer.host(GIT_INIT);
   mkdirSync(join(maintainer.project, 'node_modules'));
   for (const name of readdirSync(join(checkout, 'node_modules')).filter(
     (each) => each !== '@sbx' && each !== '.cache',
-  ))
+  )) {
     symlinkSync(join(checkout, 'node_modules', name), join(maintainer.project, 'node_modules', name));
+  }
   await maintainer.host('scripts/release --yes', { ...SLOW, env: { NX_DAEMON: 'false' } });
 }
 

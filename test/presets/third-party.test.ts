@@ -36,8 +36,9 @@ test('a file in the config folder and an installed package are listed, and run a
     theirs: 'sbx-preset-theirs',
     ours: '@team/sbx-preset-ours',
   });
-  for (const [name, from] of Object.entries({ mine: 'file', ours: 'package' }))
+  for (const [name, from] of Object.entries({ mine: 'file', ours: 'package' })) {
     assert.equal(assertRan(await me.sbx(['run', name, '--', '-c', 'echo $FROM'], options)), `${from}\n`);
+  }
   assert.equal(existsSync(join(me.home, 'imported')), false);
 });
 
@@ -114,8 +115,9 @@ test('nor can a folder that --project or --rw makes writable', async () => {
   const me = user({}, KEY);
   const other = write(join(me.home, 'other'), { 'agent.yaml': preset('agent') });
   const run = (...flags) => me.sbx(['run', join(other, 'agent.yaml'), ...flags, '--', '-c', 'true']);
-  for (const flag of ['--project', '--rw'])
+  for (const flag of ['--project', '--rw']) {
     assert.match((await run(flag, other)).stderr, /sandbox can write/);
+  }
   assertRan(await run('--ro', other));
 });
 
@@ -147,8 +149,9 @@ test('the parser, the schema and the testkit load only when there is something f
     ['run', '--', 'true'],
     ['shell', 'crush', '--', '-c', 'true'],
     ['preset', 'list'],
-  ])
+  ]) {
     assert.deepEqual(await loads(...args), [], args.join(' '));
+  }
   write(me.home, { [`${FOLDER}/mine.yaml`]: preset('mine') });
   assert.deepEqual(await loads('preset', 'list'), ['tag:yaml.org', '~standard']);
 });

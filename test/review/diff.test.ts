@@ -70,8 +70,9 @@ describe('looking at pending changes', { concurrency: 2 }, () => {
     const user = machine.user();
     const script = `d=$'\\e[2J\\u009b\\u202e\\xff'; mkdir "$d"; printf '\\e]52;c;x\\a\\r\\u009b\\n' > "$d/.envrc"`;
     const results = [await user.inside(script, REVIEW)];
-    for (const line of ['diff', 'diff --stat', 'diff --json', 'apply --yes'])
+    for (const line of ['diff', 'diff --stat', 'diff --json', 'apply --yes']) {
       results.push(await user.sbx(line.split(' ')));
+    }
     for (const { stdout, stderr } of results) {
       assert.match(stdout + stderr, /\.envrc/);
       assert.doesNotMatch(stdout + stderr, /[^\n -~]/);

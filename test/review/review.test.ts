@@ -79,8 +79,9 @@ for (const { method, env, options } of METHODS) {
       assert.equal(status, 1);
       const named = [...stderr.matchAll(/conflict: you changed (\S+) too/g)].map(([, path]) => path);
       assert.deepEqual(named.sort(), ['after', 'both', 'dir', 'during', 'removed']);
-      for (const path of ['during', 'after', 'both', 'dir/b', 'mine'])
+      for (const path of ['during', 'after', 'both', 'dir/b', 'mine']) {
         assert.equal(read(user.project, path), 'user');
+      }
       assert.equal(read(/The sandbox's is (\S+during)/.exec(stderr)[1]), 'agent\n');
       assert.equal(read(user.project, 'touched'), 'agent\n');
       assertRan(await user.sbx(['apply', '--force', 'during']));

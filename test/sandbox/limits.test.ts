@@ -11,8 +11,9 @@ const asOwner = { root: process.getuid() === 0 };
 
 function needsCgroups() {
   try {
-    for (const controller of ['memory', 'pids'])
+    for (const controller of ['memory', 'pids']) {
       accessSync(parentGroup(controller, readFileSync('/proc/self/cgroup', 'utf8')).folder, constants.W_OK);
+    }
     return {};
   } catch (error) {
     if (process.env.CI === 'true') throw error;

@@ -39,8 +39,9 @@ const BLOCK = Buffer.from(
 
 /** Each block differs from the last, so that a repeated or dropped one changes the checksum. */
 function* blocks(bytes) {
-  for (let index = 0; index * BLOCK.length < bytes; index++)
+  for (let index = 0; index * BLOCK.length < bytes; index++) {
     yield Buffer.concat([Buffer.from(`${index}`), BLOCK]);
+  }
 }
 
 const serve = (port, handle) =>
@@ -75,8 +76,9 @@ test(`${size.sandboxes} sandboxes run at once, each with its own rules`, async (
   const runs = Array.from({ length: size.sandboxes }, (_, index) =>
     me.start(['run', ...(index % 2 ? RULES : []), '--', 'sh', '-c', script]),
   );
-  for (const [index, run] of runs.entries())
+  for (const [index, run] of runs.entries()) {
     assert.equal(await eventually(() => run.stdout), index % 2 ? '1' : 'refused');
+  }
   assert.equal(JSON.parse(assertRan(await me.sbx(['ps', '--json']))).length, size.sandboxes);
   for (const run of runs) run.child.stdin.end('\n');
   for (const run of runs) assertRan(await run.ended);

@@ -1,5 +1,4 @@
-import { begin } from '#core/command/early-start.js';
+import { loadStartChunk } from '#core/command/code-cache.js';
 
-begin(['run', 'shell'].includes(process.argv[2] ?? ''), async (words, backend) =>
-  (await import('./program.js')).dispatch(words, backend),
-);
+const storeCode = loadStartChunk();
+void import('./program.js').then(({ start }) => start(storeCode));

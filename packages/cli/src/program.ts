@@ -1,3 +1,4 @@
+import { begin } from '#core/command/early-start.js';
 import { newCommand } from '#core/command/options.js';
 import { examples } from '#core/command/run-definition.js';
 import { sbxVersion } from '#core/host/installation.js';
@@ -9,8 +10,11 @@ import { defineRunCommands } from './define/run.js';
 import { defineSetUpCommands } from './define/set-up.js';
 import { Definer } from './define/definer.js';
 
+export const start = (storeCode: () => void): void =>
+  begin(['run', 'shell'].includes(process.argv[2] ?? ''), storeCode, dispatch);
+
 /** Runs one command line. Each command's code is loaded only when it is the one to run. */
-export async function dispatch(words: string[], backend?: Backend): Promise<number> {
+async function dispatch(words: string[], backend?: Backend): Promise<number> {
   const program = newCommand('sbx')
     .description('Run coding agents in a sandbox: they see the project, and reach their model provider.')
     .version(sbxVersion(), '--version')
@@ -33,8 +37,14 @@ export async function dispatch(words: string[], backend?: Backend): Promise<numb
     const mode = name === 'shell' ? 'shell' : 'run';
     return runLine({ command: starter, words: rest, usage: (host) => `${host.sbx} ${name}`, mode, backend });
   }
-  for (const define of [defineDailyCommands, defineReviewCommands, defineSetUpCommands, definePresetCommands])
+  for (const define of [
+    defineDailyCommands,
+    defineReviewCommands,
+    defineSetUpCommands,
+    definePresetCommands,
+  ]) {
     define(definer);
+  }
   await program.parseAsync(words.length > 0 ? words : ['--help'], { from: 'user' });
   return definer.status;
 }

@@ -1,8 +1,7 @@
-import { begin } from './command/early-start.js';
+import { loadStartChunk } from './command/code-cache.js';
 
 /** What a preset package's bin calls: `sbx run <name>` with this process's arguments. */
 export function runPreset(name: string): void {
-  begin(true, async (words, backend) =>
-    (await import('./command/preset-command.js')).runPresetCommand(name, words, backend),
-  );
+  const storeCode = loadStartChunk();
+  void import('./command/preset-command.js').then(({ startPreset }) => startPreset(name, storeCode));
 }

@@ -80,8 +80,9 @@ export async function run({
 
 async function requestFor(options: PlanOptions, keyOptional: boolean): Promise<Request> {
   const { preset: name, command, args = [], cwd, environment, ...given } = options;
-  if (name === undefined && !command?.length)
+  if (name === undefined && !command?.length) {
     throw new SbxError('bad-input', 'nothing to run. Give a preset or a command.');
+  }
   const host = readHost({ cwd, environment });
   const settings = checkSettings(given, { base: host.cwd, home: host.home, locate: ([key]) => String(key) });
   const preset = name === undefined ? undefined : await findPreset(name, host);

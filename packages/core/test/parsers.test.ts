@@ -85,8 +85,9 @@ test('text decodes the same from UTF-8 and UTF-16, with any line ending', () => 
       Buffer.from(saved),
       Buffer.from(saved, 'utf16le'),
       Buffer.from(saved, 'utf16le').swap16(),
-    ])
+    ]) {
       assert.equal(decodeText(bytes), text);
+    }
   });
 });
 

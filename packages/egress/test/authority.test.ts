@@ -27,8 +27,9 @@ test('the authority can vouch for its own hosts and no others', async (t) => {
     ).failed;
   };
   const hosts = ['a.test', '*.b.test', '203.0.113.1', '2001:db8::1'];
-  for (const host of ['a.test', 'x.b.test', '203.0.113.1', '2001:db8::1'])
+  for (const host of ['a.test', 'x.b.test', '203.0.113.1', '2001:db8::1']) {
     assert.ok(await verifies(hosts, host), host);
+  }
   for (const host of ['c.test', 'xa.test', '203.0.113.2']) assert.ok(!(await verifies(hosts, host)), host);
   assert.ok(!(await verifies(['a.test'], '203.0.113.1')));
   assert.ok(!(await verifies(['203.0.113.1'], 'a.test')));
@@ -45,12 +46,13 @@ test('git accepts the authority, and its Basic credentials get the key', async (
   if (lacks(t, 'git')) return;
   const expected = `Basic ${Buffer.from(`git:${KEY}`).toString('base64')}`;
   const lab = await startIntercepted(t, ({ headers, url }, response) => {
-    if (headers.authorization !== expected)
+    if (headers.authorization !== expected) {
       response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
-    else
+    } else {
       response.end(
         url!.includes('/info/refs') ? `${'1'.repeat(40)}\trefs/heads/main\n` : 'ref: refs/heads/main\n',
       );
+    }
   });
   const env = { https_proxy: lab.url, GIT_SSL_CAINFO: lab.ca, GIT_CONFIG_NOSYSTEM: '1' };
   const { stdout, stderr } = await run(

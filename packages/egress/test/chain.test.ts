@@ -80,8 +80,9 @@ test('allowed traffic is chained by name through the host proxy, whose password 
   assert.ok(await echoes((await tunnel(proxy, `x.direct.test:${port}`)).socket));
   assert.equal((await tunnel(proxy, `b.test:${port}`)).status, 403);
   assert.equal((await tunnel(proxy, `lan.test:${port}`)).status, 403);
-  for (const mode of ['-x', '-px'])
+  for (const mode of ['-x', '-px']) {
     assert.equal((await curl(mode, proxy.url, 'http://web.test/')).stdout, 'ok');
+  }
   assert.match(web.seen[1]!.headers.via!, /squid/);
   assert.equal(web.seen[1]!.headers['proxy-authorization'], undefined);
 
@@ -90,8 +91,9 @@ test('allowed traffic is chained by name through the host proxy, whose password 
   );
   assert.match(errorPage, /squid/i);
   await proxy.egress.close();
-  for (const text of [errorPage, readFileSync(file, 'utf8')])
+  for (const text of [errorPage, readFileSync(file, 'utf8')]) {
     assert.doesNotMatch(text, new RegExp(`p(@|%40)ss|${CREDENTIALS.slice(0, 9)}`));
+  }
 
   const intercepted = await startIntercepted(t, undefined, () => ({ names, environment }));
   assert.equal((await intercepted.get('/')).stdout, 'ok');
@@ -107,8 +109,9 @@ test('NO_PROXY covers names, subdomains, ports and ranges', () => {
     no_proxy: 'a.test, .b.test c.test:22,10.0.0.0/8,::1,<local>',
   });
   const isDirect = (target: string) => !settings.choose(parseTarget(target), false);
-  for (const target of ['a.test:1', 'x.a.test', 'b.test', 'c.test:22', '10.1.2.3:8', '[::1]'])
+  for (const target of ['a.test:1', 'x.a.test', 'b.test', 'c.test:22', '10.1.2.3:8', '[::1]']) {
     assert.ok(isDirect(target), target);
+  }
   for (const target of ['xa.test', 'c.test', '203.0.113.1']) assert.ok(!isDirect(target), target);
 });
 

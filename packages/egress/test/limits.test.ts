@@ -8,8 +8,9 @@ test('2,000 tunnels work at once', async (t) => {
   const port = await echoServer(t);
   const proxy = await startProxy(t, { allow: ['a.test:*'] });
   const open = [];
-  while (open.length < 2000)
+  while (open.length < 2000) {
     open.push(...(await Promise.all(Array.from({ length: 200 }, () => tunnel(proxy, `a.test:${port}`)))));
+  }
   assert.ok((await Promise.all(open.map(({ socket }) => echoes(socket)))).every(Boolean));
 });
 
@@ -80,8 +81,9 @@ test('lookups that hang cannot pile up', async (t) => {
 
 test('a flood of decisions is counted, and cannot hide a new host', async (t) => {
   const proxy = await startProxy(t, { limits: { decisionBurst: 3, decisionsPerSecond: 0 } });
-  for (const host of [...Array(20).fill('a.test'), 'b.test'])
+  for (const host of [...Array(20).fill('a.test'), 'b.test']) {
     assert.equal((await tunnel(proxy, `${host}:1`)).status, 403);
+  }
   await proxy.egress.close();
   assert.deepEqual(proxy.decisions.map(({ host }) => host).filter(Boolean), [
     ...Array(4).fill('a.test'),

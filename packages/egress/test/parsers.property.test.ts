@@ -89,8 +89,9 @@ test('an accepted path does not change when a server decodes and normalises it',
       joined('/', '/', 'a', '.', '..', '%2e', '%2F', '%25', '%', '2e', '\\', ';', '%3A', '%3F', '%C3%A9'),
       (rest) => {
         const decoded = decodeCanonicalPath(`/${rest}`);
-        if (decoded !== undefined)
+        if (decoded !== undefined) {
           assert.equal(decodeURIComponent(new URL(decoded, 'http://a.test').pathname), decoded);
+        }
       },
     ),
     RUNS,
@@ -138,8 +139,9 @@ test('a damaged DNS query is dropped or answered, with an address only for an al
   await fc.assert(
     fc.asyncProperty(damaged(query), async (bytes) => {
       const answer = await answerQuery(gate, bytes);
-      if (answer?.readUInt16BE(6))
+      if (answer?.readUInt16BE(6)) {
         assert.equal(canonicalHost(packets.decode(bytes).questions![0]!.name), 'a.test');
+      }
     }),
     RUNS,
   );

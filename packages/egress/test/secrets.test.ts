@@ -105,8 +105,9 @@ test('a key is not sent to a server whose certificate fails, nor over plain HTTP
     allow: ['*:*'],
     secrets: [{ host: `a.test:${port}`, value: KEY, placeholder: PLACEHOLDER }],
   });
-  for (const mode of ['-x', '-px'])
+  for (const mode of ['-x', '-px']) {
     await curl(mode, proxy.url, '-H', `x-api-key: ${PLACEHOLDER}`, `http://a.test:${port}/`);
+  }
   assert.equal(seen.length, 2);
   assert.doesNotMatch(JSON.stringify(seen), /sk-fake/);
 });

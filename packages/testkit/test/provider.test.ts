@@ -87,8 +87,9 @@ for (const format of formats) {
   test(`${format.path} finishes after a result, which is recorded once`, async () => {
     provider.toolResults.length = 0;
     const finish = () => ask(format.offer, format.result(format.path));
-    for (const stream of [await finish(), await finish()])
+    for (const stream of [await finish(), await finish()]) {
       assert.equal(format.text(events(stream)), finalReply);
+    }
     assert.deepEqual(provider.toolResults, [format.path]);
   });
 

@@ -14,8 +14,9 @@ export async function validate({
 }: Invocation<{ json?: boolean }>): Promise<number> {
   const { file, problems } = await reviewPreset(name, host).catch((error: unknown) => {
     // A file that cannot be parsed is a finding too.
-    if (error instanceof SbxError && error.code === 'bad-config')
+    if (error instanceof SbxError && error.code === 'bad-config') {
       return { file: name, problems: [error.message] };
+    }
     throw error;
   });
   const valid = problems.length === 0;
@@ -45,10 +46,11 @@ export async function test({
   });
   const failures = report.checks.filter(({ outcome }) => outcome === 'failed').length;
   if (options.json) printJson(report);
-  else
+  else {
     print(
       `\n${printable(report.file)} ${report.passed ? 'conforms' : `failed ${counted(failures, 'check')}`}.`,
     );
+  }
   return report.passed ? 0 : 1;
 }
 

@@ -29,8 +29,9 @@ export async function scaffold({
   refuseName(name);
   const repository = sbxRepository(host);
   const folder = repository ? join(repository, 'presets', name) : join(host.cwd, name);
-  if (lstat(folder))
+  if (lstat(folder)) {
     throw new SbxError('bad-input', `${quoted(folder)} exists. Choose another name, or remove it.`);
+  }
   const packageName = repository ? `@sbx/${name}` : `sbx-preset-${name}`;
   const core = repository ? '../../packages/core' : 'node_modules/@sbx/core';
   const body = options.from
@@ -61,13 +62,15 @@ export async function scaffold({
 }
 
 function refuseName(name: string): void {
-  if (!/^[a-z][a-z0-9-]{0,63}$/.test(name))
+  if (!/^[a-z][a-z0-9-]{0,63}$/.test(name)) {
     throw new SbxError(
       'bad-input',
       `${quoted(name)} cannot name a preset. Use lower-case letters, digits and dashes.`,
     );
-  if (RESERVED.includes(name) || bundledPresets().some(({ preset }) => namesOf(preset).includes(name)))
+  }
+  if (RESERVED.includes(name) || bundledPresets().some(({ preset }) => namesOf(preset).includes(name))) {
     throw new SbxError('bad-input', `sbx already uses the name ${quoted(name)}. Choose another.`);
+  }
 }
 
 const sbxRepository = ({ cwd }: Host): string | undefined =>

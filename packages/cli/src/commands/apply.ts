@@ -57,8 +57,9 @@ function report({ applied, conflicts, failures, left, commits }: Applied, review
       `to keep yours: ${host.sbx} discard ${example}\nTo take the sandbox's: ${host.sbx} apply --force ${example}`,
     );
   }
-  for (const { change, reason } of failures)
+  for (const { change, reason } of failures) {
     say(`could not apply ${shown(change.path)} (${reason}). Mend that, then apply again.`);
+  }
   describeCommits(commits).forEach(say);
   if (left.length > 0) say(`still pending: ${counts(left)}.`);
 }

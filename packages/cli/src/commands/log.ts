@@ -34,8 +34,9 @@ export async function log({ args: [wanted], options, host }: Invocation<Options>
   };
   const next = tail(file);
   const lines = read([...tail(`${file}.1`)(), ...next()]);
-  if (!options.json)
+  if (!options.json) {
     print(printable(`Run ${run.id}: ${run.name} in ${run.project}, started ${localTime(run.started)}`));
+  }
   if (!options.json && !options.follow) return print(`\n${summarise(lines)}`);
   printEach(lines);
   for (let isLive = options.follow; isLive;) {

@@ -79,11 +79,12 @@ function readAddress(text: string): ListenOptions {
     );
   }
   const path = resolve(text);
-  if (Buffer.byteLength(path) > 103)
+  if (Buffer.byteLength(path) > 103) {
     throw new SbxError(
       'bad-input',
       `--listen: ${quoted(path)} is too long for a socket. Use a shorter path.`,
     );
+  }
   return { path };
 }
 
@@ -99,26 +100,29 @@ async function listen(server: Server, address: ListenOptions): Promise<void> {
   });
   const bound = server.address() ?? '';
   if (typeof bound === 'string') chmodSync(bound, 0o600);
-  else if (!/^(127\.|::1$)/.test(bound.address))
+  else if (!/^(127\.|::1$)/.test(bound.address)) {
     say('the proxy has no password, so anyone who reaches this address can use it.');
+  }
   say(`listening on ${typeof bound === 'string' ? bound : `${bound.address}:${bound.port}`}`);
 }
 
 async function removeIfStale(path: string): Promise<void> {
-  if (!lstat(path)?.isSocket())
+  if (!lstat(path)?.isSocket()) {
     throw new SbxError(
       'bad-input',
       `--listen: ${quoted(path)} exists and is not a socket. Use another path.`,
     );
+  }
   const isStale = await new Promise((done) => {
     const probe = connect(path, () => done(!probe.destroy())).on('error', (error) =>
       done(errnoOf(error) === 'ECONNREFUSED'),
     );
   });
-  if (!isStale)
+  if (!isStale) {
     throw new SbxError(
       'bad-input',
       `--listen: a program is already listening on ${quoted(path)}. Stop it, or use another path.`,
     );
+  }
   rmSync(path);
 }

@@ -13,10 +13,11 @@ export async function ps({ options, host }: Invocation<{ json?: boolean }>): Pro
     project,
   }));
   if (options.json) printJson(runs);
-  else
+  else {
     print(
       runs.length > 0
         ? table([['RUN', 'NAME', 'PID', 'STARTED', 'PROJECT'], ...runRows(runs)])
         : 'No sandbox is running.',
     );
+  }
 }

@@ -84,11 +84,12 @@ export async function reset({
   const usesOne = ({ preset = '_command', project: its }: { preset?: string; project: string }): boolean =>
     doomed.some((kept) => kept.name === preset && (kept.project ?? its) === its);
   const running = (await liveRuns(host)).find((run) => run.preset !== undefined && usesOne(run));
-  if (running)
+  if (running) {
     throw new SbxError(
       'bad-input',
       `run ${running.id} (${running.name}) is using one of these. End it first.`,
     );
+  }
   print(describe(doomed));
   if (!(await confirm('Delete these, with the history in them?', options.yes))) return 1;
   for (const { path } of doomed) removeTree(path);

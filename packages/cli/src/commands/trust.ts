@@ -16,8 +16,9 @@ export async function trustProject({
 }: Invocation<{ yes?: boolean; revoke?: boolean }>): Promise<number> {
   const project = findProject(host, settingsOf(command, host).project);
   const files = projectConfigFiles(project, host.cwd).data;
-  if (files.length === 0)
+  if (files.length === 0) {
     say(`${project} has no sbx config, so there is nothing to trust. It would be in .sbxrc.yaml.`);
+  }
   for (const file of files) {
     if (options.revoke) {
       revokeTrust(file, host);

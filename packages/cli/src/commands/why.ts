@@ -61,11 +61,12 @@ async function stateToAsk(
   const asked = args[1] ?? options.preset;
   const isSpelledOut = asked !== undefined || Object.keys(settings).length > 0;
   const run = isSpelledOut && options.run === undefined ? undefined : await pickRun(host, options.run);
-  if (run)
+  if (run) {
     return {
       state: await askRun(runFolderOf(run.id, host), { ask: 'state' }),
       about: `for the running sandbox ${run.id}`,
     };
+  }
 
   const name = asked ?? (isSpelledOut ? undefined : runsHere(loggedRuns(host), host)[0]?.preset);
   const preset = name === undefined ? undefined : await findPreset(name, host);
@@ -88,12 +89,13 @@ function aboutTarget(text: string, { network, hostPorts, noIntercept }: State): 
   if (['localhost', '127.0.0.1', '::1'].includes(target.host)) {
     const grant = hostPorts.find(({ port }) => port === target.port);
     const base = { target: `${target.host}:${target.port}`, reason: 'loopback', source: grant?.source };
-    if (grant)
+    if (grant) {
       return {
         ...base,
         verdict: 'allowed',
         explanation: `It leads to the host's port, because of ${grant.source}.`,
       };
+    }
     return {
       ...base,
       verdict: 'refused',

@@ -41,8 +41,9 @@ export async function checkCapture(): Promise<Check> {
   const outer = openOuterNetwork();
   const made = await outer.ready;
   outer.close();
-  if (!('refusal' in made))
+  if (!('refusal' in made)) {
     return { name: 'capture', status: 'ok', detail: 'programs that ignore the proxy meet the same rules' };
+  }
   const fix = made.refusal.includes('iproute2') ? `\n${installAdvice('iproute2')}` : '';
   const lost =
     "The sandbox is just as closed, but programs that ignore the proxy (Node 20's fetch, ssh, database clients) and udp:// rules do not work.";

@@ -93,8 +93,9 @@ function optionGaps({ layers, policy }: ExportRequest, format: Format): string[]
     return layers.some(({ settings }) => [settings[key] ?? []].flat().some(Boolean));
   };
   const dropped = settingKeys().filter((key) => !CARRIED_OUT[format].includes(key) && isOn(key));
-  if (format !== 'squid')
+  if (format !== 'squid') {
     return dropped.map((key) => `${flagOf(key)}: ${INSTEAD[key] ?? 'it has no effect'}.`);
+  }
   const options = dropped.length > 0 ? ` (${dropped.map(flagOf).join(', ')})` : '';
   return [`all but the network rules${options}. Something else must keep the agent from going around Squid.`];
 }

@@ -29,22 +29,24 @@ export async function learn({
   const settings = settingsOf(command, host);
   if (options.output === undefined) return learnInChild(host);
   const output = expandPath(options.output, host.cwd, host.home);
-  if (lstat(output) || !stat(dirname(output))?.isDirectory())
+  if (lstat(output) || !stat(dirname(output))?.isDirectory()) {
     throw new SbxError(
       'bad-input',
       `--output: ${quoted(output)} must be a new file in a folder that exists.`,
     );
+  }
   const folder = realPath(dirname(output));
   const layout = readLayout(args[0] ?? '', host);
   const seen = await observe(layout, args, settings, host);
   if (!layout.foundAt && NEVER_STARTED.includes(seen.status)) return seen.status;
   const draft = draftText(layout, seen, await sortHosts(seen.decisions, host));
   // The agent may have left a link at the file or on the way to it.
-  if (lstat(output) || realPath(dirname(output)) !== folder)
+  if (lstat(output) || realPath(dirname(output)) !== folder) {
     throw new SbxError(
       'bad-input',
       `the command tampered with ${quoted(output)}. Name a file outside the project.`,
     );
+  }
   writeFileSync(output, draft, { flag: 'wx' });
   say(`the command exited with ${seen.status}. The draft grants nothing until you install it.`);
   return 0;
@@ -58,8 +60,9 @@ async function learnInChild(host: Host): Promise<number> {
   const env = { SBX_COMMAND: host.sbx.includes(' ') ? undefined : host.sbx, ...process.env };
   const child = spawn(node, [sbx, 'preset', 'learn', '--output', file, ...words], { stdio: [0, 2, 2], env });
   // From the keyboard these reach the child by themselves.
-  for (const name of ['SIGINT', 'SIGQUIT'] as const)
+  for (const name of ['SIGINT', 'SIGQUIT'] as const) {
     process.on(name, () => process.stdin.isTTY || child.kill(name));
+  }
   for (const name of ['SIGTERM', 'SIGHUP'] as const) process.on(name, () => child.kill(name));
   const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
   const draft = readText(file);

@@ -42,9 +42,9 @@ export async function sortHosts(decisions: Decision[], host: Host): Promise<Host
     const provider = providerAt(decision);
     const noise = TELEMETRY_LABEL.test(name) || TELEMETRY_VENDOR.test(name) ? 'telemetry' : knownNoise(name);
     if (name === registry) hosts.triedRegistry = true;
-    else if (reason === 'path-not-listed')
+    else if (reason === 'path-not-listed') {
       hosts.undecided[`${decision.method} ${rule}${decision.path}`] = 'a refused path';
-    else if (provider) hosts.providers.push(provider);
+    } else if (provider) hosts.providers.push(provider);
     else if (noise) hosts.exclude[name] = noise;
     else if (action !== 'deny') hosts.allow[rule] = 'used while learning; say here what for';
     else hosts.undecided[rule] = `refused (${reason})`;

@@ -46,11 +46,12 @@ export function readLayout(word: string, host: Host): Layout {
         (path) => isProgram(path) && !passesThrough(path, writable),
       )
     : findPrograms(word, searchPath(host.environment), writable);
-  if (!foundAt)
+  if (!foundAt) {
     return {
       preset,
       notes: [`${word} is not installed outside the project, where a preset would look for it.`],
     };
+  }
 
   const real = realPath(foundAt);
   const kind = isNativeProgram(real) ? 'a native program' : (/^#!.*/.exec(firstBytes(real))?.[0] ?? 'a stub');
@@ -77,12 +78,13 @@ function npmInstallAround(program: string, command: string): NpmInstall | undefi
     ...(isNativeProgram(program) ? [`./${relative(root, program)}`] : []),
     ...natives.map(({ path }) => path),
   ];
-  if (binary.length > 0)
+  if (binary.length > 0) {
     return {
       npm: manifest.name,
       binary,
       ...(natives.some(({ hasCompany }) => hasCompany) && { wholePackage: true }),
     };
+  }
   const node = /\d+(\.\d+){0,2}/.exec(manifest.engines?.node ?? '')?.[0];
   return { npm: manifest.name, ...(node && { node }) };
 }

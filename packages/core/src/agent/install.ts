@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { SbxError } from '../errors.js';
 import { lstat, randomName, readJson, removeTree } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { runNpm } from '../host/npm.js';
+import { NPM_INSTALL, runNpm } from '../host/npm.js';
 import type { Preset } from '../preset/schema.js';
 import { writableHere } from '../project/root.js';
 import { runChore } from '../run/chore.js';
@@ -31,15 +31,7 @@ export async function installAgent(
   const draft = `${folder}.${randomName()}`;
   try {
     const wanted = `${method.npm}@${version ?? method.version ?? preset.testedWith}`;
-    const flags = [
-      '--global',
-      '--ignore-scripts',
-      '--include=optional',
-      '--no-audit',
-      '--no-fund',
-      '--engine-strict=false',
-    ];
-    await runNpm(['install', ...flags, wanted], host, writableHere(host)[0] ?? draft, draft);
+    await runNpm([...NPM_INSTALL, wanted], host, writableHere(host)[0] ?? draft, draft);
     const root = join(draft, 'lib/node_modules', method.npm);
     if (method.download && !nativeBinary(method, root)) {
       const wrapper = [process.execPath, join(draft, 'bin', preset.command), '--version'];

@@ -68,7 +68,7 @@ function inspect(foundAt: string, preset: Preset, host: Host, writable: string[]
   const found = method && packageAround(real, method.npm);
   if (!method || !found) return standalone(foundAt, preset, host);
   const agent = { foundAt, version: found.version, programs: [], passEnv: [] };
-  if (method.binary)
+  if (method.binary) {
     return (
       fromBinary(agent, method, found) ??
       missing(
@@ -77,6 +77,7 @@ function inspect(foundAt: string, preset: Preset, host: Host, writable: string[]
         host,
       )
     );
+  }
   if (isNativeProgram(real)) return { ...agent, command: [real], paths: [found.root] };
   const node = findNode(method.node ?? '0', dirname(foundAt), host, writable);
   if (node) return { ...agent, command: [node, real], programs: [node], paths: [packageTree(found.root)] };

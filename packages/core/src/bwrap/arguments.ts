@@ -41,8 +41,9 @@ export function mountArguments(plan: Plan, bubblewrap: Bubblewrap): string[] {
         return ['--ro-bind', from, path];
       case 'writable':
         // An overlay needs no pins: it refuses to rename a folder that the host's tree has.
-        if (mount.overlay)
+        if (mount.overlay) {
           return ['--overlay-src', from, '--overlay', mount.overlay.upper, mount.overlay.work, path];
+        }
         return pinned(['--bind', from, path], pinsUnder(mount));
       case 'hidden-file':
         return ['--ro-bind', join(inside, 'empty'), path];

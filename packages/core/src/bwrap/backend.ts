@@ -2,6 +2,7 @@ import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { attempt } from '../host/files.js';
 import { commandUnder, processStatus } from '../host/processes.js';
+import { writableFolders } from '../plan/plan.js';
 import type { Launch, Sandbox } from '../run/sandbox.js';
 import { diagnose } from './diagnose.js';
 import { lapsedMounts, mountAgain, verifyMounts } from './mounts.js';
@@ -18,10 +19,7 @@ export async function startBubblewrap(
   outerNetwork: OuterNetwork | undefined,
 ): Promise<Sandbox> {
   const { plan, host } = launch;
-  const writable = plan.mounts
-    .filter(({ kind, from }) => kind === 'writable' && !from)
-    .map(({ path }) => path);
-  const bubblewrap = findBubblewrap(host, [plan.project, ...writable]);
+  const bubblewrap = findBubblewrap(host, writableFolders(plan));
   const made = (await outerNetwork?.ready) ?? { refusal: 'it needs Linux' };
   const outer = 'namespaces' in made ? made : undefined;
   const spawned = spawnBubblewrap(launch, bubblewrap, outer?.namespaces);

@@ -58,8 +58,9 @@ export function limitProcesses(
       made.add(group);
       const files = controller === 'pids' ? { 'pids.max': limit } : MEMORY_FILES[parent.version](limit);
       Object.entries(files).forEach(([name, value], index) => {
-        if (index === 0 || lstat(join(group, name)))
+        if (index === 0 || lstat(join(group, name))) {
           writeFileSync(join(group, name), String(value), { flag: 'r+' });
+        }
       });
       for (const pid of processes) writeFileSync(join(group, 'cgroup.procs'), String(pid), { flag: 'r+' });
     } catch (error) {

@@ -13,7 +13,7 @@ export interface SystemFacts {
   inSbx: boolean;
 }
 
-export function readSystemFacts(): SystemFacts {
+function readSystemFacts(): SystemFacts {
   const sysctl = (name: string): string | undefined =>
     attempt(() => readFileSync(`/proc/sys/${name.replaceAll('.', '/')}`, 'utf8').trim());
   const switches = ['kernel.unprivileged_userns_clone=1', 'user.max_user_namespaces=15000'];
@@ -40,13 +40,15 @@ function causeOf(output: string, facts: SystemFacts): string {
     output,
   );
   if (facts.inSbx) return 'This is already an sbx sandbox, and those do not nest. Run sbx outside it.';
-  if (/Unknown option/.test(output))
+  if (/Unknown option/.test(output)) {
     return `bubblewrap is too old; sbx needs 0.6 or later. ${installAdvice('bubblewrap')}`;
+  }
   if (/mount proc/i.test(output)) return CONTAINER;
   if (/RTM_NEWADDR|uid map/.test(output) && !facts.inContainer) return APPARMOR;
   if (!isAboutNamespaces) return 'Check the paths that it names, then try again.';
-  if (facts.namespacesOff)
+  if (facts.namespacesOff) {
     return `User namespaces are off. To turn them on: sudo sysctl ${facts.namespacesOff}`;
+  }
   if (facts.inContainer) return CONTAINER;
   if (facts.appArmorRestricts) return APPARMOR;
   if (!/namespace/i.test(output)) return 'Check that you may read the paths that it names.';

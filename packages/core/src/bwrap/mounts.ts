@@ -33,11 +33,12 @@ export function verifyMounts(plan: Plan, init: number): void {
     const showsHost = (kind === 'read-only' || kind === 'writable') && !overlay;
     return !present?.has(path) || (showsHost && !isSameFile(from, `/proc/${init}/root${path}`));
   });
-  if (wrong)
+  if (wrong) {
     throw new SbxError(
       'setup-failed',
       `${quoted(wrong.path)} changed while the sandbox was being set up. Try again.`,
     );
+  }
 }
 
 function isSameFile(hostPath: string, insidePath: string): boolean {
@@ -66,8 +67,9 @@ export async function mountAgain(
 ): Promise<void> {
   const { path } = mount;
   const now = lstat(`/proc/${init}/root${path}`);
-  if (now?.isSymbolicLink() || realPath(dirname(path)) !== dirname(path))
+  if (now?.isSymbolicLink() || realPath(dirname(path)) !== dirname(path)) {
     throw new Error('it is now behind a link');
+  }
   const empty = now?.isDirectory() ? 'empty-folder' : 'empty';
   const source =
     mount.kind === 'read-only'

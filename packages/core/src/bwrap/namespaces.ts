@@ -1,5 +1,5 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, statSync } from 'node:fs';
 import { findSystemProgram } from '../host/programs.js';
 import { printable } from '../text/printable.js';
 import { quickestSocketMaker } from './socket-maker-programs.js';
@@ -16,6 +16,11 @@ export class Namespaces {
       user: openSync(`/proc/${pid}/ns/user`, 'r'),
       net: openSync(`/proc/${pid}/ns/net`, 'r'),
     };
+  }
+
+  /** Whether the network namespace is another than this process's own. */
+  get isIsolated(): boolean {
+    return fstatSync(this.#descriptors.net).ino !== statSync('/proc/self/ns/net').ino;
   }
 
   /** A command line that runs `command` in these namespaces, and in the mounts of process `mountsOf`. */

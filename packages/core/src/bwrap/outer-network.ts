@@ -49,6 +49,7 @@ export function openOuterNetwork(): OuterNetwork {
     child.stdout?.once('data', () => {
       try {
         namespaces = new Namespaces(child.pid ?? 0);
+        if (!namespaces.isIsolated) throw new Error('unshare made no network namespace');
         resolve({ namespaces, maker });
       } catch (error) {
         maker.close();

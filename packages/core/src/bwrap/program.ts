@@ -48,8 +48,9 @@ export function findBubblewrap(host: Host, writable: string[]): Bubblewrap {
 }
 
 function chosenByUser({ environment: { SBX_BWRAP } }: Host, writable: string[]): string | undefined {
-  if (!SBX_BWRAP || (isProgram(SBX_BWRAP) && !passesThrough(realPath(SBX_BWRAP), writable)))
+  if (!SBX_BWRAP || (isProgram(SBX_BWRAP) && !passesThrough(realPath(SBX_BWRAP), writable))) {
     return SBX_BWRAP || undefined;
+  }
   throw new SbxError(
     'bad-input',
     `SBX_BWRAP is ${quoted(SBX_BWRAP)}, which is no program outside the project. Unset it.`,

@@ -82,11 +82,12 @@ const filterFor = (abi: Abi): Instruction[] => [
 /** A classic BPF program for bubblewrap's `--seccomp`. It stands in for `--new-session`, which breaks agents' screens. */
 export function seccompFilter(architecture: string = process.arch): Buffer {
   const abis = ABIS[architecture];
-  if (!abis)
+  if (!abis) {
     throw new SbxError(
       'unsupported',
       `there is no system call filter for ${architecture}. Use x64 or arm64.`,
     );
+  }
   const program = [load(4), ...abis.flatMap((abi) => when(EQUALS, abi.audit, filterFor(abi))), KILL];
   const bytes = Buffer.alloc(program.length * 8);
   program.forEach(([code, ifTrue, ifFalse, operand], index) => {

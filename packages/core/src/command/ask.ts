@@ -28,8 +28,9 @@ export async function confirm(
   { byDefault = false } = {},
 ): Promise<boolean> {
   if (yes) return true;
-  if (!canAsk())
+  if (!canAsk()) {
     throw new SbxError('bad-input', `${question} There is no terminal to ask on. To agree, add --yes.`);
+  }
   const answer = await ask(`${question} ${byDefault ? '[Y/n]' : '[y/N]'} `);
   return answer === '' ? byDefault : /^y(es)?$/i.test(answer);
 }

@@ -1,7 +1,9 @@
-import * as fs from 'node:fs';
+import fs from 'node:fs';
 import { createRequire, Module } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
+
+// This runs before the rest of sbx is loaded, and so imports none of it.
 
 const KEPT_MS = 30 * 86_400_000;
 

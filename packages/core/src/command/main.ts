@@ -15,8 +15,9 @@ export function main(command: () => Promise<number>): void {
 }
 
 function explainFailure(error: unknown): number {
-  if (errnoOf(error)?.startsWith?.('commander.'))
+  if (errnoOf(error)?.startsWith?.('commander.')) {
     return (error as { exitCode: number }).exitCode === 0 ? 0 : SBX_FAILED;
+  }
   const isExpected =
     error instanceof SbxError ||
     (error instanceof Error && (error.name === 'RuleError' || 'syscall' in error));

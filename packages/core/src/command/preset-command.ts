@@ -1,10 +1,14 @@
 import { sbxVersion } from '../host/installation.js';
 import type { Backend } from '../run/sandbox.js';
+import { begin } from './early-start.js';
 import { newCommand } from './options.js';
 import { runLine } from './run.js';
 import { addRunOptions, examples } from './run-definition.js';
 
-export function runPresetCommand(preset: string, words: string[], backend?: Backend): Promise<number> {
+export const startPreset = (preset: string, storeCode: () => void): void =>
+  begin(true, storeCode, (words, backend) => runPresetCommand(preset, words, backend));
+
+async function runPresetCommand(preset: string, words: string[], backend?: Backend): Promise<number> {
   const usage = process.env.npm_command === 'exec' ? `npx @sbx/${preset}` : `sbx-${preset}`;
   const command = addRunOptions(newCommand(usage))
     .usage('[options] [--] [agent arguments]')

@@ -27,8 +27,9 @@ export async function runSession(request: Request, backend: Backend, { json = fa
     onStart(plan, controls) {
       stopRelay = relaySignals(controls);
       if (!policy.quiet) say(startLine(plan));
-      if (!policy.quiet)
+      if (!policy.quiet) {
         for (const { name, opens } of policy.registries) say(`--with ${name} opens ${opens}.`);
+      }
       plan.warnings.forEach(say);
     },
     onRefusal: (refusal) =>

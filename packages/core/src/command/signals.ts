@@ -1,16 +1,13 @@
-import { processStatus } from '../host/processes.js';
+import { isInForeground } from '../host/processes.js';
 import type { Controls } from '../run/supervise.js';
 
 const SUSPEND_CHECK_MS = 150;
 
 /** Makes the sandbox answer signals and job control as the command would by itself. Returns a function that stops it. */
 export function relaySignals(controls: Controls): () => void {
-  const isInForeground = (): boolean => {
-    const self = processStatus('self');
-    return controls.sharesTerminal && self?.group === self?.foregroundGroup;
-  };
   // From the keyboard these reach the whole job, so passing them on would double them.
-  const fromKeyboard = (name: NodeJS.Signals): void => void (isInForeground() || controls.signal(name));
+  const fromKeyboard = (name: NodeJS.Signals): void =>
+    void ((controls.sharesTerminal && isInForeground()) || controls.signal(name));
   const handlers = {
     SIGINT: fromKeyboard,
     SIGQUIT: fromKeyboard,

@@ -32,8 +32,9 @@ export function splitLine(words: string[], command: Command, fixedPreset?: strin
     const option = command.options.find(({ long, short }) => name === long || name === short);
     if (!option && !['-h', '--help'].includes(word)) return { ...line, unknown: name };
     line.options.push(word);
-    if (option?.required && !word.includes('='))
+    if (option?.required && !word.includes('=')) {
       line.options.push(...valueAfter(name, words[++index], option.flags));
+    }
   }
   return line;
 }

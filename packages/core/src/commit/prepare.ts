@@ -63,8 +63,9 @@ export async function prepare(plan: Plan, folder: string, host: Host): Promise<v
   if (held) cpSync(objectsOf(folder), join(common, 'objects'), { recursive: true });
   write(join(common, 'objects/info/alternates'), `../${USER_OBJECTS}\n`);
   writeRefs(shown, user, common, own);
-  for (const { path } of plan.mounts.filter((mount) => mount.source === '--git'))
+  for (const { path } of plan.mounts.filter((mount) => mount.source === '--git')) {
     makePrivateFolder(join(common, relative(repository.commonFolder, path)));
+  }
 
   const index = { GIT_INDEX_FILE: join(own, 'index'), ...(held && withCollected(folder)) };
   const onIndex: Git = (args, input) => git(['-c', 'core.splitIndex=false', ...args], input, index);
@@ -101,8 +102,9 @@ function continuing({ head, tips }: Refs, held: CommitRecord | undefined): { sta
       else delete into.tips[ref];
     }
     const { ref, commit } = from.head;
-    if (changed.includes('HEAD') || changed.includes(held.end?.head.ref ?? ''))
+    if (changed.includes('HEAD') || changed.includes(held.end?.head.ref ?? '')) {
       into.head = { ref, commit: ref ? into.tips[ref] : commit };
+    }
   };
   take(start, held.start);
   take(shown, held.end);
@@ -142,8 +144,9 @@ function writeRefs({ head, tips }: Refs, user: UserRefs, common: string, own: st
   write(join(common, 'packed-refs'), packed.join(''));
   for (const [ref, target] of Object.entries(user.symbolic)) write(join(common, ref), `ref: ${target}\n`);
   write(join(own, 'HEAD'), head.ref ? `ref: ${head.ref}\n` : `${head.commit}\n`);
-  if (own !== common && !lstat(join(common, 'HEAD')))
+  if (own !== common && !lstat(join(common, 'HEAD'))) {
     write(join(common, 'HEAD'), 'ref: refs/heads/sbx-main-worktree\n');
+  }
 }
 
 /** Hidden files read as empty, so git inside is told to take the tracked ones as unchanged and ignore the rest. */

@@ -29,8 +29,9 @@ export async function receive(
   const prefix = join(folder, 'outgoing');
   const pack = await git(['pack-objects', '--revs', '--quiet', prefix], range, collected);
   for (const file of linesOf(pack).map((name) => `${prefix}-${name}.pack`)) {
-    if ((stat(file)?.size ?? 0) > EMPTY_PACK_BYTES)
+    if ((stat(file)?.size ?? 0) > EMPTY_PACK_BYTES) {
       await git(['index-pack', '--strict', '--stdin'], createReadStream(file));
+    }
   }
   await git(['rev-list', '--objects', '--quiet', '--stdin'], range);
   return typesOf();

@@ -2,7 +2,7 @@ import { utimesSync } from 'node:fs';
 import { stat } from '../host/files.js';
 import type { Git } from './git.js';
 
-export const GITLINK = '160000';
+const GITLINK = '160000';
 
 /** One path of a raw diff, with a mode for each parent. */
 export interface TreeChange {

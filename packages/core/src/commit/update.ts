@@ -45,8 +45,9 @@ export async function updateRef(landing: Landing, ref: string): Promise<CommitNo
 
 function whyNot(landing: Landing, ref: string, tip: string): string | undefined {
   const { record, user, types } = landing;
-  if (!ref.startsWith(BRANCHES) || ref in user.symbolic || types.get(tip) !== 'commit')
+  if (!ref.startsWith(BRANCHES) || ref in user.symbolic || types.get(tip) !== 'commit') {
     return 'it is not a branch';
+  }
   if (user.tips[ref] !== record.start.tips[ref]) return 'you moved it meanwhile';
   if (ref === user.head.ref) return isHeadUntouched(landing) ? undefined : 'you checked it out meanwhile';
   if (user.checkedOut.includes(ref)) return 'another worktree has it checked out';

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
+import { writableFolders } from '../plan/plan.js';
 import { insideFolder } from '../run/inside-files.js';
 import type { Launch, Progress, Sandbox } from '../run/sandbox.js';
 import { confinementArguments } from './arguments.js';
@@ -18,10 +19,7 @@ export async function startContainer(launch: Launch, root: ImageMount, progress:
   const { plan, host } = launch;
   const { from: base, agent } = root;
   const binds = bindsOf(plan);
-  const writable = plan.mounts
-    .filter(({ kind, from }) => kind === 'writable' && !from)
-    .map(({ path }) => path);
-  const client = findClient(root.engine, host, [plan.project, ...writable]);
+  const client = findClient(root.engine, host, writableFolders(plan));
   const [engine, presentId] = await Promise.all([reachEngine(client), imageId(client, base)]);
   const confinement = [
     ...confinementArguments(plan, host, engine, binds),
@@ -55,8 +53,9 @@ export async function startContainer(launch: Launch, root: ImageMount, progress:
 function filterArguments(engine: Engine, { plan }: Launch, progress: Progress): string[] {
   if (!engine.isPodman) return [];
   const profile = writeStricterProfile(engine, plan.runFolder);
-  if (!profile)
+  if (!profile) {
     progress("Podman's system call filter cannot be read here, so user namespaces stay allowed inside.");
+  }
   return profile ? [`--security-opt=seccomp=${profile}`] : [];
 }
 

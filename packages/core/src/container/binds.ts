@@ -61,8 +61,9 @@ export function bindsOf(plan: Plan): Bind[] {
   const binds = plan.mounts.flatMap((mount): Bind[] => {
     const [source, above] = [sourceOf(mount), nearestAbove(mount.path, byPath)];
     if (source === undefined) return [];
-    if (above?.kind === 'hidden-folder')
+    if (above?.kind === 'hidden-folder') {
       makePlace(join(maskOf(above), relative(above.path, mount.path)), source);
+    }
     return [{ source, path: mount.path, isWritable: mount.kind === 'writable' }];
   });
   // A mount point cannot be renamed.

@@ -2,7 +2,7 @@ import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process'
 import { constants } from 'node:os';
 import { PassThrough } from 'node:stream';
 import { isatty } from 'node:tty';
-import { processStatus } from '../host/processes.js';
+import { isInForeground } from '../host/processes.js';
 import type { Launch } from '../run/sandbox.js';
 import type { Container } from './container.js';
 import { launcherWords, variablesScript } from './launcher.js';
@@ -122,9 +122,4 @@ export class Command {
       this.#undo.push(() => process.off(name, handler));
     }
   }
-}
-
-function isInForeground(): boolean {
-  const self = processStatus('self');
-  return self?.group === self?.foregroundGroup;
 }

@@ -1,3 +1,4 @@
+import { NPM_INSTALL } from '../host/npm.js';
 import { SbxError } from '../errors.js';
 import type { NpmInstall, Preset } from '../preset/schema.js';
 import { fill } from '../preset/template.js';
@@ -6,19 +7,9 @@ import { quoted } from '../text/printable.js';
 /** Has Node, git, curl, Python and a compiler. */
 export const DEFAULT_BASE = 'node:24-bookworm';
 /** The npm prefix that holds the agent in an image, and its name in a build context. */
-export const AGENT_PREFIX = '/opt/sbx-agent';
+const AGENT_PREFIX = '/opt/sbx-agent';
 export const CONTEXT_PREFIX = 'agent';
-export const UNPACKED_IN_IMAGE = `${AGENT_PREFIX}/unpacked`;
-
-export const NPM_INSTALL = [
-  'install',
-  '--global',
-  '--ignore-scripts',
-  '--include=optional',
-  '--no-audit',
-  '--no-fund',
-  '--engine-strict=false',
-];
+const UNPACKED_IN_IMAGE = `${AGENT_PREFIX}/unpacked`;
 
 export type InstallData = Pick<Preset, 'title' | 'command' | 'testedWith' | 'install' | 'unpack' | 'env'>;
 

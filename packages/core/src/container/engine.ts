@@ -39,8 +39,9 @@ interface Info {
 /** Never a program that a sandbox could have planted, nor with such programs on its PATH. */
 export function findClient(name: EngineName, host: Host, writable: string[]): Client {
   const [path] = findHostPrograms(name, host.environment, writable);
-  if (!path)
+  if (!path) {
     throw new SbxError('unsupported', `${name} is not installed. Install it, or choose another --backend.`);
+  }
   const PATH = writable.reduce((kept, folder) => hostOnlyPath({ PATH: kept }, folder), host.environment.PATH);
   return { name, path, env: { ...host.environment, PATH, DOCKER_CLI_HINTS: 'false' } };
 }
@@ -85,8 +86,9 @@ export function askEngine(
     child.stdin?.end();
     if (!onLine) return;
     const { createInterface } = process.getBuiltinModule('node:readline');
-    for (const input of [child.stdout, child.stderr])
+    for (const input of [child.stdout, child.stderr]) {
       if (input) createInterface({ input }).on('line', onLine);
+    }
   });
 }
 

@@ -3,14 +3,14 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SbxError } from '../errors.js';
 import { listFolder, lstat, makePrivateFolder, randomName, removeTree } from '../host/files.js';
-import { runNpm } from '../host/npm.js';
+import { NPM_INSTALL, runNpm } from '../host/npm.js';
 import { findSystemProgram } from '../host/programs.js';
 import { digest } from '../host/stored.js';
 import { runChore } from '../run/chore.js';
 import type { Launch, Progress } from '../run/sandbox.js';
 import { quoted } from '../text/printable.js';
 import type { Survey } from './bridge.js';
-import { CONTEXT_PREFIX, dockerfile, imagePackage, NPM_INSTALL, type InstallData } from './dockerfile.js';
+import { CONTEXT_PREFIX, dockerfile, imagePackage, type InstallData } from './dockerfile.js';
 import { askEngine, type Client, type Engine } from './engine.js';
 
 const ABANDONED_AFTER_MS = 86_400_000;

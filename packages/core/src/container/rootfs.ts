@@ -46,8 +46,9 @@ export function rootfsPrograms(
   for (const path of [process.execPath, ...(found?.paths ?? [])]) place(path);
   const agent = found && { ...found, command: found.command.map(place) };
   const ofAgent = preset && agent ? showAgent(agent, preset, installs, host) : { mounts: [], variables: [] };
-  if (!agent)
+  if (!agent) {
     for (const [path, reason] of Object.entries(preset?.readOnly ?? {})) installs.show(path, reason);
+  }
   if (host.environment.HOME) installs.follow(host.environment.HOME);
   return {
     mounts: [...system, ...installs.mounts, ...moved, ...ofAgent.mounts],
@@ -67,8 +68,9 @@ function checkRoot(given: string, writable: string[]): string {
   const refuse = (problem: string): never => {
     throw new SbxError('bad-input', `--rootfs: ${quoted(given)} ${problem}`);
   };
-  if (!stat(root)?.isDirectory())
+  if (!stat(root)?.isDirectory()) {
     refuse('is not a folder. Make a root with debootstrap, or check the spelling.');
+  }
   // sbx runs the root's programs with privileges over the sandbox.
   if (passesThrough(given, writable) || writable.some((folder) => isWithin(folder, root))) {
     refuse('overlaps a folder that the sandbox can write. Keep the root outside the project.');

@@ -24,8 +24,13 @@ export function userFiles(preset: Preset, host: Host, writable: string[]): UserF
   const visit = (path: string, above: string[]): void => {
     const trace = traceLinks(join(host.home, path));
     // A sandbox could aim a link of its own at anything of the user's.
-    if (!trace || trace.links.some((link) => isWithinAny(link.path, writable)) || files.length >= MOST_FILES)
+    if (
+      !trace ||
+      trace.links.some((link) => isWithinAny(link.path, writable)) ||
+      files.length >= MOST_FILES
+    ) {
       return;
+    }
     const { real } = trace;
     const stats = stat(real);
     const name = basename(real);
@@ -54,8 +59,9 @@ const CREDENTIAL_LINE = /^\s*["']?[\w.-]*(key|token|secret|password|authorizatio
 /** A user's file as it goes inside: settings as data to merge, anything else as bytes. */
 export function contentOf({ path, real }: UserFile): Json | Buffer | undefined {
   const bytes = readBytes(real);
-  if (bytes && /\.(toml|ya?ml)$/.test(path))
+  if (bytes && /\.(toml|ya?ml)$/.test(path)) {
     return Buffer.from(bytes.toString().replace(CREDENTIAL_LINE, ''));
+  }
   if (!bytes || !/\.jsonc?$/.test(path)) return bytes;
   const settings = parseSettings(bytes.toString());
   if (settings) return withoutCredentials(settings) as Json;

@@ -28,8 +28,9 @@ export function furnishHome(plan: Plan, copies: UserFile[], layers: HomeFiles[])
   const written = layers.reduce((all, layer) => merge(all, layer) as HomeFiles, {});
   // Where the user has a text file of the same name, the preset's text follows theirs.
   const extended = copies.filter(({ path }) => typeof written[path] === 'string');
-  for (const file of extended)
+  for (const file of extended) {
     written[file.path] = `${contentOf(file) as Buffer}\n${written[file.path] as string}`;
+  }
   const copied = copyChanged(
     home,
     copies.filter((file) => !extended.includes(file)),

@@ -19,8 +19,9 @@ const has = (list: unknown[], item: unknown): boolean => list.some((other) => is
 
 /** `base` with `added` laid over it. Objects merge, and lists gain what they lack. */
 export function merge(base: unknown, added: unknown): unknown {
-  if (Array.isArray(base) && Array.isArray(added))
+  if (Array.isArray(base) && Array.isArray(added)) {
     return [...base, ...added.filter((item) => !has(base, item))];
+  }
   if (!isRecord(base) || !isRecord(added)) return added;
   const merged = Object.entries(added).map(([key, value]) => [key, merge(base[key], value)]);
   return { ...base, ...Object.fromEntries(merged) };

@@ -3,6 +3,17 @@ import { makePrivateFolder } from './files.js';
 import type { Host } from './host.js';
 import { findHostPrograms, hostOnlyPath } from './programs.js';
 
+/** Installs an agent into a prefix, and runs none of its code. */
+export const NPM_INSTALL = [
+  'install',
+  '--global',
+  '--ignore-scripts',
+  '--include=optional',
+  '--no-audit',
+  '--no-fund',
+  '--engine-strict=false',
+];
+
 /** Runs the user's npm with the user's configuration, and with nothing that a project could have set. */
 export async function runNpm(args: string[], host: Host, project: string, prefix: string): Promise<string> {
   const [npm] = findHostPrograms('npm', host.environment, [project]);

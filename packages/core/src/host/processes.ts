@@ -8,6 +8,8 @@ export interface ProcessStatus {
   group: number;
   hasTerminal: boolean;
   foregroundGroup: number;
+  /** With the pid, this names one process for good. */
+  startTime: string;
 }
 
 export function processStatus(pid: number | 'self'): ProcessStatus | undefined {
@@ -21,7 +23,14 @@ export function processStatus(pid: number | 'self'): ProcessStatus | undefined {
     group: Number(fields[2]),
     hasTerminal: fields[4] !== '0',
     foregroundGroup: Number(fields[5]),
+    startTime: fields[19] ?? '',
   };
+}
+
+export function isAlive(pid: number, startTime: string | undefined): boolean {
+  if (process.platform !== 'linux') return attempt(() => process.kill(pid, 0)) ?? false;
+  const status = processStatus(pid);
+  return status !== undefined && status.state !== 'Z' && status.startTime === startTime;
 }
 
 /** The host's pid for process 2 of the PID namespace that `init` leads: the command itself. */
@@ -31,4 +40,9 @@ export function commandUnder(init: number): number | undefined {
   return listFolder('/proc')
     .map(Number)
     .find((pid) => pid > 0 && processStatus(pid)?.parent === init && isSecond(pid));
+}
+
+export function isInForeground(): boolean {
+  const self = processStatus('self');
+  return self?.group === self?.foregroundGroup;
 }

@@ -128,8 +128,9 @@ export class Installs {
   }
 
   #showPrograms(folder: string, reason: string): void {
-    for (const name of listFolder(folder))
+    for (const name of listFolder(folder)) {
       if (isProgram(join(folder, name))) this.show(join(folder, name), reason);
+    }
   }
 
   #hide(path: string, name: string): void {

@@ -52,3 +52,9 @@ export interface Plan {
 /** Whether a mount guards something that would otherwise be readable or writable. */
 export const isProtection = ({ role, kind }: Mount): boolean =>
   ['secret', 'git', 'host-run', 'grant'].includes(role) && kind !== 'writable' && kind !== 'link';
+
+/** The host's folders that the sandbox can write, now or once a review is applied. */
+export const writableFolders = ({ project, mounts }: Plan): string[] => [
+  project,
+  ...mounts.filter(({ kind, from }) => kind === 'writable' && !from).map(({ path }) => path),
+];

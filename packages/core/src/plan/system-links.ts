@@ -23,7 +23,8 @@ export function linksLeavingSystem(folder: string, { folders }: Host): string[] 
     .map(({ name }) => `${folder}/${name}`)
     .filter((path) => LEAVES_THE_SYSTEM.test(attempt(() => readlinkSync(path)) ?? ''));
   // Until a run has made the state folder, planning writes nothing.
-  if (entries.length >= WORTH_REMEMBERING && lstat(folders.state))
+  if (entries.length >= WORTH_REMEMBERING && lstat(folders.state)) {
     attempt(() => store(record, { changed, links }));
+  }
   return links;
 }

@@ -29,7 +29,7 @@ const ETC_PATHS: Record<string, string[]> = {
 export const GENERATED_ETC = ['passwd', 'group', 'hosts', 'resolv.conf', 'nsswitch.conf'] as const;
 
 const GIBIBYTE = 2 ** 30;
-export const SCRATCH_BYTES = { '/tmp': 8 * GIBIBYTE, '/var/tmp': 2 * GIBIBYTE, '/run': GIBIBYTE / 16 };
+const SCRATCH_BYTES = { '/tmp': 8 * GIBIBYTE, '/var/tmp': 2 * GIBIBYTE, '/run': GIBIBYTE / 16 };
 
 const system = { role: 'system', source: 'sbx' } as const;
 

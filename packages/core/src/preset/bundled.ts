@@ -26,8 +26,9 @@ export function bundledPresets(): CatalogEntry[] {
   for (const folder of [...folders, ...startingPackage()]) {
     const file = join(folder, 'dist/preset.json');
     const preset = readJson<Preset>(file);
-    if (preset && !found.has(preset.name))
+    if (preset && !found.has(preset.name)) {
       found.set(preset.name, { preset, origin: `@sbx/${basename(folder)}`, file });
+    }
   }
   return [...found.values()];
 }

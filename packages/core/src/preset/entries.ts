@@ -11,8 +11,9 @@ export interface Entry {
 /** The entries of each map or list at a dotted place, where `*` is any key. The data may be of any shape. */
 export function entriesAt(data: unknown, place: string): Entry[] {
   let found: Entry[] = [{ path: [], key: '', value: data }];
-  for (const step of [...place.split('.'), '*'])
+  for (const step of [...place.split('.'), '*']) {
     found = found.flatMap(childrenOf).filter(({ key }) => step === '*' || key === step);
+  }
   return found;
 }
 

@@ -30,12 +30,14 @@ function shapeProblems(schema: v.GenericSchema, data: unknown): Problem[] {
   for (;;) {
     const issues = v.safeParse(schema, data, { message: wrongType }).issues ?? [];
     const unknown = issues.filter(({ expected }) => expected === 'never');
-    if (unknown.length === 0 || problems.length > MOST_UNKNOWN_KEYS)
+    if (unknown.length === 0 || problems.length > MOST_UNKNOWN_KEYS) {
       return [...problems, ...issues.flatMap(problemsOf)];
+    }
     // The schema names one unknown key of a map at a time, so each is taken out to see the next.
     problems.push(...unknown.flatMap(problemsOf));
-    for (const { path } of unknown)
+    for (const { path } of unknown) {
       Reflect.deleteProperty(path?.at(-1)?.input as object, path?.at(-1)?.key as string);
+    }
   }
 }
 

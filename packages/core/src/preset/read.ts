@@ -24,8 +24,9 @@ export interface Draft extends PresetFile {
 /** Parses a preset file. It is only ever data. */
 export function openPresetFile(file: string): PresetFile {
   const { data, locate } = parseData(readUserText(file), file);
-  if (!isRecord(data))
+  if (!isRecord(data)) {
     throw new SbxError('bad-config', `${locate([])}: a preset is a map that starts with "schemaVersion: 1".`);
+  }
   // A newer format's keys would only bury the one thing to do.
   if (typeof data.schemaVersion === 'number' && data.schemaVersion > PRESET_SCHEMA_VERSION) {
     throw new SbxError(

@@ -160,5 +160,4 @@ export type Preset = v.InferOutput<typeof presetSchema> & {
   readFrom?: string[];
 };
 export type NpmInstall = v.InferOutput<typeof npmInstall>;
-export type ProviderSetup = v.InferOutput<typeof providerSetup>;
 export type Login = v.InferOutput<typeof login>;

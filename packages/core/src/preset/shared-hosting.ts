@@ -18,8 +18,9 @@ const REGISTRY_SUFFIX = /^([^.]+|(com?|net|org|ac|gov|edu)\.[a-z]{2})$/;
 /** Why a pattern admits hosts that strangers control, if it does. */
 export function whyTooWide(host: HostPattern): string | undefined {
   if (host.kind === 'any') return 'it allows every host';
-  if (host.kind === 'address')
+  if (host.kind === 'address') {
     return host.prefix < (host.address.includes(':') ? 64 : 24) ? 'it allows a whole network' : undefined;
+  }
   if (host.kind === 'name') return undefined;
   if (REGISTRY_SUFFIX.test(host.name)) return `anyone can register a name under ${host.name}`;
   const shared = SHARED_DOMAINS.find((domain) => `.${host.name}`.endsWith(`.${domain}`));

@@ -54,8 +54,9 @@ export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFin
     } else if (name === 'HEAD' && looksLikeGitFolder(siblings)) {
       add(dirname(path), GIT_WHY, 'bare-git');
     } else if (name === 'node_modules') {
-      for (const planted of launchers(tree.root, path))
+      for (const planted of launchers(tree.root, path)) {
         add(planted, 'npx would run it in place of sbx', 'launcher');
+      }
     } else if (names.has(name)) {
       for (const { at, file } of matchesOf(entry, files)) {
         const isFolder = file.editable && stat(join(tree.root, at))?.isDirectory();
@@ -94,8 +95,9 @@ const launchers = (root: string, modules: string): string[] => [
 function fingerprintOf(path: string, kind: HostRunFinding['kind']): string | undefined {
   const stats = lstat(path);
   if (!stats) return undefined;
-  if (kind === 'editable')
+  if (kind === 'editable') {
     return path.endsWith('/package.json') ? commandsIn(path) : (readText(path) ?? `${stats.ctimeMs}`);
+  }
   // While a read-only mount holds, only the host can edit the file. A new inode means that it lapsed.
   return JSON.stringify([stats.ino, realPath(path), stat(path)?.ino]);
 }

@@ -41,8 +41,9 @@ function enclosingWorkTree({ cwd, home, user }: Host): string | undefined {
 export function whyTooBroad(path: string, host: Host): string | undefined {
   if (path === '/') return 'is the whole disk';
   if (isWithin(host.home, path)) return path === host.home ? 'is your home' : 'holds your home';
-  if (SYSTEM_ROOTS.includes(path) || path === '/dev' || isWithinAny(path, SYSTEM_TREES))
+  if (SYSTEM_ROOTS.includes(path) || path === '/dev' || isWithinAny(path, SYSTEM_TREES)) {
     return 'is a system folder';
+  }
   return isWithinAny(path, Object.values(host.folders)) ? "is sbx's own" : undefined;
 }
 

@@ -11,7 +11,7 @@ import { trackedAndUnmodified } from './tracked.js';
 import { filesUnder, type Entry, type ProjectTree } from './tree.js';
 
 /** Past this, bubblewrap takes seconds to start: its cost grows with the square of the mounts. */
-export const MOST_MASKS = 1000;
+const MOST_MASKS = 1000;
 
 interface Match {
   path: string;

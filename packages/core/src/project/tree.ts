@@ -58,8 +58,9 @@ export class ProjectTree {
       if (!entries) visit({ ...folder, kind: 'closed' }, []);
       for (const entry of entries ?? []) {
         const enter = visit(entry, entries ?? []);
-        if (entry.kind === 'folder' && (enter ?? !holdsDependencies(entry, entries ?? [])))
+        if (entry.kind === 'folder' && (enter ?? !holdsDependencies(entry, entries ?? []))) {
           pending.push(entry);
+        }
       }
     }
   }
@@ -104,8 +105,9 @@ export class ProjectTree {
 /** A sandbox could hide what it planted in a folder that can be entered but not listed. */
 function reopen(folder: string | Buffer): void {
   const stats = attempt(() => lstatSync(folder));
-  if (stats?.isDirectory() && (stats.mode & 0o500) !== 0o500)
+  if (stats?.isDirectory() && (stats.mode & 0o500) !== 0o500) {
     attempt(() => chmodSync(folder, stats.mode | 0o500));
+  }
 }
 
 function kindOf(dirent: Dirent): Entry['kind'] {

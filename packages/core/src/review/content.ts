@@ -79,8 +79,9 @@ export function pour(from: string, to: string, { mode, stats }: Entry, { flush }
   withFile(from, (source) => {
     const target = fs.openSync(bytesOf(to), 'wx', 0o600);
     try {
-      for (let count; (count = fs.readSync(source, buffer)) > 0;)
+      for (let count; (count = fs.readSync(source, buffer)) > 0;) {
         fs.writeFileSync(target, buffer.subarray(0, count));
+      }
       fs.fchmodSync(target, mode);
       if (flush) fs.fsyncSync(target);
     } finally {

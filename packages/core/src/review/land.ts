@@ -12,8 +12,9 @@ export function stateOf(review: Review, change: Change): 'applied' | 'ready' | '
   const own = lookUp(project, path);
   const held = now && lookUp(treeOf(review), path);
   if (!now === !held && areAlike(path, [project, own], [treeOf(review), held])) return 'applied';
-  if (stampOf(own) === base || (own && baseDigest && digestOf(project, path, own) === baseDigest))
+  if (stampOf(own) === base || (own && baseDigest && digestOf(project, path, own) === baseDigest)) {
     return 'ready';
+  }
   // A folder and a file swap places in two steps, and a folder gets its mode in a second one.
   const isHalfway = own
     ? own.kind === 'folder' && now === 'folder' && was !== 'folder'
@@ -25,10 +26,11 @@ const draftName = ({ layer }: Review): string => `.sbx-draft-${layer}`;
 
 /** Removes what an interrupted apply was writing. */
 export function removeDrafts(review: Review): void {
-  for (const folder of new Set(review.changes.map(({ path }) => parentOf(path))))
+  for (const folder of new Set(review.changes.map(({ path }) => parentOf(path)))) {
     ifPresent(() =>
       at(review.project, below(folder, draftName(review)), (draft) => fs.unlinkSync(bytesOf(draft))),
     );
+  }
 }
 
 /** Makes one change in the project. Returns false if something of the user's is in the way. */
@@ -48,8 +50,9 @@ export function land(review: Review, change: Change): boolean {
     if (
       errnoOf(error) === 'ENOTEMPTY' ||
       (isBehindFile && ['ENOTDIR', 'ELOOP'].includes(errnoOf(error) ?? ''))
-    )
+    ) {
       return false;
+    }
     throw error;
   }
 }

@@ -45,8 +45,9 @@ export async function settle(folder: string, host: Host): Promise<Review | undef
     const changes = review.changes.filter((change) => stateOf(interrupted, change) !== 'applied');
     review = { ...review, changes, isApplying: undefined };
   }
-  if (hasHeldCommits(folder))
+  if (hasHeldCommits(folder)) {
     await (await import('../commit/collect.js')).collect(heldCommitsOf(folder), host);
+  }
   closeReview(review);
   return review.changes.length > 0 || hasHeldCommits(folder) ? review : undefined;
 }

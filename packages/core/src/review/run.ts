@@ -16,8 +16,9 @@ export function runReviewed(
     const plan = await beginReview(prepared, folder, await settle(folder, host));
     let result: RunResult;
     try {
-      if (plan.commit)
+      if (plan.commit) {
         await (await import('../commit/prepare.js')).prepare(plan, heldCommitsOf(folder), host);
+      }
       result = await run({ ...prepared, plan });
     } catch (error) {
       forgetTrials(host);

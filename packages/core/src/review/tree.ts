@@ -95,8 +95,9 @@ export function walk(root: string, start: string, visit: Visit): void {
     for (const name of namesAt(held)) {
       const [path, place] = [below(folder, name), `${held}/${name}`];
       const entry = entryAt(place);
-      if (entry && visit(path, entry, place) !== false && entry.kind === 'folder')
+      if (entry && visit(path, entry, place) !== false && entry.kind === 'folder') {
         ifPresent(() => holding(place, (inner) => descend(inner, path)));
+      }
     }
   };
   ifPresent(() => inFolder(root, start, (held) => descend(held, start)));

@@ -6,7 +6,7 @@ import { RESOLVER_ADDRESS, type Capture } from './sandbox.js';
 // Nothing inside can listen below 1024, so one listener there can take every address without being in the way.
 const FIRST_FREE_PORT = 1024;
 /** No socket can listen on every port, so these stand in for a rule's `:*`. */
-export const COMMON_PORTS = [22, 80, 443, 1433, 3306, 5432, 5672, 6379, 8080, 8443, 9418, 27017];
+const COMMON_PORTS = [22, 80, 443, 1433, 3306, 5432, 5672, 6379, 8080, 8443, 9418, 27017];
 
 interface Served {
   entry: RuleEntry;

@@ -32,8 +32,9 @@ export class Connections {
       plan.proxyPort,
       ...[...published, ...hostPorts.filter(({ port }) => port < 1024)].map(({ port }) => port),
     ];
-    if (capture && 'listen' in sandbox.capture)
+    if (capture && 'listen' in sandbox.capture) {
       this.captured = new CapturedPorts(sandbox.capture, egress, reserved, notify);
+    }
   }
 
   /** Returns notes on what works only in part. */
@@ -118,8 +119,9 @@ export class Connections {
       if (message) this.#told.add(message);
     };
     track(client);
-    if (this.#forwarded.size > 2 * MOST_FORWARDED)
+    if (this.#forwarded.size > 2 * MOST_FORWARDED) {
       return refuse(`over ${MOST_FORWARDED} forwarded connections are open, so more are refused.`);
+    }
     dial().then(
       (server) => (client.destroyed ? server.destroy() : relay(client, track(server))),
       () => refuse(whenRefused),

@@ -40,11 +40,12 @@ export function serveControl<Request>(
       .then((reply) => socket.end(JSON.stringify(reply)));
   });
   server.on('error', () => {}).listen(path);
-  if (!server.listening)
+  if (!server.listening) {
     throw new SbxError(
       'setup-failed',
       `cannot make a socket in ${runFolder}. Point XDG_STATE_HOME at a local disk.`,
     );
+  }
   return () => {
     server.close();
     done();

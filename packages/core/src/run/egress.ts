@@ -13,7 +13,7 @@ export function openEgress(
   { plan, request: { host, policy } }: Prepared,
   keys: Keys,
   observer: Observer,
-  connections: () => Connections | undefined,
+  connections: () => Connections,
 ): { egress: Egress; refusals: Refusals } {
   const refusals = new Refusals();
   const egress = createEgress({
@@ -23,7 +23,7 @@ export function openEgress(
     environment: host.environment,
     capture: {
       pool: CAPTURE_POOL,
-      onAddress: async (address, name) => connections()?.captured?.onAddress(address, name),
+      onAddress: async (address, name) => connections().captured?.onAddress(address, name),
     },
     log: {
       file: plan.logFile,

@@ -64,20 +64,8 @@ async function carryOut(
   const { host } = request;
   const notify = (message: string): void => observer.onNotice?.(message);
   const keys = await readKeys(request);
-  // The proxy and the control socket come first, and reach the sandbox once it is ready.
-  const live: { connections?: Connections } = {};
-  const { egress, refusals } = openEgress(prepared, keys, observer, () => live.connections);
-  undo.push(() => egress.close());
-
-  const rules = new LiveRules(plan, egress);
   makePrivateFolder(plan.runFolder);
-  const stopControl = serveControl(plan.runFolder, async (asked: ControlRequest) => {
-    if (asked.ask === 'state') return rules.state;
-    if (!live.connections) throw new Error('the sandbox is still starting. Try again.');
-    return rules.change(asked, live.connections);
-  });
-  // The socket outlasts the folder, so that no other start takes this run for a dead one.
-  undo.push(stopControl, () => attempt(() => removeTree(plan.runFolder)));
+  undo.push(() => attempt(() => removeTree(plan.runFolder)));
   const { trustedGit } = recordRun(prepared);
   const hasOwnRoots = needsOwnRoots(prepared, keys);
   const variables = environmentOf(prepared, keys, hasOwnRoots);
@@ -88,8 +76,17 @@ async function carryOut(
   const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal });
   undo.push(() => (sandbox.kill(), sandbox.exited));
   const output = Promise.all([textOf(sandbox.stdout), textOf(sandbox.stderr)]);
-  const opened = new Connections(plan, sandbox, egress, notify);
-  undo.push(() => opened.close());
+  // From here on, the back end builds the sandbox meanwhile.
+  const { egress, refusals } = openEgress(prepared, keys, observer, () => opened);
+  const opened: Connections = new Connections(plan, sandbox, egress, notify);
+  undo.push(
+    () => egress.close(),
+    () => opened.close(),
+  );
+  const rules = new LiveRules(plan, egress, opened);
+  const stopControl = serveControl(plan.runFolder, (asked: ControlRequest) => rules.answer(asked));
+  // Last of all, so that a start in another PID namespace never takes this run for a dead one.
+  undo.unshift(stopControl);
   const writeRoots = async (): Promise<void> =>
     (await import('./certificates.js')).writeCertificates(plan, host, await egress.authority());
   const [notes] = await Promise.all([
@@ -99,7 +96,7 @@ async function carryOut(
     pruneLogs(host),
   ]);
   await sandbox.ready();
-  live.connections = opened;
+  rules.accept();
 
   const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins }, (controls) => {
     observer.onStart?.(plan, controls);

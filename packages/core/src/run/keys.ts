@@ -20,8 +20,9 @@ export async function readKeys(request: Request): Promise<Keys> {
     const value = await valueOf(grant, request);
     const placeholder = grant.inside ? value : placeholderFor(value, index);
     keys.variables[grant.name] = placeholder;
-    if (!grant.inside)
+    if (!grant.inside) {
       keys.secrets.push(...grant.hosts.map((host) => ({ host, value, placeholder, header: grant.header })));
+    }
   }
   return keys;
 }
@@ -31,8 +32,9 @@ async function valueOf({ variable, command, source }: SecretGrant, request: Requ
     throw new SbxError('bad-input', `${printable(source)}: ${variable} ${problem}`);
   };
   const value = (command ? await ask(command, request, refuse) : request.keyEnvironment[variable])?.trim();
-  if (!value)
+  if (!value) {
     return refuse(command ? 'is empty: its command printed nothing.' : 'is not set. Export it first.');
+  }
   return /^[\x20-\x7e]+$/.test(value)
     ? value
     : refuse('holds characters that no HTTP header can carry. Copy it again.');
@@ -56,10 +58,11 @@ async function ask(
     stderr: 'inherit',
     reject: false,
   });
-  if (result.failed)
+  if (result.failed) {
     refuse(
       `is missing: its command failed (${result.exitCode ?? result.code}). Run the command by itself to see why.`,
     );
+  }
   // Password managers print the secret first, and notes after it.
   return result.stdout.split('\n')[0] ?? '';
 }

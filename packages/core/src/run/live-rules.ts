@@ -24,15 +24,29 @@ export const LIVE_DENY_SOURCE = 'sbx deny';
 export class LiveRules {
   readonly #plan: Plan;
   readonly #egress: Egress;
+  readonly #connections: Connections;
   #network: NetworkPolicy;
+  #takesChanges = false;
 
-  constructor(plan: Plan, egress: Egress) {
+  constructor(plan: Plan, egress: Egress, connections: Connections) {
+    this.#connections = connections;
     this.#plan = plan;
     this.#egress = egress;
     this.#network = plan.policy.network;
   }
 
-  get state(): RunState {
+  /** Call once the sandbox is ready. */
+  accept(): void {
+    this.#takesChanges = true;
+  }
+
+  async answer(request: ControlRequest): Promise<RunState | string[]> {
+    if (request.ask === 'state') return this.#state;
+    if (!this.#takesChanges) throw new Error('the sandbox is still starting. Try again.');
+    return this.#change(request);
+  }
+
+  get #state(): RunState {
     const { id, project, mounts, policy } = this.#plan;
     return {
       id,
@@ -45,10 +59,7 @@ export class LiveRules {
   }
 
   /** Returns notes on what the change does not achieve. If it throws, the old rules are still in force. */
-  async change(
-    { allow = [], deny = [], registries = [] }: RuleChange,
-    connections: Connections,
-  ): Promise<string[]> {
+  async #change({ allow = [], deny = [], registries = [] }: RuleChange): Promise<string[]> {
     const added = [...allow, ...registries.flatMap((registry) => registry.allow)];
     const isTakenBack = (entry: RuleEntry): boolean =>
       entry.source === LIVE_DENY_SOURCE && added.some(({ rule }) => rule === entry.rule);
@@ -62,7 +73,7 @@ export class LiveRules {
     for (const [path, text] of registries.flatMap(({ files }) => Object.entries(files))) {
       update(this.#plan.home.storage, path, undefined, text);
     }
-    const notes = await connections.extend(
+    const notes = await this.#connections.extend(
       added,
       registries.flatMap(({ hostPorts }) => hostPorts),
     );

@@ -2,6 +2,7 @@ import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, listFolder, lstat, removeTree } from '../host/files.js';
 import type { Host } from '../host/host.js';
+import { isAlive, processStatus } from '../host/processes.js';
 import { load, store } from '../host/stored.js';
 import type { Prepared } from '../plan/build.js';
 import { settleChanges, type HostRunChange } from '../project/changes.js';
@@ -28,6 +29,7 @@ export interface RunSummary {
 
 /** Kept while a run lasts, with what it takes to clean up after a crash. */
 export interface RunRecord extends RunSummary {
+  startTime?: string;
   hostRun: string[];
   trustedGit: string[];
   /** The run could not write the project, so whatever is new there is the user's. */
@@ -48,6 +50,7 @@ export function recordRun({ plan, protection, request: { host, isChore } }: Prep
   const hostRun = protection.hostRun.map(({ path }) => path);
   const record = {
     ...summary,
+    startTime: processStatus('self')?.startTime,
     hostRun,
     isReviewed: plan.review !== undefined,
     trustedGit: plan.repositories.map(({ commonFolder }) => commonFolder),
@@ -59,7 +62,6 @@ export function recordRun({ plan, protection, request: { host, isChore } }: Prep
 
 async function recordedRuns(host: Host): Promise<{ id: string; record?: RunRecord; isLive: boolean }[]> {
   const inspect = async (id: string) => {
-    // The record comes after the socket, so it is read first: a record with no listener is a dead run's.
     const record = attempt(() => load<RunRecord>(join(runFolderOf(id, host), 'run.json')));
     return { id, record, isLive: await isListening(runFolderOf(id, host)) };
   };
@@ -74,13 +76,17 @@ export async function sweepDeadRuns(host: Host): Promise<{ project: string; chan
   const swept = [];
   for (const { id, record, isLive } of await recordedRuns(host)) {
     const folder = runFolderOf(id, host);
-    const mayBeStarting = !record && Date.now() - (lstat(folder)?.mtimeMs ?? 0) < STARTING_MS;
+    // A run makes its folder, then its record, then its socket.
+    const mayBeStarting = record
+      ? isAlive(record.pid, record.startTime)
+      : Date.now() - (lstat(folder)?.mtimeMs ?? 0) < STARTING_MS;
     // Of several starts at once, the one that renames the record does the work.
     const claim = (): boolean =>
       attempt(() => (renameSync(join(folder, 'run.json'), join(folder, 'swept.json')), true)) ?? false;
     if (isLive || mayBeStarting || (record && !claim())) continue;
-    if (record && !record.isReviewed)
+    if (record && !record.isReviewed) {
       swept.push({ project: record.project, changes: settleAfterCrash(record, host) });
+    }
     attempt(() => removeTree(folder));
   }
   return swept.filter(({ changes }) => changes.length > 0);
@@ -111,7 +117,8 @@ export function pruneLogs(host: Host): void {
     (id, index) => (index >= KEPT_LOGS || id < oldest) && !lstat(runFolderOf(id, host)),
   );
   for (const id of expired) {
-    for (const ending of ['jsonl', 'jsonl.1', 'json'])
+    for (const ending of ['jsonl', 'jsonl.1', 'json']) {
       rmSync(join(logsFolder(host), `${id}.${ending}`), { force: true });
+    }
   }
 }

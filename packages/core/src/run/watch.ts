@@ -28,8 +28,9 @@ export function watch({ plan, sandbox, chores, onLost }: Watch): () => void {
       if (isStopped || !sandbox.lapsedMounts().includes(mount)) return;
       await sandbox.mountAgain(mount).catch(() => {
         const problem = `${quoted(mount.path)} was replaced and could not be protected again (${messageOf(error)})`;
-        if (!isStopped)
+        if (!isStopped) {
           onLost(new SbxError('protection-lost', `${problem}, so the run was ended. Start it again.`));
+        }
       });
     }
   };

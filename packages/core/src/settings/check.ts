@@ -67,8 +67,9 @@ function checkValue(value: unknown, definition: Definition, context: CheckContex
     throw invalid(`expected one ${definition.value}. Put quotes around text that holds a colon or a star.`);
   }
   const text = String(value);
-  if (text.trim() === '' || text.includes('\0'))
+  if (text.trim() === '' || text.includes('\0')) {
     throw invalid(`${quoted(text)} is not a ${definition.value}.`);
+  }
   if (definition.isPath) return expandPath(text, context.base, context.home);
   if (definition.choices) return readChoice(text.trim(), definition.choices);
   return definition.read ? definition.read(definition === DEFINITIONS.env ? text : text.trim()) : text;

@@ -17,7 +17,7 @@ export function parseRuleList(text: string, file: string): string[] {
   });
 }
 
-export const readRuleList = (file: string): string[] => parseRuleList(readUserText(file), file);
+const readRuleList = (file: string): string[] => parseRuleList(readUserText(file), file);
 
 /** One layer for each list that the given layers name. */
 export const ruleListLayers = (layers: Layer[]): Layer[] =>

@@ -18,8 +18,9 @@ export function splitByEffect(layer: Layer, project: string): { tightening: Laye
     const kept = values.filter((value) => tightens?.(value, project));
     if (kept.length > 0) settings[key] = list ? kept : kept[0];
     const section = layer.preset ? `presets.${layer.preset}.` : '';
-    for (const value of values)
+    for (const value of values) {
       if (!tightens?.(value, project)) grants.push(`${section}${key} ${String(value)}`);
+    }
   }
   return { tightening: { ...layer, settings: settings as Settings }, grants };
 }

@@ -17,8 +17,9 @@ export function readRule(text: string): Rule {
 export function readHostName(text: string): string {
   const rule = readRule(text);
   const isOneHost = rule.host.kind === 'name' || (rule.host.kind === 'address' && !rule.text.includes('/'));
-  if (isOneHost && rule.protocol === 'tcp' && !rule.path && !rule.methods && rule.ports !== 'any')
+  if (isOneHost && rule.protocol === 'tcp' && !rule.path && !rule.methods && rule.ports !== 'any') {
     return rule.text;
+  }
   throw invalid(`${quoted(text)} is not a single host. Write one name, such as api.example.com.`);
 }
 
@@ -64,8 +65,9 @@ export function readVariable(text: string): { name: string; value?: string } {
   const [name = '', ...value] = text.split('=');
   if (value.length === 0 || !VARIABLE_NAME.test(name)) refuseKeyAsName(name);
   // The value may be a secret, so messages show the name alone.
-  if (!VARIABLE_NAME.test(name))
+  if (!VARIABLE_NAME.test(name)) {
     throw invalid(`${quoted(name)} is not a variable name. Write NAME or NAME=VALUE.`);
+  }
   return value.length > 0 ? { name, value: value.join('=') } : { name };
 }
 

@@ -61,16 +61,18 @@ function limitedHosts(policy: CompiledPolicy): Map<string, string> {
     const name = exactHost(rule.host) ?? formatHostPattern(rule.host);
     const ports = rule.ports === 'any' ? [0] : rule.ports.filter((port) => port !== 80);
     // As a host, `*.name` stands for the subdomains that no other rule names.
-    if (ports.some((port) => policy.limitsPaths({ protocol: 'tcp', host: name, port })))
+    if (ports.some((port) => policy.limitsPaths({ protocol: 'tcp', host: name, port }))) {
       hosts.set(name, rule.text);
+    }
   }
   return hosts;
 }
 
 function checkSecret(secret: Secret): Secret & { target: Target } {
   const endpoint = parseAuthority(secret.host, 443);
-  if (!endpoint)
+  if (!endpoint) {
     throw invalid('host for a secret', secret.host, 'write one exact host, such as api.example.com');
+  }
   const value = secret.value.trim();
   const header = (secret.header ?? 'authorization').toLowerCase();
   if (!/^[ -~]+$/.test(value) || !secret.placeholder) {
@@ -78,7 +80,8 @@ function checkSecret(secret: Secret): Secret & { target: Target } {
       `The secret for ${printable(secret.host)} must be one line of ASCII, with a placeholder.`,
     );
   }
-  if (!/^[\w-]+$/.test(header))
+  if (!/^[\w-]+$/.test(header)) {
     throw invalid('header for a secret', header, 'write a name such as x-api-key');
+  }
   return { ...secret, value, header, target: { protocol: 'tcp', ...endpoint } };
 }

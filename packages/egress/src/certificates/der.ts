@@ -1,6 +1,6 @@
 // As much of DER (X.690) as a certificate needs. The X.509 libraries take longer to load than a sandbox to start.
 
-export function element(tag: number, ...contents: Uint8Array[]): Buffer {
+function element(tag: number, ...contents: Uint8Array[]): Buffer {
   const body = Buffer.concat(contents);
   const digits: number[] = [];
   for (let rest = body.length; rest > 0; rest >>= 8) digits.unshift(rest & 255);

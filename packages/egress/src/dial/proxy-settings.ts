@@ -32,8 +32,9 @@ export class ProxySettings {
     const proxy = plain ? this.#http : this.#https;
     if (!proxy) return undefined;
     const exemptions = this.#direct.covering(host);
-    if (exemptions.some(({ portless, ports }) => portless || ports === 'any' || ports.includes(port)))
+    if (exemptions.some(({ portless, ports }) => portless || ports === 'any' || ports.includes(port))) {
       return undefined;
+    }
     if (proxy instanceof Error) throw proxy;
     return proxy;
   }

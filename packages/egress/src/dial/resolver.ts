@@ -55,8 +55,9 @@ export class Resolver {
 
   isOwn(address: string): boolean {
     const time = performance.now();
-    if (time - this.#own.time > FRESH_TIME)
+    if (time - this.#own.time > FRESH_TIME) {
       this.#own = { addresses: new Set(canonical(this.#listOwn())), time };
+    }
     return this.#own.addresses.has(address);
   }
 

@@ -76,8 +76,9 @@ export class Router {
   async dial({ target, addresses, proxy, verdict }: Route, owner: Owner): Promise<Dialled> {
     const { limits } = this.#gate;
     try {
-      if (!proxy)
+      if (!proxy) {
         return await raceAddresses(addresses, target.port, { owner, timeLimit: limits.connectTime });
+      }
       const socket = await this.dialProxy(proxy, owner);
       await requestTunnel(socket, proxy, target, { owner, limits });
       return { socket };

@@ -103,8 +103,9 @@ export class HttpServer {
     // Clients open spare connections that they never use, which is not worth a refusal.
     if (this.#silent.has(client)) client.destroy();
     else if (code === 'HPE_HEADER_OVERFLOW') fail('limit', `a head over ${headBytes} bytes`, 431);
-    else if (code === 'ERR_HTTP_REQUEST_TIMEOUT')
+    else if (code === 'ERR_HTTP_REQUEST_TIMEOUT') {
       fail('limit', `no whole handshake in ${handshakeTime / 1000} s`, 408);
+    }
     // A client that stops in mid-request has cancelled it.
     else if (code.startsWith('HPE_') && code !== 'HPE_INVALID_EOF_STATE') fail('bad-request', code);
     else client.destroy();

@@ -13,8 +13,9 @@ export async function serveProxyClient(services: Services, client: Duplex): Prom
   const reply = connectReply(client);
   let first: Target | 'socks' | 'http' | undefined;
   try {
-    if (gate.sockets.isOverLimit(client))
+    if (gate.sockets.isOverLimit(client)) {
       throw refusal('limit', `${gate.limits.connections} open connections`);
+    }
     first = await readMessage(client, parseFirstBytes, gate.limits);
   } catch (error) {
     const outcome = outcomeOf(error, 'bad-request');

@@ -40,11 +40,12 @@ function parseGreeting(bytes: Buffer): Parsed<Buffer> {
   return bytes.length < used ? undefined : { value: bytes.subarray(2, used), used };
 }
 
-export function parseSocksRequest(bytes: Buffer): Parsed<Target> {
+function parseSocksRequest(bytes: Buffer): Parsed<Target> {
   if (bytes.length < 5) return undefined;
   const [version, command, , type, nameLength] = bytes;
-  if (version !== SOCKS_VERSION || command !== CONNECT)
+  if (version !== SOCKS_VERSION || command !== CONNECT) {
     throw refusal('bad-request', 'only SOCKS5 CONNECT is served');
+  }
   const length = { [ADDRESS.ipv4]: 4, [ADDRESS.ipv6]: 16, [ADDRESS.name]: 1 + nameLength! }[type!];
   if (!length) throw refusal('bad-request', 'unknown SOCKS address type');
   const used = 4 + length + 2;

@@ -54,8 +54,9 @@ export function explain(facts: Facts): Explanation {
   const endpoint = scheme + formatAuthority(host, port, 0);
   const explanation = { target: request || endpoint || 'a request', why: `${SENTENCES[reason](facts)}.` };
 
-  if (reason === 'private-address')
+  if (reason === 'private-address') {
     return { ...explanation, fix: { option: 'allow-private', rule: hostRule } };
+  }
   if (!FIXED_BY_ALLOW.includes(reason)) return explanation;
   return { ...explanation, fix: { option: 'allow', rule: request || hostRule } };
 }

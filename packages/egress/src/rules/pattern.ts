@@ -17,10 +17,12 @@ export function parseHostPattern(text: string, rule: string): HostPattern {
   const host = canonicalHost(hostText);
   if (!host) throw invalid('rule', rule, hostAdvice(hostText));
   if (!isAddress(host)) return { kind: wildcard ? 'subdomains' : 'name', name: host };
-  if (wildcard)
+  if (wildcard) {
     throw invalid('rule', rule, 'an address has no subdomains; write a range such as 203.0.113.0/24');
-  if (/^\d{1,5}$/.test(hostText))
+  }
+  if (/^\d{1,5}$/.test(hostText)) {
     throw invalid('rule', rule, `a port needs a host, as in example.com:${hostText}`);
+  }
 
   const width = addressWidth(host);
   const prefix = Number(prefixText ?? width);

@@ -64,8 +64,9 @@ function parsePath({ methods, scheme, protocol, rest }: Pieces, host: HostPatter
       'a method or path needs a host name or one address, as in "GET example.com/*"',
     );
   }
-  if (/[?#]/.test(rest))
+  if (/[?#]/.test(rest)) {
     throw invalid('rule', text, 'queries are not matched; remove all from the ? or # on');
+  }
   const path = rest || '/*';
   if (decodeCanonicalPath(path) === undefined) {
     throw invalid('rule', text, 'write the path with no "..", "//", ";" or encoded separator');

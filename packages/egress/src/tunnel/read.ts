@@ -45,8 +45,9 @@ export function readMessage<T>(
       const bytes = collect(chunk);
       try {
         const parsed = parse(bytes.subarray(0, headBytes));
-        if (!parsed && bytes.length >= headBytes)
+        if (!parsed && bytes.length >= headBytes) {
           throw refusal('limit', `a head over ${headBytes} bytes`, 431);
+        }
         if (!parsed) return startClock();
         stop();
         if (parsed.used < bytes.length) stream.unshift(bytes.subarray(parsed.used));

@@ -12,12 +12,13 @@ export const judge = (trial: Trial): Check[] =>
 
 function task({ provider, result, didTask, didReport, requests }: Trial): Check {
   const title = 'finishes a task with its shell tool';
-  if (!didTask && requests.some(({ path }) => UNSPOKEN.test(path)))
+  if (!didTask && requests.some(({ path }) => UNSPOKEN.test(path))) {
     return {
       title,
       outcome: 'skipped',
       details: [`The mock does not speak ${providerOf(provider).title}'s format.`],
     };
+  }
   const faults = [
     requests.length === 0 && 'No request reached the provider.',
     !didTask &&
@@ -91,8 +92,9 @@ const project = ({ litter }: Trial): Check =>
 function briefing({ preset, requests }: Trial): Check {
   const title = 'tells the model about the sandbox';
   if (requests.some(({ body }) => body.includes(BRIEFING))) return verdict(title, []);
-  if (!requests.some(({ body }) => body))
+  if (!requests.some(({ body }) => body)) {
     return { title, outcome: 'skipped', details: ['The model was never asked.'] };
+  }
   const advice = "Put '{briefing}' in a file of the home that the agent reads as instructions.";
   const isMeant = /\{briefing\}|briefing\.md/.test(JSON.stringify(preset));
   return { title, outcome: isMeant ? 'failed' : 'skipped', details: [advice] };

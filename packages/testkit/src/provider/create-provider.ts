@@ -49,8 +49,9 @@ export function createProvider({ command }: { command: string }): Provider {
     const protocol = protocols.find((candidate) => candidate.path.test(path));
     if (protocol && request.method === 'POST') return converse(protocol, request, response);
     if (/(\/models(\/user)?|\/api\/tags)$/.test(path)) return sendJson(response, modelList(mockModel));
-    if (/(\/count_tokens|:countTokens)$/.test(path))
+    if (/(\/count_tokens|:countTokens)$/.test(path)) {
       return sendJson(response, { input_tokens: 1, totalTokens: 1 });
+    }
     if (path === '/api/hello') return sendJson(response, { message: 'hello' });
     return sendError(response, 404, `The mock provider has no ${request.method} ${path}.`);
   }

@@ -27,8 +27,9 @@ export function exportDockerfile(base = DEFAULT_BASE, preset?: Preset): string {
 /** The back ends' own steps, of which those that install are skipped when the base has the agent. */
 function agentSteps(base: string, preset: Preset, start: string): string {
   const { command } = preset;
-  if (base !== DEFAULT_BASE && !preset.install?.some((method) => 'npm' in method))
+  if (base !== DEFAULT_BASE && !preset.install?.some((method) => 'npm' in method)) {
     return `RUN command -v ${command}\n`;
+  }
   const install = dockerfile(base, { ...preset, unpack: undefined });
   const unpack = dockerfile(base, preset).slice(install.length);
   const link = `/usr/local/bin/${command}`;

@@ -87,8 +87,9 @@ function placeOf(path: string, { project, host }: Request, out: string): Place {
   const source = literal(`./${relative(out, path)}`.replace(/^\.\/(?=\.\.(\/|$))/, ''));
   if (isWithin(path, project)) return { source, target: join(workspaceOf(project), relative(project, path)) };
   const parent = dirname(project);
-  if (parent !== '/' && isWithin(path, parent))
+  if (parent !== '/' && isWithin(path, parent)) {
     return { source, target: join(WORKSPACES, relative(parent, path)) };
+  }
   if (!isWithin(path, host.home)) return { source: literal(path), target: path };
   const inHome = relative(host.home, path);
   return { source: `\${HOME}/${literal(inHome)}`, target: join('/host-home', inHome) };

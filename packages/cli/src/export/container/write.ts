@@ -12,12 +12,14 @@ export function outFolder(path: string, project: string): string {
   };
   const isPlanted = (part: string): boolean =>
     lstat(part)?.isSymbolicLink() === true && isWithin(realPath(join(part, '..')), project);
-  if ([path, ...ancestors(path)].some(isPlanted))
+  if ([path, ...ancestors(path)].some(isPlanted)) {
     refuse('is reached through a link in the project, which an agent may have made. Remove the link.');
+  }
   const out = realPath(path);
   // Compose also reads .env and compose.override.yaml from there.
-  if (out === project)
+  if (out === project) {
     refuse('is the project itself, where the agent could change its own rules. Name a folder in it.');
+  }
   if (lstat(out)?.isDirectory() === false) refuse('is not a folder. Remove it, or name another.');
   return out;
 }
