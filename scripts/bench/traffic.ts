@@ -1,11 +1,13 @@
+import { writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { join } from 'node:path';
 import { table } from '#core/text/table.js';
 import { HOST, line, median, SBX, type Stage } from './stage.js';
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const BYTES = 2 ** 30;
-const CONNECTIONS = 5000;
-const REQUESTS = 1000;
+const CONNECTIONS = 3000;
+const REQUESTS = 500;
 const CHUNK = Buffer.alloc(2 ** 20);
 const ORIGIN = `http://${HOST}:8000`;
 
@@ -31,16 +33,28 @@ function serve(socket: Socket): void {
 
 // -p makes each request a CONNECT tunnel, as HTTPS would be, without the cost of TLS in client and server.
 const CURL = 'curl -fsS -p -o /dev/null';
+// curl sends too slowly to load a proxy.
+const UPLOAD = `import base64, http.client, os, time, urllib.parse as urls
+proxy = urls.urlsplit(os.environ.get('http_proxy', 'http://${HOST}:8000'))
+client = http.client.HTTPConnection(proxy.hostname, proxy.port)
+login = base64.b64encode(urls.unquote(f'{proxy.username}:{proxy.password}').encode()).decode()
+if 'http_proxy' in os.environ: client.set_tunnel('${HOST}', 8000, {'Proxy-Authorization': 'Basic ' + login})
+start = time.perf_counter()
+client.request('PUT', '/', [bytes(${CHUNK.length})] * ${BYTES / CHUNK.length}, {'Content-Length': ${BYTES}})
+assert client.getresponse().status == 200
+print(${BYTES} / (time.perf_counter() - start))`;
+
 const seconds = (command: string): string =>
   `from=$EPOCHREALTIME; ${command} >/dev/null; echo $from $EPOCHREALTIME`;
 
 export async function measureTraffic(stage: Stage): Promise<string> {
   const { lab, contenders, shell } = stage;
   await lab.listen(HOST, 8000, serve);
+  writeFileSync(join(lab.project, 'upload.py'), UPLOAD);
   await shell(
-    `truncate -s ${BYTES} upload; printf '%s\\n' ${line([
+    `printf '%s\\n' ${line([
       `${CURL} -w '%{speed_download}\\n' ${ORIGIN}/large`,
-      `${CURL} -w '%{speed_upload}\\n' -H Expect: -T upload ${ORIGIN}/`,
+      'python3 upload.py',
       seconds(
         `${CURL} --no-progress-meter -Z --parallel-immediate --parallel-max 16 '${ORIGIN}/[1-${CONNECTIONS}]'`,
       ),
@@ -63,7 +77,6 @@ export async function measureTraffic(stage: Stage): Promise<string> {
     name,
     ...[0, 0, 0, 2].map((digits, column) => median(all.map((each) => each[column] ?? 0)).toFixed(digits)),
   ]);
-  await shell('rm upload');
   return `${table([['TUNNEL', 'down MB/s', 'up MB/s', 'connections/s', 'first byte ms'], ...rows])}\n\n${await measureKeys(stage)}`;
 }
 

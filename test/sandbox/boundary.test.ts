@@ -101,7 +101,7 @@ for (const [name, { env = {}, wrapper, options = {} }] of Object.entries(MACHINE
       const list = `bash -c 'ls /proc/$$/fd; true'`;
       const withStrays = (command) =>
         me.host(`exec 7<open.txt 40<open.txt 211<open.txt; ${command} | sort -n | xargs`);
-      assert.match(await withStrays(list), /^0 1 2 7 40 211\b/);
+      assert.match(await withStrays(list), /^0 1 2 7 .*\b40 .*\b211\b/);
       assert.equal(await withStrays(`${me.wrapper.join(' ')} node ${sbxBin} run -- ${list}`), '0 1 2\n');
     });
 

@@ -62,7 +62,7 @@ export async function startBubblewrap(
     release: () => void gate.end('\n'),
     signal(name) {
       // With a session of its own, the sandbox gets a signal as from a terminal: all of its first group.
-      const target = launch.sharesTerminal ? commandPid() : -(child.pid ?? Number.NaN);
+      const target = launch.sharesTerminal ? commandPid() : -init;
       if (target && isRunning()) attempt(() => process.kill(target, name));
     },
     kill: () => void child.kill('SIGKILL'),

@@ -40,6 +40,8 @@ export function spawnBubblewrap(
     ...(outer
       ? []
       : ['--unshare-net', '--file', String(HOLD), '/etc/hostname', '--unsetenv', 'NODE_CHANNEL_FD']),
+    // With no terminal to lose, a session of its own keeps the sandbox's signals to itself.
+    ...(launch.sharesTerminal ? [] : ['--new-session']),
     ...mountArguments(plan, bubblewrap),
     ...['--remount-ro', '/', '--chdir', plan.cwd, '--seccomp', String(FILTER), '--info-fd', String(INFO)],
     // Values travel over a descriptor, so that neither ps nor /proc/1/environ shows them.
@@ -64,7 +66,7 @@ export function spawnBubblewrap(
 
   // Ctrl-C reaches the whole process group, and would end bubblewrap before the agent has had its say.
   const env = findSystemProgram('env') ?? '/usr/bin/env';
-  const canShield = optionsOf(env)('default-signal');
+  const canShield = launch.sharesTerminal && optionsOf(env)('default-signal');
   // On a root folder, the host's Node is at another path.
   const node =
     plan.mounts.find(({ kind, from }) => kind === 'read-only' && from === process.execPath)?.path ??

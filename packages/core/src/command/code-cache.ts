@@ -1,4 +1,14 @@
-import fs from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createRequire, Module } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
@@ -15,12 +25,12 @@ export function loadStartChunk(): () => void {
   const chunk = join(import.meta.dirname, 'start.cjs');
   const { XDG_STATE_HOME, HOME } = process.env;
   const state = XDG_STATE_HOME?.startsWith('/') ? XDG_STATE_HOME : `${HOME}/.local/state`;
-  const { size, ctimeMs } = fs.statSync(chunk);
+  const { size, ctimeMs } = statSync(chunk);
   const folder = `${state}/sbx/cache`;
   const file = `${folder}/code-${process.version}-${size}-${ctimeMs}`;
   const cachedData = state.startsWith('/') ? readOwnFile(file) : undefined;
 
-  const source = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(chunk, 'utf8')}\n})`;
+  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(chunk, 'utf8')}\n})`;
   const script = new Script(source, { filename: chunk, cachedData });
   const require = createRequire(chunk);
   const module = (require.cache[chunk] = Object.assign(new Module(chunk), { loaded: true }));
@@ -38,18 +48,18 @@ export function loadStartChunk(): () => void {
 
 function readOwnFile(file: string): Buffer | undefined {
   try {
-    return fs.lstatSync(file).uid === process.getuid?.() ? fs.readFileSync(file) : undefined;
+    return lstatSync(file).uid === process.getuid?.() ? readFileSync(file) : undefined;
   } catch {
     return undefined;
   }
 }
 
 function store(folder: string, file: string, code: Buffer): void {
-  if (!fs.existsSync(folder)) fs.mkdirSync(folder, 0o700);
+  if (!existsSync(folder)) mkdirSync(folder, 0o700);
   const draft = `${file}.${process.pid}`;
-  fs.writeFileSync(draft, code, { flag: 'wx', mode: 0o600, flush: true });
-  fs.renameSync(draft, file);
-  for (const other of fs.readdirSync(folder).map((name) => join(folder, name))) {
-    if (Date.now() - fs.lstatSync(other).mtimeMs > KEPT_MS) fs.rmSync(other);
+  writeFileSync(draft, code, { flag: 'wx', mode: 0o600, flush: true });
+  renameSync(draft, file);
+  for (const other of readdirSync(folder).map((name) => join(folder, name))) {
+    if (Date.now() - lstatSync(other).mtimeMs > KEPT_MS) rmSync(other);
   }
 }

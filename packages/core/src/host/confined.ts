@@ -1,10 +1,10 @@
-import * as fs from 'node:fs';
+import { closeSync, constants, mkdirSync, openSync, unlinkSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { attempt, lstat, readBytes, removeTree, replaceFile } from './files.js';
 
 // Access to a tree that a sandbox can write, perhaps at this very moment. No link is ever followed.
 
-const FOLDER_ONLY = fs.constants.O_RDONLY | fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
+const FOLDER_ONLY = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
 
 /**
  * Calls `use` with a path to `relative` whose folders are held open, so that none can be swapped for a link.
@@ -26,13 +26,13 @@ export function reach<T>(
     for (const part of parts.slice(0, -1)) {
       const next = `${folder}/${part}`;
       if (create) ensureFolder(next);
-      held.push(fs.openSync(next, FOLDER_ONLY));
+      held.push(openSync(next, FOLDER_ONLY));
       // Node has no openat(); on Linux a path through /proc is the same thing.
       folder = process.platform === 'linux' ? `/proc/self/fd/${held.at(-1)}` : next;
     }
     return use(`${folder}/${parts.at(-1)}`);
   } finally {
-    for (const descriptor of held) fs.closeSync(descriptor);
+    for (const descriptor of held) closeSync(descriptor);
   }
 }
 
@@ -40,8 +40,8 @@ export function ensureFolder(path: string): void {
   const stats = lstat(path);
   if (stats?.isDirectory()) return;
   try {
-    if (stats) fs.unlinkSync(path);
-    fs.mkdirSync(path, 0o700);
+    if (stats) unlinkSync(path);
+    mkdirSync(path, 0o700);
   } catch (error) {
     // Another run of the same project may have been quicker.
     if (errnoOf(error) !== 'EEXIST') throw error;

@@ -1,4 +1,21 @@
-import * as fs from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** Runs a file operation for which failure only means "not there". */
@@ -12,24 +29,24 @@ export function attempt<T>(operation: () => T): T | undefined {
 
 const QUIETLY = { throwIfNoEntry: false };
 
-export const lstat = (path: string): fs.Stats | undefined => attempt(() => fs.lstatSync(path, QUIETLY));
+export const lstat = (path: string): Stats | undefined => attempt(() => lstatSync(path, QUIETLY));
 
-export const stat = (path: string): fs.Stats | undefined => attempt(() => fs.statSync(path, QUIETLY));
+export const stat = (path: string): Stats | undefined => attempt(() => statSync(path, QUIETLY));
 
-export const listFolder = (path: string): string[] => attempt(() => fs.readdirSync(path)) ?? [];
+export const listFolder = (path: string): string[] => attempt(() => readdirSync(path)) ?? [];
 
 export const MEGABYTE = 1024 * 1024;
 
 /** A regular file's bytes. A pipe, a device or an oversized file reads as missing, and never blocks. */
 export function readBytes(path: string, { follow = true, limit = 8 * MEGABYTE } = {}): Buffer | undefined {
-  const flags = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | (follow ? 0 : fs.constants.O_NOFOLLOW);
-  const descriptor = attempt(() => fs.openSync(path, flags));
+  const flags = constants.O_RDONLY | constants.O_NONBLOCK | (follow ? 0 : constants.O_NOFOLLOW);
+  const descriptor = attempt(() => openSync(path, flags));
   if (descriptor === undefined) return undefined;
   try {
-    const stats = fs.fstatSync(descriptor);
-    return stats.isFile() && stats.size <= limit ? fs.readFileSync(descriptor) : undefined;
+    const stats = fstatSync(descriptor);
+    return stats.isFile() && stats.size <= limit ? readFileSync(descriptor) : undefined;
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
@@ -40,7 +57,7 @@ export const readJson = <T>(path: string): T | undefined =>
   attempt(() => JSON.parse(readText(path) ?? '') as T);
 
 export function makePrivateFolder(path: string): string {
-  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+  mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
 }
 
@@ -50,22 +67,22 @@ export const randomName = (): string => Math.random().toString(36).slice(2, 8).p
 export function replaceFile(path: string, content: string | Uint8Array, mode = 0o600): void {
   const draft = join(dirname(path), `.sbx-${randomName()}`);
   try {
-    fs.writeFileSync(draft, content, { flag: 'wx', mode });
-    fs.renameSync(draft, path);
+    writeFileSync(draft, content, { flag: 'wx', mode });
+    renameSync(draft, path);
   } catch (error) {
-    fs.rmSync(draft, { force: true });
+    rmSync(draft, { force: true });
     throw error;
   }
 }
 
 /** Removes a tree without following links, also where the sandbox took permissions away. */
 export function removeTree(path: string | Buffer): void {
-  const stats = fs.lstatSync(path, QUIETLY);
+  const stats = lstatSync(path, QUIETLY);
   if (!stats) return;
-  if (!stats.isDirectory()) return fs.unlinkSync(path);
-  if ((stats.mode & 0o700) !== 0o700) fs.chmodSync(path, 0o700);
-  for (const name of fs.readdirSync(path, 'buffer')) {
+  if (!stats.isDirectory()) return unlinkSync(path);
+  if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
+  for (const name of readdirSync(path, 'buffer')) {
     removeTree(Buffer.concat([Buffer.from(path), Buffer.from('/'), name]));
   }
-  fs.rmdirSync(path);
+  rmdirSync(path);
 }
