@@ -17,12 +17,12 @@ function serve(socket: Socket): void {
     `HTTP/1.1 200 OK\r\nContent-Length: ${length}\r\nConnection: close\r\n\r\n`;
   socket
     .on('error', () => {})
+    .on('end', () => socket.end())
     .once('data', (request) => {
       let left = BYTES;
       const pour = (): void => {
         left -= CHUNK.length;
-        if (left < 0 || socket.destroyed) socket.end();
-        else socket.write(CHUNK, pour);
+        if (left >= 0 && !socket.destroyed) socket.write(CHUNK, pour);
       };
       if (request.includes('GET /large')) return void socket.write(head(BYTES), pour);
       if (!request.includes('PUT /')) return void socket.end(head(0));

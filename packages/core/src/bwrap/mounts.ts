@@ -1,11 +1,11 @@
-import { closeSync, fstatSync, openSync, readFileSync, readlinkSync } from 'node:fs';
+import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { SbxError } from '../errors.js';
 import { attempt, lstat } from '../host/files.js';
 import { isWithinAny, realPath } from '../host/paths.js';
 import { findSystemProgram } from '../host/programs.js';
 import { INSIDE, isProtection, type Mount, type Plan } from '../plan/plan.js';
-import { scrubbedName } from '../run/inside-files.js';
+import { insideFolder, scrubbedName } from '../run/inside-files.js';
 import { quoted } from '../text/printable.js';
 import type { Namespaces } from './namespaces.js';
 
@@ -71,6 +71,7 @@ export async function mountAgain(
     throw new Error('it is now behind a link');
   }
   const empty = now?.isDirectory() ? 'empty-folder' : 'empty';
+  if (now?.isDirectory()) mkdirSync(join(insideFolder(plan), empty), { recursive: true });
   const source =
     mount.kind === 'read-only'
       ? path

@@ -27,7 +27,7 @@ export function writeInsideFiles(plan: Plan, { user, home }: Host, shell: string
     'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
   };
   const folder = insideFolder(plan);
-  mkdirSync(join(folder, 'empty-folder'), { recursive: true });
+  mkdirSync(folder, { recursive: true });
   for (const [name, text] of Object.entries({ ...etc, empty: '', 'briefing.md': plan.briefing })) {
     writeFileSync(join(folder, name), text);
   }
