@@ -44,7 +44,8 @@ const LOADS = {
     inParallel(
       count,
       16,
-      async (index) => (await exchange(await tunnel('load.test:7'), `${index}`)) === `${index}`,
+      async (index) =>
+        (await exchange(await tunnel(`load.test:${7000 + (index % 16)}`), `${index}`)) === `${index}`,
     ),
   async download(bytes, pauseEvery = Infinity) {
     const socket = (await tunnel('load.test:19')).end(`${bytes}`);

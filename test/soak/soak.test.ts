@@ -17,8 +17,18 @@ import {
   snapshot,
 } from '../support/machine.js';
 
+// `slack` is in MB. In a short run, V8's young generation is still growing to its full size.
 const SIZES = {
-  short: { tunnels: 300, sandboxes: 8, connections: 5000, bytes: 100e6, silence: 2, faults: 100, kills: 10 },
+  short: {
+    tunnels: 300,
+    sandboxes: 8,
+    connections: 5000,
+    bytes: 100e6,
+    silence: 2,
+    faults: 100,
+    kills: 10,
+    slack: 100,
+  },
   full: {
     tunnels: 2000,
     sandboxes: 50,
@@ -27,6 +37,7 @@ const SIZES = {
     silence: 600,
     faults: 5000,
     kills: 200,
+    slack: 30,
   },
 };
 const size = SIZES[process.env.SBX_SOAK ?? 'short'];
@@ -49,6 +60,8 @@ const serve = (port, handle) =>
     handle(Object.assign(socket, { allowHalfOpen: true }).on('error', () => {})),
   );
 await serve(7, (socket) => socket.pipe(socket));
+// The kernel runs out of source ports for one destination long before the proxy tires.
+for (let port = 7000; port < 7016; port++) await serve(port, (socket) => socket.pipe(socket));
 await serve(9, (socket) => socket.once('data', () => socket.resetAndDestroy()));
 await serve(10, (socket) => socket.resume());
 await serve(19, (socket) => socket.on('data', (bytes) => Readable.from(blocks(Number(bytes))).pipe(socket)));
@@ -98,7 +111,7 @@ test(`memory and descriptors stay flat over ${size.connections} connections and 
   await eventually(() => usage(session.child.pid).descriptors <= samples[0].descriptors + 2);
   const [middle, last] = [samples[rounds / 2], usage(session.child.pid)];
   t.diagnostic(JSON.stringify({ first: samples[0], middle, last }));
-  assert.ok(last.megabytes < middle.megabytes + 30, JSON.stringify(samples));
+  assert.ok(last.megabytes < middle.megabytes + size.slack, JSON.stringify(samples));
   assert.equal(await session.ask('node client.cjs short 1'), '1');
   assertRan(await session.end());
 });
