@@ -1,13 +1,21 @@
-// Measures sbx beside its peers, in the lab. `npm run bench -- start` runs one part: start, traffic or growth.
+// Measures sbx beside its peers, in the lab. `npm run bench -- start` runs one of PARTS.
 import { cpus } from 'node:os';
 import { createLab } from '@sbx/testkit';
+import { measureContainers } from './bench/containers.js';
 import { measureGrowth } from './bench/growth.js';
 import { measureStarts } from './bench/starts.js';
 import { setUp } from './bench/stage.js';
 import { measureTraffic } from './bench/traffic.js';
 
-const PARTS = { start: measureStarts, traffic: measureTraffic, growth: measureGrowth };
+const PARTS = {
+  start: measureStarts,
+  traffic: measureTraffic,
+  growth: measureGrowth,
+  containers: measureContainers,
+};
 const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown) throw new Error(`No part is called "${unknown}". Try: ${Object.keys(PARTS).join(', ')}.`);
 
 const lab = await createLab();
 try {

@@ -6,13 +6,13 @@ import { needs, toolBin } from '../../test/support/tools.js';
 
 export const HOST = 'bench.test';
 export const SBX = [process.execPath, resolve(import.meta.dirname, '../../packages/cli/bin/sbx.cjs')];
+/** Without the lab's certificates, which every Node would otherwise load as it starts. */
+export const ENV = { NODE_EXTRA_CA_CERTS: undefined, SSL_CERT_FILE: undefined, TMPDIR: undefined };
 
 export interface Stage {
   lab: Lab;
   /** Each way to run a command, as the words that go before it. */
   contenders: Record<'no sandbox' | 'sbx' | 'srt' | 'bwrap, socat, Squid', string[]>;
-  /** Without the lab's certificates, which every Node would otherwise load as it starts. */
-  env: Record<string, string | undefined>;
   /** Runs a shell script that must succeed, and returns its output. */
   shell: (script: string) => Promise<string>;
 }
@@ -24,15 +24,18 @@ export function median(values: number[]): number {
   return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
 }
 
-export async function setUp(lab: Lab): Promise<Stage> {
-  const { skip } = needs('srt', 'squid', 'socat', 'rg');
-  if (skip) throw new Error(`${skip}. Run scripts/install-test-tools, and install squid, socat and ripgrep.`);
-  const env = { NODE_EXTRA_CA_CERTS: undefined, SSL_CERT_FILE: undefined, TMPDIR: undefined };
-  const shell = async (script: string): Promise<string> => {
-    const { status, stdout, stderr } = await lab.run(['bash', '-ec', script], { env, timeout: 600_000 });
+export const shellIn =
+  (lab: Lab): Stage['shell'] =>
+  async (script) => {
+    const { status, stdout, stderr } = await lab.run(['bash', '-ec', script], { env: ENV, timeout: 600_000 });
     if (status !== 0) throw new Error(`${script.slice(0, 300)}\n${stderr}`);
     return stdout;
   };
+
+export async function setUp(lab: Lab): Promise<Stage> {
+  const { skip } = needs('srt', 'squid', 'socat', 'rg');
+  if (skip) throw new Error(`${skip}. Run scripts/install-test-tools, and install squid, socat and ripgrep.`);
+  const shell = shellIn(lab);
   const srtSettings = {
     network: { allowedDomains: [HOST], deniedDomains: [] },
     filesystem: { denyRead: [], allowWrite: ['.'], denyWrite: [] },
@@ -41,11 +44,11 @@ export async function setUp(lab: Lab): Promise<Stage> {
   await shell('git init -q; echo A=1 > .env; echo {} > package.json; git config --global user.name Bench');
   const contenders = {
     'no sandbox': ['env'],
-    sbx: [...SBX, 'run', '--quiet', '--allow', `${HOST}:8000`, '--'],
+    sbx: [...SBX, 'run', '--quiet', '--allow', `${HOST}:8000`, '--allow', `${HOST}:8001`, '--'],
     srt: [join(toolBin('srt'), 'srt'), '--settings', join(lab.root, 'srt.json'), '--'],
     'bwrap, socat, Squid': await startSquid(lab),
   };
-  return { lab, contenders, env, shell };
+  return { lab, contenders, shell };
 }
 
 /** The usual hand-made sandbox. Squid is a daemon, so its own start is not counted. */
@@ -85,7 +88,7 @@ async function startSquid(lab: Lab): Promise<string[]> {
 
 /** The median milliseconds of each shell line, over rounds that take them in turn. */
 export async function timeInTurn(
-  { shell }: Stage,
+  { shell }: Pick<Stage, 'shell'>,
   lines: Record<string, string>,
   rounds: number,
 ): Promise<Record<string, number>> {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { table } from '#core/text/table.js';
-import { HOST, line, SBX, timeInTurn, type Stage } from './stage.js';
+import { ENV, HOST, line, SBX, timeInTurn, type Stage } from './stage.js';
 
 const ROUNDS = 20;
 
@@ -40,8 +40,8 @@ export async function measureStarts(stage: Stage): Promise<string> {
   return `${table([['START', 'ms', 'of node', 'of srt'], ...rows])}\n\n${table([['IDLE LAUNCHER', 'MB resident'], ...memory])}`;
 }
 
-async function idleMegabytes({ lab, env }: Stage, command: string[]): Promise<string> {
-  const child = lab.spawn(command, { env });
+async function idleMegabytes({ lab }: Stage, command: string[]): Promise<string> {
+  const child = lab.spawn(command, { env: ENV });
   await new Promise((resolve) => child.stdout?.once('data', resolve));
   await sleep(2000);
   const kilobytes = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1];

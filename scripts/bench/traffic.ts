@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import type { Lab } from '@sbx/testkit';
 import { table } from '#core/text/table.js';
 import { HOST, line, median, SBX, type Stage } from './stage.js';
 
@@ -12,48 +12,59 @@ const CHUNK = Buffer.alloc(2 ** 20);
 const ORIGIN = `http://${HOST}:8000`;
 
 /** Just enough HTTP for curl, so that the server is not what is measured. */
-function serve(socket: Socket): void {
+export async function serveDownloads(lab: Lab, bytes: number): Promise<void> {
   const head = (length: number): string =>
     `HTTP/1.1 200 OK\r\nContent-Length: ${length}\r\nConnection: close\r\n\r\n`;
-  socket
-    .on('error', () => {})
-    .on('end', () => socket.end())
-    .once('data', (request) => {
-      let left = BYTES;
-      const pour = (): void => {
-        left -= CHUNK.length;
-        if (left >= 0 && !socket.destroyed) socket.write(CHUNK, pour);
-      };
-      if (request.includes('GET /large')) return void socket.write(head(BYTES), pour);
-      if (!request.includes('PUT /')) return void socket.end(head(0));
-      left -= request.length - request.indexOf('\r\n\r\n') - 4;
-      socket.on('data', (chunk) => (left -= chunk.length) === 0 && socket.end(head(0)));
-    });
+  await lab.listen(HOST, 8000, (socket) => {
+    let left = bytes;
+    const pour = (): void => {
+      left -= CHUNK.length;
+      if (left >= 0 && !socket.destroyed) socket.write(CHUNK, pour);
+    };
+    socket
+      .on('error', () => {})
+      .on('end', () => socket.end())
+      .once('data', (request) =>
+        request.includes('GET /large') ? socket.write(head(bytes), pour) : socket.end(head(0)),
+      );
+  });
 }
 
 // -p makes each request a CONNECT tunnel, as HTTPS would be, without the cost of TLS in client and server.
 const CURL = 'curl -fsS -p -o /dev/null';
-// curl sends too slowly to load a proxy.
+export const DOWNLOAD = `${CURL} -w '%{speed_download}\\n' ${ORIGIN}/large`;
+
+// curl sends, and Node receives, too slowly to load a proxy.
 const UPLOAD = `import base64, http.client, os, time, urllib.parse as urls
-proxy = urls.urlsplit(os.environ.get('http_proxy', 'http://${HOST}:8000'))
+proxy = urls.urlsplit(os.environ.get('http_proxy', 'http://${HOST}:8001'))
 client = http.client.HTTPConnection(proxy.hostname, proxy.port)
 login = base64.b64encode(urls.unquote(f'{proxy.username}:{proxy.password}').encode()).decode()
-if 'http_proxy' in os.environ: client.set_tunnel('${HOST}', 8000, {'Proxy-Authorization': 'Basic ' + login})
+if 'http_proxy' in os.environ: client.set_tunnel('${HOST}', 8001, {'Proxy-Authorization': 'Basic ' + login})
 start = time.perf_counter()
 client.request('PUT', '/', [bytes(${CHUNK.length})] * ${BYTES / CHUNK.length}, {'Content-Length': ${BYTES}})
 assert client.getresponse().status == 200
 print(${BYTES} / (time.perf_counter() - start))`;
+const SINK = `import http.server, socketserver
+class Sink(http.server.BaseHTTPRequestHandler):
+    def do_PUT(self):
+        chunk = bytearray(${CHUNK.length})
+        for _ in range(${BYTES / CHUNK.length}): assert self.rfile.readinto(chunk) == len(chunk)
+        self.send_response(200)
+        self.end_headers()
+socketserver.TCPServer(('${HOST}', 8001), Sink).serve_forever()`;
 
 const seconds = (command: string): string =>
   `from=$EPOCHREALTIME; ${command} >/dev/null; echo $from $EPOCHREALTIME`;
 
 export async function measureTraffic(stage: Stage): Promise<string> {
   const { lab, contenders, shell } = stage;
-  await lab.listen(HOST, 8000, serve);
+  await serveDownloads(lab, BYTES);
+  lab.spawn(['python3', '-c', SINK], { stdio: 'ignore' });
+  await lab.waitForPort(lab.resolve(HOST), 8001);
   writeFileSync(join(lab.project, 'upload.py'), UPLOAD);
   await shell(
     `printf '%s\\n' ${line([
-      `${CURL} -w '%{speed_download}\\n' ${ORIGIN}/large`,
+      DOWNLOAD,
       'python3 upload.py',
       seconds(
         `${CURL} --no-progress-meter -Z --parallel-immediate --parallel-max 16 '${ORIGIN}/[1-${CONNECTIONS}]'`,
