@@ -15,6 +15,20 @@ test("--host-port reaches either family of the host's loopback, and only that po
   assert.match(result.stderr, /nothing listens on the host's port 4003/);
 });
 
+test('a client that ignores NO_PROXY reaches a host port through the proxy, and no other port', async () => {
+  for (const port of [4011, 4012])
+    await lab.serve('127.0.0.1', (_, response) => response.end('local'), { port });
+  const me = user();
+  const session = await me.session(['--host-port', '4011']);
+  const ask = (place) => session.ask(`curl -fs -p --noproxy '' http://${place}`);
+  assertRan(await me.sbx(['allow', 'other.test']));
+  assert.deepEqual([await ask('127.0.0.1:4011'), await ask('localhost:4011')], ['local', 'local']);
+  assert.deepEqual([await ask('127.0.0.1:4012'), await ask('localhost:4012')], ['', '']);
+  assertRan(await session.end());
+  const atStart = await me.inside("curl -fs --noproxy '' http://127.0.0.1:4012", ['--host-port', '4012']);
+  assert.equal(assertRan(atStart), 'local');
+});
+
 test('a request or a rule for this machine gets advice that works', async () => {
   const result = await user().inside('curl -s http://0.0.0.0:3000', ['--allow', 'localhost:4000']);
   assert.match(result.stderr, /use --host-port 4000[^]*A server inside is at localhost:3000/);

@@ -1,5 +1,6 @@
-import { createEgress, type Egress } from '@sbx/egress';
+import { createEgress, type Egress, type NetworkPolicy } from '@sbx/egress';
 import type { Prepared } from '../plan/build.js';
+import type { PortGrant } from '../policy/policy.js';
 import type { Connections } from './connections.js';
 import type { Observer } from './execute.js';
 import type { Keys } from './keys.js';
@@ -17,7 +18,7 @@ export function openEgress(
 ): { egress: Egress; refusals: Refusals } {
   const refusals = new Refusals();
   const egress = createEgress({
-    policy: policy.network,
+    policy: withHostPorts(policy.network, policy.hostPorts),
     secrets: keys.secrets,
     noIntercept: policy.noIntercept,
     environment: host.environment,
@@ -37,4 +38,12 @@ export function openEgress(
     },
   });
   return { egress, refusals };
+}
+
+/** Some clients ignore NO_PROXY, and ask the proxy for a host port that they could reach without it. */
+export function withHostPorts(network: NetworkPolicy, hostPorts: PortGrant[]): NetworkPolicy {
+  const rules = hostPorts.flatMap(({ port, source }) =>
+    ['127.0.0.1', 'localhost'].map((name) => ({ rule: `${name}:${port}`, source, private: true })),
+  );
+  return { ...network, allow: [...network.allow, ...rules] };
 }

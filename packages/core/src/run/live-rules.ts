@@ -4,6 +4,7 @@ import { attempt } from '../host/files.js';
 import type { Plan } from '../plan/plan.js';
 import type { RegistryAccess } from '../policy/registry-access.js';
 import type { Connections } from './connections.js';
+import { withHostPorts } from './egress.js';
 
 /** Rules to add to a running sandbox. */
 export interface RuleChange {
@@ -68,7 +69,7 @@ export class LiveRules {
       deny: [...this.#network.deny.filter((entry) => !isTakenBack(entry)), ...deny],
       exclude: this.#network.exclude,
     };
-    this.#egress.update(next);
+    this.#egress.update(withHostPorts(next, this.#plan.policy.hostPorts));
     this.#network = next;
     for (const [path, text] of registries.flatMap(({ files }) => Object.entries(files))) {
       update(this.#plan.home.storage, path, undefined, text);
