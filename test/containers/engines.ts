@@ -47,6 +47,23 @@ export function engineSuite(place) {
     assert.equal(await user.host(`${engine} ps --all --quiet`), '');
   });
 
+  it('is what doctor checks, when the config names it', TIME_LIMIT, async () => {
+    const { bed, engine } = place();
+    const user = newUser(bed, []);
+    await user.host(`mkdir -p ~/.config/sbx; echo 'backend: ${engine}' >~/.config/sbx/config.yaml`);
+    const output = assertRan(await user.sbx(['doctor', 'crush']));
+    assert.match(output, new RegExp(`^ok +${engine} [^]*^ok +secrets[^]*^ok +namespaces`, 'm'));
+    assert.doesNotMatch(output, /bubblewrap|warn/);
+    const env = { DOCKER_HOST: `unix://${user.home}/none`, CONTAINER_HOST: `unix://${user.home}/none` };
+    assert.match(assertRan(await user.sbx(['doctor'], { env }), 1), /^FAIL .* does not answer/);
+  });
+
+  it('names the image at the start, and when it lacks the command', TIME_LIMIT, async () => {
+    const { bed, flags, engine } = place();
+    const { stderr } = await newUser(bed, flags).sbx(['run', ...flags, '--', 'no-such-command']);
+    assert.match(stderr, new RegExp(`on ${engine} \\(node:24-bookworm\\)[^]*not found in the image`));
+  });
+
   it('ends the run when the line to the host is garbled', TIME_LIMIT, async () => {
     const { bed, flags, engine } = place();
     const user = newUser(bed, flags);

@@ -9,13 +9,14 @@ export function defineSetUpCommands(definer: Definer): void {
   const { program } = definer;
   program.commandsGroup('Set up:');
 
-  definer
-    .add(
+  addSettings(
+    definer.add(
       'doctor [preset]',
       'check that the sandbox works here',
       async () => (await import('../commands/doctor.js')).doctor,
-    )
-    .option('--json', 'as JSON');
+    ),
+    ['backend', 'image'],
+  ).option('--json', 'as JSON');
   definer
     .add(
       'install <preset>',

@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import { isAtLeast } from '#core/agent/node.js';
 import { openOuterNetwork } from '#core/bwrap/outer-network.js';
 import { findBubblewrap, installAdvice } from '#core/bwrap/program.js';
+import { ENGINE_NAMES, findClient, reachEngine, type EngineName } from '#core/container/engine.js';
 import { firstWorkingEngine } from '#core/container/programs.js';
 import { messageOf } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
@@ -14,7 +15,31 @@ export interface Check {
   detail: string;
 }
 
-export async function checkBubblewrap(host: Host): Promise<Check> {
+/** Checks the back end that a run would use, and says which engine that is, if any. */
+export async function checkBackend(
+  chosen: string | undefined,
+  host: Host,
+): Promise<{ check: Check; engine?: EngineName }> {
+  const named = ENGINE_NAMES.find((name) => name === chosen);
+  if (named) return { check: await checkEngine(named, host), engine: named };
+  const check = await checkBubblewrap(host);
+  const isMissing = !chosen && check.status === 'fail' && /not installed|needs Linux/.test(check.detail);
+  const engine = isMissing && (await firstWorkingEngine(host, writableHere(host)).catch(() => undefined));
+  if (!engine) return { check };
+  const detail = `is not available, so sandboxes run in ${engine}.`;
+  return { check: { ...check, status: 'warn', detail }, engine };
+}
+
+async function checkEngine(name: EngineName, host: Host): Promise<Check> {
+  try {
+    const { path } = await reachEngine(findClient(name, host, writableHere(host)));
+    return { name, status: 'ok', detail: `${path} answers. An agent's image is built at its first run.` };
+  } catch (error) {
+    return { name, status: 'fail', detail: messageOf(error) };
+  }
+}
+
+async function checkBubblewrap(host: Host): Promise<Check> {
   const name = 'bubblewrap';
   try {
     const { path } = findBubblewrap(host, writableHere(host));
@@ -29,11 +54,7 @@ export async function checkBubblewrap(host: Host): Promise<Check> {
       detail: `${path}, ${version}, ${risk}. Upgrade when your system offers 0.12 or that fix.`,
     };
   } catch (error) {
-    const isMissing = /not installed|needs Linux/.test(messageOf(error));
-    const engine = isMissing && (await firstWorkingEngine(host, writableHere(host)).catch(() => undefined));
-    if (!engine) return { name, status: 'fail', detail: messageOf(error) };
-    const instead = `Sandboxes run in ${engine} instead, which answers. These checks do not look inside a container.`;
-    return { name: 'engine', status: 'warn', detail: `${messageOf(error)}\n${instead}` };
+    return { name, status: 'fail', detail: messageOf(error) };
   }
 }
 

@@ -68,6 +68,6 @@ function ofTheSystem(host: Host, writable: string[]): string {
     : '';
   throw new SbxError(
     'unsupported',
-    `bubblewrap is not installed. ${installAdvice('bubblewrap')}${other && `\n${other.trim()}`}`,
+    `bubblewrap is not installed. ${installAdvice('bubblewrap')}\nOr start Docker or Podman.${other}`,
   );
 }

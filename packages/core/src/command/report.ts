@@ -3,6 +3,7 @@ import { isWithin } from '../host/paths.js';
 import { allowedHosts } from '../plan/briefing.js';
 import type { Plan } from '../plan/plan.js';
 import type { HostRunChange } from '../project/changes.js';
+import { imageOf } from '../run/backends.js';
 import type { Refusal } from '../run/refusals.js';
 import { abridged, counted, printable, shellWord } from '../text/printable.js';
 
@@ -14,9 +15,11 @@ export function startLine(plan: Plan): string {
   const count = (role: string): number =>
     mounts.filter((mount) => mount.role === role && isWithin(mount.path, project)).length;
   const hosts = allowedHosts(policy);
+  const image = imageOf(plan);
   const shownProject = isWithin(project, home.path) ? `~${project.slice(home.path.length)}` : project;
   const parts = [
     `${agent ? [agent.title, agent.version].filter(Boolean).join(' ') : plan.command[0]} in ${shownProject}`,
+    image && `on ${image.engine} (${image.from})`,
     hosts.length > 0 ? `reaches ${abridged(hosts, 4)}` : 'no network',
     ...credentials(plan),
     plan.review && `changes held for review${plan.review === 'copy' ? ' (in a copy)' : ''}`,

@@ -16,6 +16,8 @@ if [ "$SHELL" = /bin/bash ] && [ ! -x /bin/bash ]; then
   SHELL=/bin/sh; [ "$1" != /bin/bash ] || { shift; set -- /bin/sh "$@"; }
 fi
 case $1 in -*) set -- "./$@" ;; esac
+command -v "$1" >/dev/null || [ -e "$1" ] ||
+  { echo 'sbx: the command was not found in the image. Check it, or name another with --image.' >&2; exit 127; }
 exec "$@"`;
 
 /**

@@ -6,6 +6,7 @@ import type { Settings } from '../settings/settings.js';
 import { printable } from '../text/printable.js';
 import { imageOf, openBackend } from './backends.js';
 import { execute } from './execute.js';
+import type { Progress } from './sandbox.js';
 
 /** Runs a command for sbx itself, in a sandbox whose project is `folder` and which no config file loosens. */
 export async function runChore(
@@ -14,8 +15,9 @@ export async function runChore(
   folder: string,
   settings: Settings,
   host: Host,
+  progress?: Progress,
 ): Promise<string> {
-  const backend = openBackend();
+  const backend = openBackend(progress);
   try {
     const configuration = { project: folder, layers: [{ settings }], warnings: [] };
     const request = await decide({ command, args: [], isChore: true }, configuration, {
