@@ -95,6 +95,15 @@ export function lifetimeSuite(place) {
       assert.equal(screen.match(/interrupted/g).length, 1);
     });
 
+    it('starts each line of a refusal at the margin of a raw terminal', async () => {
+      const terminal = await user().terminal();
+      terminal.type(
+        `sbx run ${place().flags.join(' ')} -- sh -c 'stty raw; curl -s https://refused.test; sleep 1'`,
+      );
+      assert.match(await terminal.waitFor(/To allow it now/), /^ {5}To allow it now/m);
+      await terminal.waitFor(/\$$/);
+    });
+
     it('takes keys, Ctrl-Z and Ctrl-C from a terminal while its output is piped', async () => {
       const script =
         '#!/bin/sh\ntrap "echo caught >caught; exit 3" INT\necho ready\nwhile read -r line; do echo "got $line"; done\n';

@@ -22,8 +22,13 @@ export const print = (text: string): void => write(1, text.endsWith('\n') ? text
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 /** A message from sbx, on standard error. */
-export const say = (message: string): void =>
-  write(2, `sbx: ${message.split('\n').map(printable).join('\n     ')}\n`);
+export const say = (message: string): void => write(2, voiced(message));
+
+/** The same while the sandbox has the terminal, which may then be raw. */
+export const sayDuringRun = (message: string): void =>
+  write(2, isTerminal(2) ? voiced(message).replaceAll('\n', '\r\n') : voiced(message));
+
+const voiced = (message: string): string => `sbx: ${message.split('\n').map(printable).join('\n     ')}\n`;
 
 export const writeToTerminal = (text: string): void => write(2, text);
 

@@ -3,7 +3,7 @@ import type { Request } from '../plan/request.js';
 import type { RunResult } from '../run/result.js';
 import { launch } from '../run/launch.js';
 import type { Backend } from '../run/sandbox.js';
-import { isTerminal, say, writeToTerminal } from './output.js';
+import { isTerminal, say, sayDuringRun, writeToTerminal } from './output.js';
 import { changeReport, refusalNow, refusalReport, startLine } from './report.js';
 import { relaySignals } from './signals.js';
 
@@ -33,8 +33,8 @@ export async function runSession(request: Request, backend: Backend, { json = fa
       plan.warnings.forEach(say);
     },
     onRefusal: (refusal) =>
-      void (isLive && ++shown <= MOST_SHOWN_AT_ONCE && say(refusalNow(refusal, host.sbx))),
-    onNotice: (message) => (isFullScreen ? void heldBack.push(message) : say(message)),
+      void (isLive && ++shown <= MOST_SHOWN_AT_ONCE && sayDuringRun(refusalNow(refusal, host.sbx))),
+    onNotice: (message) => (isFullScreen ? void heldBack.push(message) : sayDuringRun(message)),
   }).finally(() => stopRelay());
 
   if (isFullScreen && KILLED.includes(result.status)) writeToTerminal(RESET_SCREEN);
