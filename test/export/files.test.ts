@@ -98,6 +98,21 @@ test('it writes through no link in the project, and not into the project itself'
   assert.ok(!existsSync(join(project, 'compose.yaml')));
 });
 
+test('it warns of a folder that holds other files, and of masks that a clone lacks', limit, async () => {
+  const { sbx, host } = user({ 'src/a.js': '' });
+  await host(`${GIT_INIT} && echo A=1 >.env`);
+  const own = await sbx(COMPOSE);
+  assert.match(own.stderr, /in a clone without \.env, Docker makes them/);
+  assert.doesNotMatch(own.stderr, /cannot change anything/);
+  assert.match(
+    (await sbx(words('export compose --out src'))).stderr,
+    /cannot change anything in .* holds a\.js/,
+  );
+  assert.match((await sbx(words('export compose --out .git/box'))).stderr, /is in git's own folder/);
+  assert.match((await sbx(words('export compose --out src/a.js/box'))).stderr, /cannot write in/);
+  assert.match(assertRan(await sbx(words('help export compose'))), /--out <dir>[^]*An export enforces less/);
+});
+
 test('what is not enforced is named on standard error and in the files', limit, async () => {
   const { sbx, project } = user();
   const flags = words(

@@ -45,6 +45,8 @@ async function dispatch(words: string[], backend?: Backend): Promise<number> {
   ]) {
     define(definer);
   }
-  await program.parseAsync(words.length > 0 ? words : ['--help'], { from: 'user' });
+  // commander's own help command looks only one level down.
+  const asksForHelp = words.length === 0 || (name === 'help' && rest.length > 1);
+  await program.parseAsync(asksForHelp ? [...rest, '--help'] : words, { from: 'user' });
   return definer.status;
 }

@@ -2,6 +2,10 @@ import { addSettings } from '#core/command/options.js';
 import { examples } from '#core/command/run-definition.js';
 import type { Action, Definer } from './definer.js';
 
+const LESS_THAN_A_RUN = `
+These are the options of sbx run, described as they work there. An export enforces less: the agent holds the real
+keys, for one. It names each option that it cannot carry out.`;
+
 export function defineExportCommands(definer: Definer): void {
   const parent = definer.program
     .command('export')
@@ -15,7 +19,9 @@ export function defineExportCommands(definer: Definer): void {
       ]),
     );
   const add = (format: string, description: string, load: () => Promise<Action>) =>
-    definer.ifNamed(definer.add(`${format} [preset]`, description, load, parent), addSettings);
+    definer
+      .ifNamed(definer.add(`${format} [preset]`, description, load, parent), addSettings)
+      .addHelpText('after', LESS_THAN_A_RUN);
   const containers = () => import('../export/container/commands.js');
   const force = ['--force', 'replace files that exist'] as const;
 

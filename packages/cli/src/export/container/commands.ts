@@ -11,7 +11,7 @@ import { withEditorHosts } from './devcontainer.js';
 import { EDITOR_GAPS } from './editor-table.js';
 import { containerFiles } from './files.js';
 import { volumesOf } from './mounts.js';
-import { outFolder, writeFiles } from './write.js';
+import { outFolder, sharedFolderWarnings, writeFiles } from './write.js';
 
 export async function exportCompose(invocation: Invocation<{ out: string; force?: boolean }>): Promise<void> {
   const { options, host } = invocation;
@@ -19,6 +19,7 @@ export async function exportCompose(invocation: Invocation<{ out: string; force?
   const usage = [
     'Start it in the folder of compose.yaml: docker compose run --build --rm agent',
     'On Linux, unless your id is 1000, first: export SBX_UID=$(id -u) SBX_GID=$(id -g)',
+    'Afterwards, to stop the proxy: docker compose down',
   ];
   const folder = expandPath(options.out, host.cwd, host.home);
   await write(await exportRequest(invocation), 'compose', { ...options, folder }, { usage, gaps: [] });
@@ -45,7 +46,8 @@ async function write(
   const out = outFolder(folder, project);
   const volumes = await volumesOf(request, out);
   const { files, notes } = containerFiles(request, format, volumes, ofFormat);
+  const sharing = format === 'compose' ? sharedFolderWarnings(out, project, files) : [];
   writeFiles(out, files, force);
   say(`wrote ${Object.keys(files).join(', ')} in ${shellWord(relative(host.cwd, out) || '.')}`);
-  report({ ...request, warnings: [...request.warnings, ...volumes.warnings] }, notes);
+  report({ ...request, warnings: [...request.warnings, ...volumes.warnings, ...sharing] }, notes);
 }

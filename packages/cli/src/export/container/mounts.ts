@@ -4,6 +4,7 @@ import { arrange, pinnedFolders } from '#core/plan/arrange.js';
 import { buildPlan } from '#core/plan/build.js';
 import type { Mount } from '#core/plan/plan.js';
 import type { Request } from '#core/plan/request.js';
+import { abridged } from '#core/text/printable.js';
 import { literal, workspaceOf, WORKSPACES } from './layout.js';
 
 export interface Volumes {
@@ -41,8 +42,13 @@ export async function volumesOf(request: Request, out: string): Promise<Volumes>
   );
   const pins = pinnedFolders(mounts).map((path): Mount => ({ ...own, kind: 'writable', path }));
   const place = (path: string) => placeOf(path, request, out);
-  const paths = (some: Mount[]): string => some.map(({ path }) => relative(project, path)).join(', ');
+  const paths = (some: Mount[]): string =>
+    abridged(
+      some.map(({ path }) => relative(project, path)),
+      8,
+    );
   const scrubbed = mounts.filter(({ kind }) => kind === 'scrubbed');
+  const hidden = mounts.filter(({ kind, path }) => kind.startsWith('hidden') && isWithin(path, project));
   const isGitOutside = plan.repositories.some(({ commonFolder }) => !isWithinAny(commonFolder, shown));
   return {
     volumes: [...mounts, ...pins]
@@ -56,6 +62,9 @@ export async function volumesOf(request: Request, out: string): Promise<Volumes>
     gaps: [
       'masks and read-only paths for files that appear later, or in another clone. Export again for those.',
       'the report of changed files that the host runs. Read the changes before you run them.',
+      ...(hidden.length > 0
+        ? [`in a clone without ${paths(hidden)}, Docker makes them, owned by root. Create them there first.`]
+        : []),
       ...(scrubbed.length > 0
         ? [`copies without credentials, of ${paths(scrubbed)}: they read as empty.`]
         : []),

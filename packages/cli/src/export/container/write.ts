@@ -1,9 +1,9 @@
 import { chmodSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { SbxError } from '#core/errors.js';
-import { lstat, replaceFile } from '#core/host/files.js';
+import { errnoOf, SbxError } from '#core/errors.js';
+import { listFolder, lstat, replaceFile } from '#core/host/files.js';
 import { ancestors, isWithin, realPath } from '#core/host/paths.js';
-import { quoted } from '#core/text/printable.js';
+import { abridged, quoted } from '#core/text/printable.js';
 
 /** The real path of the folder to write, once it is known to be safe. */
 export function outFolder(path: string, project: string): string {
@@ -20,8 +20,16 @@ export function outFolder(path: string, project: string): string {
   if (out === project) {
     refuse('is the project itself, where the agent could change its own rules. Name a folder in it.');
   }
+  if (isWithin(out, join(project, '.git'))) refuse("is in git's own folder. Name another.");
   if (lstat(out)?.isDirectory() === false) refuse('is not a folder. Remove it, or name another.');
   return out;
+}
+
+export function sharedFolderWarnings(out: string, project: string, files: Record<string, string>): string[] {
+  const others = listFolder(out).filter((name) => !Object.hasOwn(files, name));
+  if (others.length === 0 || !isWithin(out, project)) return [];
+  const problem = `the agent cannot change anything in ${quoted(out)}, which also holds ${abridged(others, 3)}`;
+  return [`${problem}. If it should, export to a folder of its own.`];
 }
 
 /** Writes all of the files, or none if one is in the way. */
@@ -35,10 +43,18 @@ export function writeFiles(out: string, files: Record<string, string>, force = f
       `${quoted(out)} already has ${present.join(', ')}. Nothing was written. To replace, add --force.`,
     );
   }
-  mkdirSync(out, { recursive: true });
-  for (const [name, text] of Object.entries(files)) {
-    replaceFile(join(out, name), text);
-    // Whatever the umask: the containers' users read these.
-    chmodSync(join(out, name), text.startsWith('#!') ? 0o755 : 0o644);
+  try {
+    mkdirSync(out, { recursive: true });
+    for (const [name, text] of Object.entries(files)) {
+      replaceFile(join(out, name), text);
+      // Whatever the umask: the containers' users read these.
+      chmodSync(join(out, name), text.startsWith('#!') ? 0o755 : 0o644);
+    }
+  } catch (error) {
+    if (!errnoOf(error)) throw error;
+    throw new SbxError(
+      'bad-input',
+      `cannot write in ${quoted(out)} (${errnoOf(error)}). Name another folder.`,
+    );
   }
 }

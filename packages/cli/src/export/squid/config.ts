@@ -7,7 +7,7 @@ export const PROXY_PORT = 3128;
 
 const SERVER = `http_port ${PROXY_PORT}
 visible_hostname sbx-proxy
-# It needs no privilege and writes no file. Add -d1 to see Squid's own messages.
+# It needs no privilege and writes no file.
 pid_filename none
 pinger_enable off
 netdb_filename none
