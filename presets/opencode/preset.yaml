@@ -36,7 +36,13 @@ files:
   .config/opencode/package-lock.json: { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } }
   # Left to itself it starts these providers on a speech or image model. Your own choices come first.
   .local/state/opencode/model.json:
-    recent: [{ providerID: google, modelID: gemini-flash-latest }, { providerID: groq, modelID: openai/gpt-oss-120b }, { providerID: xai, modelID: grok-4.7 }]
+    recent:
+      [
+        { providerID: openrouter, modelID: ~anthropic/claude-sonnet-latest },
+        { providerID: google, modelID: gemini-flash-latest },
+        { providerID: groq, modelID: openai/gpt-oss-120b },
+        { providerID: xai, modelID: grok-4.7 },
+      ]
 copyIn:
   .config/opencode/AGENTS.md: instructions
   .config/opencode/{opencode.json,opencode.jsonc,tui.json,themes}: settings

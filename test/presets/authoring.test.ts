@@ -44,7 +44,10 @@ const MISTAKES = [
   ['  ../up: notes', /relative path/],
   ['readOnly: { /var/run/docker.sock: builds }', /may hold credentials/],
   ['passEnv: [EDITOR, GH_TOKEN]', /GH_TOKEN would put a credential inside/],
-  ["env: { STATE: '{hom}/state' }", /Did you mean home\?/],
+  ['env:'],
+  ["  STATE: '{hom}/state'", /Did you mean home\?/],
+  ['  MY_API_KEY: sk-proj-0123456789abcdefghij', /looks like a credential/],
+  ['  LOCAL_API_KEY: unused'],
   ['providerSetup: { groq: { keyAs: KEY } }', /Add groq to providers/],
   ['arguments: { headless: [run] }', /no place for the task/],
 ];
@@ -77,8 +80,11 @@ test('new makes a package that validates at once, and runs once it is installed'
   const me = user({}, { OPENAI_API_KEY: 'sk-fake-key' });
   assertRan(await me.sbx(['preset', 'new', 'helper']));
   for (const name of ['helper', './helper']) assertRan(await me.sbx(['preset', 'validate', name]));
-  assert.match((await me.sbx(['preset', 'new', 'helper'])).stderr, /exists/);
-  for (const name of ['../out', 'Big', 'claude', 'core']) {
+  assert.match(assertRan(await me.sbx(['preset', 'show', './helper'])), /api\.openai\.com/);
+  // Nothing would keep a list of hosts there up to date.
+  assert.doesNotMatch(read(me.project, 'helper/README.md'), /openai/);
+  assert.match((await me.sbx(['preset', 'new', 'sbx-preset-helper'])).stderr, /exists/);
+  for (const name of ['../out', 'Big', 'claude', 'core', 'true']) {
     assertRan(await me.sbx(['preset', 'new', name]), 125);
   }
   assert.deepEqual(readdirSync(me.project), ['helper']);

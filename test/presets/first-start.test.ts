@@ -30,7 +30,7 @@ async function submit(terminal, text) {
 const starts = [
   { name: 'codex', key: 'OPENAI_API_KEY', prompt: /Ask Codex[^]*GPT-/i, quit: '/quit' },
   { name: 'gemini', key: 'GEMINI_API_KEY', prompt: /Type your message/, quit: '/quit' },
-  { name: 'opencode', key: 'OPENROUTER_API_KEY', prompt: /Ask anything/, quit: '/exit' },
+  { name: 'opencode', key: 'OPENROUTER_API_KEY', prompt: /Ask anything[^]*Sonnet/, quit: '/exit' },
 ];
 
 for (const { name, key, prompt, quit } of starts) {

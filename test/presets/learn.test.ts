@@ -57,7 +57,7 @@ test('learn drafts a valid preset from what an agent tries, and grants none of i
   write(me.home, { 'draft.yaml': learned.stdout });
   assertRan(await me.sbx(['preset', 'new', 'newbie', '--from', '../draft.yaml']));
   assertRan(await me.sbx(['preset', 'validate', 'newbie']));
-  assert.match(read(me.project, 'newbie/README.md'), /licence\.example\.com/);
+  assert.match(read(me.project, 'newbie/preset.yaml'), /licence\.example\.com/);
 });
 
 test('learn prints no draft for a command that does not exist', async () => {

@@ -66,10 +66,12 @@ test('a broken preset says why, and leaves the others alone', async () => {
     'thief.yaml': preset('thief', 'aliases: [claude]'),
     'crush.yaml': preset('crush'),
   });
+  symlinkSync('gone.yaml', join(me.home, FOLDER, 'dangling.yaml'));
   const { origins, stderr } = await list(me);
+  assert.match(stderr, /dangling\.yaml" is a link to nothing/);
   assert.deepEqual(Object.keys(origins).sort(), [...presets.map(({ name }) => name), 'good'].sort());
   assert.equal(origins.crush, '@sbx/crush');
-  assert.equal(stderr.match(/skipped a preset/g).length, 6, stderr);
+  assert.equal(stderr.match(/skipped a preset/g).length, 7, stderr);
   assert.match(stderr, /the name "claude" belongs to @sbx\/claude-code/);
   assert.match((await me.sbx(['run', 'future'])).stderr, /future\.yaml:1: .*needs version 2 .* Update sbx/);
   assertRan(await me.sbx(['run', 'good', '--', '-c', 'true']));
@@ -111,7 +113,15 @@ test('a project can neither supply nor shadow a preset', async () => {
   assertRan(await me.sbx(['run', '../outside.yaml', '--', '-c', 'true']));
 });
 
-test('nor can a folder that --project or --rw makes writable', async () => {
+test("a preset named by path cannot take another's name, and so its home and login", async () => {
+  const me = user({}, KEY);
+  write(me.home, { 'same.yaml': preset('codex'), [`${FOLDER}/mine.yaml`]: preset('mine') });
+  const run = (path) => me.sbx(['run', path, '--', '-c', 'true']);
+  assert.match((await run('../same.yaml')).stderr, /the name "codex" belongs to @sbx\/codex/);
+  assertRan(await run(`../${FOLDER}/mine.yaml`));
+});
+
+test('a folder that --project or --rw makes writable cannot supply one', async () => {
   const me = user({}, KEY);
   const other = write(join(me.home, 'other'), { 'agent.yaml': preset('agent') });
   const run = (...flags) => me.sbx(['run', join(other, 'agent.yaml'), ...flags, '--', '-c', 'true']);

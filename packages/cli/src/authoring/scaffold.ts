@@ -15,17 +15,18 @@ import { readUserText } from '#core/settings/text-file.js';
 import { printable, quoted, shellWord } from '#core/text/printable.js';
 import type { Invocation } from '../define/definer.js';
 import { readmeOf } from './readme.js';
-import { binText, manifestOf, starterPreset } from './starter.js';
+import { binText, manifestOf, starterPreset, starterReadme } from './starter.js';
 
-// The other packages of the @sbx scope.
-const RESERVED = ['core', 'cli', 'egress', 'testkit', 'run'];
+// The other packages of the @sbx scope, and words that are not text in YAML.
+const RESERVED = ['core', 'cli', 'egress', 'testkit', 'run', 'true', 'false', 'null'];
 
 /** `sbx preset new`. It writes one new folder and changes nothing else. */
 export async function scaffold({
-  args: [name = ''],
+  args: [given = ''],
   options,
   host,
 }: Invocation<{ from?: string }>): Promise<void> {
+  const name = given.replace(/^sbx-preset-/, '');
   refuseName(name);
   const repository = sbxRepository(host);
   const folder = repository ? join(repository, 'presets', name) : join(host.cwd, name);
@@ -47,16 +48,18 @@ export async function scaffold({
     const manifest = manifestOf(preset, packageName, sbxVersion());
     writeFileSync(join(folder, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
     writeFileSync(join(folder, 'bin.cjs'), binText(name), { mode: 0o755 });
-    writeFileSync(join(folder, 'README.md'), readmeOf(preset, packageName));
+    writeFileSync(join(folder, 'README.md'), (repository ? readmeOf : starterReadme)(preset, packageName));
   } catch (error) {
     removeTree(folder);
     throw error;
   }
-  const path = shellWord(`./${relative(host.cwd, folder)}`);
+  const path = shellWord(`./${relative(host.cwd, folder)}`.replace('./../', '../'));
   const steps = [
     `${host.sbx} preset validate ${path}`,
     `${host.sbx} preset test ${path}`,
-    ...(repository ? ['npm run generate'] : []),
+    ...(repository
+      ? [`npm run generate${repository === host.cwd ? '' : ` --prefix ${shellWord(repository)}`}`]
+      : []),
   ];
   print(`Made ${packageName} in ${printable(folder)}. Edit its preset.yaml, then:\n  ${steps.join('\n  ')}`);
 }
@@ -65,11 +68,11 @@ function refuseName(name: string): void {
   if (!/^[a-z][a-z0-9-]{0,63}$/.test(name)) {
     throw new SbxError(
       'bad-input',
-      `${quoted(name)} cannot name a preset. Use lower-case letters, digits and dashes.`,
+      `${quoted(name)} cannot name a preset. Use a lower-case letter, then more of them, digits and dashes.`,
     );
   }
   if (RESERVED.includes(name) || bundledPresets().some(({ preset }) => namesOf(preset).includes(name))) {
-    throw new SbxError('bad-input', `sbx already uses the name ${quoted(name)}. Choose another.`);
+    throw new SbxError('bad-input', `the name ${quoted(name)} is taken. Choose another.`);
   }
 }
 
@@ -80,6 +83,8 @@ const sbxRepository = ({ cwd }: Host): string | undefined =>
 
 /** A draft's text, comments and all, under the new name. */
 function renamed(file: string, name: string): string {
+  // A syntax error is then reported against the user's file, and not against the copy.
+  openPresetFile(file);
   const text = readUserText(file).replace(/^# yaml-language-server:.*\n/, '');
   if (/^name:/m.test(text)) return text.replace(/^name:.*/m, `name: ${name}`);
   throw new SbxError(

@@ -37,6 +37,19 @@ arguments:
   headless: [-p, '{prompt}']
 `;
 
+/** Outside the repository nothing would regenerate a list of hosts, so this points to the data. */
+export const starterReadme = ({ name, title }: Preset, packageName: string): string => `# ${packageName}
+
+Runs ${title} in the sbx sandbox. [preset.yaml](preset.yaml) holds all that it allows, each with its reason.
+
+\`\`\`sh
+npx ${packageName}
+\`\`\`
+
+With \`@sbx/cli\` and this package installed, \`sbx run ${name}\` does the same, \`sbx preset show ${name}\` lists what it
+allows, and \`sbx preset test ${name}\` checks it against the version that you have.
+`;
+
 export const binText = (name: string): string =>
   `#!/usr/bin/env node\nrequire('@sbx/core/bin').runPreset('${name}');\n`;
 

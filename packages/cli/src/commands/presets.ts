@@ -3,6 +3,7 @@ import { print, printJson, say } from '#core/command/output.js';
 import { SbxError } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
 import { findPreset, readCatalog } from '#core/preset/catalog.js';
+import { presetFileAt } from '#core/preset/places.js';
 import type { Preset } from '#core/preset/schema.js';
 import { printable } from '#core/text/printable.js';
 import { table } from '#core/text/table.js';
@@ -47,12 +48,20 @@ export async function list({ options, host }: Invocation<{ json?: boolean }>): P
   print(table([['PRESET', 'AGENT', 'INSTALLED', 'TESTED', 'ORIGIN'], ...cells]));
 }
 
+/** A file may be read wherever it lies, since showing it grants nothing. */
+async function presetToShow(name: string, host: Host): Promise<Preset> {
+  if (!presetFileAt(name, host)) return findPreset(name, host);
+  const { preset, problems } = await (await import('#core/preset/review.js')).reviewPreset(name, host);
+  if (!preset) throw new SbxError('bad-config', problems.join('\n'));
+  return preset;
+}
+
 export async function show({
   args: [name = ''],
   options,
   host,
 }: Invocation<{ json?: boolean }>): Promise<void> {
-  const preset = await findPreset(name, host);
+  const preset = await presetToShow(name, host);
   if (options.json) return printJson({ ...preset, readFrom: undefined });
   const status = agentStatus(preset, host);
   const head = [

@@ -59,12 +59,12 @@ function yaml(data: Record<string, unknown>): string {
 }
 
 function proxyFinding({ usedProxy, decisions }: Observation, { direct }: Hosts): string {
+  if (decisions.length === 0) return 'It made no connection, so its use of the proxy is unknown.';
   if (usedProxy) {
     return direct.length > 0
       ? `It used the proxy, but not for ${abridged(direct, 5)}.`
       : 'It used the proxy.';
   }
-  if (decisions.length === 0) return 'It made no connection, so its use of the proxy is unknown.';
   return 'It ignored the proxy, so it depends on capture, which some systems lack.';
 }
 

@@ -47,7 +47,8 @@ export async function runLine({
   command.parse(line.options, { from: 'user' });
   const settings = settingsOf(command, host);
   const flags = command.opts<RunFlags>();
-  const preset = line.preset === undefined ? undefined : await findPreset(line.preset, host);
+  const hint = 'A plain command goes after --.';
+  const preset = line.preset === undefined ? undefined : await findPreset(line.preset, host, hint);
   if (line.unknown) {
     const start = [usage(host), fixed ? undefined : line.preset].filter(Boolean).join(' ');
     throw unknownOption(

@@ -28,6 +28,9 @@ export async function runNpm(args: string[], host: Host, project: string, prefix
     reject: false,
   });
   if (!result.failed) return result.stdout;
-  const lastWords = result.stderr.split('\n').filter(Boolean).slice(0, 6).join('\n');
-  throw new SbxError('setup-failed', `npm ${args[0]} failed.\n${lastWords}`);
+  const lastWords = result.stderr.split('\n').filter(Boolean).slice(0, 12).join('\n');
+  throw new SbxError(
+    'setup-failed',
+    `npm ${args[0]} failed. Check npm's registry and proxy settings.\n${lastWords}`,
+  );
 }

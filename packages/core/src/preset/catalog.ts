@@ -18,7 +18,7 @@ export async function readCatalog(host: Host): Promise<Catalog> {
 }
 
 /** The preset with that name or alias, or at that path. */
-export async function findPreset(name: string, host: Host): Promise<Preset> {
+export async function findPreset(name: string, host: Host, hint?: string): Promise<Preset> {
   const isIt = ({ preset }: { preset: Preset }): boolean => namesOf(preset).includes(name);
   const bundled = bundledPresets().find(isIt);
   if (bundled) return bundled.preset;
@@ -31,16 +31,13 @@ export async function findPreset(name: string, host: Host): Promise<Preset> {
   const found = catalog.entries.find(isIt);
   if (found) return found.preset;
   const broken = catalog.broken.find(({ stem }) => stem === name);
-  throw broken ? new SbxError('bad-config', broken.problem) : noSuchPreset(name, catalog);
+  throw broken ? new SbxError('bad-config', broken.problem) : noSuchPreset(name, catalog, hint);
 }
 
-export function noSuchPreset(name: string, { entries }: Catalog): SbxError {
+export function noSuchPreset(name: string, { entries }: Catalog, hint = ''): SbxError {
   const names = entries.flatMap(({ preset }) => namesOf(preset));
   const advice = names.length > 0 ? suggestion(name, names) : 'Install its package.';
-  return new SbxError(
-    'bad-input',
-    `no preset is named ${quoted(name)}. ${advice} A plain command goes after --.`,
-  );
+  return new SbxError('bad-input', `no preset is named ${quoted(name)}. ${advice} ${hint}`.trim());
 }
 
 /**

@@ -32,7 +32,15 @@ export function credentialProblems(data: unknown): Problem[] {
   const variables = [...entriesAt(data, 'passEnv'), ...entriesAt(data, 'providerSetup.*.requires')].filter(
     ({ value }) => keyVariables().includes(String(value)) || CREDENTIAL_VARIABLE.test(String(value)),
   );
+  // A short value is a dummy for a local model, and one with a slash is a path.
+  const written = mapEntriesAt(data, ['env', 'providerSetup.*.env']).filter(
+    ({ key, value }) => CREDENTIAL_VARIABLE.test(key) && /^[\w.+=-]{20,}$/.test(String(value)),
+  );
   return [
+    ...written.map(({ path }) => ({
+      path,
+      message: 'looks like a credential, which the sandbox could read. Leave it out, and use --secret.',
+    })),
     ...paths.map(({ path }) => ({
       path,
       message:

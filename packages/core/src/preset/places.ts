@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { SbxError } from '../errors.js';
-import { listFolder, lstat } from '../host/files.js';
+import { listFolder, lstat, stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { packageFolder } from '../host/installation.js';
 import { ancestors, expandPath } from '../host/paths.js';
@@ -79,6 +79,7 @@ function packagesIn(store: string): PresetSource[] {
 export function refuseWritablePreset(files: string[], writable: string[], host: Host): void {
   const file = files.find((each) => lstat(each) && writable.length > 0 && passesThrough(each, writable));
   if (!file) return;
+  if (!stat(file)) throw new SbxError('bad-config', `${quoted(file)} is a link to nothing. Remove it.`);
   throw new SbxError(
     'bad-config',
     `${quoted(file)} is in the project or another folder that the sandbox can write, so it cannot be a preset. ` +

@@ -54,8 +54,12 @@ export const presetsByName = ({ entries }: Catalog): Map<string, Preset> =>
   new Map(entries.flatMap(({ preset }) => namesOf(preset).map((name) => [name, preset])));
 
 /** The preset in a file, which may extend one of the catalogue's. */
-export const readAgainst = (catalog: Catalog, file: string): Preset =>
-  resolve(catalog, openPresetFile(file), [file]);
+export function readAgainst(catalog: Catalog, file: string): Preset {
+  const preset = resolve(catalog, openPresetFile(file), [file]);
+  const others = catalog.entries.filter((entry) => realPath(entry.file) !== realPath(file));
+  refuseTakenName(preset, file, others);
+  return preset;
+}
 
 function resolve(catalog: Catalog, opened: PresetFile, files: string[]): Preset {
   const known = presetsByName(catalog);
@@ -65,8 +69,14 @@ function resolve(catalog: Catalog, opened: PresetFile, files: string[]): Preset 
 
 function add(catalog: Catalog, { file, origin, isOwn }: PresetSource, opened: PresetFile): void {
   const preset = resolve(catalog, opened, isOwn ? [] : [file]);
+  refuseTakenName(preset, file, catalog.entries);
+  catalog.entries.push({ preset, origin, file });
+}
+
+/** Homes and logins are stored by name, so two presets with one name would share them. */
+function refuseTakenName(preset: Preset, file: string, entries: CatalogEntry[]): void {
   for (const name of namesOf(preset)) {
-    const holder = catalog.entries.find((entry) => namesOf(entry.preset).includes(name));
+    const holder = entries.find((entry) => namesOf(entry.preset).includes(name));
     if (!holder) continue;
     throw new SbxError(
       'bad-config',
@@ -74,5 +84,4 @@ function add(catalog: Catalog, { file, origin, isOwn }: PresetSource, opened: Pr
         `Choose another, and to build on that preset add "extends: ${name}".`,
     );
   }
-  catalog.entries.push({ preset, origin, file });
 }

@@ -29,7 +29,7 @@ function task({ provider, result, didTask, didReport, requests }: Trial): Check 
   ].filter((fault) => fault !== false);
   const lastWords = `${result.stdout}\n${result.stderr}`
     .split('\n')
-    .filter((line) => line.trim())
+    .filter((line) => line.trim() && !line.includes('To allow it now'))
     .slice(-12);
   return verdict(
     title,
@@ -52,7 +52,8 @@ function network({ decisions, requests }: Trial): Check {
   return verdict(
     'tries no unexpected host or path',
     targets(false).map(
-      (target) => `${target} was refused. Switch it off, or list it under allow or exclude with a reason.`,
+      (target) =>
+        `${target} was refused. Switch it off or, unless it is a package registry, list it under allow or exclude with a reason.`,
     ),
     [...reached.map((target) => `reached ${target}`), ...targets(true).map((target) => `excluded ${target}`)],
   );

@@ -68,7 +68,7 @@ async function observe(
   });
   const keyHosts = await serveHosts(lab, preset, provider, model);
   const file = join(lab.root, 'preset.json');
-  writeFileSync(file, JSON.stringify(preset));
+  writeFileSync(file, JSON.stringify({ ...preset, name: 'on-trial', aliases: undefined }));
 
   const setups = Object.values(preset.providerSetup ?? {});
   const variables = [...keyVariables(), ...setups.flatMap((setup) => setup.keys ?? [])];
