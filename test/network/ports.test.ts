@@ -16,8 +16,9 @@ test("--host-port reaches either family of the host's loopback, and only that po
 });
 
 test('a client that ignores NO_PROXY reaches a host port through the proxy, and no other port', async () => {
-  for (const port of [4011, 4012])
+  for (const port of [4011, 4012]) {
     await lab.serve('127.0.0.1', (_, response) => response.end('local'), { port });
+  }
   const me = user();
   const session = await me.session(['--host-port', '4011']);
   const ask = (place) => session.ask(`curl -fs -p --noproxy '' http://${place}`);
