@@ -66,11 +66,11 @@ describeBackend('docker', (place) => {
 
   it('is picked when bubblewrap is missing, and never when it fails', TIME_LIMIT, async () => {
     const { bed } = place();
-    const withBubblewrap = async (change, env) => {
+    const withBubblewrap = async (change, env, line = ['run', '--', 'cat', '/usr/share/sbx-test-root']) => {
       const me = user();
       // The bed's /usr is an overlay of its own.
       assertRan(await bed.run(['sh', '-ec', `mv /usr/bin/bwrap /usr/bin/kept; ${change}`], { root: true }));
-      const result = await me.sbx(['run', '--', 'cat', '/usr/share/sbx-test-root'], { env });
+      const result = await me.sbx(line, { env });
       assertRan(await bed.run(['mv', '/usr/bin/kept', '/usr/bin/bwrap'], { root: true }));
       return result;
     };
@@ -81,6 +81,12 @@ describeBackend('docker', (place) => {
     const broken = await withBubblewrap('cp /bin/false /usr/bin/bwrap');
     assertRan(broken, 125);
     assert.doesNotMatch(broken.stderr, /runs in docker/);
+
+    const doctor = (change) => withBubblewrap(change, {}, ['doctor']);
+    assert.match(assertRan(await doctor('')), /sandboxes run in docker[^]*^ok +secrets/m);
+    const notRoots = 'cp /usr/bin/kept /usr/bin/bwrap; chown 1000 /usr/bin/bwrap';
+    assertRan(await withBubblewrap(notRoots), 125);
+    assert.match(assertRan(await doctor(notRoots), 1), /^FAIL bubblewrap[^]*root does not own/);
 
     const noEngine = { DOCKER_HOST: `unix://${bed.root}/none`, CONTAINER_HOST: `unix://${bed.root}/none` };
     const nothing = await withBubblewrap('', noEngine);

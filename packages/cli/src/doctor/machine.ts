@@ -6,6 +6,7 @@ import { ENGINE_NAMES, findClient, reachEngine, type EngineName } from '#core/co
 import { firstWorkingEngine } from '#core/container/programs.js';
 import { messageOf } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
+import { hasBubblewrap } from '#core/plan/programs.js';
 import { writableHere } from '#core/project/root.js';
 
 export interface Check {
@@ -22,12 +23,12 @@ export async function checkBackend(
 ): Promise<{ check: Check; engine?: EngineName }> {
   const named = ENGINE_NAMES.find((name) => name === chosen);
   if (named) return { check: await checkEngine(named, host), engine: named };
-  const check = await checkBubblewrap(host);
-  const isMissing = !chosen && check.status === 'fail' && /not installed|needs Linux/.test(check.detail);
-  const engine = isMissing && (await firstWorkingEngine(host, writableHere(host)).catch(() => undefined));
-  if (!engine) return { check };
+  const writable = writableHere(host);
+  const mayFallBack = !chosen && !hasBubblewrap(host, writable);
+  const engine = mayFallBack && (await firstWorkingEngine(host, writable).catch(() => undefined));
+  if (!engine) return { check: await checkBubblewrap(host) };
   const detail = `is not available, so sandboxes run in ${engine}.`;
-  return { check: { ...check, status: 'warn', detail }, engine };
+  return { check: { name: 'bubblewrap', status: 'warn', detail }, engine };
 }
 
 async function checkEngine(name: EngineName, host: Host): Promise<Check> {

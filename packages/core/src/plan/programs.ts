@@ -34,7 +34,7 @@ export async function programsFor(request: Request, writable: string[]): Promise
 }
 
 /** Whether there is one at all. One that fails is reported, and never passed over for an engine. */
-const hasBubblewrap = ({ environment }: Host, writable: string[]): boolean =>
+export const hasBubblewrap = ({ environment }: Host, writable: string[]): boolean =>
   process.platform === 'linux' &&
   Boolean(
     environment.SBX_BWRAP ||
