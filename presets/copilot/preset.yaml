@@ -68,6 +68,7 @@ readOnly:
 hostRun:
   .github/hooks: Copilot runs these hooks in a trusted folder
   .github/copilot: Copilot runs the hooks in these settings
+  .github/{extensions,agents}: Copilot runs these extensions, and the MCP servers of these agents
   .github/mcp.json: Copilot starts these MCP servers
   .github/lsp.json: Copilot starts these language servers
 

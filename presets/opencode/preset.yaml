@@ -56,7 +56,7 @@ hostRun:
   # Not the whole folder: OpenCode will not start unless it can write a .gitignore there.
   .opencode/{tui.json,tui.jsonc}: OpenCode loads the plugins that they name
   .opencode/{plugin,plugins,tool,tools}: OpenCode loads this code without asking
-  .opencode/{agent,agents,command,commands}: they can lift permissions and run shell commands
+  .opencode/{agent,agents,mode,modes,command,commands}: they can lift permissions and run shell commands
 
 arguments:
   # A bare --auto would take the next word, such as run, for its value.

@@ -52,7 +52,7 @@ copyIn:
   .pi/agent/themes: themes
   .agents/skills: skills
 hostRun:
-  .pi/extensions: Pi loads them in a trusted folder
+  .pi/{extensions,npm,git}: Pi loads them in a trusted folder
   .pi/mcp.json: Pi starts these MCP servers in a trusted folder
   .pi/settings.json: Pi installs packages and takes commands from it
 

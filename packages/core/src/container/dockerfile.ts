@@ -2,7 +2,7 @@ import { NPM_INSTALL } from '../host/npm.js';
 import { SbxError } from '../errors.js';
 import type { NpmInstall, Preset } from '../preset/schema.js';
 import { fill } from '../preset/template.js';
-import { quoted } from '../text/printable.js';
+import { quoted, quoteForScript } from '../text/printable.js';
 
 /** Has Node, git, curl, Python and a compiler. */
 export const DEFAULT_BASE = 'node:24-bookworm';
@@ -80,5 +80,5 @@ function word(text: string): string {
   if (/[\n\r]/.test(text)) {
     throw new SbxError('bad-config', `${quoted(text)} in the preset has a line break. Remove it.`);
   }
-  return /^[\w@=.:/+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return quoteForScript(text);
 }

@@ -1,10 +1,12 @@
+import { quoteForScript } from '../text/printable.js';
 import { PROXY_VARIABLES } from './arguments.js';
 import { MEETING_PLACE } from './bridge.js';
 
 /** Shell text that sets the sandbox's variables over the image's. It reaches the container through the bridge. */
 export function variablesScript(variables: Record<string, string>): string {
-  const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
-  const exports = Object.entries(variables).map(([name, value]) => `export ${quote(`${name}=${value}`)}`);
+  const exports = Object.entries(variables).map(
+    ([name, value]) => `export ${quoteForScript(`${name}=${value}`)}`,
+  );
   return [`rm ${MEETING_PLACE}/variables`, `unset ${PROXY_VARIABLES.join(' ')}`, ...exports, ''].join('\n');
 }
 

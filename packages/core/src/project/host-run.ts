@@ -1,9 +1,19 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt, listFolder, lstat, readText, stat } from '../host/files.js';
+import { listFolder, lstat, readText, stat } from '../host/files.js';
 import { realPath } from '../host/paths.js';
-import { LAUNCH_TAKEOVER, type HostRunFile } from './host-run-files.js';
-import { filesUnder, type Entry, type ProjectTree } from './tree.js';
+import {
+  compileNameFilter,
+  extractManifestCommands,
+  GIT_WHY,
+  hasGitFolderNames,
+  hasName,
+  LAUNCHER_WHY,
+  matchHostRunFiles,
+  takesOverLaunch,
+} from './classify-host-run.js';
+import type { HostRunFile } from './host-run-files.js';
+import { filesUnder, type ProjectTree } from './tree.js';
 
 export interface HostRunFinding {
   /** Relative to the project. */
@@ -14,102 +24,103 @@ export interface HostRunFinding {
   fingerprint: string;
   /** The target, if it is a link that should not change. */
   link?: string;
+  /** Recognises a read-only file or folder after the host has moved it. */
+  identity?: string;
 }
-
-const GIT_WHY = 'git runs its hooks and the commands in its config, even for a shell prompt';
-
-export const hostRunNames = (files: HostRunFile[]): Set<string> =>
-  new Set(['.git', 'HEAD', 'commondir', ...files.map(({ path }) => path.split('/').at(-1) ?? '')]);
 
 /** Everything in the project that the host would execute. */
 export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFinding[] {
-  const names = new Set(files.flatMap(({ path }) => path.split('/')));
+  const { root } = tree;
+  const mayMatch = compileNameFilter(files);
   const found = new Map<string, HostRunFinding>();
   const add = (path: string, why: string, kind: HostRunFinding['kind']): void => {
-    const absolute = join(tree.root, path);
-    const fingerprint = found.has(path) ? undefined : fingerprintOf(absolute, kind);
-    if (fingerprint === undefined) return;
-    const link =
-      kind !== 'editable' && lstat(absolute)?.isSymbolicLink() ? readlinkSync(absolute) : undefined;
-    const holdsConfig = path.endsWith('package.json') && fingerprint.includes('"sbx":');
-    found.set(path, {
-      path,
-      why: holdsConfig ? `${why}, and its "sbx" key limits the next run` : why,
-      kind,
-      fingerprint,
-      link,
-    });
+    const finding = found.has(path) ? undefined : describeFinding(root, { path, why, kind });
+    if (finding) found.set(path, finding);
   };
   tree.walk((entry, siblings) => {
     const { name, path } = entry;
-    if (entry.kind === 'closed' || (entry.bytes && (name === '.git' || names.has(name)))) {
+    if (entry.kind === 'closed' || (entry.bytes && mayMatch(name))) {
       found.set(path, {
         path,
         why: 'sbx cannot look inside it',
         kind: 'unchecked',
         fingerprint: 'unchecked',
       });
-    } else if (name === '.git') {
+    } else if (hasName(name, 'node_modules')) {
+      for (const planted of listLaunchers(root, path)) add(planted, LAUNCHER_WHY, 'launcher');
+    } else if (!mayMatch(name)) {
+      return undefined;
+    } else if (hasName(name, '.git')) {
       add(path, GIT_WHY, 'git');
-    } else if (name === 'HEAD' && looksLikeGitFolder(siblings)) {
+      return false;
+    } else if (hasName(name, 'head') && hasGitFolderNames(siblings.map((sibling) => sibling.name))) {
       add(dirname(path), GIT_WHY, 'bare-git');
-    } else if (name === 'node_modules') {
-      for (const planted of launchers(tree.root, path)) {
-        add(planted, 'npx would run it in place of sbx', 'launcher');
-      }
-    } else if (names.has(name)) {
-      for (const { at, file } of matchesOf(entry, files)) {
-        const isFolder = file.editable && stat(join(tree.root, at))?.isDirectory();
-        const paths = isFolder ? filesUnder(join(tree.root, at)).map((below) => `${at}/${below}`) : [at];
+    } else {
+      for (const { path: at, file } of matchHostRunFiles(path, entry.kind === 'link', files)) {
+        if (file.atRoot && file.editable) continue;
+        const paths = file.editable ? expandFolder(root, at) : [at];
         for (const each of paths) add(each, file.why, file.editable ? 'editable' : 'protected');
       }
     }
     return undefined;
   });
+  // A program's config folder can be large, so its files are compared by change time and are not read.
+  for (const { path: folder, why } of files.filter((file) => file.atRoot && file.editable)) {
+    for (const path of expandFolder(root, folder)) {
+      if (found.has(path) || /(^|\/)(\.git|node_modules)\//.test(path)) continue;
+      const stats = lstat(join(root, path));
+      if (stats) found.set(path, { path, why, kind: 'editable', fingerprint: `${stats.ctimeMs}` });
+    }
+  }
   return [...found.values()];
 }
 
-function looksLikeGitFolder(entries: Entry[]): boolean {
-  const has = (name: string): boolean => entries.some((entry) => entry.name === name);
-  return (has('objects') && has('refs')) || has('commondir');
-}
-
-/** The table rows that an entry is, or, for a link such as `.vscode -> shared`, that it leads to. */
-function matchesOf(entry: Entry, files: HostRunFile[]): { at: string; file: HostRunFile }[] {
-  return files.flatMap((file) => {
-    const parts = file.path.split('/');
-    const depth = parts.lastIndexOf(entry.name) + 1;
-    const isHere = depth > 0 && `/${entry.path}`.endsWith(`/${parts.slice(0, depth).join('/')}`);
-    const applies = isHere && (depth === parts.length || entry.kind === 'link');
-    return applies ? [{ at: [entry.path, ...parts.slice(depth)].join('/'), file }] : [];
-  });
-}
-
-const launchers = (root: string, modules: string): string[] => [
-  ...LAUNCH_TAKEOVER.folders.map((name) => `${modules}/${name}`),
-  ...listFolder(join(root, modules, '.bin'))
-    .filter((name) => LAUNCH_TAKEOVER.commands.test(name))
-    .map((name) => `${modules}/.bin/${name}`),
-];
-
-function fingerprintOf(path: string, kind: HostRunFinding['kind']): string | undefined {
+/**
+ * Stays the same when a file is renamed. An inode number is reused after a deletion, so the time of birth is
+ * part of it. Undefined where the file system records none.
+ */
+export function identifyFile(path: string): string | undefined {
   const stats = lstat(path);
-  if (!stats) return undefined;
-  if (kind === 'editable') {
-    return path.endsWith('/package.json') ? commandsIn(path) : (readText(path) ?? `${stats.ctimeMs}`);
-  }
-  // While a read-only mount holds, only the host can edit the file. A new inode means that it lapsed.
-  return JSON.stringify([stats.ino, realPath(path), stat(path)?.ino]);
+  return stats?.birthtimeMs ? `${stats.ino}@${stats.birthtimeMs}` : undefined;
 }
 
-/** The parts of a manifest that run or configure something. Adding a dependency changes none of them. */
-function commandsIn(manifest: string): string | undefined {
-  const text = readText(manifest)?.replace(/^\ufeff/, '') ?? `${lstat(manifest)?.ctimeMs}`;
-  const parts = attempt(() => Object.entries(JSON.parse(text) as object))?.filter(
-    ([key, part]) => ['scripts', 'bin', 'sbx'].includes(key) && part && Object.keys(part).length > 0,
-  );
-  if (!parts) return text;
-  return parts.length > 0
-    ? JSON.stringify(Object.fromEntries(parts.sort(([a], [b]) => (a < b ? -1 : 1))))
-    : undefined;
+function describeFinding(
+  root: string,
+  { path, why, kind }: Pick<HostRunFinding, 'path' | 'why' | 'kind'>,
+): HostRunFinding | undefined {
+  const absolute = join(root, path);
+  const stats = lstat(absolute);
+  if (!stats) return undefined;
+  if (kind !== 'editable') {
+    // While a read-only mount holds, only the host can edit the file. A new inode means that the mount lapsed.
+    const identity = identifyFile(absolute);
+    const fingerprint = JSON.stringify([stats.ino, realPath(absolute), stat(absolute)?.ino]);
+    const detail = stats.isSymbolicLink() ? { link: readlinkSync(absolute) } : { identity };
+    return { path, why, kind, fingerprint, ...detail };
+  }
+  const text = readText(absolute) ?? `${stats.ctimeMs} unreadable`;
+  if (!hasName(path, 'package.json')) return { path, why, kind, fingerprint: text };
+  const fingerprint = extractManifestCommands(text);
+  if (fingerprint === undefined) return undefined;
+  const note = fingerprint.includes('"sbx":') ? ', and its "sbx" key limits the next run' : '';
+  return { path, why: why + note, kind, fingerprint };
+}
+
+const expandFolder = (root: string, path: string): string[] =>
+  stat(join(root, path))?.isDirectory()
+    ? filesUnder(join(root, path)).map((file) => join(path, file))
+    : [path];
+
+function listLaunchers(root: string, modules: string): string[] {
+  // The usual names are tried as well, since a folder that cannot be listed can still be entered.
+  const list = (folder: string, usual: string[]): string[] => {
+    const names = listFolder(join(root, modules, folder));
+    return names.length > 0 ? names : usual;
+  };
+  return list('', ['@sbx', 'sbx', '.bin'])
+    .flatMap((name) =>
+      hasName(name, '.bin') ? list(name, ['node', 'sh', 'sbx']).map((command) => [name, command]) : [[name]],
+    )
+    .filter((below) => takesOverLaunch(below))
+    .map((below) => join(modules, ...below));
 }

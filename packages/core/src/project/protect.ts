@@ -6,10 +6,12 @@ import { isWithin, isWithinAny, realPath } from '../host/paths.js';
 import type { Mount } from '../plan/plan.js';
 import type { PatternGrant, Policy } from '../policy/policy.js';
 import type { Preset } from '../preset/schema.js';
+import { compileNameFilter } from './classify-host-run.js';
 import { mayHoldCredentials, withoutCredentials } from './credentials.js';
 import type { Repository } from './git-layout.js';
 import type { Glob } from './globs.js';
-import { findHostRun, hostRunNames, type HostRunFinding } from './host-run.js';
+import { findHomeRunFiles } from './home-run-files.js';
+import { findHostRun, type HostRunFinding } from './host-run.js';
 import { HOST_RUN_FILES, type HostRunFile } from './host-run-files.js';
 import { protectGit } from './protect-git.js';
 import { maybeSecret } from './secret-names.js';
@@ -20,6 +22,8 @@ export interface ProjectProtection {
   mounts: Mount[];
   repositories: Repository[];
   warnings: string[];
+  /** The table that this run goes by, with the rows of its presets and of the user's home. */
+  hostRunFiles: HostRunFile[];
   /** The host-run files now, and a way to find them again after the run. */
   hostRun: HostRunFinding[];
   findHostRunAgain: () => HostRunFinding[];
@@ -42,9 +46,10 @@ export async function protectProject(
     await compile(policy.hide, project, host),
     await compile(policy.reveal, project, host),
   ];
-  const files = hostRunFiles(presets);
-  const names = hostRunNames(files);
-  const tree = new ProjectTree(project, (name) => hide.length > 0 || names.has(name) || maybeSecret(name));
+  const general = hostRunFiles(presets);
+  const files = [...general, ...findHomeRunFiles(project, host, general, presets)];
+  const mayBeHostRun = compileNameFilter(files);
+  const tree = new ProjectTree(project, (name) => hide.length > 0 || mayBeHostRun(name) || maybeSecret(name));
   const hostRun = findHostRun(tree, files);
   const git = await protectGit(hostRun, project, host);
   const workTrees = git.repositories.flatMap(({ workTree }) => workTree ?? []);
@@ -66,6 +71,7 @@ export async function protectProject(
     ],
     repositories: git.repositories,
     warnings: [...git.warnings, ...secrets.warnings],
+    hostRunFiles: files,
     hostRun,
     findHostRunAgain: () => {
       tree.refresh();

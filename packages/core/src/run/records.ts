@@ -6,7 +6,8 @@ import { isAlive, processStatus } from '../host/processes.js';
 import { load, store } from '../host/stored.js';
 import type { Prepared } from '../plan/build.js';
 import { settleChanges, type HostRunChange } from '../project/changes.js';
-import { findHostRun, hostRunNames } from '../project/host-run.js';
+import { compileNameFilter } from '../project/classify-host-run.js';
+import { findHostRun } from '../project/host-run.js';
 import { hostRunFiles } from '../project/protect.js';
 import { ProjectTree } from '../project/tree.js';
 import { isListening } from './control-socket.js';
@@ -94,8 +95,7 @@ export async function sweepDeadRuns(host: Host): Promise<{ project: string; chan
 
 function settleAfterCrash({ id, project, hostRun, trustedGit }: RunRecord, host: Host): HostRunChange[] {
   const files = hostRunFiles([]);
-  const names = hostRunNames(files);
-  const found = findHostRun(new ProjectTree(project, (name) => names.has(name), hostRun), files);
+  const found = findHostRun(new ProjectTree(project, compileNameFilter(files), hostRun), files);
   const before = hostRun.map((path) => ({ path }));
   return settleChanges(before, found, { project, folder: setAsideFolderOf(id, host), trustedGit });
 }

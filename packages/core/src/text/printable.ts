@@ -14,9 +14,23 @@ export function printable(text: string): string {
 export const quoted = (value: string): string =>
   `"${printable(value.length > 300 ? `${value.slice(0, 300)}...` : value)}"`;
 
-/** One word of a command that the user may paste into a shell. */
-export const shellWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;
+const NEEDS_NO_QUOTES = /^[\w@%+=:,./-]+$/;
+
+/** One word of a script, for any POSIX shell. Every character is kept as it is. */
+export const quoteForScript = (text: string): string =>
+  NEEDS_NO_QUOTES.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** One word of a command that the user may paste. Control characters are spelled as `$'\ooo'`, for bash and zsh. */
+export function shellWord(text: string): string {
+  if (printable(text) === text) return quoteForScript(text);
+  const escape = (character: string): string => {
+    if (character === '\n') return '\\n';
+    if (character === "'" || character === '\\') return `\\${character}`;
+    if (printable(character) === character) return character;
+    return [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
+  };
+  return `$'${[...text].map(escape).join('')}'`;
+}
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -4,20 +4,17 @@ import { agentArguments } from '#core/plan/agent-arguments.js';
 import type { HomeFiles, Policy } from '#core/policy/policy.js';
 import type { Preset } from '#core/preset/schema.js';
 import type { TemplateValues } from '#core/preset/template.js';
-
-/** Unlike a word in a message, this keeps every character. */
-const word = (text: string): string =>
-  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+import { quoteForScript } from '#core/text/printable.js';
 
 /** The container's entry point. It writes the preset's first-run files, since the home starts empty. */
 export function startScript(layers: HomeFiles[]): string {
   const files = layers.reduce((all, layer) => merge(all, layer) as HomeFiles, {});
   const steps = Object.entries(files).map(([path, content]) => {
     const isText = typeof content === 'string';
-    const write = `printf %s ${word(isText ? content : formatSettings(content))} >${word(`./${path}`)}`;
+    const write = `printf %s ${quoteForScript(isText ? content : formatSettings(content))} >${quoteForScript(`./${path}`)}`;
     // The agent keeps its own state in its JSON files.
-    const step = isText ? write : `[ -e ${word(`./${path}`)} ] || ${write}`;
-    return `mkdir -p ${word(`./${dirname(path)}`)}\n${step}\n`;
+    const step = isText ? write : `[ -e ${quoteForScript(`./${path}`)} ] || ${write}`;
+    return `mkdir -p ${quoteForScript(`./${dirname(path)}`)}\n${step}\n`;
   });
   return `#!/bin/sh
 # Writes the first-run files in the home, then runs the container's command.
@@ -34,16 +31,19 @@ exec "$@"
 /** The command `agent`: the preset's arguments, where the subcommand takes them, and then the user's. */
 export function agentScript(preset: Preset, policy: Policy, values: TemplateValues): string {
   const { bare = [], noYolo = [], yolo = [] } = preset.arguments ?? {};
-  const run = (added: string[]): string => `exec ${[preset.command, ...added].map(word).join(' ')} "$@"`;
+  const run = (added: string[]): string =>
+    `exec ${[preset.command, ...added].map(quoteForScript).join(' ')} "$@"`;
   const withYolo = (isOn: boolean): string =>
     run(agentArguments(preset, { ...policy, yolo: isOn }, [], values));
   const unless = [...noYolo, ...yolo.slice(0, 1)];
   const lines = [
     '#!/bin/sh',
     "# Starts the agent with its preset's arguments.",
-    ...(bare.length > 0 ? [`case "$1" in ${bare.map(word).join(' | ')}) ${run([])} ;; esac`] : []),
+    ...(bare.length > 0 ? [`case "$1" in ${bare.map(quoteForScript).join(' | ')}) ${run([])} ;; esac`] : []),
     ...(policy.yolo && unless.length > 0
-      ? [`for word; do\n  case "$word" in ${unless.map(word).join(' | ')}) ${withYolo(false)} ;; esac\ndone`]
+      ? [
+          `for word; do\n  case "$word" in ${unless.map(quoteForScript).join(' | ')}) ${withYolo(false)} ;; esac\ndone`,
+        ]
       : []),
     withYolo(policy.yolo),
   ];

@@ -1,0 +1,99 @@
+import { attempt } from '../host/files.js';
+import { LAUNCH_TAKEOVER, type HostRunFile } from './host-run-files.js';
+
+// The one place that decides, from a name, whether the host runs a file. It reads nothing from disk.
+// Case never counts, because some file systems ignore it.
+
+export const GIT_WHY = 'git runs its hooks and the commands in its config, even for a shell prompt';
+export const LAUNCHER_WHY = 'npx would run it in place of sbx';
+
+/** Upper case comes first, so that a letter such as the long s folds to the plain one. */
+export const foldName = (name: string): string => name.toUpperCase().toLowerCase();
+
+export const hasName = (path: string, name: string): boolean =>
+  foldName(path.slice(path.lastIndexOf('/') + 1)) === name;
+
+const foldedParts = (path: string): string[] => (path === '' ? [] : foldName(path).split('/'));
+
+const matchesPart = (name: string, pattern: string): boolean =>
+  pattern.startsWith('*.') ? name.endsWith(pattern.slice(1)) : name === pattern;
+
+/** Why the host would run a path, or a file in it. A link also counts for what could lie behind it. */
+export function whyHostRuns(path: string, isLink: boolean, files: HostRunFile[]): string | undefined {
+  const parts = foldedParts(path);
+  if (parts.includes('.git')) return GIT_WHY;
+  const modules = parts.lastIndexOf('node_modules');
+  if (modules >= 0) return takesOverLaunch(parts.slice(modules + 1), isLink) ? LAUNCHER_WHY : undefined;
+  const matches = (file: HostRunFile): boolean =>
+    parts.some((_, last) => unmatchedParts(parts.slice(0, last + 1), file)?.length === 0) ||
+    (isLink && unmatchedParts(parts, file) !== undefined);
+  return files.find((file) => file.path === '' || matches(file))?.why;
+}
+
+/** Whether `npx` would run this path below node_modules in place of sbx. */
+export function takesOverLaunch(below: string[], isLink = false): boolean {
+  const [first, second] = below.map(foldName);
+  if (first === undefined) return isLink;
+  if (first !== '.bin') return LAUNCH_TAKEOVER.folders.includes(first);
+  return second === undefined ? isLink : LAUNCH_TAKEOVER.commands.test(second);
+}
+
+/** The rows that name this very path or, for a link such as `.vscode -> shared`, a path behind it. */
+export function matchHostRunFiles(
+  path: string,
+  isLink: boolean,
+  files: HostRunFile[],
+): { path: string; file: HostRunFile }[] {
+  const parts = foldedParts(path);
+  return files.flatMap((file) => {
+    const rest = unmatchedParts(parts, file);
+    return rest && (isLink || rest.length === 0) ? [{ path: [path, ...rest].join('/'), file }] : [];
+  });
+}
+
+const patterns = new WeakMap<HostRunFile, string[]>();
+
+/** What is left of a row whose first parts are the last parts of a path. Undefined if the two do not overlap. */
+function unmatchedParts(parts: string[], file: HostRunFile): string[] | undefined {
+  const pattern = patterns.get(file) ?? foldedParts(file.path);
+  patterns.set(file, pattern);
+  for (let depth = Math.min(pattern.length, parts.length); depth > 0; depth--) {
+    const start = parts.length - depth;
+    if (file.atRoot && start > 0) break;
+    if (parts.slice(start).every((name, index) => matchesPart(name, pattern[index] ?? ''))) {
+      return file.path.split('/').slice(depth);
+    }
+  }
+  return undefined;
+}
+
+/** A quick test for the walk: whether a name could be any part of a host-run path. */
+export function compileNameFilter(files: HostRunFile[]): (name: string) => boolean {
+  const parts = files.flatMap(({ path }) => foldedParts(path));
+  const names = new Set(['.git', 'head', 'commondir', ...parts]);
+  const wildcards = parts.filter((part) => part.startsWith('*.'));
+  return (name) => {
+    const folded = foldName(name);
+    return names.has(folded) || wildcards.some((pattern) => matchesPart(folded, pattern));
+  };
+}
+
+/** Git takes any folder with these entries for a repository, whatever its name. */
+export const looksLikeGitFolder = (has: (name: string) => boolean): boolean =>
+  has('HEAD') && (has('commondir') || (has('objects') && has('refs')));
+
+export const hasGitFolderNames = (names: string[]): boolean =>
+  looksLikeGitFolder((wanted) => names.some((name) => foldName(name) === foldName(wanted)));
+
+/**
+ * The parts of a package.json that run or configure something, or undefined if it has none. Adding a dependency
+ * changes none of them. Text that is not JSON is returned whole.
+ */
+export function extractManifestCommands(text: string): string | undefined {
+  const parts = attempt(() => Object.entries(JSON.parse(text.replace(/^\ufeff/, '')) as object))?.filter(
+    ([key, part]) => ['scripts', 'bin', 'sbx'].includes(key) && part && Object.keys(part).length > 0,
+  );
+  if (!parts) return text;
+  if (parts.length === 0) return undefined;
+  return JSON.stringify(Object.fromEntries(parts.sort(([a], [b]) => (a < b ? -1 : 1))));
+}
