@@ -13,23 +13,45 @@ import { removalsAbove, select, withNewFolders, without } from '#core/review/sel
 import { countChanges, describeCounts, hostRunAmong, hostRunLines } from '#core/review/summary.js';
 import { shellWord } from '#core/text/printable.js';
 import type { Invocation } from '../define/definer.js';
+import { reportNothingPending, resolveMovedFrom } from './moved-review.js';
+import { announceBackup } from './restore.js';
 
 export function apply({
   args,
   options,
   command,
   host,
-}: Invocation<{ yes?: boolean; force?: boolean }>): Promise<number> {
-  return withReviewLock(findProject(host, settingsOf(command, host).project), host, async (folder) => {
-    const review = await settle(folder, host);
-    if (!review) return (say('nothing is pending in this project.'), 0);
-    const chosen = withNewFolders(review.changes, select(review, args, host));
-    const declined = await declinedAmong(chosen, options.yes);
-    const outcome = await applyChanges(review, without(chosen, declined), host, options);
-    report(outcome, review, host);
-    const hasFailed = outcome.commits.some((note) => note.outcome === 'failed');
-    return outcome.applied.length < chosen.length || hasFailed ? 1 : 0;
-  });
+}: Invocation<{ yes?: boolean; force?: boolean; movedFrom?: string }>): Promise<number> {
+  return withReviewLock(
+    findProject(host, settingsOf(command, host).project),
+    host,
+    async (folder) => {
+      const review = await settle(folder, host);
+      if (!review) return reportNothingPending(host);
+      const chosen = withNewFolders(review.changes, select(review, args, host));
+      const declined = await declinedAmong(chosen, options.yes);
+      const outcome = await applyChanges(review, without(chosen, declined), host, {
+        force: options.force,
+        onBackup: (backup) => announceBackup(backup, host),
+        onProgress: createProgressReporter(),
+      });
+      report(outcome, review, host);
+      const hasFailed = outcome.commits.some((note) => note.outcome === 'failed');
+      return outcome.applied.length < chosen.length || hasFailed ? 1 : 0;
+    },
+    resolveMovedFrom(options, host),
+  );
+}
+
+const PROGRESS_MS = 2000;
+
+function createProgressReporter(): (done: number, total: number) => void {
+  let lastSaid = Date.now();
+  return (done, total) => {
+    if (Date.now() - lastSaid < PROGRESS_MS) return;
+    lastSaid = Date.now();
+    say(`applying: ${done} of ${total}`);
+  };
 }
 
 /** Host-run files are always listed, with `--yes` too. */

@@ -4,10 +4,12 @@ import { findProject } from '#core/project/root.js';
 import { diffOf } from '#core/review/diff.js';
 import { coloured, patchOf, plain, statOf } from '#core/review/patch.js';
 import { readPending } from '#core/review/pending.js';
+import { STALE } from '#core/review/record.js';
 import { select, worthListing } from '#core/review/select.js';
 import { describeCounts, summarise } from '#core/review/summary.js';
 import { counted, printable } from '#core/text/printable.js';
 import type { Invocation } from '../define/definer.js';
+import { reportNothingPending, resolveMovedFrom } from './moved-review.js';
 import { page } from './pager.js';
 
 export async function diff({
@@ -15,14 +17,19 @@ export async function diff({
   options,
   command,
   host,
-}: Invocation<{ stat?: boolean; ignored?: boolean; json?: boolean }>): Promise<void> {
+}: Invocation<{ stat?: boolean; ignored?: boolean; json?: boolean; movedFrom?: string }>): Promise<void> {
   const project = findProject(host, settingsOf(command, host).project);
-  const review = await readPending(project, host);
-  if (!review) return options.json ? print('[]') : say('nothing is pending in this project.');
+  const review = await readPending(project, host, resolveMovedFrom(options, host));
+  if (!review) {
+    if (options.json) print('[]');
+    else reportNothingPending(host);
+    return;
+  }
 
   const all = worthListing(select(review, args, host));
   const isAskedFor = options.ignored || (args.length > 0 && all.every(({ ignored }) => ignored));
-  const listed = all.filter(({ ignored }) => isAskedFor || !ignored);
+  // The deletion of a file that the user put there is shown even where git ignores it.
+  const listed = all.filter(({ ignored, now, base }) => isAskedFor || !ignored || (!now && base === STALE));
   const diffs = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)].map(
     (change) => diffOf(review, change),
   );

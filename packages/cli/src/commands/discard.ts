@@ -9,19 +9,32 @@ import { removeReview } from '#core/review/record.js';
 import { select } from '#core/review/select.js';
 import { countChanges, describeCounts, summarise } from '#core/review/summary.js';
 import type { Invocation } from '../define/definer.js';
+import { reportNothingPending, resolveMovedFrom } from './moved-review.js';
 
-export function discard({ args, options, command, host }: Invocation<{ yes?: boolean }>): Promise<number> {
+export function discard({
+  args,
+  options,
+  command,
+  host,
+}: Invocation<{ yes?: boolean; movedFrom?: string }>): Promise<number> {
   const isAll = args.length === 0;
-  return withReviewLock(findProject(host, settingsOf(command, host).project), host, async (folder) => {
-    // A review that cannot be read can still be thrown away whole.
-    const review = await settle(folder, host).catch((error) => (isAll ? undefined : Promise.reject(error)));
-    if (!review && !(isAll && lstat(folder))) return (say('nothing is pending in this project.'), 0);
-    const chosen = review ? select(review, args, host) : [];
-    const what = describeCounts(isAll ? summarise(review) : countChanges(chosen)) || 'all';
-    if (!(await confirm(`Throw away the pending changes (${what})?`, options.yes))) return 1;
-    if (review && !isAll) discardChanges(review, chosen);
-    else removeReview(folder);
-    say(`discarded: ${what}.`);
-    return 0;
-  });
+  return withReviewLock(
+    findProject(host, settingsOf(command, host).project),
+    host,
+    async (folder) => {
+      // A review that cannot be read can still be thrown away whole.
+      const review = await settle(folder, host, { mustSave: false }).catch((error) =>
+        isAll ? undefined : Promise.reject(error),
+      );
+      if (!review && !(isAll && lstat(folder))) return reportNothingPending(host);
+      const chosen = review ? select(review, args, host) : [];
+      const what = describeCounts(isAll ? summarise(review) : countChanges(chosen)) || 'all';
+      if (!(await confirm(`Throw away the pending changes (${what})?`, options.yes))) return 1;
+      if (review && !isAll) discardChanges(review, chosen);
+      else removeReview(folder);
+      say(`discarded: ${what}.`);
+      return 0;
+    },
+    resolveMovedFrom(options, host),
+  );
 }

@@ -4,7 +4,10 @@ import type { Action, Definer } from './definer.js';
 
 export function defineReviewCommands(definer: Definer): void {
   const add = (usage: string, description: string, load: () => Promise<Action>) =>
-    addSettings(definer.add(usage, description, load), ['project']);
+    addSettings(definer.add(usage, description, load), ['project']).option(
+      '--moved-from <path>',
+      'take over the changes of a project that was at this path',
+    );
   definer.program.commandsGroup('After a run with --review:');
 
   add('diff [paths...]', 'show the pending changes', async () => (await import('../commands/diff.js')).diff)
@@ -30,4 +33,10 @@ export function defineReviewCommands(definer: Definer): void {
     'throw them away',
     async () => (await import('../commands/discard.js')).discard,
   ).option('-y, --yes', 'do not ask');
+  const restore = definer.add(
+    'restore [id] [paths...]',
+    'get back the files that an apply replaced or deleted; with no id, list what is kept',
+    async () => (await import('../commands/restore.js')).restore,
+  );
+  addSettings(restore, ['project']).option('--json', 'the list as JSON');
 }

@@ -1,10 +1,9 @@
-import { closeSync, constants, mkdirSync, openSync, unlinkSync } from 'node:fs';
+import { mkdirSync, unlinkSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { attempt, lstat, readBytes, removeTree, replaceFile } from './files.js';
+import { withEntryPath } from './tree.js';
 
 // Access to a tree that a sandbox can write, perhaps at this very moment. No link is ever followed.
-
-const FOLDER_ONLY = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
 
 /**
  * Calls `use` with a path to `relative` whose folders are held open, so that none can be swapped for a link.
@@ -16,24 +15,7 @@ export function reach<T>(
   use: (path: string) => T,
   { create = false } = {},
 ): T {
-  const parts = relative.split('/');
-  if (parts.some((part) => part === '' || part === '.' || part === '..')) {
-    throw new RangeError(`${relative} is not a plain relative path`);
-  }
-  const held: number[] = [];
-  try {
-    let folder = root;
-    for (const part of parts.slice(0, -1)) {
-      const next = `${folder}/${part}`;
-      if (create) ensureFolder(next);
-      held.push(openSync(next, FOLDER_ONLY));
-      // Node has no openat(); on Linux a path through /proc is the same thing.
-      folder = process.platform === 'linux' ? `/proc/self/fd/${held.at(-1)}` : next;
-    }
-    return use(`${folder}/${parts.at(-1)}`);
-  } finally {
-    for (const descriptor of held) closeSync(descriptor);
-  }
+  return withEntryPath(root, relative, use, create ? ensureFolder : undefined);
 }
 
 export function ensureFolder(path: string): void {

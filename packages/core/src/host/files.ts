@@ -75,14 +75,29 @@ export function replaceFile(path: string, content: string | Uint8Array, mode = 0
   }
 }
 
-/** Removes a tree without following links, also where the sandbox took permissions away. */
+// With a name added, still well below the 4,096 bytes that Linux allows a path.
+const LONGEST_PATH_BYTES = 2048;
+
+/** Removes a tree of any depth without following links, also where the sandbox took permissions away. */
 export function removeTree(path: string | Buffer): void {
-  const stats = lstatSync(path, QUIETLY);
-  if (!stats) return;
-  if (!stats.isDirectory()) return unlinkSync(path);
-  if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
-  for (const name of readdirSync(path, 'buffer')) {
-    removeTree(Buffer.concat([Buffer.from(path), Buffer.from('/'), name]));
+  const root = Buffer.from(path);
+  const slash = Buffer.from('/');
+  const waiting = [root];
+  const folders: Buffer[] = [];
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    const stats = lstatSync(next, QUIETLY);
+    if (!stats?.isDirectory()) {
+      if (stats) unlinkSync(next);
+      continue;
+    }
+    if ((stats.mode & 0o700) !== 0o700) chmodSync(next, 0o700);
+    if (next.length - root.length > LONGEST_PATH_BYTES) {
+      const shorter = Buffer.concat([root, Buffer.from(`/.sbx-${randomName()}`)]);
+      renameSync(next, shorter);
+      next = shorter;
+    }
+    folders.push(next);
+    for (const name of readdirSync(next, 'buffer')) waiting.push(Buffer.concat([next, slash, name]));
   }
-  rmdirSync(path);
+  for (const folder of folders.reverse()) rmdirSync(folder);
 }

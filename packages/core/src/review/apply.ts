@@ -1,18 +1,24 @@
+import { unlinkSync } from 'node:fs';
 import type { CommitNote } from '../commit/record.js';
 import { errnoOf, messageOf, SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { quoted } from '../text/printable.js';
+import { removeExpiredBackups, startBackup, type Backup } from './backup.js';
+import { explainFullDisk } from './full-disk.js';
 import { land, stateOf } from './land.js';
-import { shown } from './names.js';
+import { bytesOf, shown } from './names.js';
 import {
   closeReview,
   hasHeldCommits,
+  hasRecord,
   heldCommitsOf,
   saveReview,
+  treeOf,
   type Change,
   type Review,
 } from './record.js';
 import { removalsAbove, without } from './select.js';
+import { at, ifPresent } from './tree.js';
 
 export interface Applied {
   applied: Change[];
@@ -23,32 +29,67 @@ export interface Applied {
   commits: CommitNote[];
 }
 
+export interface ApplyOptions {
+  force?: boolean;
+  /** Called before the first of the user's files is replaced or deleted. */
+  onBackup: (backup: Backup) => void;
+  onProgress?: (done: number, total: number) => void;
+}
+
+/** Deletions come first, from the inside out. The list must be sorted by path. */
+export const orderChanges = (changes: Change[]): Change[] => [
+  ...changes.filter(({ now }) => !now).reverse(),
+  ...changes.filter(({ now }) => now),
+];
+
 /**
- * Makes the chosen changes in the project. Each is one atomic step or can be told from its half, and the
- * layer is only read, so an apply that is interrupted can be run again. Commits land with the last change.
+ * Makes the chosen changes in the project. An apply that is interrupted can be run again: the layer is only
+ * read until the end, and a change that is half made is recognised. Commits land with the last change.
  */
 export async function apply(
   review: Review,
   chosen: Change[],
   host: Host,
-  { force = false } = {},
+  { force = false, onBackup, onProgress }: ApplyOptions,
 ): Promise<Applied> {
+  const { project } = review;
   const outcome: Omit<Applied, 'left' | 'commits'> = { applied: [], conflicts: [], failures: [] };
+  const transfer = {
+    project,
+    source: treeOf(review),
+    id: review.layer,
+    save: startBackup(project, host, onBackup),
+  };
+  removeExpiredBackups(host);
   saveReview({ ...review, isApplying: true });
-  const deletions = chosen.filter(({ now }) => !now).reverse();
-  for (const change of [...deletions, ...chosen.filter(({ now }) => now)]) {
+  for (const [index, change] of orderChanges(chosen).entries()) {
+    onProgress?.(index, chosen.length);
     try {
       const state = stateOf(review, change);
-      const isDone = state === 'applied' || ((state === 'ready' || force) && land(review, change));
+      const isDone = state === 'applied' || ((state === 'ready' || force) && land(transfer, change));
       (isDone ? outcome.applied : outcome.conflicts).push(change);
     } catch (error) {
-      outcome.failures.push({ change, reason: errnoOf(error) ?? messageOf(error) });
+      outcome.failures.push({ change, reason: describeFailure(error, project) });
     }
   }
   const left = without(review.changes, outcome.applied);
   const commits = left.length === 0 && hasHeldCommits(review.folder) ? await landHeld(review, host) : [];
   closeReview({ ...review, changes: left });
+  removeContent(review, outcome.applied);
   return { ...outcome, left, commits };
+}
+
+export function describeFailure(error: unknown, project: string): string {
+  const explained = explainFullDisk(error, project, 'Free some space there.');
+  return explained instanceof SbxError ? explained.message : (errnoOf(error) ?? messageOf(error));
+}
+
+/** Frees the space that the sandbox's versions of these files take. */
+function removeContent(review: Review, changes: Change[]): void {
+  if (!hasRecord(review.folder)) return;
+  for (const { path } of changes.filter(({ now }) => now === 'file')) {
+    ifPresent(() => at(treeOf(review), path, (place) => unlinkSync(bytesOf(place))));
+  }
 }
 
 async function landHeld({ folder, hasDiscards }: Review, host: Host): Promise<CommitNote[]> {
@@ -70,5 +111,12 @@ export function discard(review: Review, chosen: Change[]): void {
   }
   const hasDiscards =
     review.hasDiscards || (hasHeldCommits(review.folder) && chosen.some(({ ignored }) => !ignored));
+  // New files go first, to make room for the list on a full disk. The others must wait: if sbx were
+  // killed here, a later run would take a changed file that is missing for a deleted one.
+  removeContent(
+    review,
+    chosen.filter(({ was }) => !was),
+  );
   closeReview({ ...review, hasDiscards, changes: without(review.changes, [...chosen, ...above]) });
+  removeContent(review, chosen);
 }

@@ -1,6 +1,8 @@
+import { attempt } from '../host/files.js';
 import { isWithin } from '../host/paths.js';
-import { areAlike, digestOf, stampOf } from './content.js';
-import { foldersAbove } from './names.js';
+import { areAlike, digestOf, isAtBase, stampOf } from './content.js';
+import { detectMovedFolders } from './moved-folders.js';
+import { foldersAbove, parentOf } from './names.js';
 import { STALE, treeOf, type Change, type OpenRun, type Review } from './record.js';
 import { lookUp, type Entry, type Kind } from './tree.js';
 
@@ -33,24 +35,33 @@ export function compare(review: Review, open: OpenRun, touched: Touched): Change
   const wasOutOfSight = (path: string): boolean =>
     holdsEarlier.has(path) ||
     foldersAbove(path).some((folder) => earlier.has(folder) && earlier.get(folder)?.now !== 'folder');
-  // An overlay takes no snapshot, so the change time tells whether the user wrote the file during the run.
-  const baseFrom = (path: string, own: Entry | undefined): string =>
-    own && own.kind !== 'folder' && (own.stats.ctimeMs >= open.since || wasOutOfSight(path))
-      ? STALE
-      : stampOf(own);
+  const wasMoved = detectMovedFolders(review, open.since);
+  const wasWritten = (own: Entry | undefined): boolean =>
+    own !== undefined && own.kind !== 'folder' && own.stats.ctimeMs >= open.since;
+  // An overlay takes no snapshot of files, so the change time tells whether the user wrote one during the run.
+  const inferBase = (path: string, own: Entry | undefined, now: Kind | undefined): string => {
+    if (!own) return '';
+    if (own.kind === 'folder') return now !== 'folder' && wasMoved(path) ? STALE : stampOf(own);
+    return wasWritten(own) || wasOutOfSight(path) || wasMoved(parentOf(path)) ? STALE : stampOf(own);
+  };
 
   const changes: Change[] = [];
   for (const [path, { entry, base: known }] of touched) {
     const before = earlier.get(path);
     if (!before && isCovered(path)) continue;
     const [own, now] = [lookUp(project, path), kindOf(entry)];
-    const base = before?.base ?? known ?? baseFrom(path, own);
+    const copied = known && wasWritten(own) ? STALE : known;
+    const base = before?.base ?? copied ?? inferBase(path, own, now);
     // Where case does not count, a file renamed from A to a finds itself in the project.
     const isNew = base === '' && now !== undefined;
     if (!isNew && areAlike(path, [project, own], [treeOf(review), now && entry])) continue;
-    const isAtBase = own !== undefined && now !== undefined && stampOf(own) === base;
-    const baseDigest = before?.baseDigest ?? (isAtBase ? digestOf(project, path, own) : undefined);
-    changes.push({ path, was: own && (kindOf(own) ?? 'file'), now, base, baseDigest });
+    const baseCtime = before ? before.baseCtime : own?.stats.ctimeMs;
+    // Deleted files are not read, unless removing another name of the same file could alter its change time.
+    const needsDigest = own !== undefined && (now !== undefined || own.stats.nlink > 1);
+    const canDigest = needsDigest && isAtBase(own, { base, baseCtime });
+    const baseDigest =
+      before?.baseDigest ?? (canDigest ? attempt(() => digestOf(project, path, own)) : undefined);
+    changes.push({ path, was: own && (kindOf(own) ?? 'file'), now, base, baseDigest, baseCtime });
   }
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
 }

@@ -13,6 +13,15 @@ export function stampOf(entry: Entry | undefined): string {
   return kind === 'folder' ? `folder:${mode}` : `${kind}:${mode}:${stats.ino}:${stats.size}:${stats.mtimeMs}`;
 }
 
+/** Whether the project still has the version that the sandbox started from, by its metadata alone. */
+export function isAtBase(
+  own: Entry | undefined,
+  { base, baseCtime }: { base: string; baseCtime?: number },
+): boolean {
+  if (stampOf(own) !== base) return false;
+  return !own || own.kind === 'folder' || baseCtime === undefined || own.stats.ctimeMs === baseCtime;
+}
+
 function withFile<T>(place: string, use: (descriptor: number) => T): T {
   const descriptor = fs.openSync(bytesOf(place), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   try {
@@ -22,6 +31,8 @@ function withFile<T>(place: string, use: (descriptor: number) => T): T {
     fs.closeSync(descriptor);
   }
 }
+
+export const flushFile = (place: string): void => withFile(place, fs.fsyncSync);
 
 /** A file's bytes, or a link's target. */
 export const contentOf = (root: string, path: string, { kind }: Entry): Buffer =>

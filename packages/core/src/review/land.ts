@@ -1,18 +1,19 @@
 import * as fs from 'node:fs';
 import { errnoOf } from '../errors.js';
-import { areAlike, contentOf, digestOf, makeFolder, pour, stampOf } from './content.js';
+import type { SaveEntry } from './backup.js';
+import { areAlike, contentOf, digestOf, isAtBase, makeFolder, pour } from './content.js';
 import { below, bytesOf, foldersAbove, parentOf } from './names.js';
 import { treeOf, type Change, type Review } from './record.js';
-import { at, entryAt, ifPresent, inFolder, lookUp, type Entry } from './tree.js';
+import { at, entryAt, ifPresent, inFolder, lookUp, whereMissing, type Entry } from './tree.js';
 
 /** Where a change stands against the project as it is now. */
 export function stateOf(review: Review, change: Change): 'applied' | 'ready' | 'conflict' {
-  const { path, was, now, base, baseDigest } = change;
+  const { path, was, now, baseDigest } = change;
   const { project } = review;
   const own = lookUp(project, path);
   const held = now && lookUp(treeOf(review), path);
   if (!now === !held && areAlike(path, [project, own], [treeOf(review), held])) return 'applied';
-  if (stampOf(own) === base || (own && baseDigest && digestOf(project, path, own) === baseDigest)) {
+  if (isAtBase(own, change) || (own && baseDigest && digestOf(project, path, own) === baseDigest)) {
     return 'ready';
   }
   // A folder and a file swap places in two steps, and a folder gets its mode in a second one.
@@ -22,30 +23,41 @@ export function stateOf(review: Review, change: Change): 'applied' | 'ready' | '
   return isHalfway ? 'ready' : 'conflict';
 }
 
-const draftName = ({ layer }: Review): string => `.sbx-draft-${layer}`;
+/** Where new content comes from, where it goes, and what saves the files that it displaces. */
+export interface Transfer {
+  project: string;
+  source: string;
+  /** Names the drafts. */
+  id: string;
+  save: SaveEntry;
+}
+
+const draftName = (id: string): string => `.sbx-draft-${id}`;
 
 /** Removes what an interrupted apply was writing. */
 export function removeDrafts(review: Review): void {
   for (const folder of new Set(review.changes.map(({ path }) => parentOf(path)))) {
     ifPresent(() =>
-      at(review.project, below(folder, draftName(review)), (draft) => fs.unlinkSync(bytesOf(draft))),
+      at(review.project, below(folder, draftName(review.layer)), (draft) => fs.unlinkSync(bytesOf(draft))),
     );
   }
 }
 
 /** Makes one change in the project. Returns false if something of the user's is in the way. */
-export function land(review: Review, change: Change): boolean {
+export function land(transfer: Transfer, change: Change): boolean {
   const { path } = change;
   const makeParent = (place: string, folder: string): void =>
-    makeFolder(place, lookUp(treeOf(review), folder)?.mode ?? 0o755);
+    makeFolder(place, lookUp(transfer.source, folder)?.mode ?? 0o755);
   const write = (folder: string): void =>
-    whileWritable(folder, () => replace(review, change, folder, `${folder}/${path.split('/').at(-1)}`));
+    whileWritable(folder, () =>
+      replaceEntry(transfer, change, folder, `${folder}/${path.split('/').at(-1)}`),
+    );
   try {
-    inFolder(review.project, parentOf(path), write, makeParent);
+    inFolder(transfer.project, parentOf(path), write, whereMissing(makeParent));
     return true;
   } catch (error) {
     const isBehindFile = foldersAbove(path).some(
-      (folder) => lookUp(review.project, folder)?.kind !== 'folder',
+      (folder) => lookUp(transfer.project, folder)?.kind !== 'folder',
     );
     if (
       errnoOf(error) === 'ENOTEMPTY' ||
@@ -57,23 +69,40 @@ export function land(review: Review, change: Change): boolean {
   }
 }
 
-function replace(review: Review, { path, now, ignored }: Change, folder: string, place: string): void {
+function replaceEntry(
+  transfer: Transfer,
+  { path, now, ignored }: Change,
+  folder: string,
+  place: string,
+): void {
   const target = bytesOf(place);
   const own = entryAt(place);
-  if (!now) return own?.kind === 'folder' ? fs.rmdirSync(target) : fs.unlinkSync(target);
-  const held = lookUp(treeOf(review), path);
+  const removeOwn = (): void => {
+    if (!own) return;
+    // Only an empty folder can go, so it is saved once that is known.
+    if (own.kind === 'folder') fs.rmdirSync(target);
+    transfer.save(path, place, own, true);
+    if (own.kind !== 'folder') ifPresent(() => fs.unlinkSync(target));
+  };
+  if (!now) return removeOwn();
+  const held = lookUp(transfer.source, path);
   if (held?.kind !== now) throw new Error('its pending version is gone');
   if (now === 'folder') {
-    if (own && own.kind !== 'folder') fs.unlinkSync(target);
-    if (own?.kind !== 'folder') fs.mkdirSync(target, 0o700);
-    return inFolder(review.project, path, (made) => setMode(made, held));
+    if (own?.kind !== 'folder') {
+      removeOwn();
+      fs.mkdirSync(target, 0o700);
+    }
+    return inFolder(transfer.project, path, (made) => setMode(made, held));
   }
-  const draft = `${folder}/${draftName(review)}`;
+  const draft = `${folder}/${draftName(transfer.id)}`;
   try {
-    if (now === 'link') fs.symlinkSync(contentOf(treeOf(review), path, held), bytesOf(draft));
+    // A restore that was killed may have left one.
+    if (entryAt(draft)) fs.unlinkSync(bytesOf(draft));
+    if (now === 'link') fs.symlinkSync(contentOf(transfer.source, path, held), bytesOf(draft));
     // Ignored files can be made again, and a flush for each of a dependency folder's would take minutes.
-    else at(treeOf(review), path, (from) => pour(from, draft, held, { flush: !ignored }));
-    if (own?.kind === 'folder') fs.rmdirSync(target);
+    else at(transfer.source, path, (from) => pour(from, draft, held, { flush: !ignored }));
+    if (own?.kind === 'folder') removeOwn();
+    else if (own) transfer.save(path, place, own, false);
     fs.renameSync(bytesOf(draft), target);
   } catch (error) {
     fs.rmSync(bytesOf(draft), { force: true });

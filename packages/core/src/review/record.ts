@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { forgetCommits, hasCommits } from '../commit/record.js';
 import { SbxError } from '../errors.js';
@@ -6,6 +6,7 @@ import { attempt, listFolder, lstat, removeTree } from '../host/files.js';
 import { load, store } from '../host/stored.js';
 import type { HostRunFile } from '../project/host-run-files.js';
 import { quoted } from '../text/printable.js';
+import { flushFile } from './content.js';
 import type { Kind } from './tree.js';
 
 /** The base of a path that the user changed while the sandbox had it. No stamp equals it. */
@@ -22,6 +23,8 @@ export interface Change {
   base: string;
   /** That version's digest, so that writing the same content again is no conflict. */
   baseDigest?: string;
+  /** That version's change time, which gives away an edit that kept the size and the modification time. */
+  baseCtime?: number;
   /** Why the host would run it. */
   hostRun?: string;
   ignored?: boolean;
@@ -39,6 +42,8 @@ export interface OpenRun {
 
 export interface ReviewRecord {
   project: string;
+  /** Of the project's folder, to find it again after a rename. */
+  identity?: string;
   /** The id of the run whose folder holds the new content. */
   layer: string;
   open?: OpenRun;
@@ -66,9 +71,13 @@ const recordIn = (folder: string): string => join(folder, 'review.json');
 export const loadList = <T>(file: string): T[] =>
   (JSON.parse(readFileSync(file, 'utf8')) as { list: T[] }).list;
 
+export const hasRecord = (folder: string): boolean => lstat(recordIn(folder)) !== undefined;
+export const loadRecord = (folder: string): ReviewRecord | undefined => load<ReviewRecord>(recordIn(folder));
+export const saveRecord = (folder: string, record: ReviewRecord): void => store(recordIn(folder), record);
+
 export function loadReview(folder: string): Review | undefined {
-  if (!lstat(recordIn(folder))) return undefined;
-  const record = load<ReviewRecord>(recordIn(folder));
+  if (!hasRecord(folder)) return undefined;
+  const record = loadRecord(folder);
   const changes = record && attempt(() => loadList<Change>(inLayer({ ...record, folder }, 'changes.json')));
   if (changes) return { ...record, folder, changes };
   const advice = 'Copy what you need from the tree folder in it, then delete it.';
@@ -81,18 +90,9 @@ export function loadReview(folder: string): Review | undefined {
 export function saveReview({ folder, changes, ...record }: Review): void {
   const list = inLayer({ ...record, folder }, 'changes.json');
   store(list, { list: changes });
-  // The record must not outlast a power cut without its list. An empty one is not worth the wait.
-  if (changes.length > 0) flush(list);
-  store(recordIn(folder), record);
-}
-
-function flush(file: string): void {
-  const descriptor = openSync(file, 'r');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
+  // Flush the list first, or a power cut could leave a record without one. An empty list holds no work.
+  if (changes.length > 0) flushFile(list);
+  saveRecord(folder, record);
 }
 
 /** Saves a review, or removes it once nothing is pending. */

@@ -1,10 +1,18 @@
+import { SbxError } from '../errors.js';
+import { lstat } from '../host/files.js';
 import type { Prepared } from '../plan/build.js';
 import type { RunResult } from '../run/result.js';
+import { quoted } from '../text/printable.js';
 import { beginReview } from './begin.js';
+import { releaseSpace, reserveSpace } from './full-disk.js';
+import { recordFolders } from './moved-folders.js';
+import { identifyProject, repointReview, trackProject } from './moved-project.js';
 import { forgetTrials } from './overlay-trial.js';
 import { settle, withReviewLock } from './pending.js';
-import { heldCommitsOf } from './record.js';
+import { hasRecord, heldCommitsOf, loadRecord, saveRecord, treeOf, type Review } from './record.js';
 import { summarise } from './summary.js';
+
+const SBX_FAILED = 125;
 
 /** Runs with the project's changes, and any commits, held back. */
 export function runReviewed(
@@ -14,18 +22,44 @@ export function runReviewed(
   const { host, project } = prepared.request;
   return withReviewLock(project, host, async (folder) => {
     const plan = await beginReview(prepared, folder, await settle(folder, host));
-    let result: RunResult;
+    const tracked = trackProject(project);
+    const finishReview = async (): Promise<Review | undefined> => {
+      releaseSpace(folder);
+      await repointReview(folder, tracked.locate());
+      return settle(folder, host);
+    };
     try {
-      if (plan.commit) {
-        await (await import('../commit/prepare.js')).prepare(plan, heldCommitsOf(folder), host);
+      const place = { project, folder, layer: plan.id };
+      const record = loadRecord(folder);
+      if (record) saveRecord(folder, { ...record, identity: identifyProject(project) });
+      if (plan.review === 'overlay') recordFolders(place);
+      reserveSpace(folder);
+      let result: RunResult;
+      try {
+        if (plan.commit) {
+          await (await import('../commit/prepare.js')).prepare(plan, heldCommitsOf(folder), host);
+        }
+        result = await run({ ...prepared, plan });
+      } catch (error) {
+        forgetTrials(host);
+        // If this fails too, the next command does it. Report the first failure.
+        await finishReview().catch(() => {});
+        throw error;
       }
-      result = await run({ ...prepared, plan });
-    } catch (error) {
-      forgetTrials(host);
-      // If this fails too, the next command does it. The first failure is the one to tell.
-      await settle(folder, host).catch(() => {});
-      throw error;
+      if (!hasRecord(folder) || !lstat(treeOf(place))) return reportLostReview(result, folder);
+      const review = await finishReview();
+      const movedTo = review && review.project !== project ? { movedTo: review.project } : {};
+      return { ...result, pending: { ...summarise(review), ...movedTo } };
+    } finally {
+      tracked.close();
     }
-    return { ...result, pending: summarise(await settle(folder, host)) };
   });
+}
+
+function reportLostReview(result: RunResult, folder: string): RunResult {
+  const message =
+    `${quoted(folder)} was deleted during the run, so the changes that were held there for review are lost. ` +
+    "The project is untouched. Leave sbx's state folder in place while a run lasts.";
+  const failure = new SbxError('setup-failed', [result.failure?.message, message].filter(Boolean).join('\n'));
+  return { ...result, status: SBX_FAILED, failure };
 }

@@ -6,8 +6,20 @@ import { quoted } from '../text/printable.js';
 import { foldersAbove, shown } from './names.js';
 import type { Change, Review } from './record.js';
 
-/** The changes at or below the paths that the user named. No path means all. */
-export function select({ project, changes }: Review, paths: string[], host: Host): Change[] {
+/** The pending changes at or below the paths that the user named. No path means all. */
+export function select(review: Review, paths: string[], host: Host): Change[] {
+  const refuse = (path: string): string =>
+    `nothing is pending at ${quoted(path)}. To list what is: ${host.sbx} diff --stat`;
+  return matchChanges(review, paths, host, refuse);
+}
+
+/** `refuse` words the error for a path that matches no change. */
+export function matchChanges(
+  { project, changes }: Pick<Review, 'project' | 'changes'>,
+  paths: string[],
+  host: Host,
+  refuse: (path: string) => string,
+): Change[] {
   if (paths.length === 0) return changes;
   const chosen = new Set<Change>();
   for (const given of paths) {
@@ -18,10 +30,7 @@ export function select({ project, changes }: Review, paths: string[], host: Host
     const matching = changes.filter(
       ({ path }) => wanted === '' || isWithin(path, wanted) || isWithin(shown(path), wanted),
     );
-    if (matching.length === 0) {
-      const advice = `To list what is: ${host.sbx} diff --stat`;
-      throw new SbxError('bad-input', `nothing is pending at ${quoted(given)}. ${advice}`);
-    }
+    if (matching.length === 0) throw new SbxError('bad-input', refuse(given));
     for (const change of matching) chosen.add(change);
   }
   return changes.filter((change) => chosen.has(change));

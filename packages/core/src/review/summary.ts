@@ -16,10 +16,14 @@ export interface PendingSummary {
   hostRun: { path: string; why: string }[];
   /** Refs with commits that are held back. */
   refs: string[];
+  /** The project's new path, if it was renamed during the run. */
+  movedTo?: string;
 }
 
-export const verbOf = ({ was, now }: Change): 'new' | 'changed' | 'deleted' =>
-  was ? (now ? 'changed' : 'deleted') : 'new';
+export function verbOf({ was, now }: Change): 'new' | 'changed' | 'deleted' {
+  if (!was) return 'new';
+  return now ? 'changed' : 'deleted';
+}
 
 export const hostRunAmong = (changes: Change[]): PendingSummary['hostRun'] =>
   worthListing(changes).flatMap(({ path, hostRun }) => (hostRun ? [{ path, why: hostRun }] : []));
@@ -62,6 +66,7 @@ export function describePending(summary: PendingSummary, sbx: string): string {
     `held for review: ${counts}.`,
     ...hostRunLines(summary.hostRun.slice(0, MOST_LISTED)),
     ...(unlisted > 0 ? [`and ${counted(unlisted, 'more host-run file')}`] : []),
+    ...(summary.movedTo ? [`The project is now at ${shown(summary.movedTo)}. Run these there.`] : []),
     `To look: ${sbx} diff. Then: ${sbx} apply, or ${sbx} discard.`,
   ].join('\n');
 }

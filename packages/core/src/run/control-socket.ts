@@ -1,23 +1,8 @@
-import { closeSync, openSync } from 'node:fs';
-import { connect, createServer, type Socket } from 'node:net';
-import { errnoOf, messageOf, SbxError } from '../errors.js';
-import { attempt } from '../host/files.js';
-
-// The socket lies in the run's folder, which only the user can enter and no sandbox is shown.
+import { createServer, type Socket } from 'node:net';
+import { messageOf, SbxError } from '../errors.js';
+import { connectToFolder, listenInFolder, probeSocket } from '../host/socket.js';
 
 const PATIENCE_MS = 30_000;
-
-/** A socket's path may be only about 100 bytes long, so on Linux it goes through the folder's descriptor. */
-function socketIn(runFolder: string): { path: string; done: () => void } {
-  const folder = process.platform === 'linux' ? attempt(() => openSync(runFolder, 'r')) : undefined;
-  if (folder === undefined) return { path: `${runFolder}/control`, done: () => {} };
-  return { path: `/proc/self/fd/${folder}/control`, done: () => closeSync(folder) };
-}
-
-function dial(runFolder: string): Socket {
-  const { path, done } = socketIn(runFolder);
-  return connect({ path, allowHalfOpen: true }).once('close', done);
-}
 
 function readAll(socket: Socket): Promise<string> {
   return new Promise((resolve, reject) => {
@@ -32,28 +17,17 @@ export function serveControl<Request>(
   runFolder: string,
   answer: (request: Request) => Promise<unknown>,
 ): () => void {
-  const { path, done } = socketIn(runFolder);
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     readAll(socket.unref())
       .then(async (text) => ({ result: await answer(JSON.parse(text) as Request) }))
       .catch((error: unknown) => ({ error: messageOf(error) }))
       .then((reply) => socket.end(JSON.stringify(reply)));
   });
-  server.on('error', () => {}).listen(path);
-  if (!server.listening) {
-    throw new SbxError(
-      'setup-failed',
-      `cannot make a socket in ${runFolder}. Point XDG_STATE_HOME at a local disk.`,
-    );
-  }
-  return () => {
-    server.close();
-    done();
-  };
+  return listenInFolder(runFolder, server);
 }
 
 export async function askRun<Reply>(runFolder: string, request: object): Promise<Reply> {
-  const socket = dial(runFolder).end(JSON.stringify(request));
+  const socket = connectToFolder(runFolder).end(JSON.stringify(request));
   socket.setTimeout(PATIENCE_MS, () => socket.destroy(new Error('it may be suspended')));
   const text = await readAll(socket).catch((error: unknown) => {
     throw new SbxError(
@@ -67,10 +41,7 @@ export async function askRun<Reply>(runFolder: string, request: object): Promise
 }
 
 /** A run is alive while its socket takes connections, which holds across PID namespaces and reused pids. */
-export function isListening(runFolder: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    const socket = dial(runFolder);
-    socket.on('connect', () => resolve(Boolean(socket.destroy())));
-    socket.on('error', (error) => resolve(errnoOf(error) === 'EAGAIN'));
-  });
+export async function isListening(runFolder: string): Promise<boolean> {
+  const failure = await probeSocket(runFolder);
+  return failure === undefined || failure === 'EAGAIN';
 }

@@ -1,0 +1,46 @@
+import { closeSync, openSync } from 'node:fs';
+import { connect, type Server, type Socket } from 'node:net';
+import { errnoOf, SbxError } from '../errors.js';
+import { attempt } from './files.js';
+
+// A socket in a folder of sbx's own, which only the user can enter and no sandbox is shown.
+
+/** A socket's path may be only about 100 bytes long, so on Linux it goes through the folder's descriptor. */
+function openSocketPath(folder: string): { path: string; done: () => void } {
+  const descriptor = process.platform === 'linux' ? attempt(() => openSync(folder, 'r')) : undefined;
+  if (descriptor === undefined) return { path: `${folder}/control`, done: () => {} };
+  return { path: `/proc/self/fd/${descriptor}/control`, done: () => closeSync(descriptor) };
+}
+
+export function connectToFolder(folder: string): Socket {
+  const { path, done } = openSocketPath(folder);
+  return connect({ path, allowHalfOpen: true }).once('close', done);
+}
+
+/** Returns a function that stops the server. */
+export function listenInFolder(folder: string, server: Server): () => void {
+  const { path, done } = openSocketPath(folder);
+  server.on('error', () => {}).listen(path);
+  if (!server.listening) {
+    throw new SbxError(
+      'setup-failed',
+      `cannot make a socket in ${folder}. Point XDG_STATE_HOME at a local disk.`,
+    );
+  }
+  return () => {
+    server.close();
+    done();
+  };
+}
+
+/** The error code of an attempt to connect, or undefined if it worked. */
+export function probeSocket(folder: string): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const socket = connectToFolder(folder);
+    socket.on('connect', () => {
+      socket.destroy();
+      resolve(undefined);
+    });
+    socket.on('error', (error) => resolve(errnoOf(error) ?? 'EIO'));
+  });
+}
