@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Agent } from '../agent/locate.js';
 import { homeStorage } from '../home/storage.js';
+import { CaseProbe } from '../host/letter-case.js';
 import { isWithin } from '../host/paths.js';
 import type { Policy, Variable } from '../policy/policy.js';
 import { variablesOf } from '../policy/provider-access.js';
@@ -8,10 +9,12 @@ import { presetsBeside } from '../preset/catalog.js';
 import { fill } from '../preset/template.js';
 import { protectProject, type ProjectProtection } from '../project/protect.js';
 import { logFileOf, newRunId, runFolderOf } from '../run/places.js';
+import { quoted } from '../text/printable.js';
 import { agentArguments } from './agent-arguments.js';
 import { arrange, pinnedFolders } from './arrange.js';
 import { briefing } from './briefing.js';
 import { grantedMounts, ownFolderMasks } from './grants.js';
+import { findBypasses, folderIgnoringCase, respellMounts } from './letter-case.js';
 import { INSIDE, type Mount, type Plan } from './plan.js';
 import { programsFor } from './programs.js';
 import type { Request } from './request.js';
@@ -28,16 +31,19 @@ export interface Prepared {
   agent?: Agent;
 }
 
-/** Applies a request's policy to this machine. It reads the host and changes nothing. */
-export async function buildPlan(request: Request, localModel?: string): Promise<Prepared> {
-  const { host, project, policy, preset } = request;
+/**
+ * Applies a request's policy to this machine. It reads the host and changes nothing.
+ * `inPlace` is for a plan that sbx does not run, and so can make no copy for.
+ */
+export async function buildPlan(request: Request, localModel?: string, { inPlace = false } = {}): Promise<Prepared> {
+  const { host, project, preset } = request;
   const id = newRunId();
   const runFolder = runFolderOf(id, host);
   const granted = grantedMounts(request);
   const writable = [project, ...granted.filter(({ kind }) => kind === 'writable').map(({ path }) => path)];
   const programs = await programsFor(request, writable);
   const { agent, shell } = programs;
-  const protection = await protectProject(project, policy, host, await presetsBeside(preset, host, writable));
+  const protection = await protectProject(project, request.policy, host, await presetsBeside(preset, host, writable));
 
   const storage = homeStorage(request, runFolder);
   const shown: Mount[] = [
@@ -48,14 +54,19 @@ export async function buildPlan(request: Request, localModel?: string): Promise<
       path: host.home,
       from: storage,
       source: '--home',
-      reason: `private (${policy.home})`,
+      reason: `private (${request.policy.home})`,
     },
     ...programs.mounts,
     { kind: 'writable', role: 'project', path: project, source: 'sbx', reason: 'the project' },
     ...granted.map((mount): Mount => (mount.path === project ? { ...mount, role: 'project' } : mount)),
     ...protection.mounts,
   ];
-  const mounts = arrange([...shown, ...ownFolderMasks(shown, host)]);
+  const probe = new CaseProbe();
+  const mounts = arrange(respellMounts([...shown, ...ownFolderMasks(shown, host)], project, probe));
+  const canCopy = !inPlace && !request.isChore;
+  const bypasses = canCopy ? findBypasses(mounts, probe) : [];
+  const ignoresCase = canCopy ? folderIgnoringCase(project, mounts, bypasses, probe) : undefined;
+  const policy = ignoresCase ? { ...request.policy, review: true } : request.policy;
 
   const cwd = isWithin(host.cwd, project) ? host.cwd : project;
   const proxyPort = freeProxyPort(policy);
@@ -105,8 +116,18 @@ export async function buildPlan(request: Request, localModel?: string): Promise<
     briefing: told,
     warnings: [...request.warnings, ...programs.warnings, ...protection.warnings],
   };
+  if (ignoresCase) {
+    plan.ignoresCase = ignoresCase;
+    plan.warnings.push(
+      `${quoted(ignoresCase)} ignores case, so files cannot be protected in place. ` +
+        `The sandbox works on a copy without the hidden files, and its changes wait for ${host.sbx} apply.`,
+    );
+  }
   if (policy.git === 'commit') plan = (await import('../commit/plan.js')).planCommits(plan, host);
   if (policy.review) plan = (await import('../review/plan.js')).planReview(plan, host);
+  if (ignoresCase || bypasses.length > 0) {
+    plan = (await import('./case-copies.js')).planCaseCopies(plan, host, probe);
+  }
   return { plan, request, protection, agent };
 }
 

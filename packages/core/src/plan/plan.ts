@@ -19,6 +19,8 @@ export interface Mount extends Grant {
   bytes?: number;
   /** Writes go to `upper`, and the host's folder stays as it is. */
   overlay?: { upper: string; work: string };
+  /** `from` is a copy of a folder that ignores case, with these files and with empty places for other mounts. */
+  copy?: { files: string[]; mountPoints: string[] };
 }
 
 /** A policy applied to this machine: all that a back end needs. Plain data, with no secret's value in it. */
@@ -36,6 +38,8 @@ export interface Plan {
   repositories: Repository[];
   /** How the project's changes are held back, with `--review`. */
   review?: 'overlay' | 'copy';
+  /** A folder of the project that ignores case, because of which the sandbox works on a copy. */
+  ignoresCase?: string;
   /** With `--git commit`: the repository that takes commits, and where they wait. */
   commit?: { repository: Repository; folder: string };
   variables: Variable[];

@@ -30,7 +30,8 @@ export function planReview(plan: Plan, host: Host, method = likelyMethod(plan, h
 /** What can be told without trying. A launch falls back to the copy if the kernel refuses the overlay. */
 function likelyMethod(plan: Plan, host: Host): OpenRun['method'] {
   const { project, mounts } = plan;
-  if (imageOf(plan)) return 'copy';
+  // An overlay would pass another spelling of a hidden name on to the share below it.
+  if (imageOf(plan) || plan.ignoresCase) return 'copy';
   const isOnePiece = mounts.every((mount) => !isReviewed(mount, project) || mount.path === project);
   // An overlay cannot change a file whose owner or group has no number in the user namespace.
   const { uid, gid } = stat(project) ?? {};

@@ -70,6 +70,9 @@ async function carryOut(
   const hasOwnRoots = needsOwnRoots(prepared, keys);
   const variables = environmentOf(prepared, keys, hasOwnRoots);
   writeInsideFiles(plan, host, variables.SHELL ?? '/bin/sh');
+  if (plan.ignoresCase || plan.mounts.some(({ copy }) => copy)) {
+    (await import('./case-copies.js')).writeCaseCopies(plan, host);
+  }
   const syncLogins = prepareHome(prepared, keys, notify);
 
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);

@@ -1,10 +1,12 @@
 import { dirname, join, relative } from 'node:path';
+import { CaseProbe } from '#core/host/letter-case.js';
+import { findBypasses } from '#core/plan/letter-case.js';
 import { isWithin, isWithinAny } from '#core/host/paths.js';
 import { arrange, pinnedFolders } from '#core/plan/arrange.js';
 import { buildPlan } from '#core/plan/build.js';
 import type { Mount } from '#core/plan/plan.js';
 import type { Request } from '#core/plan/request.js';
-import { abridged } from '#core/text/printable.js';
+import { printable, quoted, abridged } from '#core/text/printable.js';
 import { literal, workspaceOf, WORKSPACES } from './layout.js';
 
 export interface Volumes {
@@ -31,7 +33,7 @@ export async function volumesOf(request: Request, out: string): Promise<Volumes>
   // A plan for bubblewrap needs no engine here, and only its view of the project is used.
   const backend = { name: 'bwrap' } as const;
   const policy = { ...request.policy, git: 'read-only', review: false, backend, limits: {} } as const;
-  const { plan, protection } = await buildPlan({ ...request, policy });
+  const { plan, protection } = await buildPlan({ ...request, policy }, undefined, { inPlace: true });
   const granted = plan.mounts.filter(({ role, kind }) => role === 'grant' && kind !== 'link');
   const shown = [project, ...granted.map(({ path }) => path)];
   const own: Mount = { kind: 'read-only', role: 'host-run', path: out, source: 'sbx', reason: 'the export' };
@@ -55,7 +57,7 @@ export async function volumesOf(request: Request, out: string): Promise<Volumes>
       .sort((a, b) => (a.path < b.path ? -1 : 1))
       .map((mount) => volumeOf(mount, place(mount.path), mounts)),
     mounts,
-    warnings: protection.warnings,
+    warnings: [...protection.warnings, ...caseWarnings(project, mounts)],
     usage: granted
       .filter(({ path }) => !isWithin(path, project))
       .map(({ path }) => `${place(path).source} appears at ${place(path).target}.`),
@@ -102,4 +104,14 @@ function placeOf(path: string, { project, host }: Request, out: string): Place {
   if (!isWithin(path, host.home)) return { source: literal(path), target: path };
   const inHome = relative(host.home, path);
   return { source: `\${HOME}/${literal(inHome)}`, target: join('/host-home', inHome) };
+}
+
+function caseWarnings(project: string, mounts: Mount[]): string[] {
+  const [bypass] = findBypasses(mounts, new CaseProbe());
+  if (!bypass) return [];
+  const example = printable(relative(project, bypass.protection.path));
+  return [
+    `${quoted(bypass.folder)} ignores case, so another spelling gets past the export's protections, as for ${example}. ` +
+      'Use the export from a clone on a disk that tells upper from lower case.',
+  ];
 }

@@ -1,0 +1,40 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { errnoOf } from '../errors.js';
+import { stat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { refuseStateIgnoringCase } from '../plan/case-copies.js';
+import type { Plan } from '../plan/plan.js';
+import { clone } from '../review/content.js';
+import { at, entryAt, ifPresent } from '../review/tree.js';
+
+/** Makes the copies that stand in for read-only folders which ignore case. */
+export function writeCaseCopies(plan: Plan, host: Host): void {
+  refuseStateIgnoringCase(host);
+  for (const { path: top, from, copy } of plan.mounts) {
+    if (!copy || !from) continue;
+    const placeOf = (path: string): string => {
+      const place = join(from, relative(top, path));
+      mkdirSync(dirname(place), { recursive: true });
+      return place;
+    };
+    for (const path of copy.mountPoints) {
+      if (stat(path)?.isDirectory() ?? true) mkdirSync(placeOf(path), { recursive: true });
+      else writeFileSync(placeOf(path), '');
+    }
+    for (const path of copy.files) copyFile(top, relative(top, path), placeOf(path));
+  }
+}
+
+/** Follows no link on the way. A file that is gone or unreadable is left out. */
+function copyFile(root: string, path: string, to: string): void {
+  const copy = (source: string): void => {
+    const entry = entryAt(source);
+    if (entry?.kind === 'file' || entry?.kind === 'link') clone(source, to, entry);
+  };
+  try {
+    ifPresent(() => at(root, path, copy));
+  } catch (error) {
+    if (errnoOf(error) !== 'EACCES') throw error;
+  }
+}
