@@ -12,7 +12,8 @@ export function foldCase(name: string): string {
 }
 
 function inOtherCase(name: string): string {
-  const swap = (text: string): string => (text === text.toLowerCase() ? text.toUpperCase() : text.toLowerCase());
+  const swap = (text: string): string =>
+    text === text.toLowerCase() ? text.toUpperCase() : text.toLowerCase();
   return /[a-z]/i.test(name) ? name.replace(/[a-z]/i, swap) : swap(name);
 }
 

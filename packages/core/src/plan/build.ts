@@ -35,7 +35,11 @@ export interface Prepared {
  * Applies a request's policy to this machine. It reads the host and changes nothing.
  * `inPlace` is for a plan that sbx does not run, and so can make no copy for.
  */
-export async function buildPlan(request: Request, localModel?: string, { inPlace = false } = {}): Promise<Prepared> {
+export async function buildPlan(
+  request: Request,
+  localModel?: string,
+  { inPlace = false } = {},
+): Promise<Prepared> {
   const { host, project, preset } = request;
   const id = newRunId();
   const runFolder = runFolderOf(id, host);
@@ -43,7 +47,12 @@ export async function buildPlan(request: Request, localModel?: string, { inPlace
   const writable = [project, ...granted.filter(({ kind }) => kind === 'writable').map(({ path }) => path)];
   const programs = await programsFor(request, writable);
   const { agent, shell } = programs;
-  const protection = await protectProject(project, request.policy, host, await presetsBeside(preset, host, writable));
+  const protection = await protectProject(
+    project,
+    request.policy,
+    host,
+    await presetsBeside(preset, host, writable),
+  );
 
   const storage = homeStorage(request, runFolder);
   const shown: Mount[] = [
@@ -120,7 +129,7 @@ export async function buildPlan(request: Request, localModel?: string, { inPlace
     plan.ignoresCase = ignoresCase;
     plan.warnings.push(
       `${quoted(ignoresCase)} ignores case, so files cannot be protected in place. ` +
-        `The sandbox works on a copy without the hidden files, and its changes wait for ${host.sbx} apply.`,
+        `The sandbox works on a copy without the hidden files, where case counts, and its changes wait for ${host.sbx} apply.`,
     );
   }
   if (policy.git === 'commit') plan = (await import('../commit/plan.js')).planCommits(plan, host);

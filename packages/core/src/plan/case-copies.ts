@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SbxError } from '../errors.js';
-import { attempt, listFolder, lstat, MEGABYTE } from '../host/files.js';
+import { listFolder, lstat, MEGABYTE } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { CaseProbe, foldCase } from '../host/letter-case.js';
 import { ancestors, isWithin } from '../host/paths.js';
@@ -27,7 +26,9 @@ export function planCaseCopies(plan: Plan, host: Host, probe: CaseProbe): Plan {
   mounts.sort((a, b) => a.path.split('/').length - b.path.split('/').length);
   const notes = [...replaced]
     .filter(({ path }) => !plan.ignoresCase || !isWithin(path, plan.project))
-    .map(({ path }) => `${quoted(path)} ignores case, so the sandbox sees a copy without what is hidden in it.`);
+    .map(
+      ({ path }) => `${quoted(path)} ignores case, so the sandbox sees a copy without what is hidden in it.`,
+    );
   return { ...plan, mounts, warnings: [...plan.warnings, ...notes] };
 }
 
@@ -53,8 +54,13 @@ function refuseWritableGrant({ protection, through, folder }: Bypass): void {
   );
 }
 
+/** Some shares list every name in lower case, and git looks for HEAD in capitals. */
+const asGitSpellsIt = (name: string): string => (/^([a-z_]+_)?head$/.test(name) ? name.toUpperCase() : name);
+
 function asCopy(mount: Mount, from: string, all: Mount[]): Mount[] {
-  const below = all.map(({ path }) => path).filter((path) => path !== mount.path && isWithin(path, mount.path));
+  const below = all
+    .map(({ path }) => path)
+    .filter((path) => path !== mount.path && isWithin(path, mount.path));
   const mountPoints = new Set(below);
   const isInCopy = (path: string): boolean => !ancestors(path).some((folder) => mountPoints.has(folder));
   const empty = below.filter(isInCopy);
@@ -67,8 +73,8 @@ function asCopy(mount: Mount, from: string, all: Mount[]): Mount[] {
   const copied: string[] = [];
   const mounted: string[] = [];
   for (const folder of folders) {
-    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
-      const path = join(folder, entry.name);
+    for (const name of listFolder(folder)) {
+      const path = join(folder, mount.role === 'git' ? asGitSpellsIt(name) : name);
       const stats = isTaken(folder, path) ? undefined : lstat(path);
       if (stats?.isDirectory() || (stats?.isFile() && stats.size > MEGABYTE)) mounted.push(path);
       else if (stats?.isFile() || stats?.isSymbolicLink()) copied.push(path);
@@ -83,6 +89,10 @@ function asCopy(mount: Mount, from: string, all: Mount[]): Mount[] {
   }
   return [
     { ...mount, from, copy: { files: copied, mountPoints: [...empty, ...mounted] } },
-    ...mounted.map((path): Mount => ({ ...mount, path, role: mount.role === 'project' ? 'grant' : mount.role })),
+    ...mounted.map((path): Mount => ({
+      ...mount,
+      path,
+      role: mount.role === 'project' ? 'grant' : mount.role,
+    })),
   ];
 }

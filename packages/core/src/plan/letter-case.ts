@@ -75,8 +75,14 @@ const hidesContent = ({ kind }: Mount): boolean =>
   kind === 'hidden-file' || kind === 'hidden-folder' || kind === 'scrubbed';
 
 /** The folder of the project that makes it unsafe to write the project directly, if there is one. */
-export function folderIgnoringCase(project: string, mounts: Mount[], bypasses: Bypass[], probe: CaseProbe): string | undefined {
+export function folderIgnoringCase(
+  project: string,
+  mounts: Mount[],
+  bypasses: Bypass[],
+  probe: CaseProbe,
+): string | undefined {
   const isWritten = mounts.some(({ kind, path }) => kind === 'writable' && isWithin(path, project));
   if (isWritten && probe.ignoresCase(project)) return project;
-  return bypasses.find(({ through }) => through.kind === 'writable' && isWithin(through.path, project))?.folder;
+  return bypasses.find(({ through }) => through.kind === 'writable' && isWithin(through.path, project))
+    ?.folder;
 }

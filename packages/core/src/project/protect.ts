@@ -2,6 +2,7 @@ import { dirname, join } from 'node:path';
 import { lstat, stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { knownAgentFiles, packageFolder } from '../host/installation.js';
+import { CaseProbe } from '../host/letter-case.js';
 import { isWithin, isWithinAny, realPath } from '../host/paths.js';
 import type { Mount } from '../plan/plan.js';
 import type { PatternGrant, Policy } from '../policy/policy.js';
@@ -43,7 +44,7 @@ export async function protectProject(
   presets: Preset[],
 ): Promise<ProjectProtection> {
   const [hide, reveal] = [
-    await compile(policy.hide, project, host),
+    await compile(policy.hide, project, host, new CaseProbe()),
     await compile(policy.reveal, project, host),
   ];
   const general = hostRunFiles(presets);
@@ -80,10 +81,15 @@ export async function protectProject(
   };
 }
 
-async function compile(patterns: PatternGrant[], project: string, host: Host): Promise<Glob[]> {
+async function compile(
+  patterns: PatternGrant[],
+  project: string,
+  host: Host,
+  probe?: CaseProbe,
+): Promise<Glob[]> {
   if (patterns.length === 0) return [];
   const { compileGlob } = await import('./globs.js');
-  return patterns.map((pattern) => compileGlob(pattern, project, host.home));
+  return patterns.map((pattern) => compileGlob(pattern, project, host.home, probe));
 }
 
 function hostRunMounts(findings: HostRunFinding[], project: string, reveal: Glob[]): Mount[] {
