@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
+import { inlinePrograms } from './inline.js';
 import { licenceNotices } from './licences.js';
 
 // These and all that they import make one chunk, whose compiled form is cached.
@@ -21,8 +22,9 @@ export async function bundle(
     platform: 'node',
     tsconfig: 'tsconfig.json',
     external: ['node:sqlite'],
-    // cosmiconfig's loaders for code are never called, and so are not shipped.
     plugins: [
+      inlinePrograms,
+      // cosmiconfig's loaders for code are never called, and so are not shipped.
       { name: 'no-code-loaders', load: (id) => (id.endsWith('cosmiconfig/dist/loaders.js') ? '' : null) },
     ],
     transform: { define: constants },
