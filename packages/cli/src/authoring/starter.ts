@@ -1,3 +1,4 @@
+import { inlineFile } from '#core/host/inline.js';
 import type { Preset } from '#core/preset/schema.js';
 
 /** The part of a preset that no run can reveal, as comments to fill in. */
@@ -50,8 +51,11 @@ With \`@sbx/cli\` and this package installed, \`sbx run ${name}\` does the same,
 allows, and \`sbx preset test ${name}\` checks it against the version that you have.
 `;
 
+// Every bin starts alike, so a new one takes the start of sbx's own.
+const BIN_START = inlineFile('../../bin/sbx.cjs', import.meta.url).replace(/^require.*\n/m, '');
+
 export const binText = (name: string): string =>
-  `#!/usr/bin/env node\nrequire('@sbx/core/bin').runPreset('${name}');\n`;
+  `${BIN_START}require('@sbx/core/bin').runPreset('${name}');\n`;
 
 export const manifestOf = ({ name, title }: Preset, packageName: string, version: string): object => ({
   name: packageName,

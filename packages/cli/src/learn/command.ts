@@ -10,6 +10,7 @@ import { lstat, makePrivateFolder, randomName, readText, removeTree, stat } from
 import type { Host } from '#core/host/host.js';
 import { expandPath, realPath } from '#core/host/paths.js';
 import { quoted } from '#core/text/printable.js';
+import { argumentsAsVariables } from '#core/host/arguments.js';
 import { ownCommand } from '../authoring/own-command.js';
 import type { Invocation } from '../define/definer.js';
 import { draftText } from './draft.js';
@@ -58,7 +59,8 @@ async function learnInChild(host: Host): Promise<number> {
   const [node, sbx] = ownCommand();
   const words = process.argv.slice(process.argv.indexOf('learn', 2) + 1);
   const env = { SBX_COMMAND: host.sbx.includes(' ') ? undefined : host.sbx, ...process.env };
-  const child = spawn(node, [sbx, 'preset', 'learn', '--output', file, ...words], { stdio: [0, 2, 2], env });
+  const line = argumentsAsVariables(['preset', 'learn', '--output', file, ...words]);
+  const child = spawn(node, [sbx], { stdio: [0, 2, 2], env: { ...env, ...line } });
   // From the keyboard these reach the child by themselves.
   for (const name of ['SIGINT', 'SIGQUIT'] as const) {
     process.on(name, () => process.stdin.isTTY || child.kill(name));
