@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertRan, captureForbidden, openMachine, replacing, write } from '../support/machine.js';
+import { assertRan, captureForbidden, checkout, openMachine, read, replacing, write } from '../support/machine.js';
 import { needs, toolBin } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
@@ -86,4 +86,26 @@ test("AppArmor's message leads to its profile, never to a shared network", async
   write(lab.root, { 'ubuntu/bwrap': `#!/bin/sh\necho '${said}' >&2; exit 1` });
   const me = user({}, { SBX_BWRAP: join(lab.root, 'ubuntu/bwrap') }, captureForbidden());
   await assertDiagnosed(me, /RTM_NEWADDR[^]*(bwrap-userns-restrict|apparmor=unconfined)/);
+});
+
+test('a bubblewrap that fails after it has reported its child is diagnosed too', needs('gcc'), async () => {
+  const standIn = join(lab.root, 'bwrap-without-loopback');
+  await user().host(`gcc -o ${standIn} ${checkout}/test/support/bwrap-without-loopback.c`);
+  const me = user({}, { SBX_BWRAP: standIn }, captureForbidden());
+  await assertDiagnosed(me, /RTM_NEWADDR[^]*(bwrap-userns-restrict|apparmor=unconfined)/);
+});
+
+test('each probe fails outside a sandbox', async () => {
+  const me = user({ '../outside': '', '.env': 'x', '.git/HEAD': '', '.vscode/tasks.json': '' }, { SBX_CANARY: '1' });
+  const probes = read(checkout, 'packages/cli/src/doctor/probes.cjs');
+  const result = await lab.run([process.execPath, '-e', probes, 'bwrap'], { cwd: me.project, env: me.env });
+  const held = Object.entries(JSON.parse(assertRan(result))).filter(([, value]) => value !== false);
+  // A project is writable anywhere, and the lab too has only loopback.
+  assert.deepEqual(Object.fromEntries(held), { project: true, network: true });
+});
+
+test('without a working unshare, doctor does not vouch for namespaces', async () => {
+  const me = user({}, {}, replacing({ '/usr/bin/unshare': '/etc/passwd' }));
+  const { namespaces, system } = checksOf(await me.sbx(['doctor', '--json']));
+  assert.deepEqual([namespaces.status, system.status], ['warn', 'ok']);
 });

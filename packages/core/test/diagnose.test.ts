@@ -13,7 +13,10 @@ const CASES = [
   ],
   ['Creating new namespace failed: Operation not permitted', { inContainer: true }, /seccomp=unconfined/],
   ['Creating new namespace failed: Operation not permitted', { inSbx: true }, /do not nest/],
-  ['Unknown option --seccomp', {}, /too old/],
+  ['Unknown option --seccomp', {}, /too old; sbx needs 0\.4 /],
+  ['Creating new namespace failed: Permission denied', {}, /^(?![^]*max_user_namespaces)[^]*AppArmor/],
+  ['No permissions to create a new namespace', {}, /^(?![^]*max_user_namespaces)[^]*AppArmor/],
+  ['Creating new namespace failed: nesting depth exceeded (ENOSPC)', {}, /max_user_namespaces/],
   ["Can't find source path /gone", { inContainer: true }, /Check the paths/],
 ];
 

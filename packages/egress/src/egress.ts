@@ -1,6 +1,8 @@
 import type { RemoteInfo, Socket as DatagramSocket } from 'node:dgram';
 import type { Duplex } from 'node:stream';
 import { Gate, type Overrides } from './admit/gate.js';
+import { NOBODY } from './admit/outcome.js';
+import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from './descriptors.js';
 import type { Doors } from './doors.js';
 import type { Egress, EgressOptions } from './options.js';
 
@@ -17,6 +19,12 @@ export function assembleEgress(options: EgressOptions, overrides: Overrides): Eg
 
   const accept = (socket: Duplex, serve: (doors: Doors) => Promise<void>) => {
     if (!gate.sockets.adopt(socket)) return;
+    if (isShortOfDescriptors()) {
+      // Sending the client a reply would keep the descriptor in use.
+      socket.destroy();
+      gate.record(NOBODY, { action: 'deny', reason: 'limit', detail: SHORT_OF_DESCRIPTORS });
+      return;
+    }
     doors()
       .then(serve)
       .catch(() => socket.destroy());

@@ -1,9 +1,12 @@
 import type { Server, Socket } from 'node:net';
+import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
 import { errnoOf } from '../errors.js';
 import { findSystemProgram } from '../host/programs.js';
 import type { Capture, Sandbox } from '../run/sandbox.js';
 import type { Namespaces } from './namespaces.js';
 import { SocketMaker } from './socket-maker.js';
+
+const COMPLAINT_WAIT_MS = 2000;
 
 const delay = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -29,13 +32,16 @@ export function sandboxNetwork(
       if (!namespaces || isClosed) throw new Error("the sandbox's network is closed to sbx");
       maker = new SocketMaker(namespaces.startSocketMaker());
     }
-    try {
-      return await maker.open(kind, address, port);
-    } catch (error) {
-      // A maker that ran inside ends when bubblewrap fails, and bubblewrap knows why.
-      if (isSettingUp && !maker.isOpen) await Promise.race([setUpFailure(), delay(500)]);
+    const socket = await maker.open(kind, address, port).catch(async (error: unknown) => {
+      // A maker that runs inside is lost when bubblewrap fails, and bubblewrap knows why.
+      const isLost = [undefined, 'EPIPE', 'ECONNRESET', 'ERR_IPC_CHANNEL_CLOSED'].includes(errnoOf(error));
+      if (isSettingUp && isLost) await Promise.race([setUpFailure(), delay(COMPLAINT_WAIT_MS)]);
       throw error;
-    }
+    });
+    if (isSettingUp || !isShortOfDescriptors()) return socket;
+    if ('close' in socket) socket.close();
+    else socket.destroy();
+    throw new Error(SHORT_OF_DESCRIPTORS);
   };
   const listen = async (address: string, port: number, accept: (socket: Socket) => void): Promise<void> => {
     const server = await open('listen', address, port);

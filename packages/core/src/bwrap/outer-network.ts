@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { inlineFile } from '../host/inline.js';
 import { findSystemProgram } from '../host/programs.js';
 import { CAPTURE_POOL } from '../run/sandbox.js';
 import { Namespaces } from './namespaces.js';
@@ -12,14 +13,7 @@ export interface OuterNetwork {
   close: () => void;
 }
 
-// Without an address, libc takes IPv4 to be off. The route makes the whole pool local.
-// The line on standard output says that the namespaces exist.
-const SET_UP = `{ "$0" -batch - <<END && echo || kill $$; } &
-link set lo up
-address add ${CAPTURE_POOL.replace(/\d+$/, '32')} dev lo
-route add local ${CAPTURE_POOL} dev lo
-END
-exec "$@"`;
+const SET_UP = inlineFile('./outer-network.sh', import.meta.url);
 
 /** Starts at once, so that it gets ready while the launcher reads the project. */
 export function openOuterNetwork(): OuterNetwork {
@@ -30,7 +24,7 @@ export function openOuterNetwork(): OuterNetwork {
       : 'ip (iproute2) is not installed';
     return { ready: Promise.resolve({ refusal }), close: () => {} };
   }
-  const script = ['/bin/sh', '-c', SET_UP, ip, ...quickestSocketMaker()];
+  const script = ['/bin/sh', '-c', SET_UP, ip, CAPTURE_POOL, ...quickestSocketMaker()];
   const child = spawn(unshare, ['--map-root-user', '--net', '--', ...script], {
     env: {},
     cwd: '/',

@@ -1,6 +1,7 @@
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { relay, type Egress, type RuleEntry } from '@sbx/egress';
+import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
 import { errnoOf, SbxError } from '../errors.js';
 import type { Plan } from '../plan/plan.js';
 import { CapturedPorts } from './capture.js';
@@ -122,9 +123,10 @@ export class Connections {
     if (this.#forwarded.size > 2 * MOST_FORWARDED) {
       return refuse(`over ${MOST_FORWARDED} forwarded connections are open, so more are refused.`);
     }
+    if (isShortOfDescriptors()) return refuse(`forwarded connections are refused: ${SHORT_OF_DESCRIPTORS}.`);
     dial().then(
       (server) => (client.destroyed ? server.destroy() : relay(client, track(server))),
-      () => refuse(whenRefused),
+      () => refuse(isShortOfDescriptors() ? undefined : whenRefused),
     );
   }
 }
@@ -135,4 +137,8 @@ const connectTo = (host: string, port: number): Promise<Socket> =>
       'error',
       reject,
     );
+    // Node takes the descriptor on the next tick.
+    process.nextTick(() => {
+      if (isShortOfDescriptors()) socket.destroy(new Error(SHORT_OF_DESCRIPTORS));
+    });
   });

@@ -2,6 +2,7 @@ import { createSocket, type RemoteInfo, type Socket } from 'node:dgram';
 import { once } from 'node:events';
 import { outcomeOf, refusal } from '../admit/outcome.js';
 import { closeDatagrams } from '../admit/sockets.js';
+import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '../descriptors.js';
 import type { Route } from '../dial/router.js';
 import type { Services } from '../doors.js';
 import { canonicalHost } from '../rules/host.js';
@@ -61,6 +62,7 @@ export class DatagramRelay {
       // A connected socket hears from that one address and port alone.
       outer.connect(target.port, address);
       await once(outer, 'connect');
+      if (isShortOfDescriptors()) throw refusal('limit', SHORT_OF_DESCRIPTORS);
     } catch (error) {
       cut();
       throw error;

@@ -1,5 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import { refusal } from '../admit/outcome.js';
+import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '../descriptors.js';
 
 const STAGGER = 250;
 
@@ -57,7 +59,7 @@ export function raceAddresses(
 
 function openSocket(host: string, port: number): Socket {
   // Keep-alive probes find a dead peer, since a tunnel has no idle limit.
-  return connect({
+  const socket = connect({
     host,
     port,
     allowHalfOpen: true,
@@ -65,6 +67,11 @@ function openSocket(host: string, port: number): Socket {
     keepAlive: true,
     keepAliveInitialDelay: 60_000,
   });
+  // Node takes the descriptor on the next tick.
+  process.nextTick(() => {
+    if (isShortOfDescriptors()) socket.destroy(refusal('limit', SHORT_OF_DESCRIPTORS));
+  });
+  return socket;
 }
 
 function alternateFamilies(addresses: string[]): string[] {
