@@ -9,9 +9,8 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { createRequire, Module } from 'node:module';
 import { join } from 'node:path';
-import { Script } from 'node:vm';
+import { ChunkLoader } from './chunks.js';
 
 // This runs before the rest of sbx is loaded, and so imports none of it.
 
@@ -30,11 +29,7 @@ export function loadStartChunk(): () => void {
   const file = `${folder}/code-${process.version}-${size}-${ctimeMs}`;
   const cachedData = state.startsWith('/') ? readOwnFile(file) : undefined;
 
-  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(chunk, 'utf8')}\n})`;
-  const script = new Script(source, { filename: chunk, cachedData });
-  const require = createRequire(chunk);
-  const module = (require.cache[chunk] = Object.assign(new Module(chunk), { loaded: true }));
-  script.runInThisContext()(module.exports, require, module, chunk, import.meta.dirname);
+  const script = new ChunkLoader(import.meta.dirname).load(chunk, cachedData);
 
   return () => {
     if (cachedData && !script.cachedDataRejected) return;

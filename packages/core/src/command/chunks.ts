@@ -1,0 +1,70 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { createRequire, Module } from 'node:module';
+import { join } from 'node:path';
+import { Script } from 'node:vm';
+
+// This runs before the rest of sbx is loaded, and so imports none of it.
+
+// Late enough to cost a start nothing.
+const READ_AHEAD_MS = 200;
+
+/**
+ * Loads the bundle's chunks. Soon after the start it reads them all into memory, so that an upgrade or removal
+ * of the install cannot take away the code that a run needs later.
+ */
+export class ChunkLoader {
+  readonly #folder: string;
+  readonly #nodeRequire: NodeJS.Require;
+  readonly #sources = new Map<string, Buffer>();
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.#nodeRequire = createRequire(`${folder}/`);
+    setTimeout(() => this.#readAll(), READ_AHEAD_MS).unref();
+  }
+
+  /** Runs a chunk, and enters it in Node's cache of modules. */
+  load(file: string, cachedData?: Buffer): Script {
+    const source = `(function (exports, require, module, __filename, __dirname) {${this.#read(file)}\n})`;
+    const script = new Script(source, { filename: file, cachedData });
+    const module = Object.assign(new Module(file), { loaded: true });
+    this.#nodeRequire.cache[file] = module;
+    try {
+      script.runInThisContext()(module.exports, this.#require, module, file, this.#folder);
+    } catch (error) {
+      delete this.#nodeRequire.cache[file];
+      throw error;
+    }
+    return script;
+  }
+
+  readonly #require = (id: string): unknown => {
+    if (!id.startsWith('./')) return this.#nodeRequire(id);
+    const file = join(this.#folder, id);
+    if (!this.#nodeRequire.cache[file]) this.load(file);
+    return this.#nodeRequire.cache[file]?.exports;
+  };
+
+  #read(file: string): string {
+    try {
+      return (this.#sources.get(file) ?? readFileSync(file)).toString();
+    } catch (error) {
+      const failure = error as NodeJS.ErrnoException;
+      if (failure.code === 'ENOENT') {
+        failure.message = `${file} is gone: sbx was upgraded or removed while it started. Run it again.`;
+      }
+      throw failure;
+    }
+  }
+
+  #readAll(): void {
+    try {
+      for (const name of readdirSync(this.#folder)) {
+        const file = join(this.#folder, name);
+        if (name.endsWith('.cjs') && !this.#nodeRequire.cache[file]) this.#sources.set(file, readFileSync(file));
+      }
+    } catch {
+      // A chunk that was not read is tried again, and reported, when it is needed.
+    }
+  }
+}
