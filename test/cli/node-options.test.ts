@@ -12,7 +12,9 @@ const PROJECT = {
   'node.config.json': '{"nodeOptions":{"require":["./hook.cjs"]}}',
   'empty.cjs': '',
 };
-const presetBins = readdirSync(join(checkout, 'presets')).map((name) => join(checkout, 'presets', name, 'bin.cjs'));
+const presetBins = readdirSync(join(checkout, 'presets')).map((name) =>
+  join(checkout, 'presets', name, 'bin.cjs'),
+);
 const startOf = (bin) => read(bin).replace(/^require.*\n/m, '');
 
 /** Runs a command, and says whether the project's code ran. */
@@ -30,24 +32,33 @@ test('--env-file is an unknown option of every bin, and runs nothing', async () 
   assert.ok((await attempt(me, ['node', 'empty.cjs', ...words])).ranHook, 'Node itself takes the option');
   const link = join(me.home, 'sbx');
   symlinkSync(sbxBin, link);
-  for (const command of [[sbxBin, 'run'], [link, 'run'], [join(checkout, 'scripts/sbx'), 'run'], [presetBins[0]]]) {
+  for (const command of [
+    [sbxBin, 'run'],
+    [link, 'run'],
+    [join(checkout, 'scripts/sbx'), 'run'],
+    [presetBins[0]],
+  ]) {
     const { ranHook, stderr } = await attempt(me, [...command, ...words]);
     assert.equal(ranHook, false, command[0]);
     assert.match(stderr, /unknown option.*--env-file/, command[0]);
   }
 });
 
-test("Node's config file is not loaded, though Node reads its option even after --", needs('node'), async () => {
-  const me = user(PROJECT);
-  const node = join(toolBin('node'), 'node');
-  const option = '--experimental-default-config-file';
-  assert.ok((await attempt(me, [node, '--', 'empty.cjs', option])).ranHook, 'Node itself takes the option');
-  const run = await attempt(me, [sbxBin, 'run', '--', 'echo', option], node);
-  assert.deepEqual([assertRan(run), run.ranHook], [`${option}\n`, false]);
-  const learn = await attempt(me, [sbxBin, 'preset', 'learn', '--', 'echo', option], node);
-  assertRan(learn);
-  assert.deepEqual([learn.stderr.includes(`${option}\n`), learn.ranHook], [true, false]);
-});
+test(
+  "Node's config file is not loaded, though Node reads its option even after --",
+  needs('node'),
+  async () => {
+    const me = user(PROJECT);
+    const node = join(toolBin('node'), 'node');
+    const option = '--experimental-default-config-file';
+    assert.ok((await attempt(me, [node, '--', 'empty.cjs', option])).ranHook, 'Node itself takes the option');
+    const run = await attempt(me, [sbxBin, 'run', '--', 'echo', option], node);
+    assert.deepEqual([assertRan(run), run.ranHook], [`${option}\n`, false]);
+    const learn = await attempt(me, [sbxBin, 'preset', 'learn', '--', 'echo', option], node);
+    assertRan(learn);
+    assert.deepEqual([learn.stderr.includes(`${option}\n`), learn.ranHook], [true, false]);
+  },
+);
 
 test('every preset and a new one start as the sbx bin does', async () => {
   const me = user();

@@ -14,7 +14,8 @@ test('a run goes on to its end after its install is removed', async () => {
   for (const part of ['bin', 'dist']) {
     cpSync(join(checkout, 'packages/cli', part), join(install, part), { recursive: true });
   }
-  const script = 'sleep 0.5; echo ready; read -r _; curl -s https://docs.test/x; echo 2 > a; git commit -qam second';
+  const script =
+    'sleep 0.5; echo ready; read -r _; curl -s https://docs.test/x; echo 2 > a; git commit -qam second';
   const flags = ['--git', 'commit', '--allow', 'GET docs.test/*'];
   const child = lab.spawn([join(install, 'bin/sbx.cjs'), 'run', ...flags, '--', 'sh', '-c', script], {
     cwd: me.project,

@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import { chmodSync, copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertRan, captureForbidden, checkout, openMachine, read, replacing, write } from '../support/machine.js';
+import {
+  assertRan,
+  captureForbidden,
+  checkout,
+  openMachine,
+  read,
+  replacing,
+  write,
+} from '../support/machine.js';
 import { needs, toolBin } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
@@ -96,7 +104,10 @@ test('a bubblewrap that fails after it has reported its child is diagnosed too',
 });
 
 test('each probe fails outside a sandbox', async () => {
-  const me = user({ '../outside': '', '.env': 'x', '.git/HEAD': '', '.vscode/tasks.json': '' }, { SBX_CANARY: '1' });
+  const me = user(
+    { '../outside': '', '.env': 'x', '.git/HEAD': '', '.vscode/tasks.json': '' },
+    { SBX_CANARY: '1' },
+  );
   const probes = read(checkout, 'packages/cli/src/doctor/probes.cjs');
   const result = await lab.run([process.execPath, '-e', probes, 'bwrap'], { cwd: me.project, env: me.env });
   const held = Object.entries(JSON.parse(assertRan(result))).filter(([, value]) => value !== false);

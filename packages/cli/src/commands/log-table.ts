@@ -40,7 +40,7 @@ export function summarise(lines: LogLine[]): string {
     const row = rows.get(key) ?? { line, target, count: 0, sent: 0, received: 0 };
     rows.set(key, row);
     // A connection that only carries judged requests is not counted beside them.
-    if (!line.event && line.reason !== 'some-paths') row.count++;
+    if (!line.event && !line.inspected && line.reason !== 'some-paths') row.count++;
     row.sent += line.sent ?? 0;
     row.received += line.received ?? 0;
   }

@@ -61,7 +61,15 @@ export async function checkProtections(settings: Settings, host: Host): Promise<
 function toCheck(name: string, promise: string, result: boolean | null | undefined): Check {
   if (result) return { name, status: 'ok', detail: promise };
   if (result === null) {
-    return { name, status: 'warn', detail: 'were not checked: the sandbox has no working unshare (util-linux).' };
+    return {
+      name,
+      status: 'warn',
+      detail: 'were not checked: the sandbox has no working unshare (util-linux).',
+    };
   }
-  return { name, status: 'fail', detail: `did not hold: "${promise}". Do not use sbx here; please report this.` };
+  return {
+    name,
+    status: 'fail',
+    detail: `did not hold: "${promise}". Do not use sbx here; please report this.`,
+  };
 }

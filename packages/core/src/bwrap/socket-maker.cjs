@@ -2,7 +2,8 @@
 const net = require('node:net');
 
 const openers = {
-  listen: (host, port, done) => net.createServer().listen({ host, port, backlog: 4096, ipv6Only: true }, done),
+  listen: (host, port, done) =>
+    net.createServer().listen({ host, port, backlog: 4096, ipv6Only: true }, done),
   connect: (host, port, done) => new net.Socket({ allowHalfOpen: true }).pause().connect(port, host, done),
   bind: (host, port, done) =>
     require('node:dgram')

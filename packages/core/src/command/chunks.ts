@@ -61,7 +61,9 @@ export class ChunkLoader {
     try {
       for (const name of readdirSync(this.#folder)) {
         const file = join(this.#folder, name);
-        if (name.endsWith('.cjs') && !this.#nodeRequire.cache[file]) this.#sources.set(file, readFileSync(file));
+        if (name.endsWith('.cjs') && !this.#nodeRequire.cache[file]) {
+          this.#sources.set(file, readFileSync(file));
+        }
       }
     } catch {
       // A chunk that was not read is tried again, and reported, when it is needed.

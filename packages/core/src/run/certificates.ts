@@ -1,17 +1,11 @@
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { SYSTEM_BUNDLES } from '#egress/certificates/system-bundles.js';
 import { readText, stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { INSIDE, type Plan } from '../plan/plan.js';
 import { insideFolder } from './inside-files.js';
-
-const SYSTEM_BUNDLES = [
-  '/etc/ssl/certs/ca-certificates.crt',
-  '/etc/pki/tls/certs/ca-bundle.crt',
-  '/etc/ssl/ca-bundle.pem',
-  '/etc/ssl/cert.pem',
-];
 
 // Only certificates are taken, so a private key in the same file stays outside.
 const certificatesIn = (text = ''): string[] =>

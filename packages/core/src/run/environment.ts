@@ -1,3 +1,4 @@
+import { parseRule } from '@sbx/egress';
 import type { Prepared } from '../plan/build.js';
 import type { Keys } from './keys.js';
 
@@ -5,7 +6,7 @@ import type { Keys } from './keys.js';
 export function needsOwnRoots({ request: { host, policy } }: Prepared, keys: Keys): boolean {
   const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = host.environment;
   const { allow, deny, exclude } = policy.network;
-  const hasPathRule = [...allow, ...deny, ...exclude].some(({ rule }) => /[ /]/.test(rule));
+  const hasPathRule = [...allow, ...deny, ...exclude].some(({ rule }) => parseRule(rule).path !== undefined);
   return Boolean(NODE_EXTRA_CA_CERTS || SSL_CERT_FILE) || keys.secrets.length > 0 || hasPathRule;
 }
 

@@ -11,6 +11,7 @@ export interface Outcome {
   entry?: RuleEntry;
   address?: string;
   detail?: string;
+  inspected?: true;
   /** The HTTP status, where the reason alone does not give it. */
   status?: number;
 }
@@ -48,7 +49,8 @@ export function abandoned(verdict: Outcome): Outcome {
   return { ...verdict, detail: 'the client left before the server answered' };
 }
 
-export function toDecision(subject: Subject, { action, reason, entry, address, detail }: Outcome): Decision {
+export function toDecision(subject: Subject, outcome: Outcome): Decision {
+  const { action, reason, entry, address, detail, inspected } = outcome;
   const { protocol, host, port, method, path } = subject;
   const decision: Decision = {
     time: Date.now(),
@@ -65,5 +67,6 @@ export function toDecision(subject: Subject, { action, reason, entry, address, d
   if (method) decision.method = method;
   if (path) decision.path = printable(path, 512);
   if (detail) decision.detail = printable(detail);
+  if (inspected) decision.inspected = true;
   return decision;
 }

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { connect, createSecureContext, rootCertificates } from 'node:tls';
+import { SYSTEM_BUNDLES } from '../certificates/system-bundles.js';
 import type { Environment } from '../options.js';
 import { isAddress } from '../rules/address.js';
 import type { Owner } from './race.js';
@@ -11,12 +12,6 @@ export type Verifier = (
   options: { owner: Owner; timeLimit: number },
 ) => Promise<Socket>;
 
-// A company's CA is often here and nowhere else. A client would trust it, so its stand-in must too.
-const SYSTEM_BUNDLES = [
-  '/etc/ssl/certs/ca-certificates.crt',
-  '/etc/pki/tls/certs/ca-bundle.crt',
-  '/etc/ssl/cert.pem',
-];
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 /** Makes the function that starts TLS to a server, trusting Node's roots, the system's and the host's extras. */
@@ -54,6 +49,7 @@ export async function createVerifier(environment: Environment): Promise<Verifier
 }
 
 async function trustedCertificates({ NODE_EXTRA_CA_CERTS, SSL_CERT_FILE }: Environment): Promise<string[]> {
+  // A company's CA is often only in the system's bundle. A client would trust it, so the proxy must too.
   const files = [NODE_EXTRA_CA_CERTS, ...(SSL_CERT_FILE ? [SSL_CERT_FILE] : SYSTEM_BUNDLES)];
   const bundles = await Promise.all(
     files.map((file) => (file ? readFile(file, 'latin1').catch(() => '') : '')),

@@ -63,4 +63,6 @@ export interface Decision {
   method?: string;
   path?: string;
   detail?: string;
+  /** Marks a connection whose requests each get a decision of their own. */
+  inspected?: true;
 }

@@ -78,7 +78,7 @@ async function preparePassage({ gate, router }: Services, client: Duplex, route:
 /** The result reads the tunnel as HTTP, behind TLS or not, and judges each request. */
 function prepareInspection({ gate, router, http }: Services, client: Duplex, route: Route) {
   watch(gate, client, route.target, () => router.review(route));
-  gate.record(route.target, route.verdict);
+  gate.record(route.target, { ...route.verdict, inspected: true });
   return async () => {
     const [server, opening] = await Promise.all([http(), readOpening(gate, client, route.target)]);
     if (opening) await server.serveTunnel(client, route, opening.tls);
