@@ -134,7 +134,11 @@ test('a hidden folder or file is hidden again when the host replaces it, however
 });
 
 test('the run ends if a replaced secret cannot be hidden again', async () => {
-  const me = user(canaries(['.env']), {}, replacing({ '/usr/bin/mount': '/bin/false' }));
+  const me = user(
+    canaries(['.env']),
+    {},
+    replacing({ '/usr/bin/mount': '/bin/false', '/usr/bin/perl': '/etc/passwd' }),
+  );
   const session = await me.session();
   await me.host('echo canary > new; mv new .env');
   const result = await session.ended;
@@ -143,10 +147,10 @@ test('the run ends if a replaced secret cannot be hidden again', async () => {
 });
 
 test('a folder of thousands is one mask; thousands of masks are refused by pattern', async () => {
-  const me = user(canaries(Array.from({ length: 1500 }, (_, index) => `dumps/${index}.sql`)));
+  const me = user(canaries(Array.from({ length: 5001 }, (_, index) => `dumps/${index}.sql`)));
   const refused = await me.inside('true', ['--hide', '*.sql']);
   assertRan(refused, 125);
-  assert.match(refused.stderr, /1500 paths would be hidden, over the limit of 1000.*\*\.sql/);
+  assert.match(refused.stderr, /5001 paths would be hidden or read-only, over the limit of 5000.*\*\.sql/);
   assert.deepEqual(await readable(me, ['--hide', 'dumps']), []);
 });
 

@@ -3,6 +3,7 @@ import { SbxError } from '../errors.js';
 import { mountsInHome } from '../home/mount-points.js';
 import type { Host } from '../host/host.js';
 import { nearestAbove } from '../plan/arrange.js';
+import { MOST_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../plan/limits.js';
 import type { Mount, Plan } from '../plan/plan.js';
 import { scrubbedName } from '../run/inside-files.js';
 import type { Bubblewrap } from './program.js';
@@ -21,8 +22,10 @@ export function isolationArguments(bubblewrap: Bubblewrap, host: Host): string[]
   ];
 }
 
-/** The file system of a plan, built up from an empty root. */
-export function mountArguments(plan: Plan, bubblewrap: Bubblewrap): string[] {
+/** The file system of a plan, built up from an empty root. With `late`, those mounts and the pins are left out. */
+export function mountArguments(plan: Plan, bubblewrap: Bubblewrap, late?: Set<Mount>): string[] {
+  const mounts = plan.mounts.filter((mount) => !late?.has(mount));
+  refuseTooManyProtections(mounts, MOST_SINGLE_PROTECTIONS);
   const tmpfs = (path: string, bytes?: number): string[] => [
     ...(bytes && bubblewrap.supports('--size') ? ['--size', String(bytes)] : []),
     ...(bytes && path !== '/run' && bubblewrap.supports('--perms') ? ['--perms', '1777'] : []),
@@ -32,7 +35,7 @@ export function mountArguments(plan: Plan, bubblewrap: Bubblewrap): string[] {
   const inHome = new Set(mountsInHome(plan.mounts));
   const byPath = new Map(plan.mounts.map((mount) => [mount.path, mount]));
   const pinsUnder = (mount: Mount): string[] =>
-    plan.pinned.filter((folder) => nearestAbove(folder, byPath) === mount);
+    late ? [] : plan.pinned.filter((folder) => nearestAbove(folder, byPath) === mount);
 
   const argumentsOf = (mount: Mount): string[] => {
     const { path, from = path } = mount;
@@ -56,10 +59,10 @@ export function mountArguments(plan: Plan, bubblewrap: Bubblewrap): string[] {
         return inHome.has(mount) ? [] : ['--symlink', from, path];
     }
   };
-  const hiddenFolders = plan.mounts.filter(({ kind }) => kind === 'hidden-folder').map(({ path }) => path);
+  const hiddenFolders = mounts.filter(({ kind }) => kind === 'hidden-folder').map(({ path }) => path);
   const all = [
     ...['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', SHARED_MEMORY_BYTES)],
-    ...plan.mounts.flatMap(argumentsOf),
+    ...mounts.flatMap(argumentsOf),
     ...[...hiddenFolders, '/dev'].flatMap((path) => ['--remount-ro', path]),
   ];
   if (all.length <= MOST_ARGUMENTS) return all;

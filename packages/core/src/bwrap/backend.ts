@@ -2,16 +2,25 @@ import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { attempt } from '../host/files.js';
 import { commandUnder, processStatus } from '../host/processes.js';
-import { writableFolders } from '../plan/plan.js';
+import { MOST_PROTECTIONS, refuseTooManyProtections } from '../plan/limits.js';
+import { isProtection, writableFolders } from '../plan/plan.js';
 import type { Launch, Sandbox } from '../run/sandbox.js';
+import { sharePause } from '../run/shared-pause.js';
 import { diagnose } from './diagnose.js';
-import { lapsedMounts, mountAgain, verifyMounts } from './mounts.js';
+import { Guards } from './guards.js';
+import type { MountTable } from './mount-table.js';
+import { verifyMounts } from './mounts.js';
 import { Namespaces } from './namespaces.js';
 import { sandboxNetwork } from './network.js';
 import type { OuterNetwork } from './outer-network.js';
 import { findBubblewrap } from './program.js';
+import { renewMounts } from './renew.js';
 import { SocketMaker } from './socket-maker.js';
 import { spawnBubblewrap, type Spawned } from './spawn.js';
+import { stopProcesses } from './stop-processes.js';
+
+/** Up to this many mounts and pins, bubblewrap is quicker than a second program. */
+const FEW_MOUNTS = 40;
 
 /** Sets a sandbox up with bubblewrap, in the outer network if the system allowed one. */
 export async function startBubblewrap(
@@ -22,7 +31,13 @@ export async function startBubblewrap(
   const bubblewrap = findBubblewrap(host, writableFolders(plan));
   const made = (await outerNetwork?.ready) ?? { refusal: 'it needs Linux' };
   const outer = 'namespaces' in made ? made : undefined;
-  const spawned = spawnBubblewrap(launch, bubblewrap, outer?.namespaces);
+  refuseTooManyProtections(plan.mounts, MOST_PROTECTIONS);
+  const hasMany = plan.mounts.filter(isProtection).length + plan.pinned.length > FEW_MOUNTS;
+  const late =
+    outer && hasMany
+      ? await (await import('./late-mounts.js')).planLateMounts(plan, outer.namespaces)
+      : undefined;
+  const spawned = spawnBubblewrap(launch, bubblewrap, outer?.namespaces, late?.mounts);
   const { child, gate, hold } = spawned;
   const ended = new Promise<number>((resolve) => {
     child.on('error', () => resolve(125));
@@ -44,6 +59,9 @@ export async function startBubblewrap(
   let command: number | undefined;
   const commandPid = (): number | undefined => (command ??= commandUnder(init));
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  const { pause, isPaused } = sharePause(() => stopProcesses(init));
+  let firstTable: MountTable = new Map();
+  let guards: Guards | undefined;
   return {
     stdout: child.stdout ?? undefined,
     stderr: spawned.commandStderr,
@@ -53,7 +71,8 @@ export async function startBubblewrap(
     async ready() {
       network.rest();
       await orFail(isReady);
-      verifyMounts(plan, init);
+      await late?.make(init);
+      firstTable = verifyMounts(plan, init);
       const { limits } = plan.policy;
       if (limits.memoryBytes === undefined && limits.pids === undefined) return;
       const { limitProcesses } = await import('./cgroups.js');
@@ -65,13 +84,26 @@ export async function startBubblewrap(
       const target = launch.sharesTerminal ? commandPid() : -init;
       if (target && isRunning()) attempt(() => process.kill(target, name));
     },
-    kill: () => void child.kill('SIGKILL'),
-    isSuspended: () => processStatus(commandPid() ?? 0)?.state === 'T',
-    lapsedMounts: () => lapsedMounts(plan, init),
-    mountAgain: (mount) =>
-      namespaces
-        ? mountAgain(mount, plan, init, namespaces)
-        : Promise.reject(new Error('its namespaces are closed to sbx')),
+    kill() {
+      // The first process is tied to its parent's life only once it has made its mounts.
+      if (isRunning() && processStatus(init)?.parent === child.pid) {
+        attempt(() => process.kill(init, 'SIGKILL'));
+      }
+      child.kill('SIGKILL');
+    },
+    pause,
+    isPaused,
+    isSuspended: () => !isPaused() && processStatus(commandPid() ?? 0)?.state === 'T',
+    async lapsedMounts() {
+      guards ??= new Guards(plan, init, firstTable);
+      return guards.findLapsed();
+    },
+    async mountAgain(mounts) {
+      const failures = await renewMounts(mounts, { plan, init, namespaces, pause });
+      guards?.noteMounts();
+      return failures;
+    },
+    guardedPaths: () => guards?.paths,
     exited: ended.then(async (status) => {
       gate.destroy();
       await allGone(init);

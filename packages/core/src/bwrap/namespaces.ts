@@ -35,15 +35,22 @@ export class Namespaces {
     ];
   }
 
+  async run(command: string[], mountsOf?: number): Promise<void> {
+    await this.outputOf(command, '', mountsOf);
+  }
+
   /** Not with execa: loading it makes piped standard streams non-blocking, and the command shares those. */
-  run(command: string[], mountsOf?: number): Promise<void> {
+  outputOf(command: string[], input: string, mountsOf?: number): Promise<string> {
     const [program, args] = this.enter(command, mountsOf);
     // mount would otherwise read its table from the sandbox's /run.
-    const options = { env: { LIBMOUNT_UTAB: '/dev/null' }, cwd: '/', timeout: 5000 };
+    const options = { env: { LIBMOUNT_UTAB: '/dev/null' }, cwd: '/', timeout: 30_000 };
     return new Promise((resolve, reject) => {
-      execFile(program, args, options, (error, _stdout, stderr) =>
-        error ? reject(new Error(printable(stderr.split('\n')[0] || `status ${error.code}`))) : resolve(),
+      const child = execFile(program, args, options, (error, stdout, stderr) =>
+        error
+          ? reject(new Error(printable(stderr.split('\n')[0] || `status ${error.code}`)))
+          : resolve(stdout),
       );
+      child.stdin?.on('error', () => {}).end(input);
     });
   }
 

@@ -3,6 +3,7 @@ import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { attempt, listFolder } from '../host/files.js';
 import { findSystemProgram, optionsOf } from '../host/programs.js';
+import type { Mount } from '../plan/plan.js';
 import type { Launch } from '../run/sandbox.js';
 import { quoted } from '../text/printable.js';
 import { isolationArguments, mountArguments } from './arguments.js';
@@ -33,6 +34,7 @@ export function spawnBubblewrap(
   launch: Launch,
   bubblewrap: Bubblewrap,
   outer: Namespaces | undefined,
+  late?: Set<Mount>,
 ): Spawned {
   const { plan, variables, captureOutput } = launch;
   const options = [
@@ -42,7 +44,7 @@ export function spawnBubblewrap(
       : ['--unshare-net', '--file', String(HOLD), '/etc/hostname', '--unsetenv', 'NODE_CHANNEL_FD']),
     // With no terminal to lose, a session of its own keeps the sandbox's signals to itself.
     ...(launch.sharesTerminal ? [] : ['--new-session']),
-    ...mountArguments(plan, bubblewrap),
+    ...mountArguments(plan, bubblewrap, late),
     ...['--remount-ro', '/', '--chdir', plan.cwd, '--seccomp', String(FILTER), '--info-fd', String(INFO)],
     // Values travel over a descriptor, so that neither ps nor /proc/1/environ shows them.
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),

@@ -1,16 +1,20 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
+import { MOST_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../plan/limits.js';
 import { writableFolders } from '../plan/plan.js';
 import { insideFolder } from '../run/inside-files.js';
 import type { Launch, Progress, Sandbox } from '../run/sandbox.js';
+import { sharePause } from '../run/shared-pause.js';
 import { confinementArguments } from './arguments.js';
-import { bindsOf, verifyBinds, watchMountPoints } from './binds.js';
+import { bindsOf, verifyBinds } from './binds.js';
 import { bridgeProgram, type Survey } from './bridge.js';
 import { Command } from './command.js';
 import { BRIDGE_FILE, Container } from './container.js';
 import { findClient, reachEngine, type Engine } from './engine.js';
 import { agentImageName, buildAgentImage, imageId, pullImage } from './image.js';
+import { watchMountPoints, type MountPointWatch } from './mount-points.js';
+import { pauseContainer } from './pause.js';
 import type { ImageMount } from './programs.js';
 import { writeStricterProfile } from './seccomp.js';
 
@@ -18,6 +22,7 @@ import { writeStricterProfile } from './seccomp.js';
 export async function startContainer(launch: Launch, root: ImageMount, progress: Progress): Promise<Sandbox> {
   const { plan, host } = launch;
   const { from: base, agent } = root;
+  refuseTooManyProtections(plan.mounts, MOST_SINGLE_PROTECTIONS);
   const binds = bindsOf(plan);
   const client = findClient(root.engine, host, writableFolders(plan));
   const [engine, presentId] = await Promise.all([reachEngine(client), imageId(client, base)]);
@@ -28,12 +33,15 @@ export async function startContainer(launch: Launch, root: ImageMount, progress:
   const baseId = presentId ?? (await pullImage(client, base, progress));
   writeFileSync(join(insideFolder(plan), BRIDGE_FILE), bridgeProgram());
 
+  let latest: MountPointWatch | undefined;
   const open = async (image: string) => {
-    const lapsedMounts = watchMountPoints(plan);
+    latest?.close();
+    const points = watchMountPoints(plan);
+    latest = points;
     const container = new Container(engine, image, plan.id, confinement);
     const paths = binds.map(({ path }) => path);
     const survey = await container.greet<Survey>({ ask: 'survey', paths, program: agent?.command });
-    return { container, survey, lapsedMounts };
+    return { container, survey, points };
   };
   const openWithAgent = async (): ReturnType<typeof open> => {
     if (!agent) return open(base);
@@ -46,8 +54,13 @@ export async function startContainer(launch: Launch, root: ImageMount, progress:
     await buildAgentImage(engine, { name, base, agent, platform: plain.survey }, launch, progress);
     return open(name);
   };
-  const { container, survey, lapsedMounts } = await openWithAgent();
-  return sandboxIn(container, launch, lapsedMounts, () => verifyBinds(binds, survey, lapsedMounts()));
+  try {
+    const { container, survey, points } = await openWithAgent();
+    return sandboxIn(container, launch, points, () => verifyBinds(binds, survey, points.findLapsed()));
+  } catch (error) {
+    latest?.close();
+    throw error;
+  }
 }
 
 function filterArguments(engine: Engine, { plan }: Launch, progress: Progress): string[] {
@@ -62,7 +75,7 @@ function filterArguments(engine: Engine, { plan }: Launch, progress: Progress): 
 function sandboxIn(
   container: Container,
   launch: Launch,
-  lapsedMounts: Sandbox['lapsedMounts'],
+  points: MountPointWatch,
   verify: () => void,
 ): Sandbox {
   const command = new Command(launch, container);
@@ -97,9 +110,17 @@ function sandboxIn(
     },
     // The command stops sbx's job by itself, since the terminal must change hands first.
     isSuspended: () => false,
-    lapsedMounts,
-    mountAgain: () =>
-      Promise.reject(new Error(`${container.engine.name} cannot add a mount to a running container`)),
-    exited: container.ended.then(() => command.finish(wasKilled)),
+    ...sharePause(() => pauseContainer(container)),
+    lapsedMounts: async () => points.findLapsed(),
+    mountAgain: async (mounts) =>
+      mounts.map(({ path }) => ({
+        path,
+        reason: `${container.engine.name} cannot add a mount to a running container`,
+      })),
+    guardedPaths: () => undefined,
+    exited: container.ended.then(() => {
+      points.close();
+      return command.finish(wasKilled);
+    }),
   };
 }

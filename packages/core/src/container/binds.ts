@@ -2,10 +2,10 @@ import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { SbxError } from '../errors.js';
 import { mountsInHome } from '../home/mount-points.js';
-import { attempt, lstat, stat } from '../host/files.js';
+import { attempt, stat } from '../host/files.js';
 import { ancestors, isWithinAny, realPath } from '../host/paths.js';
 import { nearestAbove } from '../plan/arrange.js';
-import { INSIDE, isProtection, type Mount, type Plan } from '../plan/plan.js';
+import { INSIDE, type Mount, type Plan } from '../plan/plan.js';
 import { insideFolder, scrubbedName } from '../run/inside-files.js';
 import { quoted } from '../text/printable.js';
 import type { Survey } from './bridge.js';
@@ -20,7 +20,7 @@ export interface Bind {
 const byPathOf = (plan: Plan): Map<string, Mount> => new Map(plan.mounts.map((mount) => [mount.path, mount]));
 
 /** Where the host keeps what a mount shows at a path below it. */
-const behind = (above: Mount, path: string): string =>
+export const behind = (above: Mount, path: string): string =>
   join(above.from ?? above.path, relative(above.path, path));
 
 /** Turns a plan's mounts and pinned folders into binds, and makes the empty folders that masks show. */
@@ -80,39 +80,11 @@ function makePlace(place: string, source: string): void {
   if (!isFolder) writeFileSync(place, '');
 }
 
-const inodeOf = (path: string): string | undefined =>
+export const inodeOf = (path: string): string | undefined =>
   attempt(() => String(lstatSync(path, { bigint: true }).ino));
 
-/** With the time of birth, since a new file may get an old one's inode. */
-function identityOf(path: string): string | undefined {
-  const stats = lstat(path);
-  return stats && `${stats.dev} ${inodeOf(path)} ${stats.birthtimeMs}`;
-}
-
-const changed = (path: string): SbxError =>
+export const changed = (path: string): SbxError =>
   new SbxError('setup-failed', `${quoted(path)} changed while the sandbox was being set up. Try again.`);
-
-/**
- * Notes which of the host's files the mounts cover. Returns a function that lists the protections whose file has
- * been replaced since. It looks only at the host, where nothing in the container can mislead it.
- */
-export function watchMountPoints(plan: Plan): () => Mount[] {
-  const byPath = byPathOf(plan);
-  const covered = plan.mounts.flatMap((mount) => {
-    const above = nearestAbove(mount.path, byPath);
-    const isOnHost = above && above.path !== '/' && (above.kind === 'writable' || above.kind === 'read-only');
-    if (!isOnHost || mount.kind === 'link') return [];
-    const place = behind(above, mount.path);
-    // An engine would make a missing mount point, as root.
-    const identity = identityOf(place);
-    if (!identity) throw changed(mount.path);
-    return isProtection(mount) ? [{ mount, place, identity }] : [];
-  });
-  return () =>
-    covered
-      .filter(({ place, identity }) => (identityOf(place) ?? identity) !== identity)
-      .map(({ mount }) => mount);
-}
 
 /** Checks the container before anything runs in it. Another sandbox could have swapped a path for a link. */
 export function verifyBinds(binds: Bind[], { inodes, mountTable }: Survey, lapsed: Mount[]): void {

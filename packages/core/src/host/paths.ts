@@ -35,18 +35,18 @@ export interface Link {
 
 const MOST_LINKS = 40;
 
-/** The real path and every link on the way to it, or undefined if the path leads nowhere. */
-export function traceLinks(path: string): { real: string; links: Link[] } | undefined {
+/** The real path and every link on the way to it, or undefined if the path leads nowhere. All are below `root`. */
+export function traceLinks(path: string, root = ''): { real: string; links: Link[] } | undefined {
   const links: Link[] = [];
   const remaining = path.split('/');
   let real = '/';
   for (let part = remaining.shift(); part !== undefined; part = remaining.shift()) {
     if (part === '') continue;
     const next = join(real, part);
-    const stats = lstat(next);
+    const stats = lstat(root + next);
     if (!stats || links.length > MOST_LINKS) return undefined;
     if (stats.isSymbolicLink()) {
-      const target = readlinkSync(next);
+      const target = readlinkSync(root + next);
       links.push({ path: next, target });
       remaining.unshift(...target.split('/'));
       if (target.startsWith('/')) real = '/';

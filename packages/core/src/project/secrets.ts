@@ -10,9 +10,6 @@ import { isSecretFolder, secretFilePattern } from './secret-names.js';
 import { trackedAndUnmodified } from './tracked.js';
 import { filesUnder, type Entry, type ProjectTree } from './tree.js';
 
-/** Past this, bubblewrap takes seconds to start: its cost grows with the square of the mounts. */
-const MOST_MASKS = 1000;
-
 interface Match {
   path: string;
   pattern: string;
@@ -61,7 +58,6 @@ export async function hideSecrets(
       }));
     return [{ ...mask, kind: isFolder ? 'hidden-folder' : 'hidden-file' }, ...exceptions];
   });
-  refuseTooMany(mounts);
   return { mounts, warnings: [...trackedWarning(skipped, root), ...unmatchedWarnings(search.hide, matches)] };
 }
 
@@ -98,18 +94,6 @@ function classify(entry: Entry, root: string, hide: Glob[]): Match | undefined {
     isSecretFolder(entry.name, path) ? `${entry.name}/` : undefined;
   const pattern = isFolder ? folderPattern() : secretFilePattern(entry.name, path);
   return pattern ? { path, pattern, source: 'sbx', isDefault: true } : undefined;
-}
-
-function refuseTooMany(mounts: Mount[]): void {
-  if (mounts.length <= MOST_MASKS) return;
-  const counts = new Map<string, number>();
-  for (const { reason } of mounts) counts.set(reason, (counts.get(reason) ?? 0) + 1);
-  const [reason, count] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [];
-  throw new SbxError(
-    'setup-failed',
-    `${mounts.length} paths would be hidden, over the limit of ${MOST_MASKS}. Each of ${count} ${printable(reason ?? '')}. ` +
-      'Hide their folder whole with --hide FOLDER, or show them with --reveal.',
-  );
 }
 
 function trackedWarning(files: string[], root: string): string[] {

@@ -27,6 +27,24 @@ export interface Capture {
   route(range: string): Promise<void>;
 }
 
+/** A hold on all of a sandbox's processes. */
+export interface Pause {
+  /** Whether all are still stopped. A timer that was set inside, or the shell's `fg`, can continue a process. */
+  isHeld: () => Promise<boolean>;
+  resume: () => Promise<void>;
+}
+
+/** Protected paths, each of which this process reaches by putting `root` before it. */
+export interface GuardedPaths {
+  root: string;
+  paths: string[];
+}
+
+export interface MountFailure {
+  path: string;
+  reason: string;
+}
+
 /** A sandbox whose command waits until `release`. */
 export interface Sandbox {
   stdout?: Readable;
@@ -41,10 +59,16 @@ export interface Sandbox {
   release(): void;
   signal(name: NodeJS.Signals): void;
   kill(): void;
-  /** Whether the command has stopped itself, as agents do on Ctrl-Z. */
+  /** Whether the command has stopped itself, as agents do on Ctrl-Z. A pause does not count. */
   isSuspended(): boolean;
-  lapsedMounts(): Mount[];
-  mountAgain(mount: Mount): Promise<void>;
+  /** Resolves once every process inside has stopped. They continue when each caller has resumed. */
+  pause(): Promise<Pause>;
+  isPaused(): boolean;
+  /** Protections that no longer hold, each at the path where it is needed now. */
+  lapsedMounts(): Promise<Mount[]>;
+  mountAgain(mounts: Mount[]): Promise<MountFailure[]>;
+  /** Only a change at or above these paths can make a protection lapse. Undefined if the back end must be polled. */
+  guardedPaths(): GuardedPaths | undefined;
   /** The exit status, once no process is left inside. */
   exited: Promise<number>;
 }

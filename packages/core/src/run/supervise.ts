@@ -14,6 +14,7 @@ export interface Controls {
   /** Sends the signal, and kills everything inside if the command outlasts the grace period. */
   stop: (name: NodeJS.Signals) => void;
   isSuspended: () => boolean;
+  pause: Sandbox['pause'];
 }
 
 export interface Ending {
@@ -40,7 +41,7 @@ export async function supervise(
   let imposed: Ending | undefined;
   const stop = (name: NodeJS.Signals): void => {
     sandbox.signal(name);
-    sandbox.signal('SIGCONT');
+    if (!sandbox.isPaused()) sandbox.signal('SIGCONT');
     timers.push(setTimeout(() => sandbox.kill(), GRACE_MS).unref());
   };
   const onLost = (failure: SbxError): void => {
@@ -56,6 +57,7 @@ export async function supervise(
     stop,
     signal: (name) => sandbox.signal(name),
     isSuspended: () => sandbox.isSuspended(),
+    pause: () => sandbox.pause(),
   });
   sandbox.release();
   if (plan.policy.timeoutMs) timers.push(setTimeout(timeOut, plan.policy.timeoutMs));

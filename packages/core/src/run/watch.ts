@@ -1,56 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SbxError } from '../errors.js';
 import { isProtection, type Mount, type Plan } from '../plan/plan.js';
 import { quoted } from '../text/printable.js';
-import { writeScrubbed } from './inside-files.js';
-import type { Sandbox } from './sandbox.js';
+import { watchForChange } from './folder-watch.js';
+import type { Pause, Sandbox } from './sandbox.js';
 
-const WATCH_EVERY_MS = 100;
+const POLL_EVERY_MS = 100;
+const CHORES_EVERY_MS = 250;
+/** After this many polls that find nothing, the kernel is asked to report changes instead. */
+const QUIET_POLLS = 5;
+/** With the wait for a poll and the time that pausing takes, this keeps a file open for under a second. */
+const PAUSE_AFTER_MS = 300;
+/** An editor may move a file again while it is being protected, so one failure proves nothing. */
+const MOST_ATTEMPTS = 3;
 
 export interface Watch {
   plan: Plan;
   sandbox: Sandbox;
-  /** Work for each round, such as keeping logins in step. */
+  /** Work to do a few times a second, such as keeping logins in step. */
   chores: (() => void)[];
   onLost: (error: SbxError) => void;
 }
 
 /** Protects again what the host replaces during a run, as editors do on save. Returns a function that stops it. */
 export function watch({ plan, sandbox, chores, onLost }: Watch): () => void {
-  const hasProtections = plan.mounts.some(isProtection);
-  let isBusy = false;
-  let isStopped = false;
-  const renew = async (mount: Mount): Promise<void> => {
-    try {
-      if (mount.kind === 'scrubbed') writeScrubbed(plan, mount);
-      await sandbox.mountAgain(mount);
-    } catch (error) {
-      // An editor may have moved the file again, in which case the next round sees to it.
-      if (isStopped || !sandbox.lapsedMounts().includes(mount)) return;
-      await sandbox.mountAgain(mount).catch(() => {
-        const problem = `${quoted(mount.path)} was replaced and could not be protected again (${messageOf(error)})`;
-        if (!isStopped) {
-          onLost(new SbxError('protection-lost', `${problem}, so the run was ended. Start it again.`));
-        }
-      });
-    }
+  const stopped = new AbortController();
+  const lose = (error: unknown): void => {
+    if (stopped.signal.aborted) return;
+    onLost(new SbxError('protection-lost', `${messageOf(error)}, so the run was ended. Start it again.`));
   };
-  const timer = setInterval(() => {
-    for (const chore of chores) chore();
-    const lapsed = hasProtections && !isBusy ? sandbox.lapsedMounts() : [];
-    if (lapsed.length === 0) return;
-    isBusy = true;
-    void renewInOrder(lapsed, renew).then(() => (isBusy = false));
-  }, WATCH_EVERY_MS);
+  const start = (): void => {
+    if (plan.mounts.some(isProtection)) keepProtected(sandbox, stopped.signal, lose).catch(lose);
+  };
+  const startTimer = setTimeout(start, POLL_EVERY_MS);
+  const choreTimer = setInterval(() => chores.forEach((chore) => chore()), CHORES_EVERY_MS);
   return () => {
-    isStopped = true;
-    clearInterval(timer);
+    stopped.abort();
+    clearTimeout(startTimer);
+    clearInterval(choreTimer);
   };
 }
 
-/** A folder goes before what is in it. Paths of one depth go together. */
-async function renewInOrder(mounts: Mount[], renew: (mount: Mount) => Promise<void>): Promise<void> {
-  const depthOf = ({ path }: Mount): number => path.split('/').length;
-  for (const depth of new Set(mounts.map(depthOf))) {
-    await Promise.all(mounts.filter((mount) => depthOf(mount) === depth).map(renew));
+/** Polls while the host is changing things, and otherwise sleeps until the kernel reports a change. */
+async function keepProtected(
+  sandbox: Sandbox,
+  signal: AbortSignal,
+  lose: (error: unknown) => void,
+): Promise<void> {
+  for (let quietPolls = 0; !signal.aborted; quietPolls++) {
+    const guarded = quietPolls === QUIET_POLLS ? sandbox.guardedPaths() : undefined;
+    // Listening starts before the look, so that no change falls between the two.
+    const listening = guarded && watchForChange(guarded, signal);
+    try {
+      const lapsed = await sandbox.lapsedMounts();
+      if (lapsed.length > 0) await renewOrPause(sandbox, lapsed, lose);
+      const isListening = listening && sandbox.guardedPaths()?.paths.length === guarded.paths.length;
+      if (lapsed.length > 0 || listening) quietPolls = 0;
+      if (lapsed.length === 0 && isListening) await listening.changed;
+      else await sleep(POLL_EVERY_MS, undefined, { signal });
+    } finally {
+      listening?.stop();
+    }
+  }
+}
+
+/** If renewing is slow, the sandbox waits for it. If it fails, the sandbox stays paused until it is ended. */
+async function renewOrPause(
+  sandbox: Sandbox,
+  lapsed: Mount[],
+  lose: (error: unknown) => void,
+): Promise<void> {
+  let pausing: Promise<Pause | void> | undefined;
+  const timer = setTimeout(() => {
+    pausing = sandbox.pause().catch((error: unknown) => {
+      lose(`replaced files could not be protected in time, nor the sandbox paused (${messageOf(error)})`);
+    });
+  }, PAUSE_AFTER_MS);
+  try {
+    await renew(sandbox, lapsed);
+  } finally {
+    clearTimeout(timer);
+  }
+  const pause = await pausing;
+  if (pause) await pause.resume();
+}
+
+async function renew(sandbox: Sandbox, lapsed: Mount[]): Promise<void> {
+  let failed = new Map<string, number>();
+  for (let remaining = lapsed; remaining.length > 0;) {
+    const failures = await sandbox.mountAgain(remaining);
+    if (failures.length === 0) return;
+    remaining = await sandbox.lapsedMounts();
+    const open = new Set(remaining.map(({ path }) => path));
+    const earlier = failed;
+    failed = new Map();
+    for (const { path, reason } of failures.filter((failure) => open.has(failure.path))) {
+      const attempts = (earlier.get(path) ?? 0) + 1;
+      if (attempts === MOST_ATTEMPTS) {
+        throw new Error(`${quoted(path)} was replaced and could not be protected again (${reason})`);
+      }
+      failed.set(path, attempts);
+    }
   }
 }
