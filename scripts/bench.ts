@@ -1,6 +1,7 @@
 // Measures sbx beside its peers, in the lab. `npm run bench -- start` runs one of PARTS.
 import { cpus } from 'node:os';
 import { createLab } from '@sbx/testkit';
+import { measureApply } from './bench/apply.js';
 import { measureContainers } from './bench/containers.js';
 import { measureGrowth } from './bench/growth.js';
 import { measureStarts } from './bench/starts.js';
@@ -11,6 +12,7 @@ const PARTS = {
   start: measureStarts,
   traffic: measureTraffic,
   growth: measureGrowth,
+  apply: measureApply,
   containers: measureContainers,
 };
 const asked = process.argv.slice(2);
