@@ -16,7 +16,9 @@ export async function measureApply({ lab, shell }: Pick<Stage, 'lab' | 'shell'>)
     writeFileSync(join(folder, `file-${index}.ts`), `export const value = ${index};\n`.repeat(40));
   }
   const timeLine = async (folder: string, words: string[]): Promise<number> => {
-    const output = await shell(`cd ${folder}; from=$EPOCHREALTIME; ${line(words)}; echo $from $EPOCHREALTIME`);
+    const output = await shell(
+      `cd ${folder}; from=$EPOCHREALTIME; ${line(words)}; echo $from $EPOCHREALTIME`,
+    );
     const [from = 0, to = 0] = output.split(' ').map(Number);
     return (to - from) * 1000;
   };
@@ -36,5 +38,9 @@ export async function measureApply({ lab, shell }: Pick<Stage, 'lab' | 'shell'>)
     median(times).toFixed(0),
     (median(times) / median(copies)).toFixed(1),
   ];
-  return table([['5,000 NEW FILES', 'ms', 'over cp -a'], describe('cp -a', copies), describe('sbx apply', applies)]);
+  return table([
+    ['5,000 NEW FILES', 'ms', 'over cp -a'],
+    describe('cp -a', copies),
+    describe('sbx apply', applies),
+  ]);
 }

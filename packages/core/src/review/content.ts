@@ -84,19 +84,30 @@ export function clone(from: string, to: string, entry: Entry): void {
   fs.utimesSync(bytesOf(to), stats.atimeMs / 1000, stats.mtimeMs / 1000);
 }
 
-/** Writes a new file with another's bytes. Unlike a copy, it never has the other's setuid bit. */
-export function pour(from: string, to: string, { mode, stats }: Entry, { flush }: { flush: boolean }): void {
+/** Writes a new file with another's bytes and permissions, but never its setuid bit. Returns it open. */
+export function openCopy(from: string, to: string, { mode, stats }: Entry): number {
   const buffer = Buffer.allocUnsafe(Math.min(MEGABYTE, stats.size + 1));
-  withFile(from, (source) => {
+  return withFile(from, (source) => {
     const target = fs.openSync(bytesOf(to), 'wx', 0o600);
     try {
       for (let count; (count = fs.readSync(source, buffer)) > 0;) {
         fs.writeFileSync(target, buffer.subarray(0, count));
       }
       fs.fchmodSync(target, mode);
-      if (flush) fs.fsyncSync(target);
-    } finally {
+      return target;
+    } catch (error) {
       fs.closeSync(target);
+      fs.unlinkSync(bytesOf(to));
+      throw error;
     }
   });
+}
+
+export function pour(from: string, to: string, entry: Entry, { flush }: { flush: boolean }): void {
+  const target = openCopy(from, to, entry);
+  try {
+    if (flush) fs.fsyncSync(target);
+  } finally {
+    fs.closeSync(target);
+  }
 }

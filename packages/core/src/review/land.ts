@@ -4,7 +4,7 @@ import type { SaveEntry } from './backup.js';
 import { areAlike, contentOf, digestOf, isAtBase, makeFolder, pour } from './content.js';
 import { below, bytesOf, foldersAbove, parentOf } from './names.js';
 import { treeOf, type Change, type Review } from './record.js';
-import { at, entryAt, ifPresent, inFolder, lookUp, whereMissing, type Entry } from './tree.js';
+import { at, entryAt, ifPresent, inFolder, lookUp, namesIn, whereMissing, type Entry } from './tree.js';
 
 /** Where a change stands against the project as it is now. */
 export function stateOf(review: Review, change: Change): 'applied' | 'ready' | 'conflict' {
@@ -32,14 +32,15 @@ export interface Transfer {
   save: SaveEntry;
 }
 
-const draftName = (id: string): string => `.sbx-draft-${id}`;
+export const draftName = (id: string): string => `.sbx-draft-${id}`;
 
 /** Removes what an interrupted apply was writing. */
 export function removeDrafts(review: Review): void {
   for (const folder of new Set(review.changes.map(({ path }) => parentOf(path)))) {
-    ifPresent(() =>
-      at(review.project, below(folder, draftName(review.layer)), (draft) => fs.unlinkSync(bytesOf(draft))),
-    );
+    const drafts = namesIn(review.project, folder).filter((name) => name.startsWith(draftName(review.layer)));
+    for (const name of drafts) {
+      ifPresent(() => at(review.project, below(folder, name), (draft) => fs.unlinkSync(bytesOf(draft))));
+    }
   }
 }
 
