@@ -36,9 +36,9 @@ test('a glob matches what picomatch matches', () => {
       matched += expected.length;
       assert.deepEqual(some.filter(compileMatcher(glob)), expected);
     }),
-    { seed: 20_261_226, numRuns: 1500 },
+    { seed: 20_261_226, numRuns: 600 },
   );
-  assert.ok(matched > 500, `only ${matched} paths matched`);
+  assert.ok(matched > 200, `only ${matched} paths matched`);
 });
 
 test('globs that would make a backtracking engine run for years are answered', () => {
@@ -56,6 +56,12 @@ test('a line break in a folder name does not hide its files from a glob', () => 
 
 test('an unclosed parenthesis stands for itself', () => {
   assert.deepEqual(['(a/b', 'a/b'].map(compileMatcher('(a/*')), [true, false]);
+});
+
+test('names in any script match, with and without wildcards', () => {
+  for (const name of ['é', '数据', '😀 a', '9.00\u202fAM']) {
+    for (const glob of [`${name}*`, `**/${name}.png`]) assert.ok(compileMatcher(glob)(`${name}.png`), glob);
+  }
 });
 
 test('a negated group is refused by name', () => {

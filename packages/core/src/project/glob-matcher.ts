@@ -13,6 +13,10 @@ const NEEDLESS_LOOKAHEADS = [
   '(?=.)',
 ];
 
+/** picomatch escapes characters outside ASCII, which RE2 does not allow. */
+const unescapeUnicode = (source: string): string =>
+  source.replace(/\\(.)/gs, (escape, character: string) => (character > '\x7f' ? character : escape));
+
 /**
  * Returns a test for relative paths whose time is linear in the path's length. picomatch translates the glob, and RE2
  * runs the result: JavaScript's own engine backtracks, and takes minutes over `*a*a*a*a*a*a*a*a*b`.
@@ -26,7 +30,10 @@ export function compileMatcher(pattern: string, { ignoreCase = false } = {}): (p
       OPTIONS,
     );
     const plain = NEEDLESS_LOOKAHEADS.reduce((text, lookahead) => text.replaceAll(lookahead, ''), source);
-    const expression = RE2JS.compile(plain, RE2JS.DOTALL | (ignoreCase ? RE2JS.CASE_INSENSITIVE : 0));
+    const expression = RE2JS.compile(
+      unescapeUnicode(plain),
+      RE2JS.DOTALL | (ignoreCase ? RE2JS.CASE_INSENSITIVE : 0),
+    );
     return (path) => path === pattern || expression.test(path);
   } catch {
     throw new SbxError(
