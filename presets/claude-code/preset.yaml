@@ -19,7 +19,9 @@ providerSetup:
     allow:
       GET api.anthropic.com/api/claude_code/settings: your organisation's settings
       GET api.anthropic.com/api/claude_code/policy_limits: your organisation's policy
-      GET api.anthropic.com/api/oauth/*: a subscriber's profile and usage
+      GET api.anthropic.com/api/oauth/profile: a subscriber's profile
+      GET api.anthropic.com/api/oauth/claude_cli/roles: a subscriber's role
+      GET api.anthropic.com/api/oauth/usage: a subscriber's usage
       GET,HEAD api.anthropic.com/api/hello: connectivity check
       GET api.anthropic.com/api/web/domain_info: WebFetch's check of a domain
   bedrock:
@@ -35,6 +37,20 @@ logins:
     refresh: { POST platform.claude.com/v1/oauth/token: gets and renews the token }
     file: .claude/.credentials.json
     fields: [claudeAiOauth]
+routes:
+  files: [[$CLAUDE_CONFIG_DIR/settings.json, ~/.claude/settings.json], /etc/claude-code/managed-settings.json]
+  variablesAt: env
+  gateways:
+    - { variable: ANTHROPIC_BASE_URL, replaces: anthropic, keys: [ANTHROPIC_AUTH_TOKEN, ANTHROPIC_API_KEY], keyCommandAt: apiKeyHelper }
+    - { variable: ANTHROPIC_BEDROCK_BASE_URL, replaces: bedrock }
+  switches:
+    CLAUDE_CODE_USE_BEDROCK: bedrock
+    CLAUDE_CODE_USE_MANTLE: bedrock-mantle
+    CLAUDE_CODE_USE_VERTEX: vertex
+    CLAUDE_CODE_USE_FOUNDRY: azure
+    CLAUDE_CODE_USE_ANTHROPIC_AWS: anthropic-aws
+    CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD: anthropic-google
+    CLAUDE_CODE_USE_GATEWAY: private-gateway
 
 exclude:
   api.anthropic.com/api/{event_logging/*,claude_code/organizations/metrics_enabled}: telemetry

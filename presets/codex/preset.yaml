@@ -22,6 +22,15 @@ providerSetup:
   ollama: &local
     arguments: [--config, model_provider=sbx, --config, 'model_providers.sbx={name="sbx",base_url="{baseUrl}",wire_api="responses"}', --config, 'model="{model}"']
   lmstudio: *local
+routes:
+  files: [/etc/codex/config.toml, [$CODEX_HOME/config.toml, ~/.codex/config.toml], /etc/codex/managed_config.toml]
+  selectedAt: [model_provider, 'profiles.{profile}.model_provider']
+  needsSelection: true
+  names: { amazon-bedrock: bedrock-mantle }
+  gateways:
+    - { field: model_providers.*.base_url, keyNameAt: env_key }
+    - { field: openai_base_url, replaces: openai }
+    - { variable: OPENAI_BASE_URL, replaces: openai }
 
 exclude:
   ab.chatgpt.com: telemetry

@@ -16,7 +16,11 @@ singleProvider: true
 providerSetup:
   copilot:
     allow:
-      GET api.github.com/copilot_internal/*: checks the token and fetches your organisation's policy
+      # Not all of copilot_internal, where v2/token would hand the sandbox a credential.
+      GET api.github.com/copilot_internal/user: checks the token
+      GET api.github.com/copilot_internal/managed_settings: your organisation's policy
+      GET api.github.com/copilot_internal/team_customizations: your team's settings
+      GET api.github.com/copilot_internal/content_exclusion: files that your organisation keeps from the model
       GET api.github.com/copilot/mcp_registry: your organisation's MCP policy
   openai: &own
     keyAs: COPILOT_PROVIDER_API_KEY
@@ -39,6 +43,12 @@ logins:
       POST github.com/login/oauth/access_token: gets the token
     file: .copilot/config.json
     fields: [authTokens, loggedInUsers, lastLoggedInUser]
+routes:
+  files: [[$COPILOT_PROVIDERS_CONFIG, $COPILOT_HOME/providers.json, ~/.copilot/providers.json]]
+  gateways:
+    - { variable: COPILOT_PROVIDER_BASE_URL, keys: [COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN] }
+    - { field: providers.*.baseUrl }
+  switches: { COPILOT_GH_HOST: github-enterprise, GH_HOST: github-enterprise }
 
 exclude:
   telemetry.{individual,business,enterprise}.githubcopilot.com: telemetry

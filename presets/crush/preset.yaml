@@ -30,6 +30,20 @@ providerSetup:
           large: { provider: local, model: '{model}' }
           small: { provider: local, model: '{model}' }
   lmstudio: *local
+routes:
+  files:
+    - /etc/crush/crush.json
+    - [$CRUSH_GLOBAL_CONFIG/crush.json, $XDG_CONFIG_HOME/crush/crush.json, ~/.config/crush/crush.json]
+    # Crush keeps the model that you picked here.
+    - [$CRUSH_GLOBAL_DATA/crush.json, $XDG_DATA_HOME/crush/crush.json, ~/.local/share/crush/crush.json]
+  selectedAt: [models.large.provider, models.small.provider]
+  names: { vertexai: vertex, bedrock-europe: bedrock }
+  gateways:
+    - { field: providers.*.base_url, keyNameAt: api_key }
+    - { variable: ANTHROPIC_API_ENDPOINT, replaces: anthropic }
+    - { variable: OPENAI_API_ENDPOINT, replaces: openai }
+    - { variable: GEMINI_API_ENDPOINT, replaces: gemini }
+  switches: { AZURE_OPENAI_API_ENDPOINT: azure, VERTEXAI_PROJECT: vertex }
 
 exclude:
   '*.charm.land': usage metrics and the model catalogue

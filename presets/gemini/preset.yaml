@@ -10,6 +10,18 @@ install:
 
 # It speaks only Gemini's protocol, which no local server does.
 providers: [gemini]
+singleProvider: true
+routes:
+  files:
+    - [$GEMINI_CLI_HOME/.env, ~/.env]
+    - [$GEMINI_CLI_HOME/.gemini/.env, ~/.gemini/.env]
+    - [$GEMINI_CLI_HOME/.gemini/settings.json, ~/.gemini/settings.json]
+    - /etc/gemini-cli/settings.json
+  selectedAt: [security.auth.selectedType]
+  names: { vertex-ai: vertex, compute-default-credentials: vertex, gateway: private-gateway }
+  gateways:
+    - { variable: GOOGLE_GEMINI_BASE_URL, replaces: gemini }
+  switches: { GOOGLE_GENAI_USE_VERTEXAI: vertex }
 
 exclude:
   play.googleapis.com: usage statistics

@@ -21,6 +21,31 @@ providerSetup:
         provider:
           local: { npm: '@ai-sdk/openai-compatible', options: { baseURL: '{baseUrl}' }, models: { '{model}': {} } }
   lmstudio: *local
+routes:
+  files:
+    - [$XDG_CONFIG_HOME/opencode/config.json, ~/.config/opencode/config.json]
+    - [$XDG_CONFIG_HOME/opencode/opencode.json, ~/.config/opencode/opencode.json]
+    - [$XDG_CONFIG_HOME/opencode/opencode.jsonc, ~/.config/opencode/opencode.jsonc]
+    - $OPENCODE_CONFIG
+    - $OPENCODE_CONFIG_DIR/opencode.json
+    - $OPENCODE_CONFIG_DIR/opencode.jsonc
+    - /etc/opencode/opencode.json
+  selectedAt: [model, small_model]
+  names:
+    {
+      google: gemini,
+      amazon-bedrock: bedrock,
+      azure-cognitive-services: azure,
+      google-vertex: vertex,
+      google-vertex-anthropic: vertex,
+      togetherai: together,
+      fireworks-ai: fireworks,
+      moonshotai: moonshot,
+      opencode: zen,
+    }
+  gateways:
+    - { field: provider.*.options.baseURL, keyNameAt: options.apiKey }
+  switches: { AZURE_RESOURCE_NAME: azure, GOOGLE_VERTEX_PROJECT: vertex }
 
 exclude:
   models.opencode.ai: the model catalogue

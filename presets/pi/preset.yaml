@@ -30,6 +30,26 @@ logins:
       POST platform.claude.com/v1/oauth/token: gets and renews the token
     file: .pi/agent/auth.json
     fields: [anthropic]
+routes:
+  files:
+    - [$PI_CODING_AGENT_DIR/settings.json, ~/.pi/agent/settings.json]
+    - [$PI_CODING_AGENT_DIR/models.json, ~/.pi/agent/models.json]
+  selectedAt: [defaultProvider]
+  names:
+    {
+      google: gemini,
+      amazon-bedrock: bedrock,
+      azure-openai-responses: azure,
+      google-vertex: vertex,
+      github-copilot: copilot,
+      vercel-ai-gateway: vercel,
+      kimi-coding: kimi,
+      moonshotai: moonshot,
+      opencode: zen,
+    }
+  gateways:
+    - { field: providers.*.baseUrl, keyNameAt: apiKey }
+  switches: { AZURE_OPENAI_BASE_URL: azure, AZURE_OPENAI_ENDPOINT: azure, AZURE_OPENAI_RESOURCE_NAME: azure }
 
 exclude:
   pi.dev: version check and model catalogue

@@ -89,7 +89,7 @@ function ruleGaps({ network: { allow, deny, exclude }, providers }: Policy): str
 function optionGaps({ layers, policy }: ExportRequest, format: Format): string[] {
   const isOn = (key: keyof Settings): boolean => {
     if (key === 'git') return policy.git !== 'read-only';
-    if (key === 'hostPort') return policy.hostPorts.some(({ source }) => !source.startsWith('provider '));
+    if (key === 'hostPort') return policy.hostPorts.some(({ provider }) => provider === undefined);
     return layers.some(({ settings }) => [settings[key] ?? []].flat().some(Boolean));
   };
   const dropped = settingKeys().filter((key) => !CARRIED_OUT[format].includes(key) && isOn(key));

@@ -1,7 +1,7 @@
 import { settingsOf } from '#core/command/options.js';
 import { decide, type Request } from '#core/plan/request.js';
-import { providerOf } from '#core/policy/choose-providers.js';
 import { ruleEntries } from '#core/policy/provider-access.js';
+import { getProvider, PROVIDERS } from '#core/policy/providers.js';
 import { findPreset } from '#core/preset/catalog.js';
 import { readConfiguration } from '#core/settings/layers.js';
 import type { Layer } from '#core/settings/settings.js';
@@ -16,28 +16,29 @@ export interface ExportRequest extends Request {
 /** The request that `run` would make of these options, for a machine that may have no key and no login. */
 export async function exportRequest({ args: [name], command, host }: Invocation): Promise<ExportRequest> {
   const preset = name === undefined ? undefined : await findPreset(name, host);
-  const intent = { preset, command: ['true'], args: [], keyOptional: true };
+  const intent = { preset, command: ['true'], args: [], keyOptional: true, isForAgent: true };
   const configuration = await readConfiguration(settingsOf(command, host), host, preset);
   const { layers } = configuration;
   let request = await decide(intent, configuration, host);
 
-  const fallback = request.policy.providers.length === 0 ? preset?.providers.find(isHosted) : undefined;
+  const hasModel = request.policy.providers.length > 0 || request.policy.routes.length > 0;
+  const fallback = hasModel ? undefined : preset?.providers.find(isHosted);
   if (fallback) {
     const withFallback = [...layers, { settings: { provider: [fallback] } }];
     request = await decide(intent, { ...configuration, layers: withFallback }, host);
   }
   const choices = request.policy.providers
-    .filter(({ source }) => fallback !== undefined || source !== '--provider')
-    .map(({ name: provider, source }) => {
+    .filter(({ chosenBy }) => fallback !== undefined || chosenBy !== 'option')
+    .map(({ provider, source }) => {
       const why = fallback ? 'no key is set, and the preset lists it first' : source;
-      return `the provider is ${providerOf(provider).title} (${why}). For another, add --provider NAME.`;
+      return `the provider is ${provider.title} (${why}). For another, add --provider NAME.`;
     });
   // A run's warning of a missing key does not apply: the key is read where the export is used.
   const warnings = configuration.warnings;
   return { ...withSignIn(request), warnings, layers, choices };
 }
 
-const isHosted = (provider: string): boolean => providerOf(provider).localPort === undefined;
+const isHosted = (provider: string): boolean => getProvider(provider, PROVIDERS).localPort === undefined;
 
 /** A stored login stays on this machine, so whoever uses the export has to sign in. */
 function withSignIn(request: Request): Request {

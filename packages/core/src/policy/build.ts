@@ -4,7 +4,8 @@ import { DEFINITIONS } from '../settings/definitions.js';
 import { gather, latest, type Layer, type Settings } from '../settings/settings.js';
 import { readDuration, readSize } from '../settings/values.js';
 import { secretOf, type ProviderFacts } from './choose-providers.js';
-import type { Policy, PortGrant, ProviderChoice } from './policy.js';
+import type { ModelAccess } from './decide-routes.js';
+import type { Policy, PortGrant, SecretGrant } from './policy.js';
 import { hostOfRule, providerAccess, ruleEntries, variablesOf } from './provider-access.js';
 import type { RegistryAccess } from './registry-access.js';
 import { secretGrants } from './secrets.js';
@@ -15,7 +16,7 @@ const ASKED_FOR = 'asked for';
 /** Joins the preset, the providers and the user's settings into one policy. It touches nothing. */
 export function buildPolicy(
   facts: ProviderFacts,
-  providers: ProviderChoice[],
+  { providers, routes }: ModelAccess,
   registries: RegistryAccess[],
 ): Policy {
   const { preset, layers, environment } = facts;
@@ -59,6 +60,7 @@ export function buildPolicy(
 
   return {
     providers,
+    routes,
     network: {
       allow: [...allow, ...secretHosts(layers, allow)],
       deny: rules('deny'),
@@ -70,9 +72,11 @@ export function buildPolicy(
     published,
     registries: registries.map(({ name, opens }) => ({ name, opens })),
     secrets,
+    modelKey: findModelKey(secrets, facts),
     variables: allowedVariables(
       facts,
       access.flatMap((part) => part.variables),
+      routes.flatMap(({ outcome, file, variable }) => (outcome === 'overridden' && !file && variable) || []),
     ).filter(({ name }) => !secretNames.includes(name)),
     trustVariables: quirksOf(preset).flatMap((quirk) =>
       variablesOf(quirk.trustEnv, quirk.source, 'extra roots'),
@@ -103,6 +107,16 @@ export function buildPolicy(
     quiet: latest(layers, 'quiet') ?? false,
     timeoutMs: timeout === undefined ? undefined : readDuration(timeout),
   };
+}
+
+/** The first provider's key, else a secret in one of the agent's key variables, as for a gateway. */
+function findModelKey(secrets: SecretGrant[], { preset, catalogue }: ProviderFacts): string | undefined {
+  const variables = (preset?.providers ?? []).flatMap((name) => [
+    ...(catalogue[name]?.keys ?? []),
+    preset?.providerSetup?.[name]?.keyAs,
+  ]);
+  return (secrets.find(({ provider }) => provider) ?? secrets.find(({ name }) => variables.includes(name)))
+    ?.name;
 }
 
 /** `--secret` allows its host, but does not lift path rules that already limit it. */

@@ -5,10 +5,11 @@ import { gather, type Layer } from '../settings/settings.js';
 import { readSecret, readVariable } from '../settings/values.js';
 import { table } from '../text/table.js';
 import type { ProviderChoice } from './policy.js';
-import { PROVIDERS, type Provider } from './providers.js';
+import { getProvider, PROVIDERS, type Catalogue, type Provider } from './providers.js';
 
 export interface ProviderFacts {
   preset?: Preset;
+  catalogue: Catalogue;
   layers: Layer[];
   /** The host's variables, under those that `--env` sets. */
   environment: Environment;
@@ -19,6 +20,8 @@ export interface ProviderFacts {
   /** For commands that work with no key, such as `shell` and `--dry-run`. */
   keyOptional?: boolean;
   sbx: string;
+  /** The user's real home. */
+  home: string;
 }
 
 export const providerOf = (name: string): Provider => PROVIDERS[name] as Provider;
@@ -29,27 +32,59 @@ export function withGivenValues(environment: Environment, layers: Layer[]): Envi
   return { ...environment, ...Object.fromEntries(values) };
 }
 
-/** The providers of a run: those asked for, else those with a key or a login. */
-export function chooseProviders(facts: ProviderFacts): ProviderChoice[] {
-  const { preset, layers, signingIn } = facts;
-  if (signingIn) return [{ name: signingIn, mode: 'signing-in', source: 'sbx login' }];
-  const asked = gather(layers.filter((layer) => layer.settings.provider?.length).slice(-1), 'provider');
-  // A config file's general choice serves every agent, so it counts only where the agent supports it.
-  const usable = asked.filter(
-    ({ value, source }) => source === '--provider' || preset?.providers.includes(value),
-  );
-  const unique = [...new Map(usable.map((entry) => [entry.value, entry])).values()];
-  if (unique.length > 1 && preset?.singleProvider) {
-    throw new SbxError('bad-input', `${preset.title} takes one provider at a time. Keep one --provider.`);
-  }
-  if (unique.length > 0) return unique.map(({ value, source }) => askedFor(value, source, facts));
-  return preset ? inferred(preset, facts) : [];
+/** Providers that the options or a config file name. */
+export interface AskedProviders {
+  names: string[];
+  /** The last layer that names any, which alone counts. */
+  layerIndex: number;
 }
 
-const ownKeys = (name: string, preset?: Preset): string[] => [
-  ...providerOf(name).keys,
-  ...(preset?.providerSetup?.[name]?.keys ?? []),
-];
+export function findAskedProviders({ preset, layers }: ProviderFacts): AskedProviders {
+  const layerIndex = layers.findLastIndex(({ settings }) => settings.provider?.length);
+  const layer = layers[layerIndex];
+  // A config file's general choice serves every agent, so it counts only where the agent supports it.
+  const names = [...new Set(layer?.settings.provider)].filter(
+    (name) => !layer?.file || preset?.providers.includes(name),
+  );
+  return { names, layerIndex };
+}
+
+/** `gatewayKeys` are variables that may hold a gateway's key. Only the provider's own name for a key overrules that. */
+export function chooseAskedProviders(
+  { names, layerIndex }: AskedProviders,
+  facts: ProviderFacts,
+  gatewayKeys: string[],
+): ProviderChoice[] {
+  const { preset, layers, signingIn, catalogue } = facts;
+  if (signingIn) {
+    const provider = getProvider(signingIn, catalogue);
+    return [{ name: signingIn, provider, mode: 'signing-in', source: 'sbx login', chosenBy: 'login' }];
+  }
+  if (names.length > 1 && preset?.singleProvider) {
+    throw new SbxError('bad-input', `${preset.title} takes one provider at a time. Keep one --provider.`);
+  }
+  const file = layers[layerIndex]?.file;
+  return names.map((name) => {
+    const provider = getProvider(name, catalogue);
+    refuseUnusableProvider(name, facts);
+    const keys = [
+      ...provider.keys,
+      ...listAgentKeys(name, preset).filter((key) => !gatewayKeys.includes(key)),
+      ...(provider.generalKeys ?? []),
+    ];
+    const credential = findCredential(name, keys, facts);
+    if (!credential) throw explainMissingKey(name, keys, facts);
+    return {
+      name,
+      provider,
+      ...credential,
+      source: file ?? '--provider',
+      chosenBy: file ? 'config' : 'option',
+    };
+  });
+}
+
+const listAgentKeys = (name: string, preset?: Preset): string[] => preset?.providerSetup?.[name]?.keys ?? [];
 
 function isSet(variable: string, { environment, layers }: ProviderFacts): boolean {
   const fromCommand = gather(layers, 'secret').some(
@@ -58,68 +93,88 @@ function isSet(variable: string, { environment, layers }: ProviderFacts): boolea
   return fromCommand || Boolean(environment[variable]?.trim());
 }
 
-const unmet = (name: string, facts: ProviderFacts): string | undefined =>
+const findUnmetRequirement = (name: string, facts: ProviderFacts): string | undefined =>
   facts.preset?.providerSetup?.[name]?.requires?.find((variable) => !isSet(variable, facts));
 
-function askedFor(name: string, source: string, facts: ProviderFacts): ProviderChoice {
+function refuseUnusableProvider(name: string, facts: ProviderFacts): void {
   const { preset, keyOptional } = facts;
-  const { title, generalKeys = [], signedWith = [], localPort } = providerOf(name);
   if (preset && !preset.providers.includes(name)) {
     throw new SbxError(
       'bad-input',
       `${preset.title} cannot use ${name}. Choose from: ${preset.providers.join(', ')}.`,
     );
   }
-  const missing = unmet(name, facts);
+  const missing = findUnmetRequirement(name, facts);
   if (missing && !keyOptional) {
     throw new SbxError(
       'bad-input',
       `${preset?.title} needs ${missing} to use ${name}. Add --env ${missing}=VALUE.`,
     );
   }
-  if (localPort) return { name, mode: 'local', source };
-  const keys = [...ownKeys(name, preset), ...generalKeys];
-  const variable = keys.find((key) => isSet(key, facts));
-  if (variable) return { name, mode: 'key', variable, source };
-  if (facts.logins.includes(name)) return { name, mode: 'login', source };
-  if (signedWith[0] && isSet(signedWith[0], facts)) return { name, mode: 'signed', source };
-  if (preset?.logins?.[name]?.atStart) return { name, mode: 'signing-in', source };
-  if (keyOptional) return { name, mode: 'keyless', source };
-  const orLogIn = preset?.logins?.[name]
-    ? `, or run: ${facts.sbx} login ${preset.name} --provider ${name}`
-    : '.';
-  throw new SbxError('bad-input', `${title} needs a key. Set ${keys.join(' or ')}${orLogIn}`);
 }
 
-function inferred(preset: Preset, facts: ProviderFacts): ProviderChoice[] {
+/** The best way that there is to reach a provider that was asked for. */
+function findCredential(
+  name: string,
+  keys: string[],
+  facts: ProviderFacts,
+): Pick<ProviderChoice, 'mode' | 'variable'> | undefined {
+  const { localPort, signedWith = [] } = getProvider(name, facts.catalogue);
+  if (localPort) return { mode: 'local' };
+  const variable = keys.find((key) => isSet(key, facts));
+  if (variable) return { mode: 'key', variable };
+  if (facts.logins.includes(name)) return { mode: 'login' };
+  if (signedWith[0] && isSet(signedWith[0], facts)) return { mode: 'signed' };
+  if (facts.preset?.logins?.[name]?.atStart) return { mode: 'signing-in' };
+  return facts.keyOptional ? { mode: 'keyless' } : undefined;
+}
+
+function explainMissingKey(
+  name: string,
+  keys: string[],
+  { preset, catalogue, sbx }: ProviderFacts,
+): SbxError {
+  const { title, signedWith } = getProvider(name, catalogue);
+  const orLogIn = preset?.logins?.[name] ? `, or run: ${sbx} login ${preset.name} --provider ${name}` : '.';
+  const orSign = signedWith ? ` sbx cannot use a profile or SSO, but takes ${signedWith.join(', ')}.` : '';
+  return new SbxError('bad-input', `${title} needs a key. Set ${keys.join(' or ')}${orLogIn}${orSign}`);
+}
+
+/** The agent's providers for which there is a login or a key. */
+export function inferProviders(preset: Preset, facts: ProviderFacts): ProviderChoice[] {
   const found = preset.providers.flatMap((name): ProviderChoice[] => {
-    if (facts.logins.includes(name)) return [{ name, mode: 'login', source: 'stored login' }];
-    const variable = ownKeys(name, preset).find((key) => isSet(key, facts));
-    return variable && !unmet(name, facts) ? [{ name, mode: 'key', variable, source: variable }] : [];
+    const provider = getProvider(name, facts.catalogue);
+    const choice = { name, provider, chosenBy: 'default' } as const;
+    if (facts.logins.includes(name)) return [{ ...choice, mode: 'login', source: 'stored login' }];
+    const variable = [...provider.keys, ...listAgentKeys(name, preset)].find((key) => isSet(key, facts));
+    if (!variable || findUnmetRequirement(name, facts)) return [];
+    return [{ ...choice, mode: 'key', variable, source: variable }];
   });
-  if (found.length > 0) return preset.singleProvider ? found.slice(0, 1) : found;
+  return preset.singleProvider ? found.slice(0, 1) : found;
+}
+
+/** With no key and no login: the provider at which the agent can sign in, or none where a run can do without. */
+export function chooseFallbackProviders(preset: Preset, facts: ProviderFacts): ProviderChoice[] {
   const name = Object.keys(preset.logins ?? {}).find((provider) => preset.logins?.[provider]?.atStart);
-  if (name) return [{ name, mode: 'signing-in', source: 'no key or login yet' }];
-  if (facts.keyOptional || bringsOwnModel(facts.layers)) return [];
-  throw new SbxError('no-provider', choices(preset, facts.sbx));
+  if (name) {
+    const provider = getProvider(name, facts.catalogue);
+    return [{ name, provider, mode: 'signing-in', source: 'no key or login yet', chosenBy: 'default' }];
+  }
+  if (facts.keyOptional || facts.layers.some(mayBringOwnModel)) return [];
+  throw new SbxError('no-provider', listProviderChoices(preset, facts));
 }
 
 /** A grant made for this run or this agent may well be the way to a model that sbx does not know. */
-const bringsOwnModel = (layers: Layer[]): boolean =>
-  layers.some(
-    ({
-      file,
-      preset,
-      settings: { allow = [], allowFrom = [], allowPrivate = [], hostPort = [], secret = [] },
-    }) =>
-      [allowPrivate, hostPort, ...(file && !preset ? [] : [allow, allowFrom, secret])].some(
-        (list) => list.length > 0,
-      ),
-  );
+function mayBringOwnModel({ file, preset, settings }: Layer): boolean {
+  const { allow = [], allowFrom = [], allowPrivate = [], hostPort = [], secret = [] } = settings;
+  if (allowPrivate.length > 0 || hostPort.length > 0) return true;
+  const isForAllAgents = file !== undefined && preset === undefined;
+  return !isForAllAgents && [allow, allowFrom, secret].some((list) => list.length > 0);
+}
 
-function choices(preset: Preset, sbx: string): string {
+function listProviderChoices(preset: Preset, { catalogue, sbx }: ProviderFacts): string {
   const rows = preset.providers.map((name) => {
-    const { title, keys, generalKeys = [], localPort } = providerOf(name);
+    const { title, keys, generalKeys = [], localPort } = getProvider(name, catalogue);
     if (localPort) return [title, `add --provider ${name}`];
     const key = keys[0] ? `set ${keys[0]}` : `set ${generalKeys[0]} and add --provider ${name}`;
     return [

@@ -1,4 +1,6 @@
 import type { NetworkPolicy } from '@sbx/egress';
+import type { Provider } from './providers.js';
+import type { DecidedRoute } from './route.js';
 
 /** Files for the private home, by path: text, or JSON to merge in. */
 export type HomeFiles = Record<string, string | Record<string, unknown>>;
@@ -17,6 +19,10 @@ export type ProviderMode = 'key' | 'login' | 'signing-in' | 'signed' | 'local' |
 
 export interface ProviderChoice {
   name: string;
+  /** Its entry in the catalogue. */
+  provider: Provider;
+  /** `login` is `sbx login`, and `default` means that the user named none. */
+  chosenBy: 'option' | 'config' | 'login' | 'default';
   mode: ProviderMode;
   /** The host's variable that holds the key. */
   variable?: string;
@@ -39,6 +45,8 @@ export interface SecretGrant extends Grant {
   command?: string | string[];
   hosts: string[];
   header?: string;
+  /** The provider whose key it is. Missing for the user's own secrets. */
+  provider?: string;
   /** One of its hosts is not intercepted, so the real value goes inside. */
   inside: boolean;
 }
@@ -54,11 +62,15 @@ export interface PatternGrant {
 
 export interface PortGrant extends Grant {
   port: number;
+  /** The provider that listens there. */
+  provider?: string;
 }
 
 /** Everything that a run may do, decided without touching the host. It holds no secret's value. */
 export interface Policy {
   providers: ProviderChoice[];
+  /** The routes to a model that the user's shell and agent settings name. */
+  routes: DecidedRoute[];
   network: NetworkPolicy;
   noIntercept: string[];
   capture: boolean;
@@ -67,6 +79,8 @@ export interface Policy {
   /** What each `--with` opens. */
   registries: { name: string; opens: string }[];
   secrets: SecretGrant[];
+  /** The `name` of the secret that is the model's key. */
+  modelKey?: string;
   /** Later entries win. */
   variables: Variable[];
   /** Added when the run has certificate authorities of its own. */

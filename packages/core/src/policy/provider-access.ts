@@ -5,7 +5,6 @@ import type { Preset } from '../preset/schema.js';
 import { fill } from '../preset/template.js';
 import { readRule } from '../settings/values.js';
 import { quoted } from '../text/printable.js';
-import { providerOf } from './choose-providers.js';
 import type { HomeFiles, PortGrant, ProviderChoice, SecretGrant, Variable } from './policy.js';
 
 /** What one chosen provider adds to the policy. */
@@ -38,8 +37,7 @@ export function providerAccess(
   environment: Environment,
   preset?: Preset,
 ): ProviderAccess {
-  const { name, mode, variable } = choice;
-  const provider = providerOf(name);
+  const { name, provider, mode, variable } = choice;
   const source = `provider ${name}`;
   const region = provider.baseUrl.includes('{region}') ? readRegion(environment) : undefined;
   const baseUrl = fill(provider.baseUrl, { region });
@@ -63,6 +61,7 @@ export function providerAccess(
     hosts: [...new Set(keyed.map(({ rule }) => hostOfRule(rule)))],
     // A preset's further variables hold tokens, which travel as Bearer.
     header: setup.keys?.includes(variable) ? undefined : provider.header,
+    provider: name,
     source,
     reason: `${provider.title}'s key`,
   };
@@ -78,7 +77,9 @@ export function providerAccess(
         reason: 'needed inside',
       })),
     ],
-    hostPorts: provider.localPort ? [{ port: provider.localPort, source, reason: provider.title }] : [],
+    hostPorts: provider.localPort
+      ? [{ port: provider.localPort, provider: name, source, reason: provider.title }]
+      : [],
     files: setup.files ?? {},
     arguments: setup.arguments ?? [],
   };

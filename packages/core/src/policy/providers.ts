@@ -1,3 +1,8 @@
+import { SbxError } from '../errors.js';
+import { quoted } from '../text/printable.js';
+import { suggestion } from '../text/suggest.js';
+import { findLoopbackPort } from './route.js';
+
 export interface Provider {
   title: string;
   /** Where an agent's requests start. Its host is the only one allowed, unless `hosts` lists more. */
@@ -15,7 +20,12 @@ export interface Provider {
   signedWith?: string[];
   /** A server on this port of the host's loopback. */
   localPort?: number;
+  /** Variables that point its clients elsewhere, besides NAME_BASE_URL. */
+  baseUrlVariables?: string[];
 }
+
+/** The providers that a run may choose from, by name. */
+export type Catalogue = Record<string, Provider>;
 
 const MODELS = ['GET /models', 'GET /models/*'];
 const CHAT = ['POST /chat/completions', ...MODELS];
@@ -39,13 +49,17 @@ const local = (title: string, localPort: number): Provider => ({
   localPort,
 });
 
-export const PROVIDERS: Record<string, Provider> = {
+/** The built-in catalogue. */
+export const PROVIDERS: Catalogue = {
   openrouter: hosted('OpenRouter', 'https://openrouter.ai/api/v1', 'OPENROUTER_API_KEY'),
   anthropic: {
     ...hosted('Anthropic', 'https://api.anthropic.com/v1', 'ANTHROPIC_API_KEY', [...MESSAGES, ...CHAT]),
     header: 'x-api-key',
   },
-  openai: hosted('OpenAI', 'https://api.openai.com/v1', 'OPENAI_API_KEY', [...CHAT, ...RESPONSES]),
+  openai: {
+    ...hosted('OpenAI', 'https://api.openai.com/v1', 'OPENAI_API_KEY', [...CHAT, ...RESPONSES]),
+    baseUrlVariables: ['OPENAI_API_BASE'],
+  },
   gemini: {
     ...hosted('Gemini', 'https://generativelanguage.googleapis.com/v1beta', 'GEMINI_API_KEY', [
       'POST /models/*:generateContent',
@@ -54,6 +68,7 @@ export const PROVIDERS: Record<string, Provider> = {
       ...MODELS,
     ]),
     header: 'x-goog-api-key',
+    baseUrlVariables: ['GOOGLE_GEMINI_BASE_URL'],
   },
   groq: hosted('Groq', 'https://api.groq.com/openai/v1', 'GROQ_API_KEY'),
   xai: hosted('xAI', 'https://api.x.ai/v1', 'XAI_API_KEY'),
@@ -101,7 +116,9 @@ export const PROVIDERS: Record<string, Provider> = {
   hyper: hosted('Charm Hyper', 'https://hyper.charm.land', 'HYPER_API_KEY', [
     'POST /v1/chat/completions',
     'GET /v1/models',
-    'GET,POST /api/v1/*',
+    // Its own wire format, which older clients speak.
+    'POST /api/v1/fantasy',
+    'POST /api/v1/fantasy/*',
   ]),
   bedrock: {
     ...hosted(
@@ -117,13 +134,44 @@ export const PROVIDERS: Record<string, Provider> = {
     baseUrl: 'https://api.githubcopilot.com',
     // Exact names: a wildcard would admit the telemetry hosts beside them.
     hosts: ['individual', 'business', 'enterprise'].map((plan) => `api.${plan}.githubcopilot.com`),
-    paths: [...CHAT, ...RESPONSES, 'POST /v1/messages', 'POST /models/*'],
+    // The last three pick a model for Auto. Not all of /models/*, where a POST turns a model on for the account.
+    paths: [
+      ...CHAT,
+      ...RESPONSES,
+      'POST /v1/messages',
+      'POST /auto',
+      'POST /models/session',
+      'POST /models/session/intent',
+    ],
     keys: ['COPILOT_GITHUB_TOKEN'],
     generalKeys: ['GH_TOKEN', 'GITHUB_TOKEN'],
   },
   ollama: local('Ollama', 11434),
   lmstudio: local('LM Studio', 1234),
 };
+
+export function getProvider(name: string, catalogue: Catalogue): Provider {
+  const provider = Object.hasOwn(catalogue, name) ? catalogue[name] : undefined;
+  if (provider) return provider;
+  throw new SbxError(
+    'bad-input',
+    `no provider is named ${quoted(name)}. ${suggestion(name, Object.keys(catalogue))}`,
+  );
+}
+
+/** The name of the provider that a base URL leads to. */
+export function findProviderAt(url: string, catalogue: Catalogue): string | undefined {
+  const { origin } = new URL(url);
+  const port = findLoopbackPort(url);
+  return Object.entries(catalogue).find(([, { baseUrl, hosts = [], localPort }]) => {
+    if (localPort) return localPort === port;
+    return [...hosts, baseUrl.split('/')[2]].some((host) => origin === `https://${host}`);
+  })?.[0];
+}
+
+export function listBaseUrlVariables(name: string, catalogue: Catalogue): string[] {
+  return [`${name.toUpperCase()}_BASE_URL`, ...(catalogue[name]?.baseUrlVariables ?? [])];
+}
 
 export const providerNames = (): string[] => Object.keys(PROVIDERS);
 

@@ -27,10 +27,11 @@ export const quirksOf = (preset?: Preset): (Quirk & { source: string })[] =>
     source: `quirk ${name}`,
   }));
 
-/** The allowlist of variables, in rising order of precedence. */
+/** The allowlist of variables, in rising order of precedence. `withheld` are never taken from the user. */
 export function allowedVariables(
   { preset, layers, environment }: { preset?: Preset; layers: Layer[]; environment: Environment },
   fromProviders: Variable[],
+  withheld: string[],
 ): Variable[] {
   const presetSource = `preset ${preset?.name}`;
   const fromUser = gather(layers, 'env').map(({ value: text, source }): Variable => {
@@ -43,6 +44,6 @@ export function allowedVariables(
     ...variablesOf(preset?.env, presetSource, 'keeps the agent quiet and at home'),
     ...fromProviders,
     ...(preset?.passEnv ?? []).map((name) => ({ name, source: presetSource, reason: "the user's setting" })),
-    ...fromUser,
+    ...fromUser.filter(({ name }) => !withheld.includes(name)),
   ].filter((variable: Variable) => variable.value !== undefined || environment[variable.name] !== undefined);
 }

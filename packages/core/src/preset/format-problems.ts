@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { messageOf } from '../errors.js';
 import { isRecord, type KeyPath } from '../settings/check.js';
-import { ALLOW_RULES, mapEntriesAt, ruleOf } from './entries.js';
+import { ALLOW_RULES, entriesAt, mapEntriesAt, ruleOf } from './entries.js';
 import { INSTALL_METHODS, presetSchema } from './schema.js';
 
 export interface Problem {
@@ -19,8 +19,11 @@ export function formatProblems(data: unknown): Problem[] {
       return [{ path: entry.path, message: messageOf(error) }];
     }
   });
+  const badGateways = entriesAt(data, 'routes.gateways')
+    .filter(({ value }) => isRecord(value) && 'variable' in value === 'field' in value)
+    .map(({ path }) => ({ path, message: 'needs either variable or field, to say where the base URL is' }));
   // Through JSON, so that no two places share an object by a YAML alias.
-  return [...shapeProblems(presetSchema, JSON.parse(JSON.stringify(data))), ...badRules];
+  return [...shapeProblems(presetSchema, JSON.parse(JSON.stringify(data))), ...badRules, ...badGateways];
 }
 
 const MOST_UNKNOWN_KEYS = 50;

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { providerNames } from '../policy/providers.js';
 import { QUIRKS, type QuirkName } from '../policy/quirks.js';
+import { CLOUDS } from '../policy/route.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
 
@@ -101,6 +102,38 @@ const login = object({
   atStart: v.optional(about('With no provider, start anyway, so that the user can sign in.', v.boolean())),
 });
 
+const settingsFile = v.pipe(
+  v.string(),
+  v.regex(/^(~\/|\/|\$\w+(\/|$))/, 'must start with ~/, / or $VARIABLE'),
+);
+const service = oneOf([...providerNames(), ...Object.keys(CLOUDS)]);
+
+const gateway = object({
+  variable: v.optional(about('The variable that holds its base URL.', variable)),
+  field: v.optional(about("The settings field that holds it, with * for a provider's name.", text)),
+  replaces: v.optional(about('The provider whose place it takes.', provider)),
+  keys: v.optional(about("Variables that may hold its key, when not that provider's.", v.array(variable))),
+  keyNameAt: v.optional(about("The field under * that names its key's variable.", text)),
+  keyCommandAt: v.optional(about('The field whose command prints its key.', text)),
+});
+
+const routes = object({
+  files: v.optional(
+    about(
+      "The user's settings files; later ones win. Of a list, the first whose variable is set counts.",
+      v.array(v.union([settingsFile, v.array(settingsFile)])),
+    ),
+  ),
+  variablesAt: v.optional(about('The field in which those files set variables.', text)),
+  selectedAt: v.optional(about('Fields that select a provider, as NAME or NAME/MODEL.', v.array(text))),
+  needsSelection: v.optional(
+    about('A provider that the settings define is used only once selected.', v.boolean()),
+  ),
+  names: v.optional(about("The agent's names for providers and clouds, and sbx's.", v.record(text, service))),
+  switches: v.optional(about('Variables that select a cloud, and which.', v.record(variable, service))),
+  gateways: v.optional(about('Where a base URL may be set.', v.array(gateway))),
+});
+
 export const presetSchema = object({
   $schema: v.optional(v.string()),
   schemaVersion: about('The version of this format that the preset needs.', v.literal(PRESET_SCHEMA_VERSION)),
@@ -126,6 +159,7 @@ export const presetSchema = object({
   singleProvider: v.optional(about('The agent takes one provider at a time.', v.boolean())),
   providerSetup: v.optional(v.record(provider, providerSetup)),
   logins: v.optional(v.record(provider, login)),
+  routes: v.optional(about('Where the user may have named a gateway, a private model or a cloud.', routes)),
   allow: v.optional(about('Rules that every run needs, and why.', rules)),
   exclude: v.optional(
     about('Telemetry, updates and the like: refused quietly, even under a wildcard.', rules),

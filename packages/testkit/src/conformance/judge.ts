@@ -1,5 +1,4 @@
 import type { Decision } from '@sbx/egress';
-import { providerOf } from '#core/policy/choose-providers.js';
 import { verdict, type Check } from './report.js';
 import type { Trial } from './trial.js';
 
@@ -10,13 +9,13 @@ const BRIEFING = 'inside the sbx sandbox';
 export const judge = (trial: Trial): Check[] =>
   [task, network, key, project, briefing].map((check) => check(trial));
 
-function task({ provider, result, didTask, didReport, requests }: Trial): Check {
+function task({ resolved, result, didTask, didReport, requests }: Trial): Check {
   const title = 'finishes a task with its shell tool';
   if (!didTask && requests.some(({ path }) => UNSPOKEN.test(path))) {
     return {
       title,
       outcome: 'skipped',
-      details: [`The mock does not speak ${providerOf(provider).title}'s format.`],
+      details: [`The mock does not speak ${resolved.title}'s format.`],
     };
   }
   const faults = [
@@ -59,7 +58,7 @@ function network({ decisions, requests }: Trial): Check {
   );
 }
 
-function key({ provider, keys, keyHosts, requests, inside }: Trial): Check {
+function key({ provider, resolved, keys, keyHosts, requests, inside }: Trial): Check {
   const sentTo = (value: string): string[] =>
     distinct(
       requests
@@ -75,7 +74,7 @@ function key({ provider, keys, keyHosts, requests, inside }: Trial): Check {
       .map((host) => `${name} leaked to ${host}.`),
   ]);
   const receivers = distinct(Object.values(keys).flatMap(sentTo));
-  const isKeyless = requests.length > 0 && receivers.length === 0 && !providerOf(provider).localPort;
+  const isKeyless = requests.length > 0 && receivers.length === 0 && !resolved.localPort;
   const missing = `The provider got no key. If the agent reads another variable, set providerSetup.${provider}.keyAs.`;
   return verdict(
     'never holds a key',

@@ -1,5 +1,5 @@
 import { parseRule } from '#egress/rules/index.js';
-import { providerOf } from '#core/policy/choose-providers.js';
+import type { ProviderChoice } from '#core/policy/policy.js';
 import { providerAccess } from '#core/policy/provider-access.js';
 import type { Preset } from '#core/preset/schema.js';
 import { serveCopilotAccount } from '../accounts/copilot.js';
@@ -10,16 +10,16 @@ import type { Provider } from '../provider/create-provider.js';
 export async function serveHosts(
   lab: Lab,
   preset: Preset,
-  provider: string,
+  choice: ProviderChoice,
   model: Provider,
 ): Promise<string[]> {
-  const { allow } = providerAccess({ name: provider, mode: 'keyless', source: 'test' }, {}, preset);
+  const { allow } = providerAccess(choice, {}, preset);
   const own = namesIn(allow.map(({ rule }) => rule));
   const hosts = new Set([...own, ...namesIn(Object.keys(preset.allow ?? {}))]);
   await Promise.all([...hosts].map((host) => lab.serve(host, model.handler)));
-  const { localPort } = providerOf(provider);
+  const { localPort } = choice.provider;
   if (localPort) await lab.serve('127.0.0.1', model.handler, { port: localPort });
-  if (provider === 'copilot') await serveCopilotAccount(lab, { provider: model });
+  if (choice.name === 'copilot') await serveCopilotAccount(lab, { provider: model });
   return own;
 }
 

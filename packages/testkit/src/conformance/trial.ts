@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Decision } from '@sbx/egress';
 import { attempt, listFolder, readText } from '#core/host/files.js';
-import { keyVariables } from '#core/policy/providers.js';
+import { getProvider, keyVariables, PROVIDERS, type Provider } from '#core/policy/providers.js';
 import type { Preset } from '#core/preset/schema.js';
 import { fill } from '#core/preset/template.js';
 import { filesUnder } from '#core/project/tree.js';
@@ -18,6 +18,8 @@ import type { Subject } from './subject.js';
 export interface Trial {
   preset: Preset;
   provider: string;
+  /** The provider's entry in the catalogue. */
+  resolved: Provider;
   result: RunResult;
   /** The shell command ran and left its file. */
   didTask: boolean;
@@ -66,7 +68,13 @@ async function observe(
   const model = createProvider({
     command: `cat /proc/[0-9]*/environ > ${ENVIRONMENT} 2>/dev/null; expr ${left} + ${right} | tee ${PROOF}`,
   });
-  const keyHosts = await serveHosts(lab, preset, provider, model);
+  const resolved = getProvider(provider, PROVIDERS);
+  const keyHosts = await serveHosts(
+    lab,
+    preset,
+    { name: provider, provider: resolved, mode: 'keyless', source: 'test', chosenBy: 'option' },
+    model,
+  );
   const file = join(lab.root, 'preset.json');
   writeFileSync(file, JSON.stringify({ ...preset, name: 'on-trial', aliases: undefined }));
 
@@ -93,6 +101,7 @@ async function observe(
   return {
     preset,
     provider,
+    resolved,
     result,
     didTask: textAt(lab.project, PROOF).trim() === sum,
     didReport: model.toolResults.some((text) => text.includes(sum)),

@@ -1,5 +1,4 @@
 import type { Policy } from '#core/policy/policy.js';
-import { providerOf } from '#core/policy/choose-providers.js';
 import { providerAccess } from '#core/policy/provider-access.js';
 import { keyVariables } from '#core/policy/providers.js';
 import { placeholderFor } from '#core/policy/secrets.js';
@@ -36,7 +35,7 @@ export function environmentOf(request: ExportRequest, values: TemplateValues): E
   const names = [
     ...(preset?.passEnv ?? []),
     ...policy.providers.flatMap(({ name }) => preset?.providerSetup?.[name]?.requires ?? []),
-    ...policy.providers.flatMap(({ name }) => providerOf(name).signedWith ?? []),
+    ...policy.providers.flatMap(({ provider }) => provider.signedWith ?? []),
     ...asked.map(({ name }) => name),
   ];
   const passed = {
@@ -62,7 +61,7 @@ function keysOf({
   const unset = policy.providers
     .filter(({ variable }) => !variable)
     .flatMap((choice) => {
-      const { keys, generalKeys = [] } = providerOf(choice.name);
+      const { keys, generalKeys = [] } = choice.provider;
       return providerAccess({ ...choice, variable: keys[0] ?? generalKeys[0] }, keyEnvironment, preset)
         .secrets;
     });

@@ -1,0 +1,118 @@
+import { gather, type Layer } from '../settings/settings.js';
+import { readVariable } from '../settings/values.js';
+import {
+  chooseAskedProviders,
+  chooseFallbackProviders,
+  findAskedProviders,
+  inferProviders,
+  secretOf,
+  type ProviderFacts,
+} from './choose-providers.js';
+import type { ProviderChoice } from './policy.js';
+import { hostOfRule } from './provider-access.js';
+import { findLoopbackPort, type DecidedRoute, type Route, type RouteOutcome } from './route.js';
+
+export interface ModelAccess {
+  providers: ProviderChoice[];
+  routes: DecidedRoute[];
+}
+
+/** Chooses the run's providers so that nothing meant for a route of the user's goes to a vendor instead. */
+export function decideModelAccess(facts: ProviderFacts, detected: Route[]): ModelAccess {
+  const { preset, layers, signingIn } = facts;
+  const asked = findAskedProviders(facts);
+  // A provider asked for on the command line overrides a route that the config file sets up.
+  const deciding = layers.slice(asked.names.length > 0 ? asked.layerIndex : 0);
+  const chosen = signingIn
+    ? []
+    : detected.filter((route) => isChosenByOptions(route, deciding, asked.names.length > 0));
+  const names = asked.names.filter((name) => !chosen.some((route) => displaces(route, name, facts)));
+
+  if (signingIn || names.length > 0) {
+    const others = detected.filter((route) => !chosen.includes(route));
+    const gatewayKeys = others.flatMap((route) => (route.use === 'unselected' ? [] : route.keys));
+    const providers = chooseAskedProviders({ ...asked, names }, facts, gatewayKeys);
+    const isFollowed = (route: Route): boolean =>
+      isServedBy(route, providers) || (chosen.includes(route) && isPassedIn(route, deciding));
+    const relevant = detected.filter(
+      (route) => isFollowed(route) || isInUse(route, providers) || names.includes(route.replaces ?? ''),
+    );
+    return { providers, routes: markRoutes(relevant, isFollowed, 'overridden') };
+  }
+
+  const inferred = preset ? inferProviders(preset, facts) : [];
+  const inUse = preset
+    ? detected.filter((route) => chosen.includes(route) || isInUse(route, inferred))
+    : chosen;
+  if (inUse.every((route) => isServedBy(route, inferred))) {
+    const providers = preset && inferred.length === 0 ? chooseFallbackProviders(preset, facts) : inferred;
+    return { providers, routes: markRoutes(inUse, () => true, 'overridden') };
+  }
+  if (chosen.length > 0) {
+    return { providers: [], routes: markRoutes(inUse, (route) => chosen.includes(route), 'overridden') };
+  }
+  const unserved = inUse.filter((route) => !isServedBy(route, inferred));
+  return { providers: [], routes: markRoutes(unserved, () => false, 'unserved') };
+}
+
+const markRoutes = (
+  routes: Route[],
+  isFollowed: (route: Route) => boolean,
+  otherwise: RouteOutcome,
+): DecidedRoute[] =>
+  routes.map((route) => ({ ...route, outcome: isFollowed(route) ? 'followed' : otherwise }));
+
+/** Whether the agent would go there outside, or one of these providers would be sent the route's key. */
+function isInUse(route: Route, providers: ProviderChoice[]): boolean {
+  if (route.use === 'always' || (route.use === 'in-place' && providers.length === 0)) return true;
+  return providers.some(({ name, variable, mode }) => {
+    if (route.use === 'in-place' && name === route.replaces && mode !== 'login') return true;
+    return variable !== undefined && route.keys.includes(variable) && name !== route.provider;
+  });
+}
+
+/** Whether the route leads to one of these providers, and its key to no other. */
+const isServedBy = (route: Route, providers: ProviderChoice[]): boolean =>
+  providers.some(({ name }) => name === route.provider) &&
+  !providers.some(({ name, variable = '' }) => name !== route.provider && route.keys.includes(variable));
+
+/** Whether a route that the options set up takes this provider's place, or its key. */
+const displaces = (route: Route, name: string, { catalogue }: ProviderFacts): boolean =>
+  name !== route.provider &&
+  (name === route.replaces || (catalogue[name]?.keys ?? []).some((key) => route.keys.includes(key)));
+
+const isPassedIn = ({ variable, file }: Route, layers: Layer[]): boolean =>
+  !file && gather(layers, 'env').some(({ value }) => readVariable(value).name === variable);
+
+/** The options pass the route's variable in, or open the host of one that the agent reads from its settings. */
+function isChosenByOptions(route: Route, layers: Layer[], isProviderAsked: boolean): boolean {
+  if (!route.file) return isPassedIn(route, layers);
+  // The settings' value would win over the one that --env gives.
+  if (isPassedIn({ ...route, file: undefined }, layers)) return false;
+  if (route.keys.some((key) => isBound(key, route, layers))) return true;
+  return (
+    !isProviderAsked && route.use !== 'unselected' && route.url !== undefined && opensHost(route.url, layers)
+  );
+}
+
+/** Whether `--secret` sends this key to the route's host. */
+const isBound = (key: string, { url }: Route, layers: Layer[]): boolean =>
+  gather(layers, 'secret')
+    .map(({ value }) => secretOf(value))
+    .some(({ name, host }) => name === key && url !== undefined && namesHost(host, url));
+
+const namesHost = (host: string, url: string): boolean =>
+  [new URL(url).host, new URL(url).hostname, `${new URL(url).host}:443`].includes(host);
+
+/** A wildcard does not count: it says nothing about where the model is. */
+function opensHost(url: string, layers: Layer[]): boolean {
+  const hosts = [
+    ...gather(layers, 'secret').map(({ value }) => secretOf(value).host),
+    ...[...gather(layers, 'allow'), ...gather(layers, 'allowPrivate')].map(({ value }) => hostOfRule(value)),
+  ];
+  const port = findLoopbackPort(url);
+  return (
+    hosts.some((host) => namesHost(host, url)) ||
+    gather(layers, 'hostPort').some(({ value }) => value === port)
+  );
+}
