@@ -1,65 +1,84 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
-import { SbxError } from '../errors.js';
 import { makePrivateFolder } from '../host/files.js';
+import { runGit, type GitPlace } from '../host/git.js';
 import type { Environment, Host } from '../host/host.js';
-import { findHostPrograms, findSystemProgram } from '../host/programs.js';
-import { printable } from '../text/printable.js';
+import { bytesOf, nameOf } from '../review/names.js';
 import { objectsOf, type CommitRecord, type Refs } from './record.js';
 
 /** Runs git on the user's repository. Its input and output have one character for each byte. */
-export type Git = (args: string[], input?: string | Readable, environment?: Environment) => Promise<string>;
+export type Git = (args: string[], input?: string, environment?: Environment) => Promise<string>;
 
-export const asText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
-export const linesOf = (output: string): string[] => output.split('\n').filter(Boolean);
+type Target = Pick<CommitRecord, 'project' | 'repository'>;
 
-/** Git with no hooks, and with an empty folder for a work tree, so that it reads no file that a sandbox wrote. */
-export function openGit(
-  { project, repository }: Pick<CommitRecord, 'project' | 'repository'>,
-  folder: string,
-  host: Host,
-): Git {
-  const program = findSystemProgram('git') ?? findHostPrograms('git', host.environment, [project])[0];
-  if (!program) throw new SbxError('unsupported', '--git commit needs git on the host. Install it.');
+export const decodeName = (output: string): string => nameOf(Buffer.from(output, 'latin1'));
+export const encodeName = (name: string): string => bytesOf(name).toString('latin1');
+export const isUtf8Name = (name: string): boolean => !/[\udc80-\udcff]/u.test(name);
+export const splitLines = (output: string): string[] => output.split('\n').filter(Boolean);
+export const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
+
+/** The input of `--stdin` for all that `wanted` leads to and `known` does not. */
+export const formatRange = (wanted: string[], known: string[]): string =>
+  joinLines([...wanted, ...known.map((id) => `^${id}`)]);
+
+/** The work tree is an empty folder, so that git reads no file that a sandbox wrote. */
+export function placeGit({ project, repository }: Target, folder: string, environment?: Environment): GitPlace {
   const cwd = makePrivateFolder(join(folder, 'empty'));
-  const { HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = host.environment;
-  const base = {
-    ...{ HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_DIR: repository.gitFolder, GIT_WORK_TREE: cwd },
-    ...{
-      GIT_LITERAL_PATHSPECS: '1',
-      GIT_NO_REPLACE_OBJECTS: '1',
-      GIT_NO_LAZY_FETCH: '1',
-      GIT_ALLOW_PROTOCOL: '',
-    },
-  };
-  const settings = ['core.hooksPath=/dev/null', 'core.fsmonitor=false'].flatMap((setting) => ['-c', setting]);
-  return async (args, input = '', environment = {}) => {
-    // In a session of its own, git outlasts a Ctrl-C that was meant for the agent.
-    const child = spawn(program, [...settings, ...args], {
-      cwd,
-      env: { ...base, ...environment },
-      detached: true,
-    });
-    child.stdin.on('error', () => {});
-    if (typeof input === 'string') child.stdin.end(input, 'latin1');
-    else input.pipe(child.stdin);
-    const [output, errors, [status]] = await Promise.all([
-      child.stdout.setEncoding('latin1').toArray(),
-      child.stderr.setEncoding('utf8').toArray(),
-      once(child, 'close'),
-    ]);
-    if (status === 0) return output.join('');
-    const said = printable(linesOf(errors.join(''))[0] ?? 'it was stopped').slice(0, 300);
-    throw new SbxError('setup-failed', `git failed: ${said}`);
+  return {
+    cwd,
+    writable: [project],
+    environment: { GIT_DIR: repository.gitFolder, GIT_WORK_TREE: cwd, ...environment },
   };
 }
 
-/** Lets one command read the collected objects as well. The quotes are for a colon in the path. */
-export const withCollected = (folder: string): Environment => ({
-  GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objectsOf(folder).replace(/["\\]/g, '\\$&')}"`,
+export function openGit(target: Target, folder: string, host: Host): Git {
+  return async (args, input = '', environment = {}) => {
+    const call = { ...placeGit(target, folder, environment), input: Buffer.from(input, 'latin1') };
+    return (await runGit(host, args, { ...call, mustFinish: true })).toString('latin1');
+  };
+}
+
+/** Lets one command read another folder of objects as well. The quotes are for a colon in the path. */
+export const borrowObjects = (objects: string): Environment => ({
+  GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objects.replace(/["\\]/g, '\\$&')}"`,
 });
+
+export const borrowCollected = (folder: string): Environment => borrowObjects(objectsOf(folder));
+
+/** The type of each of these objects that exists. */
+export async function readTypes(git: Git, ids: string[], environment?: Environment): Promise<Map<string, string>> {
+  if (ids.length === 0) return new Map();
+  return parseTypes(await git(['cat-file', '--batch-check'], joinLines(ids), environment));
+}
+
+/** The type of each object that the sandbox wrote. */
+export async function listCollected(git: Git, folder: string): Promise<Map<string, string>> {
+  const onlyCollected = { GIT_OBJECT_DIRECTORY: objectsOf(folder) };
+  return parseTypes(await git(['cat-file', '--batch-check', '--batch-all-objects'], '', onlyCollected));
+}
+
+function parseTypes(output: string): Map<string, string> {
+  const found = splitLines(output)
+    .map((line) => line.split(' '))
+    .filter(([, type]) => type !== 'missing');
+  return new Map(found.map(([id = '', type = '']) => [id, type]));
+}
+
+export interface RefUpdate {
+  ref: string;
+  to: string;
+  /** Where it must be now; empty if it must not exist. Without this, it may be anywhere. */
+  from?: string;
+  reason: string;
+}
+
+/** The name goes on standard input, since an argument can only be UTF-8. */
+export async function writeRef(git: Git, { ref, to, from, reason }: RefUpdate): Promise<void> {
+  const expected = from === '' ? '0'.repeat(to.length) : (from ?? '');
+  await git(
+    ['-c', 'core.filesRefLockTimeout=1000', 'update-ref', '--no-deref', '-m', reason, '-z', '--stdin'],
+    `update ${encodeName(ref)}\0${to}\0${expected}\0`,
+  );
+}
 
 export interface UserRefs extends Refs {
   /** The targets of symbolic refs, which `tips` leaves out. */
@@ -68,23 +87,22 @@ export interface UserRefs extends Refs {
   checkedOut: string[];
 }
 
-/** The user's refs. The stash stays the user's own. */
+/** The user's refs, without the stash, which a sandbox does not get. */
 export async function readUserRefs(git: Git): Promise<UserRefs> {
-  const orNothing = (args: string[]): Promise<string | undefined> =>
+  const readLine = (args: string[]): Promise<string | undefined> =>
     git(args).then(
-      (output) => asText(output.replace(/\n$/, '')),
+      (output) => decodeName(output.replace(/\n$/, '')),
       () => undefined,
     );
   const format = '%(refname) %(objectname) %(symref) %(if)%(worktreepath)%(then)used%(end)';
   const [listing, ref, commit] = await Promise.all([
     git(['for-each-ref', `--format=${format}`]),
-    orNothing(['symbolic-ref', '-q', 'HEAD']),
-    orNothing(['rev-parse', '-q', '--verify', 'HEAD']),
+    readLine(['symbolic-ref', '-q', 'HEAD']),
+    readLine(['rev-parse', '-q', '--verify', 'HEAD']),
   ]);
   const refs: UserRefs = { head: { ref, commit }, tips: {}, symbolic: {}, checkedOut: [] };
-  for (const [name = '', id = '', target, isUsed] of linesOf(asText(listing)).map((line) =>
-    line.split(' '),
-  )) {
+  for (const line of splitLines(listing)) {
+    const [name = '', id = '', target, isUsed] = line.split(' ').map(decodeName);
     if (target) refs.symbolic[name] = target;
     else if (name !== 'refs/stash') refs.tips[name] = id;
     if (isUsed) refs.checkedOut.push(name);

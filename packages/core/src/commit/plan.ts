@@ -1,17 +1,20 @@
 import { join } from 'node:path';
 import { SbxError } from '../errors.js';
-import { lstat } from '../host/files.js';
+import { lstat, stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { isWithin, isWithinAny, realPath } from '../host/paths.js';
 import { pinnedFolders } from '../plan/arrange.js';
 import type { Mount, Plan } from '../plan/plan.js';
-import { heldCommitsOf } from '../review/record.js';
 import { commitsFolderOf, reviewFolderOf } from '../run/places.js';
 import { printable, quoted } from '../text/printable.js';
-import { privateGitOf } from './record.js';
+import { heldCommitsOf, privateGitOf } from './record.js';
 
 /** Where the user's objects appear in the private git folder. It is as deep as `objects`, for relative alternates. */
 export const USER_OBJECTS = 'user-objects';
+
+/** Git LFS looks for objects in `lfs/objects` beside each alternate, so the user's appear beside an empty one. */
+export const LFS_ALTERNATE = 'user-lfs/objects';
+export const USER_LFS_OBJECTS = 'user-lfs/lfs/objects';
 
 /** Puts a private git folder in the place of the project's, with the user's objects and hooks read-only in it. */
 export function planCommits(plan: Plan, host: Host): Plan {
@@ -39,6 +42,7 @@ export function planCommits(plan: Plan, host: Host): Plan {
   const shared = [...['hooks', 'modules'].map((name) => join(commonFolder, name)), ...otherWorktrees].filter(
     (path) => lstat(path)?.isDirectory(),
   );
+  const lfsObjects = join(commonFolder, 'lfs/objects');
   const grant = { role: 'git', source: '--git' } as const;
   const mounts: Mount[] = [
     ...plan.mounts.filter(({ path }) => !isWithin(path, commonFolder) || isWithinAny(path, shared)),
@@ -63,6 +67,10 @@ export function planCommits(plan: Plan, host: Host): Plan {
       reason: 'git runs hooks and config',
     })),
   ];
+  if (stat(lfsObjects)?.isDirectory()) {
+    const path = join(commonFolder, USER_LFS_OBJECTS);
+    mounts.push({ ...grant, kind: 'read-only', path, from: realPath(lfsObjects), reason: "the repository's LFS files" });
+  }
   mounts.sort((a, b) => a.path.split('/').length - b.path.split('/').length);
   const pinned = [...new Set([...plan.pinned, ...pinnedFolders(mounts)])].sort((a, b) => b.length - a.length);
   return { ...plan, mounts, pinned, commit: { repository, folder } };

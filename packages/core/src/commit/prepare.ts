@@ -2,6 +2,7 @@ import {
   appendFileSync,
   copyFileSync,
   cpSync,
+  mkdirSync,
   readlinkSync,
   symlinkSync,
   utimesSync,
@@ -17,12 +18,14 @@ import { withoutCredentials } from '../project/credentials.js';
 import { keepSettings } from '../project/git-config.js';
 import type { Repository } from '../project/git-layout.js';
 import { hostRunFiles } from '../project/protect.js';
-import { openGit, readUserRefs, withCollected, type Git, type UserRefs } from './git.js';
-import { USER_OBJECTS } from './plan.js';
+import { bytesOf } from '../review/names.js';
+import { borrowCollected, openGit, readUserRefs, type Git, type UserRefs } from './git.js';
+import { formatLfsSettings } from './lfs.js';
+import { LFS_ALTERNATE, USER_LFS_OBJECTS, USER_OBJECTS } from './plan.js';
+import { OPERATION_MARKERS } from './private-refs.js';
 import {
   changedRefs,
   loadCommits,
-  objectsOf,
   privateGitOf,
   saveCommits,
   type CommitRecord,
@@ -30,13 +33,6 @@ import {
 } from './record.js';
 import { moveIndex } from './stage.js';
 
-const UNFINISHED = {
-  MERGE_HEAD: 'merge',
-  CHERRY_PICK_HEAD: 'cherry-pick',
-  REVERT_HEAD: 'revert',
-  'rebase-merge': 'rebase',
-  'rebase-apply': 'rebase',
-};
 // Signing keys stay outside, and packing would only copy the user's objects.
 const OWN_SETTINGS =
   '\n[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n';
@@ -49,8 +45,8 @@ export async function prepare(plan: Plan, folder: string, host: Host): Promise<v
   refuseUnfinished(repository);
   const held = loadCommits(folder);
   const git = openGit({ project, repository }, folder, host);
-  const user = await readUserRefs(git);
-  const { start, shown } = continuing(user, held);
+  const [user, lfsSettings] = await Promise.all([readUserRefs(git), formatLfsSettings(git)]);
+  const { start, shown } = continueFromHeld(user, held);
   const hidden = plan.mounts
     .filter(({ kind, role }) => role !== 'git' && ['hidden-file', 'hidden-folder', 'scrubbed'].includes(kind))
     .filter(({ path }) => isWithin(path, project))
@@ -60,14 +56,15 @@ export async function prepare(plan: Plan, folder: string, host: Host): Promise<v
   const own = join(common, relative(repository.commonFolder, repository.gitFolder));
   removeTree(common);
   copyMetadata(repository, common, own);
-  if (held) cpSync(objectsOf(folder), join(common, 'objects'), { recursive: true });
-  write(join(common, 'objects/info/alternates'), `../${USER_OBJECTS}\n`);
-  writeRefs(shown, user, common, own);
-  for (const { path } of plan.mounts.filter((mount) => mount.source === '--git')) {
-    makePrivateFolder(join(common, relative(repository.commonFolder, path)));
+  appendFileSync(join(common, 'config'), lfsSettings);
+  for (const store of ['objects', 'lfs'].filter((name) => lstat(join(folder, name)))) {
+    cpSync(join(folder, store), join(common, store), { recursive: true });
   }
+  writeRefs(shown, user, common, own);
+  makeMountPoints(plan, repository, common);
+  writeAlternates(repository, common);
 
-  const index = { GIT_INDEX_FILE: join(own, 'index'), ...(held && withCollected(folder)) };
+  const index = { GIT_INDEX_FILE: join(own, 'index'), ...(held && borrowCollected(folder)) };
   const onIndex: Git = (args, input) => git(['-c', 'core.splitIndex=false', ...args], input, index);
   await moveIndex(onIndex, index.GIT_INDEX_FILE, user.head.commit, shown.head.commit);
   await keepOutOfCommits(hidden, onIndex, common);
@@ -75,11 +72,30 @@ export async function prepare(plan: Plan, folder: string, host: Host): Promise<v
   const written = stat(join(repository.gitFolder, 'index'))?.mtime;
   if (written) utimesSync(index.GIT_INDEX_FILE, written, written);
   const allHidden = [...new Set([...hidden, ...(held?.hidden ?? [])])];
-  saveCommits(folder, { id, project, repository, start, hidden: allHidden, hostRunFiles: hostRunFiles([]) });
+  saveCommits(folder, { id, project, repository, start, hidden: allHidden, hostRunFiles: hostRunFiles([]), leftovers: held?.leftovers, unfinished: held?.unfinished });
+}
+
+/** Makes the folders that the user's objects, hooks and other git folders are mounted on. */
+function makeMountPoints({ mounts }: Plan, { commonFolder }: Repository, common: string): void {
+  for (const { path, role, kind, from = path } of mounts) {
+    if (role === 'git' && kind === 'read-only' && isWithin(path, commonFolder) && stat(from)?.isDirectory()) {
+      makePrivateFolder(join(common, relative(commonFolder, path)));
+    }
+  }
+}
+
+function writeAlternates({ commonFolder }: Repository, common: string): void {
+  const alternates = [`../${USER_OBJECTS}`];
+  if (lstat(join(common, USER_LFS_OBJECTS))) {
+    makePrivateFolder(join(common, LFS_ALTERNATE));
+    // Git LFS does not resolve a relative one.
+    alternates.push(join(commonFolder, LFS_ALTERNATE));
+  }
+  writeText(join(common, 'objects/info/alternates'), `${alternates.join('\n')}\n`);
 }
 
 function refuseUnfinished({ gitFolder }: Repository): void {
-  const [, operation] = Object.entries(UNFINISHED).find(([name]) => lstat(join(gitFolder, name))) ?? [];
+  const [, operation] = Object.entries(OPERATION_MARKERS).find(([name]) => lstat(join(gitFolder, name))) ?? [];
   if (!operation) return;
   const advice = `Finish it or run git ${operation} --abort, or start without --git commit.`;
   throw new SbxError(
@@ -88,15 +104,13 @@ function refuseUnfinished({ gitFolder }: Repository): void {
   );
 }
 
-/** Held refs go on from where they were. All others follow the user's. */
-function continuing({ head, tips }: Refs, held: CommitRecord | undefined): { start: Refs; shown: Refs } {
-  const [start, shown] = [
-    { head, tips: { ...tips } },
-    { head, tips: { ...tips } },
-  ];
+/** Refs that a review holds continue from where its last run left them. All others are the user's. */
+function continueFromHeld({ head, tips }: Refs, held: CommitRecord | undefined): { start: Refs; shown: Refs } {
+  const start = { head, tips: { ...tips } };
+  const shown = { head, tips: { ...tips } };
   if (!held?.end) return { start, shown };
   const changed = changedRefs(held);
-  const take = (into: Refs, from: Refs): void => {
+  const copyChanged = (into: Refs, from: Refs): void => {
     for (const ref of changed) {
       if (from.tips[ref]) into.tips[ref] = from.tips[ref];
       else delete into.tips[ref];
@@ -106,14 +120,14 @@ function continuing({ head, tips }: Refs, held: CommitRecord | undefined): { sta
       into.head = { ref, commit: ref ? into.tips[ref] : commit };
     }
   };
-  take(start, held.start);
-  take(shown, held.end);
+  copyChanged(start, held.start);
+  copyChanged(shown, held.end);
   return { start, shown };
 }
 
-function write(file: string, text: string): void {
-  makePrivateFolder(dirname(file));
-  writeFileSync(file, text);
+function writeText(file: string, text: string): void {
+  mkdirSync(bytesOf(dirname(file)), { recursive: true, mode: 0o700 });
+  writeFileSync(bytesOf(file), bytesOf(text));
 }
 
 function copyMetadata({ commonFolder, gitFolder }: Repository, common: string, own: string): void {
@@ -123,7 +137,7 @@ function copyMetadata({ commonFolder, gitFolder }: Repository, common: string, o
       copyFileSync(join(from, name), join(to, name));
     }
   };
-  const configAt = (file: string): string =>
+  const readConfig = (file: string): string =>
     keepSettings(
       withoutCredentials(file) ?? readText(file, { follow: false }) ?? '',
       // The private refs are plain files, which can be read back without git.
@@ -132,8 +146,8 @@ function copyMetadata({ commonFolder, gitFolder }: Repository, common: string, o
   const sharedIndexes = listFolder(gitFolder).filter((name) => name.startsWith('sharedindex.'));
   copy(commonFolder, common, ['shallow', 'info/exclude', 'info/attributes']);
   copy(gitFolder, own, ['index', 'commondir', 'gitdir', 'info/sparse-checkout', ...sharedIndexes]);
-  write(join(common, 'config'), configAt(join(commonFolder, 'config')) + OWN_SETTINGS);
-  write(join(own, 'config.worktree'), configAt(join(gitFolder, 'config.worktree')));
+  writeText(join(common, 'config'), readConfig(join(commonFolder, 'config')) + OWN_SETTINGS);
+  writeText(join(own, 'config.worktree'), readConfig(join(gitFolder, 'config.worktree')));
   const hooks = join(commonFolder, 'hooks');
   if (lstat(hooks)?.isSymbolicLink()) symlinkSync(readlinkSync(hooks), join(common, 'hooks'));
 }
@@ -141,11 +155,11 @@ function copyMetadata({ commonFolder, gitFolder }: Repository, common: string, o
 function writeRefs({ head, tips }: Refs, user: UserRefs, common: string, own: string): void {
   const packed = Object.entries(tips).map(([ref, id]) => `${id} ${ref}\n`);
   makePrivateFolder(join(common, 'refs/heads'));
-  write(join(common, 'packed-refs'), packed.join(''));
-  for (const [ref, target] of Object.entries(user.symbolic)) write(join(common, ref), `ref: ${target}\n`);
-  write(join(own, 'HEAD'), head.ref ? `ref: ${head.ref}\n` : `${head.commit}\n`);
+  writeText(join(common, 'packed-refs'), packed.join(''));
+  for (const [ref, target] of Object.entries(user.symbolic)) writeText(join(common, ref), `ref: ${target}\n`);
+  writeText(join(own, 'HEAD'), head.ref ? `ref: ${head.ref}\n` : `${head.commit}\n`);
   if (own !== common && !lstat(join(common, 'HEAD'))) {
-    write(join(common, 'HEAD'), 'ref: refs/heads/sbx-main-worktree\n');
+    writeText(join(common, 'HEAD'), 'ref: refs/heads/sbx-main-worktree\n');
   }
 }
 

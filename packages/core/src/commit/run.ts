@@ -8,7 +8,10 @@ import { commitsFolderOf } from '../run/places.js';
 import type { RunResult } from '../run/result.js';
 import { landCommits } from './land.js';
 import { prepare } from './prepare.js';
-import type { CommitNote } from './record.js';
+import { hasCommits, hasFailure, type CommitNote } from './record.js';
+
+const landWaiting = (folder: string, host: Host): Promise<CommitNote[]> =>
+  landCommits(folder, host, undefined, `${host.sbx} apply --commits`);
 
 /** Runs with a private git folder, and then brings its commits into the user's repository. */
 export async function runCommitting(
@@ -21,20 +24,28 @@ export async function runCommitting(
   try {
     await prepare(prepared.plan, folder, host);
     const result = await run(prepared);
-    return { ...result, commits: await landCommits(folder, host) };
+    const commits = hasCommits(folder) ? await landWaiting(folder, host) : [noteDeletedFolder(folder)];
+    const status = result.status === 0 && hasFailure(commits) ? 125 : result.status;
+    return { ...result, status, commits };
   } finally {
     release?.();
     attempt(() => rmdirSync(dirname(folder)));
   }
 }
 
-/** Lands the commits of this project's runs that ended before they could. */
+const noteDeletedFolder = (folder: string): CommitNote => ({
+  ref: 'the repository',
+  outcome: 'failed',
+  why: `${folder} was deleted during the run, with any commits in it. The project's files are as the sandbox left them.`,
+});
+
+/** Lands the commits of this project's runs that were killed, or whose landing failed. */
 export async function recoverCommits(project: string, host: Host): Promise<CommitNote[]> {
   const all = commitsFolderOf(project, host);
   const notes: CommitNote[] = [];
   for (const id of listFolder(all).sort()) {
     const release = await lock(join(all, id), host);
-    if (release) notes.push(...(await landCommits(join(all, id), host).finally(release)));
+    if (release) notes.push(...(await landWaiting(join(all, id), host).finally(release)));
   }
   attempt(() => rmdirSync(all));
   return notes;

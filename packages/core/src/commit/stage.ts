@@ -27,7 +27,7 @@ export const DIFF_TREE = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-sub
 export const isNewGitlink = ({ mode, oldModes }: TreeChange): boolean =>
   mode === GITLINK && !oldModes.includes(GITLINK);
 
-export async function changesBetween(git: Git, from?: string, to?: string): Promise<TreeChange[]> {
+export async function listChangesBetween(git: Git, from?: string, to?: string): Promise<TreeChange[]> {
   if (from === to) return [];
   const empty = from && to ? '' : (await git(['hash-object', '-t', 'tree', '--stdin'])).trim();
   return parseTreeChanges(await git([...DIFF_TREE, from ?? empty, to ?? empty]));
@@ -36,11 +36,11 @@ export async function changesBetween(git: Git, from?: string, to?: string): Prom
 /** Brings an index from one commit to another. What is staged at other paths stays. */
 export async function moveIndex(git: Git, index: string, from?: string, to?: string): Promise<void> {
   // With a gitlink in the index, git status would enter that folder and obey the config in it.
-  const changes = (await changesBetween(git, from, to)).filter((change) => !isNewGitlink(change));
+  const changes = (await listChangesBetween(git, from, to)).filter((change) => !isNewGitlink(change));
   if (changes.length === 0) return;
   const written = stat(index)?.mtime;
   const entries = changes.map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`);
   await git(['update-index', '-z', '--index-info'], entries.join(''));
-  // Git has not looked at the files, so an edit in the second of the last look must still make it look again.
+  // Git rereads files that are no older than the index. A newer index would hide an edit made in that same second.
   if (written) utimesSync(index, written, written);
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
-import { readUserRefs, type Git, type UserRefs } from './git.js';
-import { inspect } from './inspect.js';
+import { encodeName, isUtf8Name, readUserRefs, writeRef, type Git, type UserRefs } from './git.js';
+import { inspectCommits } from './inspect.js';
 import type { CommitNote, CommitRecord, Refs } from './record.js';
 
 const BRANCHES = 'refs/heads/';
@@ -31,19 +31,19 @@ export async function updateRef(landing: Landing, ref: string): Promise<CommitNo
   if (tip === from) return [];
   if (!tip) return [{ ref, outcome: 'not-deleted' }];
   if (!types.has(tip)) return [{ ref, outcome: 'failed', why: `its object ${tip} is missing.` }];
-  const refusal = landing.objection ?? whyNot(landing, ref, tip);
-  if (refusal) return keep(landing, ref, tip, refusal);
-  const { commits, hostRun, objection } = await inspect(git, record, known, tip, from);
-  if (objection) return keep(landing, ref, tip, objection);
+  const refusal = landing.objection ?? findRefusal(landing, ref, tip);
+  if (refusal) return keepRef(landing, ref, tip, refusal);
+  const { commits, hostRun, objection } = await inspectCommits(git, record, known, tip, from);
+  if (objection) return keepRef(landing, ref, tip, objection);
   try {
-    await git(['update-ref', '--no-deref', '-m', `sbx: run ${record.id}`, ref, tip, from ?? '']);
+    await writeRef(git, { ref, to: tip, from: from ?? '', reason: `sbx: run ${record.id}` });
     return [{ ref, outcome: from ? 'moved' : 'created', commits, hostRun }];
   } catch (error) {
-    return keep(landing, ref, tip, messageOf(error));
+    return keepRef(landing, ref, tip, messageOf(error));
   }
 }
 
-function whyNot(landing: Landing, ref: string, tip: string): string | undefined {
+function findRefusal(landing: Landing, ref: string, tip: string): string | undefined {
   const { record, user, types } = landing;
   if (!ref.startsWith(BRANCHES) || ref in user.symbolic || types.get(tip) !== 'commit') {
     return 'it is not a branch';
@@ -58,9 +58,17 @@ function whyNot(landing: Landing, ref: string, tip: string): string | undefined 
   return misleads && !user.tips[ref] ? 'its name could be taken for another ref' : undefined;
 }
 
-async function keep({ git, record }: Landing, ref: string, tip: string, why: string): Promise<CommitNote[]> {
-  const keptAt = `refs/sbx/${record.id}/${ref.replace(/^refs\//, '')}`;
-  await git(['update-ref', '--no-deref', keptAt, tip]);
+/** Keeps an object under a ref of the run's own, and returns that ref. Its name can always be typed. */
+export async function keepAside({ git, record }: Landing, name: string, id: string): Promise<string> {
+  const escapeByte = (byte: string): string => `%${byte.charCodeAt(0).toString(16)}`;
+  const typeable = isUtf8Name(name) ? name : encodeName(name).replace(/[%\x80-\xff]/g, escapeByte);
+  const ref = `refs/sbx/${record.id}/${typeable}`;
+  await writeRef(git, { ref, to: id, reason: `sbx: run ${record.id}` });
+  return ref;
+}
+
+async function keepRef(landing: Landing, ref: string, tip: string, why: string): Promise<CommitNote[]> {
+  const keptAt = await keepAside(landing, ref.replace(/^refs\//, ''), tip);
   return [{ ref, outcome: 'kept', keptAt, why }];
 }
 
@@ -73,11 +81,12 @@ export async function updateHead(landing: Landing): Promise<CommitNote[]> {
   if (isThere(record.start.head) || isThere(user.head)) return [];
   const refusal = landing.objection ?? (isHeadUntouched(landing) ? undefined : 'you moved it meanwhile');
   const reason = ['-m', `sbx: run ${record.id}`];
-  if (ref) {
+  // Git takes HEAD's branch only as an argument, which must be UTF-8. For any other name, HEAD is detached.
+  if (ref && isUtf8Name(ref)) {
     const hasLanded = (await readUserRefs(git)).tips[ref] === commit;
     const why =
-      refusal ?? (hasLanded && !user.checkedOut.includes(ref) ? undefined : `${ref} is not free to follow`);
-    if (why) return commit && types.has(commit) ? keep(landing, 'HEAD', commit, why) : [];
+      refusal ?? (hasLanded && !user.checkedOut.includes(ref) ? undefined : `${ref} did not land, or another worktree has it checked out`);
+    if (why) return commit && types.has(commit) ? keepRef(landing, 'HEAD', commit, why) : [];
     if (!commit && user.head.commit) return [];
     await git(['symbolic-ref', ...reason, 'HEAD', ref]);
     return [{ ref, outcome: 'switched' }];
@@ -85,9 +94,9 @@ export async function updateHead(landing: Landing): Promise<CommitNote[]> {
   if (!commit || types.get(commit) !== 'commit') return [];
   // A detached HEAD may be all that holds the user's own commits.
   const from = user.head.ref ? undefined : user.head.commit;
-  const { hostRun, objection } = await inspect(git, record, known, commit, from);
+  const { hostRun, objection } = await inspectCommits(git, record, known, commit, from);
   const why = refusal ?? objection;
-  if (why) return keep(landing, 'HEAD', commit, why);
+  if (why) return keepRef(landing, 'HEAD', commit, why);
   await git(['update-ref', '--no-deref', ...reason, 'HEAD', commit]);
   return [{ ref: commit, outcome: 'switched', hostRun }];
 }

@@ -1,37 +1,85 @@
-import { execFile } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { SbxError } from '../errors.js';
+import { printable } from '../text/printable.js';
 import type { Environment, Host } from './host.js';
 import { findHostPrograms, findSystemProgram } from './programs.js';
 
-export interface GitQuery {
+// The only way that sbx runs git on the host. Callers use only plumbing that applies no filter.
+
+export interface GitPlace {
   cwd: string;
   /** Where sandboxes write, and so where git itself must not come from. */
   writable: string[];
-  input?: string;
   environment?: Environment;
 }
 
-/**
- * Asks git a read-only question; undefined if git is missing or fails. Callers use only plumbing that runs no
- * filter or hook. The file system monitor and lazy fetching, which a repository could turn on, are off.
- */
-export function askGit(host: Host, args: string[], query: GitQuery): Promise<string | undefined> {
-  const git = findSystemProgram('git') ?? findHostPrograms('git', host.environment, query.writable)[0];
-  if (!git) return Promise.resolve(undefined);
+export interface GitCall extends GitPlace {
+  input?: string | Uint8Array;
+  /** For a call that changes something: it has no time limit, and a Ctrl-C meant for the agent does not stop it. */
+  mustFinish?: boolean;
+}
+
+const QUESTION_TIMEOUT_MS = 10_000;
+const SETTINGS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
+
+/** Git with hooks, the file system monitor, replacement objects and fetching turned off. */
+function buildGitCommand(host: Host, args: string[], { cwd, writable, environment }: GitPlace) {
+  const program = findSystemProgram('git') ?? findHostPrograms('git', host.environment, writable)[0];
+  if (!program) throw new SbxError('unsupported', 'git is needed on the host, and was not found. Install it.');
   const { HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = host.environment;
   const env = {
     HOME,
     XDG_CONFIG_HOME,
     GIT_CONFIG_GLOBAL,
     GIT_LITERAL_PATHSPECS: '1',
+    GIT_NO_REPLACE_OBJECTS: '1',
     GIT_NO_LAZY_FETCH: '1',
     GIT_ALLOW_PROTOCOL: '',
-    ...query.environment,
+    ...environment,
   };
-  return new Promise((resolve) => {
-    const options = { cwd: query.cwd, env, timeout: 10_000, maxBuffer: 1 << 28 };
-    const child = execFile(git, ['-c', 'core.fsmonitor=false', ...args], options, (error, stdout) =>
-      resolve(error ? undefined : stdout),
-    );
-    child.stdin?.on('error', () => {}).end(query.input);
-  });
+  return { program, args: [...SETTINGS, ...args], options: { cwd, env } };
+}
+
+function toGitError(stderr: string): SbxError {
+  const firstLine = stderr.split('\n').find(Boolean) ?? 'it was stopped';
+  return new SbxError('setup-failed', `git failed: ${printable(firstLine).slice(0, 300)}`);
+}
+
+/** Runs git and returns its output. This is on the start path, where loading execa would cost too much. */
+export async function runGit(host: Host, gitArgs: string[], call: GitCall): Promise<Buffer> {
+  const { program, args, options } = buildGitCommand(host, gitArgs, call);
+  const lifetime = call.mustFinish ? { detached: true } : { timeout: QUESTION_TIMEOUT_MS };
+  const child = spawn(program, args, { ...options, ...lifetime });
+  child.stdin.on('error', () => {}).end(call.input);
+  const [output, errors, [status]] = await Promise.all([
+    child.stdout.toArray(),
+    child.stderr.toArray(),
+    once(child, 'close'),
+  ]);
+  if (status !== 0) throw toGitError(Buffer.concat(errors).toString());
+  return Buffer.concat(output);
+}
+
+/** Asks git a read-only question; undefined if git is missing or fails. */
+export const askGit = (host: Host, args: string[], call: GitCall): Promise<string | undefined> =>
+  runGit(host, args, call).then(String, () => undefined);
+
+export interface GitStage extends GitPlace {
+  args: string[];
+}
+
+/**
+ * Streams the output of one git command into another. Not for use while a sandbox runs: loading execa makes
+ * piped standard streams non-blocking, and the sandbox shares them.
+ */
+export async function pipeGit(host: Host, input: string, source: GitStage, target: GitStage): Promise<void> {
+  const { execa } = await import('execa');
+  const from = buildGitCommand(host, source.args, source);
+  const to = buildGitCommand(host, target.args, target);
+  const shared = { extendEnv: false, detached: true, reject: false };
+  const writer = execa(from.program, from.args, { ...from.options, ...shared, input, buffer: { stdout: false } });
+  const reader = execa(to.program, to.args, { ...to.options, ...shared });
+  const [written, read] = await Promise.all([writer, reader, writer.pipe(reader)]);
+  if (written.failed || read.failed) throw toGitError(written.stderr || read.stderr);
 }
