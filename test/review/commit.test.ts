@@ -3,23 +3,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { serveProvider } from '@sbx/testkit';
-import { assertRan, GIT_INIT, openMachine, read, snapshot, write } from '../support/machine.ts';
+import { assertRan, openMachine, read, snapshot, write } from '../support/machine.ts';
 import { needs, toolBin } from '../support/tools.ts';
+import { BOTH, commit, COMMIT, makeRepository, STATE } from './commit-support.ts';
 import { IDENTITY, kill, METHODS } from './support.ts';
 
 const machine = await openMachine();
-const COMMIT = ['--git', 'commit'];
-const BOTH = [...COMMIT, '--review'];
-const commit = (name) => `echo ${name} >> ${name} && git add -A && git commit -qm ${name}`;
-const STATE =
-  'git fsck --no-dangling >&2; git branch --show-current; git log --format=%s; git status --porcelain';
-
-async function repository(files = { file: 'one\n' }, env = {}) {
-  const user = machine.user(files, env);
-  write(user.home, { '.gitconfig': IDENTITY });
-  await user.host(GIT_INIT);
-  return user;
-}
+const repository = (files, env) => makeRepository(machine, files, env);
 
 const keptBy = (user) =>
   user.host("git for-each-ref --format='%(refname:lstrip=3) %(subject)' refs/sbx | sort");

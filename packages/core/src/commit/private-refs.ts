@@ -1,6 +1,8 @@
 import { join, relative } from 'node:path';
-import { MEGABYTE, readBytes } from '../host/files.js';
-import { bytesOf } from '../review/names.js';
+import { SbxError } from '../errors.js';
+import { MEGABYTE } from '../host/files.js';
+import { tryReadFile } from '../host/read-file.js';
+import { bytesOf, shown } from '../review/names.js';
 import { at, ifPresent, namesIn, walk } from '../review/tree.js';
 import { decodeName, splitLines } from './git.js';
 import type { CommitRecord, Leftover, Refs, Unfinished } from './record.js';
@@ -34,9 +36,11 @@ const findOwnFolder = ({ repository }: CommitRecord): string =>
 
 /** A file's lines, with one character for each byte. */
 function readLines(common: string, path: string): string[] {
-  const read = (place: string): Buffer | undefined =>
-    readBytes(bytesOf(place), { follow: false, limit: 256 * MEGABYTE });
-  return splitLines(ifPresent(() => at(common, path, read))?.toString('latin1') ?? '');
+  const options = { follow: false, limit: 256 * MEGABYTE };
+  const file = ifPresent(() => at(common, path, (place) => tryReadFile(bytesOf(place), options)));
+  if (!file || file.kind === 'missing' || file.kind === 'not-a-file') return [];
+  if (file.kind === 'read') return splitLines(file.bytes.toString('latin1'));
+  throw new SbxError('setup-failed', `the sandbox's .git/${shown(path)} ${file.problem}.`);
 }
 
 const readFirstLine = (common: string, path: string): string => readLines(common, path)[0] ?? '';

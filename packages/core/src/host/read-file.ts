@@ -34,7 +34,7 @@ const ADVICE: Record<ReadFailure['kind'], string> = {
 
 /** Never throws, and never blocks on a pipe or a device. */
 export function tryReadFile(
-  path: string,
+  path: string | Buffer,
   { follow = true, limit = 8 * MEGABYTE }: ReadOptions = {},
 ): ReadResult {
   let descriptor: number | undefined;
