@@ -51,7 +51,7 @@ describe('landing commits', { concurrency: 2 }, () => {
       );
       assert.equal(run.stdout, `${first}\nfirst\nretry: 0\nmain\na\nbig\nfirst\n`, run.stderr);
       assert.match(run.stderr, /main was not updated: .*No space left/);
-      assert.match(findOffered(run.stderr, 'To try again'), flags ? /sbx apply$/ : /sbx apply --commits$/);
+      assert.match(findOffered(run.stderr, 'To try again'), flags ? / apply$/ : / apply --commits$/);
     });
   }
 

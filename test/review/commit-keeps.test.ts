@@ -98,8 +98,7 @@ const lacksLfs = (await machine.lab.run(['git', 'lfs', 'version'])).status !== 0
 const skip = lacksLfs && !process.env.CI && 'git-lfs is not installed';
 
 describe('--git commit with Git LFS', { concurrency: 2, skip }, () => {
-  // Debian's package also sets the filter up for the whole machine.
-  const NO_SYSTEM = 'export GIT_CONFIG_NOSYSTEM=1';
+  // Debian's package also sets the filter up for the whole machine, so the system's config is left out.
   async function makeLfsRepository(install) {
     const user = await makeRepository(machine, undefined, { GIT_CONFIG_NOSYSTEM: '1' });
     await user.host(`git lfs install ${install}; git lfs track '*.bin'
@@ -111,7 +110,7 @@ describe('--git commit with Git LFS', { concurrency: 2, skip }, () => {
     test(`the only copy of a file comes back with its pointer (${flags.join(' ')})`, async () => {
       const user = await makeLfsRepository('--local');
       await user.host('echo precious > mine.bin');
-      const script = `${NO_SYSTEM}; git switch -qc feat && git add -A && git commit -qm x && git switch -q main`;
+      const script = `git switch -qc feat && git add -A && git commit -qm x && git switch -q main`;
       assertRan(await user.inside(script, flags));
       if (flags === BOTH) assertRan(await user.sbx(['apply']));
       await user.host('! test -e mine.bin; git switch -q feat; git lfs fsck');
@@ -121,7 +120,7 @@ describe('--git commit with Git LFS', { concurrency: 2, skip }, () => {
 
   test('set up globally, it gives the same commit as outside, and older versions can be checked out', async () => {
     const [user, outside] = [await makeLfsRepository(''), await makeLfsRepository('')];
-    const script = `${NO_SYSTEM}; touch -d tomorrow asset.bin; echo two > file; git commit -qam text
+    const script = `touch -d tomorrow asset.bin; echo two > file; git commit -qam text
       git checkout -q HEAD~2 -- asset.bin; cat asset.bin; git checkout -q HEAD -- asset.bin; git rev-parse HEAD:`;
     const expected = await outside.host(script);
     assert.match(expected, /^v1\n/);

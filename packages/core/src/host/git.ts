@@ -41,9 +41,9 @@ function buildGitCommand(host: Host, args: string[], { cwd, writable, environmen
   return { program, args: [...SETTINGS, ...args], options: { cwd, env } };
 }
 
-function toGitError(stderr: string): SbxError {
-  const firstLine = stderr.split('\n').find(Boolean) ?? 'it was stopped';
-  return new SbxError('setup-failed', `git failed: ${printable(firstLine).slice(0, 300)}`);
+function toGitError(...stderrs: string[]): SbxError {
+  const firstLines = stderrs.flatMap((text) => text.split('\n').find(Boolean)?.slice(0, 300) ?? []);
+  return new SbxError('setup-failed', `git failed: ${printable(firstLines.join('; ')) || 'it was stopped'}`);
 }
 
 /** Runs git and returns its output. This is on the start path, where loading execa would cost too much. */
@@ -81,5 +81,6 @@ export async function pipeGit(host: Host, input: string, source: GitStage, targe
   const writer = execa(from.program, from.args, { ...from.options, ...shared, input, buffer: { stdout: false } });
   const reader = execa(to.program, to.args, { ...to.options, ...shared });
   const [written, read] = await Promise.all([writer, reader, writer.pipe(reader)]);
-  if (written.failed || read.failed) throw toGitError(written.stderr || read.stderr);
+  // When one fails the other does too, and either may be the cause.
+  if (written.failed || read.failed) throw toGitError(read.stderr, written.stderr);
 }
