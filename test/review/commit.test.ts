@@ -149,9 +149,9 @@ describe('--git commit', { concurrency: 2 }, () => {
     const user = await repository();
     const session = await user.session(COMMIT);
     await session.ask(commit('a'));
-    assert.doesNotMatch((await user.inside('true')).stderr, /killed/, 'not while it runs');
+    assert.doesNotMatch((await user.inside('true')).stderr, /earlier run/, 'not while it runs');
     await kill(session);
-    assert.match((await user.inside('true')).stderr, /from a run that was killed: main moved forward/);
+    assert.match((await user.inside('true')).stderr, /from an earlier run: main moved forward/);
     assert.equal(await user.host(STATE), 'main\na\nfirst\n');
   });
 

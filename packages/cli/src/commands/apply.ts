@@ -2,6 +2,7 @@ import { join, relative } from 'node:path';
 import { confirm } from '#core/command/ask.js';
 import { settingsOf } from '#core/command/options.js';
 import { say } from '#core/command/output.js';
+import { hasFailure } from '#core/commit/record.js';
 import { describeCommits } from '#core/commit/report.js';
 import type { Host } from '#core/host/host.js';
 import { findProject } from '#core/project/root.js';
@@ -13,6 +14,7 @@ import { removalsAbove, select, withNewFolders, without } from '#core/review/sel
 import { countChanges, describeCounts, hostRunAmong, hostRunLines } from '#core/review/summary.js';
 import { shellWord } from '#core/text/printable.js';
 import type { Invocation } from '../define/definer.js';
+import { applyWaitingCommits } from './apply-commits.js';
 import { reportNothingPending, resolveMovedFrom } from './moved-review.js';
 import { announceBackup } from './restore.js';
 
@@ -21,9 +23,11 @@ export function apply({
   options,
   command,
   host,
-}: Invocation<{ yes?: boolean; force?: boolean; movedFrom?: string }>): Promise<number> {
+}: Invocation<{ yes?: boolean; force?: boolean; commits?: boolean; movedFrom?: string }>): Promise<number> {
+  const project = findProject(host, settingsOf(command, host).project);
+  if (options.commits) return applyWaitingCommits(project, args, host);
   return withReviewLock(
-    findProject(host, settingsOf(command, host).project),
+    project,
     host,
     async (folder) => {
       const review = await settle(folder, host);
@@ -36,8 +40,7 @@ export function apply({
         onProgress: createProgressReporter(),
       });
       report(outcome, review, host);
-      const hasFailed = outcome.commits.some((note) => note.outcome === 'failed');
-      return outcome.applied.length < chosen.length || hasFailed ? 1 : 0;
+      return outcome.applied.length < chosen.length || hasFailure(outcome.commits) ? 1 : 0;
     },
     resolveMovedFrom(options, host),
   );

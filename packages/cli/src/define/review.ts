@@ -20,6 +20,7 @@ export function defineReviewCommands(definer: Definer): void {
     async () => (await import('../commands/apply.js')).apply,
   )
     .option('--force', "in a conflict, replace your version with the sandbox's")
+    .option('--commits', 'only land the commits that a killed run or a failed landing left waiting')
     .option('-y, --yes', 'list the host-run files among them, and do not ask')
     .addHelpText(
       'after',

@@ -2,7 +2,7 @@ import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt, listFolder, lstat, makePrivateFolder, removeTree } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { openUp, walk } from '../review/tree.js';
+import { openUp, walk } from '../host/tree.js';
 import { openGit, type Git } from './git.js';
 import { selectLeftovers } from './leftovers.js';
 import { LFS_OBJECT_FILE } from './lfs.js';
@@ -20,7 +20,7 @@ import {
 const OBJECT_FILE = /^objects\/([0-9a-f]{2}\/[0-9a-f]{38,62}|pack\/pack-[0-9a-f]+\.pack)$/;
 
 /** Collects the commits of a reviewed run, to be held. If there are none, the whole folder goes. */
-export async function collect(folder: string, host: Host): Promise<void> {
+export async function collectForReview(folder: string, host: Host): Promise<void> {
   const record = await collectWork(folder, host);
   if (!record || listHeldWork(record).length === 0) forgetCommits(folder);
 }

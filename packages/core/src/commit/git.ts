@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { makePrivateFolder } from '../host/files.js';
 import { runGit, type GitPlace } from '../host/git.js';
 import type { Environment, Host } from '../host/host.js';
-import { bytesOf, nameOf } from '../review/names.js';
+import { bytesOf, nameOf } from '../host/names.js';
 import { objectsOf, type CommitRecord, type Refs } from './record.js';
 
 /** Runs git on the user's repository. Its input and output have one character for each byte. */

@@ -1,5 +1,5 @@
 import { isWithinAny } from '../host/paths.js';
-import { whyHostRuns } from '../review/host-run.js';
+import { whyHostRuns } from '../project/classify-host-run.js';
 import { quoted } from '../text/printable.js';
 import { decodeName, formatRange, splitLines, type Git } from './git.js';
 import type { CommitRecord } from './record.js';

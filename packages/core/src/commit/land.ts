@@ -9,7 +9,7 @@ import { keepLeftovers } from './leftovers.js';
 import { receiveLfsObjects } from './lfs.js';
 import { receiveDangling, receiveHistory, type Transfer } from './receive.js';
 import {
-  changedRefs,
+  listChangedRefs,
   forgetCommits,
   loadCommits,
   saveCommits,
@@ -54,7 +54,7 @@ export async function landCommits(
 function listUnlanded(record: CommitRecord, notes: CommitNote[]): Pick<CommitNote, 'ref' | 'tip'>[] {
   const { end } = record;
   const settled = new Set(notes.map(({ ref }) => ref));
-  const refs = changedRefs(record).filter((ref) => !settled.has(ref));
+  const refs = listChangedRefs(record).filter((ref) => !settled.has(ref));
   if (!end || refs.length === 0) return [{ ref: 'the repository', tip: record.leftovers?.[0]?.id }];
   return refs.map((ref) => ({ ref, tip: end.tips[ref] ?? end.head.commit }));
 }
@@ -64,7 +64,7 @@ async function* landInSteps(transfer: Transfer, objection?: string): AsyncGenera
   const { git, record, folder } = transfer;
   const { start, end = start, leftovers = [], unfinished } = record;
   const user = await readUserRefs(git);
-  const refs = changedRefs(record).filter((ref) => ref !== 'HEAD');
+  const refs = listChangedRefs(record).filter((ref) => ref !== 'HEAD');
   const wanted = [...refs.map((ref) => end.tips[ref]), end.head.commit].filter((id) => id !== undefined);
   // What sbx kept from earlier runs has not been accepted, so it is inspected again.
   const accepted = Object.entries(user.tips).filter(([ref]) => !ref.startsWith('refs/sbx/'));

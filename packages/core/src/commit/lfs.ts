@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { SbxError } from '../errors.js';
 import { lstat } from '../host/files.js';
-import { walk } from '../review/tree.js';
+import { walk } from '../host/tree.js';
 import { decodeName, type Git } from './git.js';
 import type { CommitRecord } from './record.js';
 

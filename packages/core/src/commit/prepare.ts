@@ -18,13 +18,13 @@ import { withoutCredentials } from '../project/credentials.js';
 import { keepSettings } from '../project/git-config.js';
 import type { Repository } from '../project/git-layout.js';
 import { hostRunFiles } from '../project/protect.js';
-import { bytesOf } from '../review/names.js';
+import { bytesOf } from '../host/names.js';
 import { borrowCollected, openGit, readUserRefs, type Git, type UserRefs } from './git.js';
 import { formatLfsSettings } from './lfs.js';
 import { LFS_ALTERNATE, USER_LFS_OBJECTS, USER_OBJECTS } from './plan.js';
 import { OPERATION_MARKERS } from './private-refs.js';
 import {
-  changedRefs,
+  listChangedRefs,
   loadCommits,
   privateGitOf,
   saveCommits,
@@ -38,7 +38,7 @@ const OWN_SETTINGS =
   '\n[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n';
 
 /** Makes the sandbox's private git folder from the user's, and from the commits that a review holds. */
-export async function prepare(plan: Plan, folder: string, host: Host): Promise<void> {
+export async function preparePrivateGit(plan: Plan, folder: string, host: Host): Promise<void> {
   if (!plan.commit) return;
   const { id, project } = plan;
   const { repository } = plan.commit;
@@ -109,7 +109,7 @@ function continueFromHeld({ head, tips }: Refs, held: CommitRecord | undefined):
   const start = { head, tips: { ...tips } };
   const shown = { head, tips: { ...tips } };
   if (!held?.end) return { start, shown };
-  const changed = changedRefs(held);
+  const changed = listChangedRefs(held);
   const copyChanged = (into: Refs, from: Refs): void => {
     for (const ref of changed) {
       if (from.tips[ref]) into.tips[ref] = from.tips[ref];

@@ -2,8 +2,8 @@ import { join, relative } from 'node:path';
 import { SbxError } from '../errors.js';
 import { MEGABYTE } from '../host/files.js';
 import { tryReadFile } from '../host/read-file.js';
-import { bytesOf, shown } from '../review/names.js';
-import { at, ifPresent, namesIn, walk } from '../review/tree.js';
+import { bytesOf, shown } from '../host/names.js';
+import { ifPresent, namesIn, walk, withEntryPath } from '../host/tree.js';
 import { decodeName, splitLines } from './git.js';
 import type { CommitRecord, Leftover, Refs, Unfinished } from './record.js';
 
@@ -37,7 +37,7 @@ const findOwnFolder = ({ repository }: CommitRecord): string =>
 /** A file's lines, with one character for each byte. */
 function readLines(common: string, path: string): string[] {
   const options = { follow: false, limit: 256 * MEGABYTE };
-  const file = ifPresent(() => at(common, path, (place) => tryReadFile(bytesOf(place), options)));
+  const file = ifPresent(() => withEntryPath(common, path, (place) => tryReadFile(bytesOf(place), options)));
   if (!file || file.kind === 'missing' || file.kind === 'not-a-file') return [];
   if (file.kind === 'read') return splitLines(file.bytes.toString('latin1'));
   throw new SbxError('setup-failed', `the sandbox's .git/${shown(path)} ${file.problem}.`);

@@ -97,7 +97,7 @@ export function loadCommits(folder: string): CommitRecord | undefined {
 }
 
 /** The refs that the sandbox made, moved or deleted, and HEAD if it went elsewhere. */
-export function changedRefs({ start, end = start }: CommitRecord): string[] {
+export function listChangedRefs({ start, end = start }: CommitRecord): string[] {
   const names = new Set([...Object.keys(end.tips), ...Object.keys(start.tips)]);
   const refs = [...names].filter(
     (ref) => end.tips[ref] !== start.tips[ref] && !ref.startsWith('refs/remotes/'),
@@ -108,7 +108,7 @@ export function changedRefs({ start, end = start }: CommitRecord): string[] {
 
 /** The names of what a review holds. Work that no ref leads to counts as HEAD's. */
 export function listHeldWork(record: CommitRecord): string[] {
-  const refs = changedRefs(record);
+  const refs = listChangedRefs(record);
   const hasOtherWork = Boolean(record.leftovers?.length || record.unfinished);
   return refs.length === 0 && hasOtherWork ? ['HEAD'] : refs;
 }

@@ -1,4 +1,4 @@
-import { shown } from '../review/names.js';
+import { shown } from '../host/names.js';
 import { abridged, counted, shellWord } from '../text/printable.js';
 import { objectsOf, type CommitNote, type Leftover } from './record.js';
 

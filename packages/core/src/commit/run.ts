@@ -3,11 +3,11 @@ import { dirname, join } from 'node:path';
 import { attempt, listFolder } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import type { Prepared } from '../plan/build.js';
-import { lock } from '../review/lock.js';
+import { lock } from '../host/lock.js';
 import { commitsFolderOf } from '../run/places.js';
 import type { RunResult } from '../run/result.js';
 import { landCommits } from './land.js';
-import { prepare } from './prepare.js';
+import { preparePrivateGit } from './prepare.js';
 import { hasCommits, hasFailure, type CommitNote } from './record.js';
 
 const landWaiting = (folder: string, host: Host): Promise<CommitNote[]> =>
@@ -22,7 +22,7 @@ export async function runCommitting(
   const { host } = prepared.request;
   const release = await lock(folder, host);
   try {
-    await prepare(prepared.plan, folder, host);
+    await preparePrivateGit(prepared.plan, folder, host);
     const result = await run(prepared);
     const commits = hasCommits(folder) ? await landWaiting(folder, host) : [noteDeletedFolder(folder)];
     const status = result.status === 0 && hasFailure(commits) ? 125 : result.status;

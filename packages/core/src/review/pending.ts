@@ -110,7 +110,7 @@ export async function settle(
     review = { ...review, changes, isApplying: undefined };
   }
   if (hasHeldCommits(folder)) {
-    await (await import('../commit/collect.js')).collect(heldCommitsOf(folder), host);
+    await (await import('../commit/collect.js')).collectForReview(heldCommitsOf(folder), host);
   }
   try {
     closeReview(review);

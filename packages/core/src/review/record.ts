@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { forgetCommits, hasCommits } from '../commit/record.js';
+import { forgetCommits, hasCommits, heldCommitsOf } from '../commit/record.js';
 import { SbxError } from '../errors.js';
 import { attempt, listFolder, lstat, removeTree } from '../host/files.js';
 import { load, store } from '../host/stored.js';
@@ -62,7 +62,7 @@ type Place = Pick<Review, 'folder' | 'layer'>;
 
 export const inLayer = ({ folder, layer }: Place, name: string): string => join(folder, layer, name);
 export const treeOf = (review: Place): string => inLayer(review, 'tree');
-export const heldCommitsOf = (folder: string): string => join(folder, 'commits');
+export { heldCommitsOf };
 export const hasHeldCommits = (folder: string): boolean => hasCommits(heldCommitsOf(folder));
 
 const recordIn = (folder: string): string => join(folder, 'review.json');

@@ -37,7 +37,7 @@ export function runReviewed(
       let result: RunResult;
       try {
         if (plan.commit) {
-          await (await import('../commit/prepare.js')).prepare(plan, heldCommitsOf(folder), host);
+          await (await import('../commit/prepare.js')).preparePrivateGit(plan, heldCommitsOf(folder), host);
         }
         result = await run({ ...prepared, plan });
       } catch (error) {

@@ -1,4 +1,4 @@
-import { changedRefs, loadCommits } from '../commit/record.js';
+import { listHeldWork, loadCommits } from '../commit/record.js';
 import { abridged, counted, printable } from '../text/printable.js';
 import { shown } from './names.js';
 import { heldCommitsOf, type Change, type Review } from './record.js';
@@ -37,7 +37,7 @@ export function countChanges(changes: Change[]): PendingSummary {
 export function summarise(review: Review | undefined): PendingSummary {
   const counts = countChanges(review?.changes ?? []);
   const record = review && loadCommits(heldCommitsOf(review.folder));
-  return { ...counts, refs: record ? changedRefs(record) : [] };
+  return { ...counts, refs: record ? listHeldWork(record) : [] };
 }
 
 /** "2 new, 1 changed, commits on main", or nothing. */

@@ -49,7 +49,7 @@ export async function launch(
 async function recoverCommits({ project, host }: Request, observer: Observer): Promise<void> {
   const notes = await (await import('../commit/run.js')).recoverCommits(project, host);
   const { describeCommits } = await import('../commit/report.js');
-  for (const message of describeCommits(notes)) observer.onNotice?.(`from a run that was killed: ${message}`);
+  for (const message of describeCommits(notes)) observer.onNotice?.(`from an earlier run: ${message}`);
 }
 
 /** Agents need a model's name, which a local server can tell. */
