@@ -27,7 +27,10 @@ describe('landing commits', { concurrency: 2 }, () => {
       sbx run --git commit --review -- sh -c '${commit('b')}'; sbx apply`,
     );
     assertRan(run);
-    assert.equal(await user.host(`${STATE}; ${TEMPORARY}; git log -1 --format=%s x`), 'main\nb\na\nfirst\na\n');
+    assert.equal(
+      await user.host(`${STATE}; ${TEMPORARY}; git log -1 --format=%s x`),
+      'main\nb\na\nfirst\na\n',
+    );
   });
 
   const RETRIES = [

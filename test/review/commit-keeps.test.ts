@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { assertRan, openMachine, read } from '../support/machine.ts';
 import { BOTH, commit, COMMIT, findOffered, makeRepository, STATE } from './commit-support.ts';
@@ -21,7 +22,9 @@ describe('--git commit keeps what plain git keeps', { concurrency: 2 }, () => {
     const user = await makeConflict();
     const { stderr } = await user.inside('git rebase --autostash other', COMMIT);
     assert.match(stderr, /in the middle of a rebase/);
-    await user.host(`${PRUNE}; ${findOffered(stderr, 'go back')}; ${findOffered(stderr, 'To get them back')}`);
+    await user.host(
+      `${PRUNE}; ${findOffered(stderr, 'go back')}; ${findOffered(stderr, 'To get them back')}`,
+    );
     assert.equal(await user.host(STATE), 'main\nours\nfirst\n M notes\n');
     assert.equal(read(user.project, 'notes'), 'mine\n');
   });
@@ -38,7 +41,8 @@ describe('--git commit keeps what plain git keeps', { concurrency: 2 }, () => {
   const LEFT = {
     'reset away': 'git commit -qam wip; git reset -q --hard HEAD~1',
     'on a detached HEAD': `git switch -q --detach; git commit -qam wip; ${commit('b')}; git switch -q main`,
-    'on a deleted branch': 'git switch -qc gone; git commit -qam wip; git switch -q main; git branch -qD gone',
+    'on a deleted branch':
+      'git switch -qc gone; git commit -qam wip; git switch -q main; git branch -qD gone',
     'in another worktree':
       'git worktree add -q --detach /tmp/w; mv file /tmp/w; cd /tmp/w; git commit -qam wip; git gc -q',
   };
@@ -63,7 +67,7 @@ describe('--git commit keeps what plain git keeps', { concurrency: 2 }, () => {
     assert.equal(await user.host('git log --format=%s --branches="rescued-*"'), 'a\nfirst\n');
   });
 
-  test('amends, rebases and a popped stash make no noise, and can still be found', async () => {
+  test('amends, rebases and a dropped stash make no noise, and can still be found', async () => {
     const user = await makeRepository(machine);
     const script = `${commit('a')}; git commit -q --amend -m a2; ${commit('b')}; git rebase -qf --signoff HEAD~2
       echo stashed > file; git stash -q; git stash drop -q; echo staged | git hash-object -w --stdin`;
@@ -74,6 +78,21 @@ describe('--git commit keeps what plain git keeps', { concurrency: 2 }, () => {
     assert.equal(await user.host(`git cat-file -p ${run.stdout}`), 'staged\n');
     const dangling = "git fsck | sed -n 's/^dangling commit //p'";
     assert.equal(await user.host(`git show "$(${dangling}):file"`), 'stashed\n');
+  });
+
+  test('in a partial clone, and with SHA-256, under a path with a colon', async () => {
+    const user = await makeRepository(machine);
+    await user.host(`${commit('file')}; git config uploadpack.allowFilter true
+      git clone -q --filter=blob:none "file://$PWD" ../a:partial
+      git init -qb main --object-format=sha256 ../a:sha256; git -C ../a:sha256 commit -q --allow-empty -m first`);
+    for (const name of ['a:partial', 'a:sha256']) {
+      const cwd = join(user.home, name);
+      const script = `${commit('a')}; git branch new; ${commit('b')}; git reset -q --hard HEAD~1`;
+      const run = await user.inside(script, COMMIT, { cwd });
+      assertRan(run);
+      await user.host(findOffered(run.stderr, 'To get it back'), { cwd });
+      assert.equal(await user.host("git branch --format='%(subject)'", { cwd }), 'a\na\nb\n', name);
+    }
   });
 
   test('branches whose names are not UTF-8', async () => {

@@ -21,7 +21,11 @@ export const formatRange = (wanted: string[], known: string[]): string =>
   joinLines([...wanted, ...known.map((id) => `^${id}`)]);
 
 /** The work tree is an empty folder, so that git reads no file that a sandbox wrote. */
-export function placeGit({ project, repository }: Target, folder: string, environment?: Environment): GitPlace {
+export function placeGit(
+  { project, repository }: Target,
+  folder: string,
+  environment?: Environment,
+): GitPlace {
   const cwd = makePrivateFolder(join(folder, 'empty'));
   return {
     cwd,
@@ -45,7 +49,11 @@ export const borrowObjects = (objects: string): Environment => ({
 export const borrowCollected = (folder: string): Environment => borrowObjects(objectsOf(folder));
 
 /** The type of each of these objects that exists. */
-export async function readTypes(git: Git, ids: string[], environment?: Environment): Promise<Map<string, string>> {
+export async function readTypes(
+  git: Git,
+  ids: string[],
+  environment?: Environment,
+): Promise<Map<string, string>> {
   if (ids.length === 0) return new Map();
   return parseTypes(await git(['cat-file', '--batch-check'], joinLines(ids), environment));
 }

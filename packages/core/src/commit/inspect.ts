@@ -38,7 +38,8 @@ export async function inspectCommits(
   ];
   const hostRun = made
     .filter(
-      ({ path, mode }) => Number(mode) !== 0 && whyHostRuns(decodeName(path), mode === '120000', hostRunFiles),
+      ({ path, mode }) =>
+        Number(mode) !== 0 && whyHostRuns(decodeName(path), mode === '120000', hostRunFiles),
     )
     .map(({ path }) => decodeName(path));
   return {

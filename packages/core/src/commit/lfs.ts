@@ -18,7 +18,8 @@ export async function formatLfsSettings(git: Git): Promise<string> {
   // Git exits with 1 when nothing matches.
   const listing = await git(query).catch(() => '');
   const lines = [...listing.matchAll(/filter\.lfs\.(\w+)(?:\n([^\0]*))?\0/g)].map(
-    ([, key, value = 'true']) => `${key} = "${decodeName(value).replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`,
+    ([, key, value = 'true']) =>
+      `${key} = "${decodeName(value).replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`,
   );
   // Objects are collected from the usual place only.
   return lines.length > 0 ? `[filter "lfs"]\n${lines.join('')}[lfs]\nstorage = lfs\n` : '';

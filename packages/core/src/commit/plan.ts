@@ -69,7 +69,13 @@ export function planCommits(plan: Plan, host: Host): Plan {
   ];
   if (stat(lfsObjects)?.isDirectory()) {
     const path = join(commonFolder, USER_LFS_OBJECTS);
-    mounts.push({ ...grant, kind: 'read-only', path, from: realPath(lfsObjects), reason: "the repository's LFS files" });
+    mounts.push({
+      ...grant,
+      kind: 'read-only',
+      path,
+      from: realPath(lfsObjects),
+      reason: "the repository's LFS files",
+    });
   }
   mounts.sort((a, b) => a.path.split('/').length - b.path.split('/').length);
   const pinned = [...new Set([...plan.pinned, ...pinnedFolders(mounts)])].sort((a, b) => b.length - a.length);

@@ -72,7 +72,16 @@ export async function preparePrivateGit(plan: Plan, folder: string, host: Host):
   const written = stat(join(repository.gitFolder, 'index'))?.mtime;
   if (written) utimesSync(index.GIT_INDEX_FILE, written, written);
   const allHidden = [...new Set([...hidden, ...(held?.hidden ?? [])])];
-  saveCommits(folder, { id, project, repository, start, hidden: allHidden, hostRunFiles: hostRunFiles([]), leftovers: held?.leftovers, unfinished: held?.unfinished });
+  saveCommits(folder, {
+    id,
+    project,
+    repository,
+    start,
+    hidden: allHidden,
+    hostRunFiles: hostRunFiles([]),
+    leftovers: held?.leftovers,
+    unfinished: held?.unfinished,
+  });
 }
 
 /** Makes the folders that the user's objects, hooks and other git folders are mounted on. */
@@ -95,7 +104,8 @@ function writeAlternates({ commonFolder }: Repository, common: string): void {
 }
 
 function refuseUnfinished({ gitFolder }: Repository): void {
-  const [, operation] = Object.entries(OPERATION_MARKERS).find(([name]) => lstat(join(gitFolder, name))) ?? [];
+  const [, operation] =
+    Object.entries(OPERATION_MARKERS).find(([name]) => lstat(join(gitFolder, name))) ?? [];
   if (!operation) return;
   const advice = `Finish it or run git ${operation} --abort, or start without --git commit.`;
   throw new SbxError(
@@ -105,7 +115,10 @@ function refuseUnfinished({ gitFolder }: Repository): void {
 }
 
 /** Refs that a review holds continue from where its last run left them. All others are the user's. */
-function continueFromHeld({ head, tips }: Refs, held: CommitRecord | undefined): { start: Refs; shown: Refs } {
+function continueFromHeld(
+  { head, tips }: Refs,
+  held: CommitRecord | undefined,
+): { start: Refs; shown: Refs } {
   const start = { head, tips: { ...tips } };
   const shown = { head, tips: { ...tips } };
   if (!held?.end) return { start, shown };

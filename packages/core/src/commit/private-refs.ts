@@ -107,7 +107,8 @@ function parseReflogEntry(line: string): Leftover[] {
 export function readUnfinished(common: string, record: CommitRecord): Unfinished | undefined {
   const own = findOwnFolder(record);
   const present = namesIn(common, own);
-  const [marker, operation] = Object.entries(OPERATION_MARKERS).find(([name]) => present.includes(name)) ?? [];
+  const [marker, operation] =
+    Object.entries(OPERATION_MARKERS).find(([name]) => present.includes(name)) ?? [];
   if (!marker || !operation) return undefined;
   const sources = operation === 'rebase' ? [`${marker}/head-name`, `${marker}/orig-head`] : [marker];
   const subject = sources

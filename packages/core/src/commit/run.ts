@@ -24,7 +24,8 @@ export async function runCommitting(
   try {
     await preparePrivateGit(prepared.plan, folder, host);
     const result = await run(prepared);
-    const commits = hasCommits(folder) ? await landWaiting(folder, host) : [noteDeletedFolder(folder)];
+    if (!hasCommits(folder)) return { ...result, status: 125, commits: [noteDeletedFolder(folder)] };
+    const commits = await landWaiting(folder, host);
     const status = result.status === 0 && hasFailure(commits) ? 125 : result.status;
     return { ...result, status, commits };
   } finally {

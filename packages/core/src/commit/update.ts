@@ -85,7 +85,10 @@ export async function updateHead(landing: Landing): Promise<CommitNote[]> {
   if (ref && isUtf8Name(ref)) {
     const hasLanded = (await readUserRefs(git)).tips[ref] === commit;
     const why =
-      refusal ?? (hasLanded && !user.checkedOut.includes(ref) ? undefined : `${ref} did not land, or another worktree has it checked out`);
+      refusal ??
+      (hasLanded && !user.checkedOut.includes(ref)
+        ? undefined
+        : `${ref} did not land, or another worktree has it checked out`);
     if (why) return commit && types.has(commit) ? keepRef(landing, 'HEAD', commit, why) : [];
     if (!commit && user.head.commit) return [];
     await git(['symbolic-ref', ...reason, 'HEAD', ref]);

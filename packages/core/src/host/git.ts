@@ -26,7 +26,8 @@ const SETTINGS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'
 /** Git with hooks, the file system monitor, replacement objects and fetching turned off. */
 function buildGitCommand(host: Host, args: string[], { cwd, writable, environment }: GitPlace) {
   const program = findSystemProgram('git') ?? findHostPrograms('git', host.environment, writable)[0];
-  if (!program) throw new SbxError('unsupported', 'git is needed on the host, and was not found. Install it.');
+  if (!program)
+    throw new SbxError('unsupported', 'git is needed on the host, and was not found. Install it.');
   const { HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = host.environment;
   const env = {
     HOME,
@@ -78,7 +79,12 @@ export async function pipeGit(host: Host, input: string, source: GitStage, targe
   const from = buildGitCommand(host, source.args, source);
   const to = buildGitCommand(host, target.args, target);
   const shared = { extendEnv: false, detached: true, reject: false };
-  const writer = execa(from.program, from.args, { ...from.options, ...shared, input, buffer: { stdout: false } });
+  const writer = execa(from.program, from.args, {
+    ...from.options,
+    ...shared,
+    input,
+    buffer: { stdout: false },
+  });
   const reader = execa(to.program, to.args, { ...to.options, ...shared });
   const [written, read] = await Promise.all([writer, reader, writer.pipe(reader)]);
   // When one fails the other does too, and either may be the cause.

@@ -1,11 +1,12 @@
 import type { Readable } from 'node:stream';
 import type { Decision } from '@sbx/egress';
 import { errnoOf, messageOf, SbxError } from '../errors.js';
-import { attempt, makePrivateFolder, removeTree } from '../host/files.js';
+import { attempt, lstat, makePrivateFolder, removeTree } from '../host/files.js';
 import { processStatus } from '../host/processes.js';
 import type { Prepared } from '../plan/build.js';
 import type { Plan } from '../plan/plan.js';
 import { settleChanges } from '../project/changes.js';
+import { quoted } from '../text/printable.js';
 import { Connections } from './connections.js';
 import { serveControl } from './control-socket.js';
 import { openEgress } from './egress.js';
@@ -20,7 +21,7 @@ import { pruneLogs, recordRun } from './records.js';
 import type { Refusal } from './refusals.js';
 import type { RunResult } from './result.js';
 import type { Backend } from './sandbox.js';
-import { supervise, type Controls } from './supervise.js';
+import { supervise, type Controls, type Ending } from './supervise.js';
 
 export interface Observer {
   /** Called when the sandbox is ready, just before its command starts. */
@@ -110,7 +111,24 @@ async function carryOut(
   // Under review the sandbox did not write the project, so whatever is new there is the user's.
   const changes = plan.review ? [] : settleChanges(protection.hostRun, protection.findHostRunAgain(), shelf);
   const [stdout, stderr] = await output;
-  return { id: plan.id, ...ending, refusals: refusals.all, changes, logFile: plan.logFile, stdout, stderr };
+  return {
+    id: plan.id,
+    ...failIfStateDeleted(ending, prepared),
+    refusals: refusals.all,
+    changes,
+    logFile: plan.logFile,
+    stdout,
+    stderr,
+  };
+}
+
+/** A run with a review or commits reports this itself, with what it lost. */
+function failIfStateDeleted(ending: Ending, { plan, request }: Prepared): Ending {
+  if (ending.failure || plan.review || plan.commit || lstat(plan.runFolder)) return ending;
+  const message =
+    `sbx's state in ${quoted(request.host.folders.state)} was deleted during the run, so its log and private home may be lost. ` +
+    'Leave that folder in place while a run lasts.';
+  return { ...ending, status: 125, failure: new SbxError('setup-failed', message) };
 }
 
 const textOf = async (stream: Readable | undefined): Promise<string | undefined> =>
