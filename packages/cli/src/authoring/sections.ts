@@ -1,4 +1,4 @@
-import { providerOf } from '#core/policy/choose-providers.js';
+import { getProvider, PROVIDERS } from '#core/policy/providers.js';
 import { QUIRKS } from '#core/policy/quirks.js';
 import type { Preset } from '#core/preset/schema.js';
 
@@ -9,6 +9,13 @@ export interface Section {
 }
 
 const pairs = (record: Record<string, string> | undefined): string[][] => Object.entries(record ?? {});
+
+const listRoutePlaces = ({ routes = {} }: Preset): string[] => [
+  ...(routes.gateways ?? []).map(({ variable, field }) => variable ?? field ?? ''),
+  ...Object.keys(routes.switches ?? {}),
+  ...(routes.selectedAt ?? []),
+  ...(routes.files ?? []).flat(),
+];
 
 /** All that a preset grants, refuses and sets, for `sbx preset show` and for its README. */
 export function sectionsOf(preset: Preset): Section[] {
@@ -34,6 +41,7 @@ export function sectionsOf(preset: Preset): Section[] {
       [...pairs(preset.env), ...(preset.passEnv ?? []).map((name) => [name, 'from your shell'])],
     ],
     ['Written to the private home', ['Path'], Object.keys(preset.files ?? {}).map((path) => [path])],
+    ['Checked for another model route', ['Setting or file'], listRoutePlaces(preset).map((place) => [place])],
     ['Copied from your home', ['Path', 'Why'], pairs(preset.copyIn)],
     [
       'Shared by all projects',
@@ -54,7 +62,7 @@ export function sectionsOf(preset: Preset): Section[] {
 }
 
 function providerRow(name: string, { providerSetup }: Preset): string[] {
-  const { baseUrl, hosts = [], keys, generalKeys = [] } = providerOf(name);
+  const { baseUrl, hosts = [], keys, generalKeys = [] } = getProvider(name, PROVIDERS);
   const variables = [...keys, ...(providerSetup?.[name]?.keys ?? []), ...generalKeys];
   return [name, [baseUrl.split('/')[2], ...hosts].join(', '), variables.join(', ')];
 }

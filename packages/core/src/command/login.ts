@@ -2,7 +2,7 @@ import { SbxError } from '../errors.js';
 import { loginsFolder, storedLogins } from '../home/logins.js';
 import { makePrivateFolder, randomName, removeTree } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { providerOf } from '../policy/choose-providers.js';
+import { getProvider, PROVIDERS } from '../policy/providers.js';
 import type { Preset } from '../preset/schema.js';
 import type { Settings } from '../settings/settings.js';
 import { say } from './output.js';
@@ -40,7 +40,8 @@ export async function logIn(
         `the login did not finish. To try again: ${host.sbx} login ${preset.name}`,
       );
     }
-    say(`logged in to ${providerOf(provider).title}. ${preset.title} uses this login in every project.`);
+    const { title } = getProvider(provider, PROVIDERS);
+    say(`logged in to ${title}. ${preset.title} uses this login in every project.`);
   } finally {
     removeTree(empty);
   }

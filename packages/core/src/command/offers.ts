@@ -2,7 +2,7 @@ import { installAgent } from '../agent/install.js';
 import { npmInstallOf } from '../agent/locate.js';
 import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
-import { providerOf } from '../policy/choose-providers.js';
+import { getProvider, PROVIDERS, type Provider } from '../policy/providers.js';
 import type { Preset } from '../preset/schema.js';
 import type { Settings } from '../settings/settings.js';
 import { ask, canAsk, choose, confirm } from './ask.js';
@@ -34,6 +34,7 @@ export async function offerProviders(
   preset: Preset,
 ): Promise<{ settings?: Settings; login?: string }> {
   if (!canAsk()) throw missing;
+  const providerOf = (name: string): Provider => getProvider(name, PROVIDERS);
   const titled = (names: string[]): [string, string][] => names.map((name) => [providerOf(name).title, name]);
   const [local, hosted] = [true, false].map((isLocal) =>
     titled(preset.providers.filter((name) => Boolean(providerOf(name).localPort) === isLocal)),
