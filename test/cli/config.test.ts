@@ -107,6 +107,7 @@ test('an error gives the file, line, key and a suggestion (pitfall 20)', async (
     { length: 9 },
     (_, level) => `k${level + 1}: &k${level + 1} [${Array(9).fill(`*k${level}`)}]`,
   ).join('\n');
+  const envWith = (count) => `env:\n${Array.from({ length: count }, (_, n) => ` A${n}: x\n`).join('')}`;
   const cases = [
     ['quiet: true\nalow: [a.test]', /:2: alow: no such key\. Did you mean allow\?/],
     ['presets:\n  pi:\n    deny:\n      - a.test\n      - "a b!"', /:5: presets\.pi\.deny: .*"a b!"/],
@@ -118,6 +119,14 @@ test('an error gives the file, line, key and a suggestion (pitfall 20)', async (
     ['version: 2', /:1: version: this sbx reads version 1/],
     [`# ${'x'.repeat(1_100_000)}`, /over the limit of 1 MB/],
     [`k0: &k0 x\n${bomb}`, /aliases expand past the limit/],
+    ['['.repeat(200_000), /:1: it nests past the limit of 64 levels/],
+    ['- '.repeat(200_000), /:1: it nests past the limit of 64 levels/],
+    [envWith(1001), /:1: env: 1001 entries are over the limit of 1000/],
+    [envWith(80_000), /:500\d: a map is over the limit of 5000 keys/],
+    [`hide: ${'a'.repeat(1001)}`, /:1: hide: .* over the limit of 1000 characters/],
+    [Buffer.from('quiet: true', 'utf16le'), /:1: .*UTF-16 without a byte order mark.* Save it as UTF-8/],
+    [Buffer.from('quiet: true\nhide: café', 'latin1'), /:2: .*not valid UTF-8.* Save it as UTF-8/],
+    ['// a note\nquiet: true', /:1: .*In YAML, write #/],
     ['deny: &loop [*loop]', /aliases expand past the limit/],
   ];
   for (const [config, message] of cases) {
@@ -135,7 +144,7 @@ test('config and rule lists read the same however an editor saved them', async (
     (text) => text.replaceAll('\n', '\r\n'),
     (text) => utf16(`\ufeff${text}`),
     (text) => utf16(`\ufeff${text}`).swap16(),
-    utf16,
+    (text) => text.replaceAll(' ', '\u00a0'),
   ];
   for (const save of savers) {
     const me = user({
@@ -148,6 +157,59 @@ test('config and rule lists read the same however an editor saved them', async (
       'config.test',
     ]);
   }
+});
+
+test('a name with a no-break space is hidden as it was written', async () => {
+  const [shot, note] = ['Screenshot 9.00\u202fAM.png', 'a,\u00a0b.txt'];
+  const files = { [shot]: 'shot\n', [note]: 'note\n' };
+  const script = 'cat *.png *.txt';
+  assert.equal(assertRan(await user(files).inside(script)), 'shot\nnote\n', 'without a config');
+  const me = user({ ...files, '.sbxrc.yaml': `hide:\n  - ${shot}\n  - "${note}"\n` });
+  assert.equal(assertRan(await me.inside(script)), '', 'with one');
+});
+
+test("a project's glob cannot hang the start", async () => {
+  const name = 'a'.repeat(200);
+  const me = user({ '.sbxrc': 'hide: ["*a*a*a*a*a*a*a*a*b"]', [name]: 'open\n', [`${name}b`]: 'hidden\n' });
+  assert.equal(assertRan(await me.inside('cat a*')), 'open\n');
+});
+
+test('JSON may have comments, and saving a rule keeps them', async () => {
+  const me = user({ '.sbxrc.json': '{ deny: [https://b.test] }' });
+  const config = '// mine\n{\n  /* docs */ "allow": ["https://a.test"], // why\n}\n';
+  write(me.home, { '.config/sbx/config.json': config });
+  assertRan(await me.sbx(['allow', '--save', 'c.test']));
+  const { allow, deny } = await policyOf(me);
+  assert.deepEqual([allow, deny], [['a.test', 'c.test'], ['b.test']]);
+  assert.match(read(me.home, '.config/sbx/config.json'), /mine[^]*docs[^]*why/);
+});
+
+test('a config that is a pipe or a dangling link is refused, not skipped', async () => {
+  for (const make of ['mkfifo .sbxrc', 'ln -s gone .sbxrc']) {
+    const me = user();
+    await me.host(make);
+    const result = await me.inside('true');
+    assertRan(result, 125);
+    assert.match(result.stderr, /\.sbxrc" (is not a regular file|does not exist)/);
+  }
+});
+
+test("another tool's file is named, and rules that surprise get one warning", async () => {
+  const me = user({
+    'squid.conf': '# proxy\nacl ok dstdomain .a.test\n',
+    'srt.json': '{\n  "allowedDomains": ["a.test"]\n}',
+    'dots.txt': '.a.test\n.b.test\n',
+    'both.txt': '.a.test\na.test\n',
+  });
+  const said = async (...flags) => (await me.sbx(['run', '--dry-run', ...flags, '--', 'true'])).stderr;
+  assert.match(await said('--allow-from', 'squid.conf'), /:2: this looks like a squid\.conf/);
+  assert.match(await said('--allow-from', 'srt.json'), /:1: this looks like JSON/);
+  assert.match(
+    await said('--allow-from', 'dots.txt'),
+    /^[^\n]*subdomains only, unlike in Squid.* a\.test\n$/,
+  );
+  assert.match(await said('--allow', '*.com'), /"\*\.com" allows a whole top-level domain/);
+  assert.equal(await said('--allow-from', 'both.txt', '--allow', '*.example.com'), '');
 });
 
 test('a misspelled preset section is an error, and --no-review overrides a file', async () => {

@@ -24,7 +24,7 @@ interface Options {
 export async function proxy({ options, command, host }: Invocation<Options>): Promise<void> {
   const settings = settingsOf(command, host);
   const readPolicy = async (): Promise<NetworkPolicy> => {
-    const layers = [...ruleListLayers([{ settings }]), { settings }];
+    const layers = [...ruleListLayers([{ settings }], say), { settings }];
     return (await decide({ args: [] }, { project: host.cwd, layers, warnings: [] }, host)).policy.network;
   };
   const address = readAddress(options.listen);

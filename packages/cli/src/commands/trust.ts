@@ -2,8 +2,9 @@ import { confirm } from '#core/command/ask.js';
 import { settingsOf } from '#core/command/options.js';
 import { print, say } from '#core/command/output.js';
 import { findProject } from '#core/project/root.js';
-import { readConfigFile, type ConfigFile } from '#core/settings/config-file.js';
-import { projectConfigFiles } from '#core/settings/config-places.js';
+import type { ConfigFile } from '#core/settings/config-file.js';
+import { filesOf, projectConfigPlaces } from '#core/settings/config-places.js';
+import { searchConfigs } from '#core/settings/config-search.js';
 import { ruleListLayers } from '#core/settings/rule-list.js';
 import { contentDigest, isTrusted, revokeTrust, splitByEffect, trust } from '#core/settings/trust.js';
 import { printable } from '#core/text/printable.js';
@@ -15,17 +16,19 @@ export async function trustProject({
   host,
 }: Invocation<{ yes?: boolean; revoke?: boolean }>): Promise<number> {
   const project = findProject(host, settingsOf(command, host).project);
-  const files = projectConfigFiles(project, host.cwd).data;
-  if (files.length === 0) {
+  const places = projectConfigPlaces(project, host.cwd);
+  // Revoking must work for a file that no longer parses.
+  const configs = options.revoke ? [] : searchConfigs(places, host, 'project');
+  const revoked = options.revoke ? filesOf(places) : [];
+  if (configs.length + revoked.length === 0) {
     say(`${project} has no sbx config, so there is nothing to trust. It would be in .sbxrc.yaml.`);
   }
-  for (const file of files) {
-    if (options.revoke) {
-      revokeTrust(file, host);
-      say(`${file} is no longer trusted.`);
-      continue;
-    }
-    const config = readConfigFile(file, host, 'project');
+  for (const file of revoked) {
+    revokeTrust(file, host);
+    say(`${file} is no longer trusted.`);
+  }
+  for (const config of configs) {
+    const { file } = config;
     // Taken before the question, so that an edit made while the user reads is not trusted.
     const shown = contentDigest(config);
     const grants = grantsOf(config, project);

@@ -12,7 +12,7 @@ export interface CheckContext {
   /** What relative paths are relative to. */
   base: string;
   home: string;
-  /** Says where a value stands, to begin a message with. */
+  /** Gives the file, line and key of a value, as the start of a message. */
   locate: (path: KeyPath) => string;
 }
 
@@ -21,7 +21,7 @@ const invalid = (message: string): SbxError => new SbxError('bad-input', message
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** Settings in canonical form, from flags, a config file or a library call alike. */
+/** Checks settings from options, a config file or a library call, and returns them in canonical form. */
 export function checkSettings(given: Record<string, unknown>, context: CheckContext): Settings {
   const at = <T>(path: KeyPath, check: () => T): T => {
     try {
@@ -37,11 +37,18 @@ export function checkSettings(given: Record<string, unknown>, context: CheckCont
     const checkOne = (item: unknown): unknown =>
       key === 'secret' && isRecord(item) ? checkCommandSecret(item) : checkValue(item, definition, context);
     const items = key === 'env' && isRecord(value) ? assignments(value) : [value].flat();
+    at([key], () => refuseTooMany(items, definition));
     settings[key] = definition.list
       ? items.map((item, index) => at([key, index], () => checkOne(item)))
       : at([key], () => checkOne(value));
   }
   return settings as Settings;
+}
+
+function refuseTooMany(items: unknown[], { most = Infinity }: Definition): void {
+  if (items.length > most) {
+    throw invalid(`${items.length} entries are over the limit of ${most}. List fewer.`);
+  }
 }
 
 function definitionOf(key: string): Definition {
@@ -72,8 +79,12 @@ function checkValue(value: unknown, definition: Definition, context: CheckContex
   }
   if (definition.isPath) return expandPath(text, context.base, context.home);
   if (definition.choices) return readChoice(text.trim(), definition.choices);
-  return definition.read ? definition.read(definition === DEFINITIONS.env ? text : text.trim()) : text;
+  return definition.read ? definition.read(keepsSpaces(definition) ? text : text.trim()) : text;
 }
+
+/** A variable's value and a file's name may begin or end with a space. */
+const keepsSpaces = (definition: Definition): boolean =>
+  definition === DEFINITIONS.env || definition.value === 'glob';
 
 function checkCommandSecret({ name, host, command, ...rest }: Record<string, unknown>): CommandSecret {
   const words = [command].flat();

@@ -1,22 +1,18 @@
 import { basename, dirname } from 'node:path';
-// cosmiconfig() itself runs ./.config/config.js as its own settings. Its explorer, used directly, does not.
-// @ts-expect-error -- the class is published without its declaration
-import { ExplorerSync } from 'cosmiconfig/dist/ExplorerSync.js';
 import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { keyVariables } from '../policy/providers.js';
 import { checkSettings, isRecord, type KeyPath } from './check.js';
 import { DEFINITIONS, settingKeys } from './definitions.js';
-import { parseData, type DataDocument } from './document.js';
+import type { DataDocument } from './document.js';
 import type { Layer, Settings } from './settings.js';
-import { readUserText } from './text-file.js';
 import { readVariable } from './values.js';
 
 const CONFIG_VERSION = 1;
 
 export interface ConfigFile {
   file: string;
-  /** What trust is given to: the text, or for package.json its `sbx` key alone. */
+  /** What `sbx trust` takes a digest of: the text, or for package.json only its `sbx` key. */
   content: string;
   /** The general settings, then one layer for each `presets.<name>`. */
   layers: Layer[];
@@ -25,9 +21,18 @@ export interface ConfigFile {
 
 type Locate = (path: KeyPath) => string;
 
-export function readConfigFile(file: string, host: Host, owner: 'user' | 'project'): ConfigFile {
-  const text = readUserText(file);
-  const parsed = loadAsData(file, text);
+export interface LoadedConfig {
+  file: string;
+  text: string;
+  parsed: DataDocument;
+}
+
+/** Checks a config's keys and values, and splits it into layers. */
+export function checkConfigFile(
+  { file, text, parsed }: LoadedConfig,
+  host: Host,
+  owner: 'user' | 'project',
+): ConfigFile {
   const isManifest = basename(file) === 'package.json';
   const under = (...prefix: KeyPath): Locate => {
     return (path) => parsed.locate([...(isManifest ? ['sbx'] : []), ...prefix, ...path]);
@@ -59,28 +64,6 @@ export function readConfigFile(file: string, host: Host, owner: 'user' | 'projec
       })),
     ],
   };
-}
-
-function loadAsData(file: string, text: string): DataDocument {
-  // Wrapped, so that cosmiconfig never sees a top-level $import, which it would load and run.
-  const load = (): object => {
-    const parsed = parseData(text, file);
-    return { parsed, sbx: { parsed } };
-  };
-  const explorer = new ExplorerSync({
-    moduleName: 'sbx',
-    searchPlaces: [],
-    loaders: { noExt: load, '.json': load, '.yaml': load, '.yml': load },
-    transform: (result: unknown) => result,
-    searchStrategy: 'none',
-    cache: false,
-    ignoreEmptySearchPlaces: false,
-    mergeImportArrays: false,
-    applyPackagePropertyPathToConfiguration: false,
-    metaConfigFilePath: null,
-  });
-  // It calls no loader for an empty file.
-  return (explorer.load(file) as { config?: { parsed: DataDocument } }).config?.parsed ?? parseData('', file);
 }
 
 function mapping(value: unknown, locate: Locate): Record<string, unknown> {

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { attempt, listFolder, lstat, readBytes } from '../host/files.js';
+import { listFolder, lstat, readBytes } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { ancestors, isWithin } from '../host/paths.js';
-import { decodeText } from './text-file.js';
 
 const DATA_ENDINGS = ['json', 'yaml', 'yml'];
 const CODE_ENDINGS = ['js', 'cjs', 'mjs', 'ts'];
@@ -11,32 +10,43 @@ const named = (endings: string[]): string[] =>
 
 export const PROJECT_CONFIG_NAMES = ['.sbxrc', ...named(DATA_ENDINGS)];
 
-const existing = (folder: string, names: string[]): string[] =>
-  names.map((name) => join(folder, name)).filter((path) => lstat(path));
-
-export const userConfigFiles = ({ folders }: Host): string[] =>
-  listFolder(folders.config)
-    .filter((name) => /^config\.(json|ya?ml)$/i.test(name))
-    .map((name) => join(folders.config, name));
-
-/**
- * Every config file from the project's root down to the current folder. All of them count: if the nearest
- * one won, a sandbox could lift a restriction by writing a nearer file.
- */
-export function projectConfigFiles(project: string, cwd: string): { data: string[]; code: string[] } {
-  const below = [cwd, ...ancestors(cwd)].filter((folder) => folder !== project && isWithin(folder, project));
-  const folders = [project, ...below.reverse()];
-  return {
-    data: folders.flatMap((folder) => [
-      ...existing(folder, ['package.json']).filter(hasSbxKey),
-      ...existing(folder, PROJECT_CONFIG_NAMES),
-    ]),
-    code: folders.flatMap((folder) => existing(folder, named(CODE_ENDINGS))),
-  };
+/** The names in a folder that may hold a config. Where there are none, a start loads no parser. */
+export interface SearchPlaces {
+  folder: string;
+  names: string[];
 }
 
-function hasSbxKey(manifest: string): boolean {
-  const text = decodeText(readBytes(manifest) ?? Buffer.alloc(0));
-  // A broken manifest that seems to have the key is reported, so that no restriction is dropped silently.
-  return attempt(() => Object.hasOwn(JSON.parse(text) as object, 'sbx')) ?? /"sbx"\s*:\s*\{/.test(text);
+export const filesOf = (places: SearchPlaces[]): string[] =>
+  places.flatMap(({ folder, names }) => names.map((name) => join(folder, name)));
+
+const existing = (folder: string, names: string[]): string[] =>
+  names.filter((name) => lstat(join(folder, name)));
+
+export const userConfigPlaces = ({ folders: { config: folder } }: Host): SearchPlaces[] => [
+  { folder, names: listFolder(folder).filter((name) => /^config\.(json|ya?ml)$/i.test(name)) },
+];
+
+/**
+ * Every folder from the project's root down to the current one. All of them count: if the nearest file won,
+ * a sandbox could lift a restriction by writing a nearer one.
+ */
+export function projectConfigPlaces(project: string, cwd: string): SearchPlaces[] {
+  const below = [cwd, ...ancestors(cwd)].filter((folder) => folder !== project && isWithin(folder, project));
+  return [project, ...below.reverse()].map((folder) => ({
+    folder,
+    names: [
+      ...(mayHaveSbxKey(join(folder, 'package.json')) ? ['package.json'] : []),
+      ...existing(folder, PROJECT_CONFIG_NAMES),
+    ],
+  }));
+}
+
+/** Files such as `sbx.config.js`, which sbx never loads. */
+export const findCodeConfigs = (places: SearchPlaces[]): string[] =>
+  filesOf(places.map(({ folder }) => ({ folder, names: existing(folder, named(CODE_ENDINGS)) })));
+
+/** Rules out most manifests without decoding them. Zero bytes allow for UTF-16, and `\u007` for an escaped letter. */
+function mayHaveSbxKey(manifest: string): boolean {
+  const bytes = readBytes(manifest);
+  return ['"sbx"', '\0', '\\u006', '\\u007'].some((sign) => bytes?.includes(sign));
 }

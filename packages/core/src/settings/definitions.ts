@@ -5,6 +5,7 @@ import type { Settings } from './settings.js';
 import {
   readCpus,
   readEngineName,
+  readGlob,
   readProcessCount,
   readSize,
   readDuration,
@@ -24,13 +25,15 @@ export interface Definition {
   list?: true;
   choices?: readonly string[];
   isPath?: true;
+  /** The longest list that one file or command line may give. */
+  most?: number;
   /** Checks a value and returns its canonical form. */
   read?: (text: string) => string | number;
   /** Whether a project's file may apply this value without trust. */
   tightens?: (value: unknown, project: string) => boolean;
-  /** Of several config files' values, the smallest by this measure holds. */
+  /** Turns a limit into a number. When several config files set it, the smallest wins. */
   measure?: (text: string) => number;
-  /** Why a project's file can never hold it. */
+  /** Set for a key that a project's file may never use, and says why. */
   notInProject?: string;
 }
 
@@ -50,7 +53,7 @@ const rules = {
 } as const;
 const ports = { group: 'Network', value: 'port', list: true, read: readPort } as const;
 const paths = { group: 'Files', value: 'path', list: true, isPath: true } as const;
-const globs = { group: 'Files', value: 'glob', list: true } as const;
+const globs = { group: 'Files', value: 'glob', list: true, most: 1000, read: readGlob } as const;
 const engineNames = { group: 'Where it runs', value: 'name', read: readEngineName } as const;
 const limits = { group: 'Where it runs', value: 'count', tightens: always, measure: Number } as const;
 const KEYS_ARE_THE_USERS = 'a project never decides where a key goes';
@@ -108,6 +111,7 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   },
   review: { group: 'Files', help: 'hold all changes back until you apply them', tightens: whenOn },
   env: {
+    most: 1000,
     group: 'Variables and keys',
     help: 'pass or set one variable',
     value: 'name[=value]',

@@ -1,7 +1,9 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Document } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import { messageOf, SbxError } from '../errors.js';
 import { printable } from '../text/printable.js';
 import type { KeyPath } from './check.js';
+import { findExcess } from './document-limits.js';
+import { blankJsonComments, replacePastedSpaces } from './document-syntax.js';
 
 const MOST_EXPANDED_BYTES = 2_000_000;
 
@@ -12,18 +14,52 @@ export interface DataDocument {
   locate: (path: KeyPath) => string;
 }
 
-/** Parses YAML or JSON as plain data, keeping the line of each key for messages. */
-export function parseData(text: string, file: string): DataDocument {
+/** Parses YAML, or JSON with comments, as plain data, keeping the line of each key for messages. */
+export function parseData(saved: string, file: string): DataDocument {
+  // DOS editors end a file with Ctrl-Z.
+  const text = blankJsonComments(replacePastedSpaces(saved.endsWith('\x1a') ? saved.slice(0, -1) : saved));
+  const excess = findExcess(text);
+  if (excess) {
+    const line = text.slice(0, excess.offset).split('\n').length;
+    throw new SbxError('bad-config', `${printable(file)}:${line}: ${excess.problem}.`);
+  }
   const lineCounter = new LineCounter();
   const place = (offset = 0): string => `${printable(file)}:${lineCounter.linePos(offset).line || 1}`;
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true });
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    stringKeys: true,
+    uniqueKeys: false,
+  });
   const [problem] = [...document.errors, ...document.warnings];
-  if (problem) throw new SbxError('bad-config', `${place(problem.pos[0])}: ${printable(problem.message)}.`);
+  if (problem) {
+    const hint = /^[ \t]*\/[/*]/m.test(text)
+      ? ' Comments with // are read only in valid JSON. In YAML, write #.'
+      : '';
+    throw new SbxError('bad-config', `${place(problem.pos[0])}: ${printable(problem.message)}.${hint}`);
+  }
+  refuseRepeatedKeys(document, place);
   const locate = (path: KeyPath): string => {
     const key = printable(path.filter((step) => typeof step === 'string').join('.'));
     return place(offsetOf(document.contents, path)) + (key ? `: ${key}` : '');
   };
   return { data: expand(document, text, place), document, locate };
+}
+
+/** The library's own check compares each key with all before it, which takes seconds for a large map. */
+function refuseRepeatedKeys(document: Document, place: (offset?: number) => string): void {
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+        if (seen.has(key.value)) {
+          throw new SbxError('bad-config', `${place(key.range?.[0])}: Map keys must be unique.`);
+        }
+        seen.add(key.value);
+      }
+    },
+  });
 }
 
 function expand(document: Document, text: string, place: (offset?: number) => string): unknown {

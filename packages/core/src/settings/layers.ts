@@ -6,11 +6,16 @@ import type { Preset } from '../preset/schema.js';
 import { findProject } from '../project/root.js';
 import { abridged, printable } from '../text/printable.js';
 import { closest } from '../text/suggest.js';
+import { describeBroadRules } from './broad-rules.js';
 import type { ConfigFile } from './config-file.js';
-import { projectConfigFiles, userConfigFiles } from './config-places.js';
-import { ruleListLayers } from './rule-list.js';
+import {
+  filesOf,
+  findCodeConfigs,
+  projectConfigPlaces,
+  userConfigPlaces,
+  type SearchPlaces,
+} from './config-places.js';
 import { latest, type Layer, type Settings } from './settings.js';
-import { isTrusted, splitByEffect } from './trust.js';
 
 export interface Configuration {
   project: string;
@@ -26,19 +31,24 @@ export async function readConfiguration(
 ): Promise<Configuration> {
   const names = preset ? [preset.name, ...(preset.aliases ?? [])] : [];
   const applies = (layer: Layer): boolean => layer.preset === undefined || names.includes(layer.preset);
-  const userFiles = await readFiles(userConfigFiles(host), host, 'user', names);
+  const userFiles = await readFiles(userConfigPlaces(host), host, 'user', names);
   const user = userFiles.flatMap((config) => config.layers.filter(applies));
   const project = findProject(host, flags.project ?? latest(user, 'project'));
 
-  const { data, code } = projectConfigFiles(project, host.cwd);
-  const warnings = code.map(
+  const places = projectConfigPlaces(project, host.cwd);
+  const warnings = findCodeConfigs(places).map(
     (file) => `ignored ${printable(file)}: config is data, never code. Use .sbxrc.yaml.`,
   );
-  const fromProject = (await readFiles(data, host, 'project', names)).flatMap((config) => {
+  const fromProject: Layer[][] = [];
+  for (const config of await readFiles(places, host, 'project', names)) {
+    const { isTrusted, splitByEffect } = await import('./trust.js');
     const layers = config.layers.filter(applies);
     const split = layers.map((layer) => splitByEffect(layer, project));
     const grants = split.flatMap((part) => part.grants);
-    if (grants.length === 0 || isTrusted(config, host)) return layers;
+    if (grants.length === 0 || isTrusted(config, host)) {
+      fromProject.push(layers);
+      continue;
+    }
     const named = abridged(
       grants.map((grant) => grant.replace(/=.*/s, '')),
       8,
@@ -46,11 +56,15 @@ export async function readConfiguration(
     warnings.push(
       printable(`${config.file} is not trusted. Not applied: ${named}. To review it: ${host.sbx} trust`),
     );
-    return split.map((part) => part.tightening);
-  });
-  const layers = [...user, ...fromProject, { settings: flags }];
-  const lists = ruleListLayers(layers);
-  // A rule list, or a config kept with the user's dotfiles, may lie in the project. The next run believes it.
+    fromProject.push(split.map((part) => part.tightening));
+  }
+  const layers = [...user, ...fromProject.flat(), { settings: flags }];
+  const lists = layers.some(({ settings }) => settings.allowFrom)
+    ? (await import('./rule-list.js')).ruleListLayers(layers, (warning) => warnings.push(warning))
+    : [];
+  warnings.push(...describeBroadRules([...lists, ...layers]));
+  // A rule list or the user's config may lie in the project. Mount it read-only, or the sandbox could change
+  // the next run's rules.
   const guards = [...userFiles, ...lists]
     .map(({ file = '' }) => ({ file, settings: { ro: [realPath(file)] } }))
     .filter(({ settings }) => settings.ro.every((path) => isWithin(path, project)));
@@ -58,19 +72,19 @@ export async function readConfiguration(
 }
 
 async function readFiles(
-  files: string[],
+  places: SearchPlaces[],
   host: Host,
   owner: 'user' | 'project',
   names: string[],
 ): Promise<ConfigFile[]> {
-  if (files.length === 0) return [];
-  const { readConfigFile } = await import('./config-file.js');
-  const configs = files.map((file) => readConfigFile(file, host, owner));
+  if (filesOf(places).length === 0) return [];
+  const { searchConfigs } = await import('./config-search.js');
+  const configs = searchConfigs(places, host, owner);
   for (const config of configs) await refuseMisspelledPreset(config, names, host);
   return configs;
 }
 
-/** A section may be for a preset that is not installed here. One that nearly names this run's was meant for it. */
+/** A section may name a preset that is not installed here. A name close to this run's preset is taken for a typo. */
 async function refuseMisspelledPreset(
   { layers, locate }: ConfigFile,
   names: string[],

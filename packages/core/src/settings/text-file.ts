@@ -1,11 +1,25 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { SbxError } from '../errors.js';
-import { MEGABYTE, readBytes, stat } from '../host/files.js';
-import { quoted } from '../text/printable.js';
+import { readBytes, stat } from '../host/files.js';
+import { printable, quoted } from '../text/printable.js';
 
-/** A file that a person wrote, as plain text, whichever editor saved it. */
+const MOST_BYTES = 1_000_000;
+
+/** A file that a person wrote, as text. */
 export function readUserText(path: string): string {
-  const bytes = readBytes(path, { limit: MEGABYTE });
-  if (bytes && bytes.length <= 1_000_000) return decodeText(bytes);
+  const text = decodeText(readUserBytes(path));
+  const problem = text.search(/[\0\ufffd]/);
+  if (problem < 0) return text;
+  const line = text.slice(0, problem).split('\n').length;
+  const cause = text.includes('\0')
+    ? 'it holds zero bytes, as UTF-16 without a byte order mark does'
+    : 'this line is not valid UTF-8, so the file may be in a legacy encoding such as Windows-1252';
+  throw new SbxError('bad-config', `${printable(path)}:${line}: ${cause}. Save it as UTF-8.`);
+}
+
+export function readUserBytes(path: string): Buffer {
+  const bytes = readBytes(path, { limit: MOST_BYTES });
+  if (bytes) return bytes;
   throw new SbxError('bad-config', `${quoted(path)} ${whyUnreadable(path)}`);
 }
 
@@ -13,25 +27,10 @@ function whyUnreadable(path: string): string {
   const stats = stat(path);
   if (!stats) return 'does not exist. Check the path.';
   if (!stats.isFile()) return 'is not a regular file. Name a text file.';
-  return stats.size > 1_000_000
+  return stats.size > MOST_BYTES
     ? 'is over the limit of 1 MB. Make it smaller.'
     : 'cannot be read. Check its mode.';
 }
 
-export function decodeText(bytes: Buffer): string {
-  // Without a byte order mark, UTF-16 still shows by the zero beside its first ASCII character.
-  const isBigEndian = (bytes[0] === 0xfe && bytes[1] === 0xff) || bytes[0] === 0;
-  const isLittleEndian = (bytes[0] === 0xff && bytes[1] === 0xfe) || bytes[1] === 0;
-  const pairs = (): Buffer => Buffer.from(bytes.subarray(0, bytes.length & ~1));
-  const text = isBigEndian
-    ? pairs().swap16().toString('utf16le')
-    : bytes.toString(isLittleEndian ? 'utf16le' : 'utf8');
-  return (
-    text
-      // Pasting from a web page brings these along, and DOS editors end a file with Ctrl-Z.
-      // oxlint-disable-next-line no-control-regex
-      .replace(/[\ufeff\u200b]|\u001a$/g, '')
-      .replace(/[\u00a0\u202f]/g, ' ')
-      .replace(/\r\n?/g, '\n')
-  );
-}
+/** UTF-8, or what a byte order mark says, by the WHATWG rules. Every line ends in a line feed. */
+export const decodeText = (bytes: Buffer): string => legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n');

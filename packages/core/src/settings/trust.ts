@@ -8,7 +8,7 @@ import { DEFINITIONS } from './definitions.js';
 import { gather, type Layer, type Settings } from './settings.js';
 import { readUserText } from './text-file.js';
 
-/** A layer split into what applies at once, and descriptions of what waits for trust. */
+/** Splits a layer into the restrictions, which always apply, and descriptions of the grants, which need trust. */
 export function splitByEffect(layer: Layer, project: string): { tightening: Layer; grants: string[] } {
   const settings: Record<string, unknown> = {};
   const grants: string[] = [];

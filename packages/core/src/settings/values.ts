@@ -23,6 +23,15 @@ export function readHostName(text: string): string {
   throw invalid(`${quoted(text)} is not a single host. Write one name, such as api.example.com.`);
 }
 
+const LONGEST_GLOB = 1000;
+
+export function readGlob(text: string): string {
+  if (text.length <= LONGEST_GLOB) return text;
+  throw invalid(
+    `${quoted(`${text.slice(0, 20)}...`)} is over the limit of ${LONGEST_GLOB} characters. Split it up.`,
+  );
+}
+
 export function readPort(text: string): number {
   const port = Number(text);
   if (/^\d{1,5}$/.test(text) && port >= 1 && port <= 65_535) return port;
@@ -53,7 +62,7 @@ export function readDuration(text: string): number {
 
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
-/** A key given where its variable's name belongs must not come back in a message. */
+/** Catches an API key typed in place of its variable's name, so that no message prints the key. */
 function refuseKeyAsName(name: string): void {
   if (name.length < 20 || !/[a-z]/.test(name) || !/\d/.test(name)) return;
   throw invalid(
@@ -101,7 +110,7 @@ export function readProcessCount(text: string): number {
   throw invalid(`${quoted(text)} is not a count from 16 to 999999. Write one like 512.`);
 }
 
-/** The name of an image or a runtime. It can never read as an option, or as a second line of a Dockerfile. */
+/** The name of an image or a runtime. These characters cannot form an option or add a line to a Dockerfile. */
 export function readEngineName(text: string): string {
   if (/^\w[\w./:@-]*$/.test(text)) return text;
   throw invalid(`${quoted(text)} is not a name. Use letters, digits and . / : @ - only.`);
