@@ -32,19 +32,29 @@ test('every command and option is still there', options, async () => {
   for (const word of ['run --allow<', 'apply -y', 'export squid', 'preset test --json']) {
     assert.ok(old.includes(word), word);
   }
-  assert.deepEqual(old.filter((word) => !now.includes(word)), []);
+  assert.deepEqual(
+    old.filter((word) => !now.includes(word)),
+    [],
+  );
   assertRan(await user().sbx(['run', '--no-review', '--no-yolo', '--dry-run', '--', 'true']));
 });
 
 /** The path and type of every field in a value. */
 function fieldsOf(value, path) {
-  if (Array.isArray(value)) return [`${path}: array`, ...value.flatMap((item) => fieldsOf(item, `${path}[]`))];
-  if (value === null || typeof value !== 'object') return [`${path}: ${value === null ? 'null' : typeof value}`];
+  if (Array.isArray(value)) {
+    return [`${path}: array`, ...value.flatMap((item) => fieldsOf(item, `${path}[]`))];
+  }
+  if (value === null || typeof value !== 'object') {
+    return [`${path}: ${value === null ? 'null' : typeof value}`];
+  }
   return Object.entries(value).flatMap(([key, inner]) => fieldsOf(inner, `${path}.${key}`));
 }
 
 async function jsonFieldsOf(tree) {
-  const me = user({ a: 'a', '.env': 'A=1', '.envrc': '' }, { ANTHROPIC_API_KEY: KEY, PATH: pathWith(lab, 'claude') });
+  const me = user(
+    { a: 'a', '.env': 'A=1', '.envrc': '' },
+    { ANTHROPIC_API_KEY: KEY, PATH: pathWith(lab, 'claude') },
+  );
   await me.host(`${GIT_INIT} && echo B=2 > .env`);
   const place = { cwd: me.project, env: me.env };
   const sbx = (args) => lab.run([process.execPath, binOf(tree), ...args], place);
@@ -61,11 +71,28 @@ async function jsonFieldsOf(tree) {
   const commit = 'echo b > a; git -c user.name=T -c user.email=t@example.com commit -qm b a';
   const traffic = 'curl -s https://ok.test https://no.test; touch .mcp.json; echo script-shell=x > .npmrc';
   const outputs = {
-    plan: await plan('claude', '--git', 'commit', '--review', '--publish', '5173', '--host-port', '5432', '--timeout', '1m'),
+    plan: await plan(
+      'claude',
+      '--git',
+      'commit',
+      '--review',
+      '--publish',
+      '5173',
+      '--host-port',
+      '5432',
+      '--timeout',
+      '1m',
+    ),
     containerPlan: await plan('claude', '--backend', 'docker', '--memory', '1g'),
     report: await report(['--allow', 'ok.test', '--git', 'commit'], `${commit}; ${traffic}`),
-    log: assertRan(await sbx(['log', '--json'])).trim().split('\n').map((line) => JSON.parse(line)),
-    reviewReport: await report(['--review'], 'echo c > a; echo d > new; mkdir .vscode; touch .vscode/tasks.json'),
+    log: assertRan(await sbx(['log', '--json']))
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+    reviewReport: await report(
+      ['--review'],
+      'echo c > a; echo d > new; mkdir .vscode; touch .vscode/tasks.json',
+    ),
     diff: await printed('diff'),
     whyHost: await printed('why', 'no.test'),
     whyUrl: await printed('why', 'POST https://api.anthropic.com/v1/messages', 'claude'),
@@ -85,7 +112,14 @@ async function jsonFieldsOf(tree) {
 
 test('every field of every --json output is still there, with its type', options, async () => {
   const [old, now] = await Promise.all([jsonFieldsOf(release), jsonFieldsOf(checkout)]);
-  const sample = ['.report.commits[].ref', '.report.changes[].setAside[].keptAt', '.containerPlan.mounts[].engine'];
+  const sample = [
+    '.report.commits[].ref',
+    '.report.changes[].setAside[].keptAt',
+    '.containerPlan.mounts[].engine',
+  ];
   for (const path of sample) assert.ok(old.has(`${path}: string`), path);
-  assert.deepEqual([...old].filter((field) => !now.has(field)), []);
+  assert.deepEqual(
+    [...old].filter((field) => !now.has(field)),
+    [],
+  );
 });

@@ -29,10 +29,14 @@ function compile(lines) {
     'check.mts': [
       `import type { Lost, NewlyRequired } from '${import.meta.dirname}/lost-types.js';`,
       'type Nothing<T extends never> = T;',
-      ...lines.map((line, index) => (line.startsWith('import') ? line : `type T${index} = Nothing<${line}>;`)),
+      ...lines.map((line, index) =>
+        line.startsWith('import') ? line : `type T${index} = Nothing<${line}>;`,
+      ),
     ].join('\n'),
   });
-  const { stdout, stderr } = spawnSync(join(checkout, 'node_modules/.bin/tsc'), ['-p', folder], { encoding: 'utf8' });
+  const { stdout, stderr } = spawnSync(join(checkout, 'node_modules/.bin/tsc'), ['-p', folder], {
+    encoding: 'utf8',
+  });
   rmSync(folder, { recursive: true });
   return stdout + stderr;
 }
@@ -43,7 +47,9 @@ function exportedTypes(folder, file = 'index') {
   const listed = [...text.matchAll(/^export (type )?\{([^}]*)\}/gm)].flatMap(([, allTypes, names]) =>
     allTypes ? names.match(/\w+/g) : (names.match(/(?<=type )\w+/g) ?? []),
   );
-  const passedOn = [...text.matchAll(/^export \* from '(.*)\.js'/gm)].flatMap(([, next]) => exportedTypes(folder, next));
+  const passedOn = [...text.matchAll(/^export \* from '(.*)\.js'/gm)].flatMap(([, next]) =>
+    exportedTypes(folder, next),
+  );
   return [...listed, ...(text.match(/(?<=^export (?:interface|type) )\w+/gm) ?? []), ...passedOn];
 }
 
@@ -65,7 +71,9 @@ for (const name of LIBRARIES) {
       `import type * as New from '${typesOf(checkout, name)}/index.js';`,
       ...Object.keys(old).map((key) => `Lost<typeof Old.${key}, typeof New.${key}, '${key}'>`),
       ...types.map((type) => `Lost<Old.${type}, New.${type}, '${type}'>`),
-      ...types.filter((type) => /(Options|Settings|Secret)$/.test(type)).map((type) => `NewlyRequired<Old.${type}, New.${type}>`),
+      ...types
+        .filter((type) => /(Options|Settings|Secret)$/.test(type))
+        .map((type) => `NewlyRequired<Old.${type}, New.${type}>`),
     ]);
     assert.equal(complaints, '');
   });
@@ -86,7 +94,15 @@ test('the comparison of types sees what is lost, and lets a type grow', () => {
 
 /** Each key, type and choice that a schema accepts, and each key that it requires, by path. */
 function termsOf(schema, path = '', terms = { accepted: new Set(), required: new Set() }) {
-  const { properties = {}, required = [], items, additionalProperties, anyOf = [], oneOf = [], allOf = [] } = schema;
+  const {
+    properties = {},
+    required = [],
+    items,
+    additionalProperties,
+    anyOf = [],
+    oneOf = [],
+    allOf = [],
+  } = schema;
   for (const choice of [schema.type, schema.enum, schema.const].flat()) {
     if (choice !== undefined) terms.accepted.add(`${path}: ${choice}`);
   }
@@ -108,9 +124,16 @@ for (const name of ['config', 'preset']) {
       termsOf(JSON.parse(read(tree, `packages/core/dist/${name}.schema.json`))),
     );
     assert.ok(old.accepted.size > 50);
-    const isAccepted = (term) => now.accepted.has(term) || now.accepted.has(term.replace(/: (?!array|object|boolean|number|integer).*/, ': any text'));
-    assert.deepEqual([...old.accepted].filter((term) => !isAccepted(term)), [], 'no longer accepted');
-    const isNewDemand = (key) => !old.required.has(key) && old.accepted.has(`${key.replace(/\.[^.]*$/, '')}: object`);
+    const isAccepted = (term) =>
+      now.accepted.has(term) ||
+      now.accepted.has(term.replace(/: (?!array|object|boolean|number|integer).*/, ': any text'));
+    assert.deepEqual(
+      [...old.accepted].filter((term) => !isAccepted(term)),
+      [],
+      'no longer accepted',
+    );
+    const isNewDemand = (key) =>
+      !old.required.has(key) && old.accepted.has(`${key.replace(/\.[^.]*$/, '')}: object`);
     assert.deepEqual([...now.required].filter(isNewDemand), [], 'newly required');
   });
 }

@@ -9,7 +9,11 @@ type RequiredKeys<T> = { [Key in keyof T]-?: object extends Pick<T, Key> ? never
 
 /** The path of each field, parameter and union member that `Old` has and `New` lacks. */
 export type Lost<Old, New, Path extends string, Depth extends 0[] = []> =
-  Identical<Old, New> extends true ? never : Depth['length'] extends 8 ? never : LostOfEach<Old, New, Path, [...Depth, 0]>;
+  Identical<Old, New> extends true
+    ? never
+    : Depth['length'] extends 8
+      ? never
+      : LostOfEach<Old, New, Path, [...Depth, 0]>;
 
 type LostOfEach<Old, New, Path extends string, Depth extends 0[]> = Old extends Primitive
   ? Old extends New
@@ -27,11 +31,12 @@ type LostOfEach<Old, New, Path extends string, Depth extends 0[]> = Old extends 
               : `${Path}.${Key}`;
           }[keyof Old & string];
 
-type LostOfFunction<Old extends Callable, New extends Callable, Path extends string, Depth extends 0[]> = [New] extends [never]
+type LostOfFunction<Old extends Callable, New extends Callable, Path extends string, Depth extends 0[]> = [
+  New,
+] extends [never]
   ? Path
-  :
-      | Lost<Parameters<Old>[number], Parameters<New>[number], `${Path}(parameter)`, Depth>
-      | Lost<ReturnType<Old>, ReturnType<New>, `${Path}()`, Depth>;
+  : | Lost<Parameters<Old>[number], Parameters<New>[number], `${Path}(parameter)`, Depth>
+    | Lost<ReturnType<Old>, ReturnType<New>, `${Path}()`, Depth>;
 
 /** The fields that a caller must now give, and did not have to. */
 export type NewlyRequired<Old, New> = Exclude<RequiredKeys<New>, RequiredKeys<Old>>;

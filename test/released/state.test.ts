@@ -63,7 +63,14 @@ test('a trusted config, a home and a log', options, async () => {
   await lab.serve('docs.test');
   const me = user({ '.sbxrc': 'allow: [docs.test]\n' });
   await old(me, 'trust', '--yes');
-  await old(me, 'shell', 'claude', '--', '-c', 'echo kept > ~/history; curl -s https://docs.test https://no.test; true');
+  await old(
+    me,
+    'shell',
+    'claude',
+    '--',
+    '-c',
+    'echo kept > ~/history; curl -s https://docs.test https://no.test; true',
+  );
   const [before, after] = [await old(me, 'log', '--json'), assertRan(await me.sbx(['log', '--json']))];
   assert.match(before, /docs\.test[^]*no\.test/);
   assert.equal(after, before);

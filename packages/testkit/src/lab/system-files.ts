@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { resolverAddress } from '../network/addresses.js';
@@ -13,16 +13,19 @@ export function writeSystemFiles(folder: string, home: string): void {
   const files = {
     'resolv.conf': [`nameserver ${resolverAddress}`, 'search .'],
     hosts: ['127.0.0.1 localhost', '::1 localhost', `127.0.1.1 ${hostname()}`],
-    'nsswitch.conf': ['passwd: files', 'group: files', 'hosts: files dns'],
+    'nsswitch.conf': ['passwd: files', 'group: files', 'shadow: files', 'hosts: files dns'],
     passwd: [
       `root:x:0:0:root:${home}:/bin/bash`,
       `${name}:x:${id}:${id}:${name}:${home}:/bin/bash`,
       'nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin',
     ],
+    // sshd refuses an account that this file locks, and the machine may have one of the same name.
+    shadow: ['root:*:1::::::', `${name}:*:1::::::`],
     group: ['root:x:0:', `${name}:x:${id}:`, 'nogroup:x:65534:'],
   };
   mkdirSync(folder);
   for (const [file, lines] of Object.entries(files)) {
+    if (file === 'shadow' && !existsSync('/etc/shadow')) continue;
     writeFileSync(join(folder, file), `${lines.join('\n')}\n`);
   }
 }
