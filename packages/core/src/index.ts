@@ -1,4 +1,5 @@
 import type { Decision } from '@sbx/egress';
+import { exitChangeReport, unseenChangeReport } from './command/report.js';
 import { SbxError } from './errors.js';
 import { readHost, type Environment } from './host/host.js';
 import { buildPlan } from './plan/build.js';
@@ -9,6 +10,7 @@ import { refuseBroadProject } from './project/root.js';
 import { openBackend } from './run/backends.js';
 import type { RunResult } from './run/result.js';
 import { launch } from './run/launch.js';
+import { markReportSeen } from './run/unseen-reports.js';
 import { checkSettings } from './settings/check.js';
 import type { Settings } from './settings/settings.js';
 
@@ -37,7 +39,7 @@ export interface RunOptions extends PlanOptions {
   /** Aborting it ends the run as SIGTERM does. */
   signal?: AbortSignal;
   onDecision?: (decision: Decision) => void;
-  /** Gets the warnings that the command line prints. */
+  /** Gets the warnings and the reports of host-run files. Without it, a report waits for the project's next run. */
   onNotice?: (message: string) => void;
 }
 
@@ -65,13 +67,23 @@ export async function run({
     const observer: Parameters<typeof launch>[2] = {
       onDecision,
       onNotice,
+      onUnseenReport(report) {
+        onNotice?.(unseenChangeReport(report));
+        return onNotice !== undefined;
+      },
       onStart({ warnings }, controls) {
         signal?.throwIfAborted();
         stop = () => controls.stop('SIGTERM');
         for (const warning of warnings) onNotice?.(warning);
       },
     };
-    return await launch(await requestFor(options, false), backend, observer, stdio === 'capture');
+    const request = await requestFor(options, false);
+    const result = await launch(request, backend, observer, stdio === 'capture');
+    if (onNotice && result.changes.length > 0) {
+      onNotice(exitChangeReport(result.changes));
+      markReportSeen(result.id, request.host);
+    }
+    return result;
   } finally {
     signal?.removeEventListener('abort', onAbort);
     backend.close();

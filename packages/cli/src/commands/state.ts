@@ -7,11 +7,12 @@ import { homeRecordOf, type HomeRecord } from '#core/home/furnish.js';
 import { homesFolder } from '#core/home/storage.js';
 import { listFolder, lstat, removeTree } from '#core/host/files.js';
 import type { Host } from '#core/host/host.js';
+import { isWithin } from '#core/host/paths.js';
 import { load } from '#core/host/stored.js';
 import { findPreset } from '#core/preset/catalog.js';
 import { findProject } from '#core/project/root.js';
 import { filesUnder } from '#core/project/tree.js';
-import { liveRuns } from '#core/run/records.js';
+import { liveRuns, type RunRecord } from '#core/run/records.js';
 import { byteSize, table } from '#core/text/table.js';
 import type { Invocation } from '../define/definer.js';
 import { localTime } from './running.js';
@@ -81,18 +82,22 @@ export async function reset({
     say(`nothing is kept${options.all ? '' : ' for this project. For shared homes and logins, add --all'}.`);
     return 0;
   }
-  const usesOne = ({ preset = '_command', project: its }: { preset?: string; project: string }): boolean =>
-    doomed.some((kept) => kept.name === preset && (kept.project ?? its) === its);
-  const running = (await liveRuns(host)).find((run) => run.preset !== undefined && usesOne(run));
-  if (running) {
-    throw new SbxError(
-      'bad-input',
-      `run ${running.id} (${running.name}) is using one of these. End it first.`,
-    );
-  }
+  await refuseInUse(doomed, host);
   print(describe(doomed));
   if (!(await confirm('Delete these, with the history in them?', options.yes))) return 1;
+  // A run may have started while the question was open.
+  await refuseInUse(doomed, host);
   for (const { path } of doomed) removeTree(path);
   say('deleted.');
   return 0;
+}
+
+async function refuseInUse(doomed: Kept[], host: Host): Promise<void> {
+  const uses = ({ preset = '_command', project, home }: RunRecord, kept: Kept): boolean =>
+    kept.kind === 'home' && home !== undefined
+      ? isWithin(home, kept.path)
+      : kept.name === preset && (kept.project ?? project) === project;
+  const running = (await liveRuns(host)).find((run) => doomed.some((kept) => uses(run, kept)));
+  if (!running) return;
+  throw new SbxError('bad-input', `run ${running.id} (${running.name}) is using one of these. End it first.`);
 }

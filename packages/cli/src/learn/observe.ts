@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Decision } from '@sbx/egress';
-import { say } from '#core/command/output.js';
-import { changeReport, startLine } from '#core/command/report.js';
+import { say, trySay } from '#core/command/output.js';
+import { exitChangeReport, startLine, unseenChangeReport } from '#core/command/report.js';
 import { relaySignals } from '#core/command/signals.js';
 import { homesFolder, homeStorage } from '#core/home/storage.js';
 import { randomName, removeTree } from '#core/host/files.js';
@@ -10,6 +10,7 @@ import { resolveRequest } from '#core/plan/request.js';
 import { filesUnder } from '#core/project/tree.js';
 import { openBackend } from '#core/run/backends.js';
 import { launch } from '#core/run/launch.js';
+import { markReportSeen } from '#core/run/unseen-reports.js';
 import type { Backend } from '#core/run/sandbox.js';
 import type { Settings } from '#core/settings/settings.js';
 import type { Layout } from './layout.js';
@@ -54,9 +55,8 @@ export async function observe(
   let stopRelay = (): void => {};
   const backend = watchingProxy(openBackend(), () => (usedProxy = true));
   try {
-    const { status, changes, failure } = await launch(request, backend, {
-      onSwept: (project, swept) =>
-        say(changeReport(swept, `a run in ${project} was killed. Since it started:`)),
+    const { id, status, changes, failure } = await launch(request, backend, {
+      onUnseenReport: (report) => trySay(unseenChangeReport(report)),
       onStart(plan, controls) {
         stopRelay = relaySignals(controls);
         furnished = new Set(filesUnder(home));
@@ -65,7 +65,7 @@ export async function observe(
       onDecision: (decision) => decisions.length < MOST_DECISIONS && decisions.push(decision),
       onNotice: say,
     });
-    if (changes.length > 0) say(changeReport(changes, 'look at these before your tools run them:'));
+    if (changes.length > 0 && trySay(exitChangeReport(changes))) markReportSeen(id, request.host);
     if (failure) say(failure.message);
     return { status, decisions, usedProxy, written: filesUnder(home).filter((path) => !furnished.has(path)) };
   } finally {

@@ -3,8 +3,10 @@ import { isWithin } from '../host/paths.js';
 import { allowedHosts } from '../plan/briefing.js';
 import type { Plan } from '../plan/plan.js';
 import type { HostRunChange } from '../project/changes.js';
+import type { SetAside } from '../project/quarantine.js';
 import { imageOf } from '../run/backends.js';
 import type { Refusal } from '../run/refusals.js';
+import type { UnseenReport } from '../run/unseen-reports.js';
 import { abridged, counted, printable, shellWord } from '../text/printable.js';
 
 const MOST_LISTED = 20;
@@ -80,13 +82,25 @@ export function refusalReport(refusals: Refusal[], wereShown: boolean, sbx: stri
   return [...(options.length > 0 ? [`to allow what was refused: ${options.join(' ')}`] : []), ...rest];
 }
 
-export function changeReport(changes: HostRunChange[], heading: string): string {
+function restoreCommand({ path, keptAt, isLinkRestored }: SetAside): string {
+  const move = `mv ${shellWord(keptAt)} ${shellWord(path)}`;
+  // `mv` would follow a link to a folder, and put the file in there.
+  return isLinkRestored ? `rm ${shellWord(path)} && ${move}` : move;
+}
+
+export const exitChangeReport = (changes: HostRunChange[]): string =>
+  changeReport(changes, 'look at these before your tools run them:');
+
+export function unseenChangeReport({ project, changes, wasKilled }: UnseenReport): string {
+  const what = wasKilled ? 'was killed. Since it started' : 'ended, and its report was not shown';
+  return changeReport(changes, `a run in ${printable(project)} ${what}:`);
+}
+
+function changeReport(changes: HostRunChange[], heading: string): string {
   const urgentFirst = [...changes].sort((a, b) => b.setAside.length - a.setAside.length);
   const lines = urgentFirst.flatMap(({ path, change, why, setAside, failure }) => [
     `${change.padEnd(7)} ${printable(path)}: ${printable(why)}`,
-    ...setAside.map(
-      (moved) => `        set aside. To restore it: mv ${shellWord(moved.keptAt)} ${shellWord(moved.path)}`,
-    ),
+    ...setAside.map((moved) => `        set aside. To restore it: ${restoreCommand(moved)}`),
     ...(failure
       ? [
           `        NOT set aside (${printable(failure)}). Check it before you run anything in ${printable(dirname(path))}.`,

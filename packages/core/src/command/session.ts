@@ -3,8 +3,9 @@ import type { Request } from '../plan/request.js';
 import type { RunResult } from '../run/result.js';
 import { launch } from '../run/launch.js';
 import type { Backend } from '../run/sandbox.js';
-import { isTerminal, say, sayDuringRun, writeToTerminal } from './output.js';
-import { changeReport, refusalNow, refusalReport, startLine } from './report.js';
+import { markReportSeen } from '../run/unseen-reports.js';
+import { isTerminal, say, sayDuringRun, trySay, writeToTerminal } from './output.js';
+import { exitChangeReport, refusalNow, refusalReport, startLine, unseenChangeReport } from './report.js';
 import { relaySignals } from './signals.js';
 
 const MOST_SHOWN_AT_ONCE = 20;
@@ -22,8 +23,7 @@ export async function runSession(request: Request, backend: Backend, { json = fa
   let stopRelay = (): void => {};
 
   const result = await launch(request, backend, {
-    onSwept: (project, changes) =>
-      say(changeReport(changes, `a run in ${project} was killed. Since it started:`)),
+    onUnseenReport: (report) => trySay(unseenChangeReport(report)),
     onStart(plan, controls) {
       stopRelay = relaySignals(controls);
       if (!policy.quiet) say(startLine(plan));
@@ -39,18 +39,20 @@ export async function runSession(request: Request, backend: Backend, { json = fa
 
   if (isFullScreen && KILLED.includes(result.status)) writeToTerminal(RESET_SCREEN);
   heldBack.forEach(say);
-  if (json) writeToTerminal(`${JSON.stringify({ ...result, failure: result.failure?.message })}\n`);
-  else await reportExit(result, request, isLive);
+  if (!json) await reportExit(result, request, isLive);
+  else if (writeToTerminal(`${JSON.stringify({ ...result, failure: result.failure?.message })}\n`)) {
+    markReportSeen(result.id, host);
+  }
   return result.status;
 }
 
 async function reportExit(
-  { refusals, changes, pending, commits, failure, timedOut }: RunResult,
+  { id, refusals, changes, pending, commits, failure, timedOut }: RunResult,
   { host }: Request,
   wereShown: boolean,
 ): Promise<void> {
   refusalReport(refusals, wereShown, host.sbx).forEach(say);
-  if (changes.length > 0) say(changeReport(changes, 'look at these before your tools run them:'));
+  if (changes.length > 0 && trySay(exitChangeReport(changes))) markReportSeen(id, host);
   if (commits) (await import('../commit/report.js')).describeCommits(commits).forEach(say);
   if (pending) say((await import('../review/summary.js')).describePending(pending, host.sbx));
   if (timedOut) say('the run reached its --timeout and was stopped.');

@@ -11,13 +11,12 @@ import {
 import { dirname, join, relative } from 'node:path';
 import { SbxError } from '../errors.js';
 import { listFolder, lstat, makePrivateFolder, readText, removeTree, stat } from '../host/files.js';
-import type { Host } from '../host/host.js';
 import { isWithin } from '../host/paths.js';
+import type { Prepared } from '../plan/build.js';
 import type { Plan } from '../plan/plan.js';
 import { withoutCredentials } from '../project/credentials.js';
 import { keepSettings } from '../project/git-config.js';
 import type { Repository } from '../project/git-layout.js';
-import { hostRunFiles } from '../project/protect.js';
 import { bytesOf } from '../host/names.js';
 import { borrowCollected, openGit, readUserRefs, type Git, type UserRefs } from './git.js';
 import { formatLfsSettings } from './lfs.js';
@@ -38,7 +37,10 @@ const OWN_SETTINGS =
   '\n[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n';
 
 /** Makes the sandbox's private git folder from the user's, and from the commits that a review holds. */
-export async function preparePrivateGit(plan: Plan, folder: string, host: Host): Promise<void> {
+export async function preparePrivateGit(
+  { plan, protection, request: { host } }: Prepared,
+  folder: string,
+): Promise<void> {
   if (!plan.commit) return;
   const { id, project } = plan;
   const { repository } = plan.commit;
@@ -78,7 +80,7 @@ export async function preparePrivateGit(plan: Plan, folder: string, host: Host):
     repository,
     start,
     hidden: allHidden,
-    hostRunFiles: hostRunFiles([]),
+    hostRunFiles: protection.hostRunFiles,
     leftovers: held?.leftovers,
     unfinished: held?.unfinished,
   });

@@ -22,7 +22,7 @@ export async function runCommitting(
   const { host } = prepared.request;
   const release = await lock(folder, host);
   try {
-    await preparePrivateGit(prepared.plan, folder, host);
+    await preparePrivateGit(prepared, folder);
     const result = await run(prepared);
     if (!hasCommits(folder)) return { ...result, status: 125, commits: [noteDeletedFolder(folder)] };
     const commits = await landWaiting(folder, host);

@@ -16,6 +16,10 @@ export interface Repository {
   alternates: string[];
 }
 
+/** Heads a list of object stores that a sandbox may have written. Git takes it for a comment. */
+export const UNCONFIRMED_STORES =
+  '# This file appeared during an sbx run, so sbx shows these stores only with --ro.\n';
+
 const firstLine = (file: string): string | undefined => readText(file)?.split(/\r?\n/)[0];
 
 export const configOf = (gitFolder: string): GitSetting[] =>
@@ -43,24 +47,30 @@ export async function readRepository(
   const commonFolder = realPath(resolve(gitFolder, firstLine(join(gitFolder, 'commondir')) ?? '.'));
   const ask = (args: string[], input?: string, environment = {}): Promise<string | undefined> =>
     askGit(host, args, { cwd: workTree, writable: [project], input, environment });
-  const refuse = (folder: string): undefined => {
-    const advice = `If it is: --ro ${shellWord(folder)}`;
-    warn(
-      printable(
-        `${workTree}/.git leads to ${folder}, which is not shown: nothing there says it is ours. ${advice}`,
-      ),
-    );
+  const refuse = (folder: string, why: string): undefined => {
+    const advice = `To show it: --ro ${shellWord(folder)}`;
+    warn(printable(`${workTree}/.git leads to ${folder}, which is not shown: ${why}. ${advice}`));
   };
 
   const isOutside = (folder: string): boolean => !isWithin(folder, project);
   if (isOutside(gitFolder) || isOutside(commonFolder)) {
     const belongs = isOutside(gitFolder) && (await belongsTo(workTree, gitFolder, commonFolder, ask));
-    if (!belongs) return refuse(isOutside(commonFolder) ? commonFolder : gitFolder);
+    if (!belongs) {
+      return refuse(
+        isOutside(commonFolder) ? commonFolder : gitFolder,
+        'it does not point back to this work tree',
+      );
+    }
   }
   const alternates: string[] = [];
+  const isUnconfirmed = readText(join(commonFolder, 'objects/info/alternates'))?.startsWith(
+    UNCONFIRMED_STORES,
+  );
   for (const store of alternatesOf(join(commonFolder, 'objects'))) {
-    if (!isOutside(store) || (await sharesHistory(store, ask))) alternates.push(store);
-    else refuse(store);
+    if (!isOutside(store)) alternates.push(store);
+    else if (isUnconfirmed) refuse(store, 'a sandbox could have named it');
+    else if (await sharesHistory(store, ask)) alternates.push(store);
+    else refuse(store, 'it has none of the commits');
   }
   return { workTree, gitFolder, commonFolder, alternates };
 }

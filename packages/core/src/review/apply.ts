@@ -17,6 +17,7 @@ import {
   type Change,
   type Review,
 } from './record.js';
+import { recordApprovals } from './record-approvals.js';
 import { removalsAbove, without } from './select.js';
 import { at, ifPresent } from './tree.js';
 
@@ -61,6 +62,7 @@ export async function apply(
     save: startBackup(project, host, onBackup),
   };
   removeExpiredBackups(host);
+  recordApprovals(review, chosen, host);
   saveReview({ ...review, isApplying: true });
   for (const [index, change] of orderChanges(chosen).entries()) {
     onProgress?.(index, chosen.length);

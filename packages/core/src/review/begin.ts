@@ -6,8 +6,6 @@ import type { Host } from '../host/host.js';
 import { isWithin, realPath } from '../host/paths.js';
 import type { Prepared } from '../plan/build.js';
 import type { Plan } from '../plan/plan.js';
-import { presetsBeside } from '../preset/catalog.js';
-import { hostRunFiles } from '../project/protect.js';
 import { shellWord } from '../text/printable.js';
 import { clone, makeFolder } from './content.js';
 import { copyProject } from './copy.js';
@@ -30,7 +28,7 @@ export async function beginReview(prepared: Prepared, folder: string, earlier?: 
     const isRefused =
       prepared.plan.review === 'overlay' && !(await overlayWorks(project, inLayer(review, 'trial'), host));
     const plan = isRefused ? planReview(prepared.plan, host, 'copy') : prepared.plan;
-    const open = await describeRun({ ...prepared, plan });
+    const open = describeRun({ ...prepared, plan });
     refuseLostMountPoints(review, open, host);
     chmodSync(makePrivateFolder(treeOf(review)), (stat(project)?.mode ?? 0) | 0o700);
     if (open.method === 'copy') copyProject(review, open);
@@ -46,7 +44,7 @@ export async function beginReview(prepared: Prepared, folder: string, earlier?: 
   }
 }
 
-async function describeRun({ plan, protection, request: { preset, host } }: Prepared): Promise<OpenRun> {
+function describeRun({ plan, protection }: Prepared): OpenRun {
   const { project } = plan;
   const inside = plan.mounts.filter(({ path }) => path !== project && isWithin(path, project));
   const pathsOf = (writable: boolean): string[] =>
@@ -62,7 +60,7 @@ async function describeRun({ plan, protection, request: { preset, host } }: Prep
     since: Date.now(),
     covered: pathsOf(false),
     uncovered: pathsOf(true),
-    hostRunFiles: [...hostRunFiles(await presetsBeside(preset, host)), ...behindLinks],
+    hostRunFiles: [...protection.hostRunFiles, ...behindLinks],
   };
 }
 

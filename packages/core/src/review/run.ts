@@ -37,7 +37,9 @@ export function runReviewed(
       let result: RunResult;
       try {
         if (plan.commit) {
-          await (await import('../commit/prepare.js')).preparePrivateGit(plan, heldCommitsOf(folder), host);
+          await (
+            await import('../commit/prepare.js')
+          ).preparePrivateGit({ ...prepared, plan }, heldCommitsOf(folder));
         }
         result = await run({ ...prepared, plan });
       } catch (error) {

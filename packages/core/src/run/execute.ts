@@ -1,26 +1,26 @@
 import type { Readable } from 'node:stream';
 import type { Decision } from '@sbx/egress';
 import { errnoOf, messageOf, SbxError } from '../errors.js';
-import { attempt, lstat, makePrivateFolder, removeTree } from '../host/files.js';
+import { attempt, makePrivateFolder, removeTree } from '../host/files.js';
 import { processStatus } from '../host/processes.js';
 import type { Prepared } from '../plan/build.js';
 import type { Plan } from '../plan/plan.js';
-import { settleChanges } from '../project/changes.js';
 import { quoted } from '../text/printable.js';
 import { Connections } from './connections.js';
 import { serveControl } from './control-socket.js';
 import { openEgress } from './egress.js';
 import { environmentOf, needsOwnRoots } from './environment.js';
 import { writeGitConfig } from './git-settings.js';
+import { keepRunReachable } from './heartbeat.js';
 import { writeInsideFiles } from './inside-files.js';
 import { readKeys } from './keys.js';
 import { LiveRules, type ControlRequest } from './live-rules.js';
-import { setAsideFolderOf } from './places.js';
 import { prepareHome } from './prepare-home.js';
 import { pruneLogs, recordRun } from './records.js';
 import type { Refusal } from './refusals.js';
 import type { RunResult } from './result.js';
 import type { Backend } from './sandbox.js';
+import { settleRun } from './settle.js';
 import { supervise, type Controls, type Ending } from './supervise.js';
 
 export interface Observer {
@@ -67,7 +67,7 @@ async function carryOut(
   const keys = await readKeys(request);
   makePrivateFolder(plan.runFolder);
   undo.push(() => attempt(() => removeTree(plan.runFolder)));
-  const { trustedGit } = recordRun(prepared);
+  const record = recordRun(prepared);
   const hasOwnRoots = needsOwnRoots(prepared, keys);
   const variables = environmentOf(prepared, keys, hasOwnRoots);
   writeInsideFiles(plan, host, variables.SHELL ?? '/bin/sh');
@@ -88,9 +88,10 @@ async function carryOut(
     () => opened.close(),
   );
   const rules = new LiveRules(plan, egress, opened);
-  const stopControl = serveControl(plan.runFolder, (asked: ControlRequest) => rules.answer(asked));
+  const serve = () => serveControl(plan.runFolder, (asked: ControlRequest) => rules.answer(asked));
+  const heartbeat = keepRunReachable(record, host, serve, notify);
   // Last of all, so that a start in another PID namespace never takes this run for a dead one.
-  undo.unshift(stopControl);
+  undo.unshift(heartbeat.stop);
   const writeRoots = async (): Promise<void> =>
     (await import('./certificates.js')).writeCertificates(plan, host, await egress.authority());
   const [notes] = await Promise.all([
@@ -107,13 +108,15 @@ async function carryOut(
     notes.forEach(notify);
   });
   noteHeldPorts(ending.status, opened, notify);
-  const shelf = { project: plan.project, folder: setAsideFolderOf(plan.id, host), trustedGit };
+  const wasStateDeleted = heartbeat.wasStateDeleted();
   // Under review the sandbox did not write the project, so whatever is new there is the user's.
-  const changes = plan.review ? [] : settleChanges(protection.hostRun, protection.findHostRunAgain(), shelf);
+  const changes = plan.review
+    ? []
+    : await settleRun(record, { before: protection.hostRun, after: protection.findHostRunAgain() }, host);
   const [stdout, stderr] = await output;
   return {
     id: plan.id,
-    ...failIfStateDeleted(ending, prepared),
+    ...(wasStateDeleted ? failForDeletedState(ending, prepared) : ending),
     refusals: refusals.all,
     changes,
     logFile: plan.logFile,
@@ -123,8 +126,8 @@ async function carryOut(
 }
 
 /** A run with a review or commits reports this itself, with what it lost. */
-function failIfStateDeleted(ending: Ending, { plan, request }: Prepared): Ending {
-  if (ending.failure || plan.review || plan.commit || lstat(plan.runFolder)) return ending;
+function failForDeletedState(ending: Ending, { plan, request }: Prepared): Ending {
+  if (ending.failure || plan.review || plan.commit) return ending;
   const message =
     `sbx's state in ${quoted(request.host.folders.state)} was deleted during the run, so its log and private home may be lost. ` +
     'Leave that folder in place while a run lasts.';

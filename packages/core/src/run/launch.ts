@@ -4,17 +4,17 @@ import { lstat, makePrivateFolder } from '../host/files.js';
 import { buildPlan, type Prepared } from '../plan/build.js';
 import type { Request } from '../plan/request.js';
 import { providerOf } from '../policy/choose-providers.js';
-import type { HostRunChange } from '../project/changes.js';
 import { refuseBroadProject } from '../project/root.js';
 import { execute, type Observer } from './execute.js';
 import { hasWaiting } from './places.js';
-import { sweepDeadRuns } from './records.js';
 import type { RunResult } from './result.js';
 import type { Backend } from './sandbox.js';
+import { sweepDeadRuns } from './sweep.js';
+import { listUnseenReports, markReportSeen, type UnseenReport } from './unseen-reports.js';
 
 export interface LaunchObserver extends Observer {
-  /** Called for each killed run that left new host-run files behind. */
-  onSwept?: (project: string, changes: HostRunChange[]) => void;
+  /** Called for each earlier report of this project that nobody saw. Returns whether it was shown now. */
+  onUnseenReport?: (report: UnseenReport) => boolean;
 }
 
 /** Takes a request all the way: cleans up after dead runs, plans, and runs. */
@@ -26,7 +26,10 @@ export async function launch(
 ): Promise<RunResult> {
   const { host, project, preset } = request;
   if (!request.isChore) refuseBroadProject(project, host);
-  for (const swept of await sweepDeadRuns(host)) observer.onSwept?.(swept.project, swept.changes);
+  const swept = await sweepDeadRuns(project, host);
+  // What was just swept is not on disk if the disk is full.
+  const unseen = new Map([...listUnseenReports(project, host), ...swept].map((each) => [each.id, each]));
+  for (const [id, report] of unseen) if (observer.onUnseenReport?.(report)) markReportSeen(id, host);
   if (hasWaiting('commits', project, host)) await recoverCommits(request, observer);
   const prepared = await buildPlan(request, await localModel(request));
   const { agent, plan } = prepared;

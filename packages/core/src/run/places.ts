@@ -11,6 +11,8 @@ export function newRunId(now = new Date()): string {
 
 export const runsFolder = (host: Host): string => join(host.folders.state, 'runs');
 export const runFolderOf = (id: string, host: Host): string => join(runsFolder(host), id);
+export const approvalsFileOf = (id: string, host: Host): string =>
+  join(runFolderOf(id, host), 'approved.json');
 export const logsFolder = (host: Host): string => join(host.folders.state, 'logs');
 export const logFileOf = (id: string, host: Host): string => join(logsFolder(host), `${id}.jsonl`);
 export const setAsideFolderOf = (id: string, host: Host): string => join(host.folders.state, 'set-aside', id);

@@ -1,21 +1,19 @@
-import { renameSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, listFolder, lstat, removeTree } from '../host/files.js';
+import { attempt, listFolder, lstat } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { isAlive, processStatus } from '../host/processes.js';
+import { realPath } from '../host/paths.js';
+import { processStatus } from '../host/processes.js';
 import { load, store } from '../host/stored.js';
 import type { Prepared } from '../plan/build.js';
-import { settleChanges, type HostRunChange } from '../project/changes.js';
-import { compileNameFilter } from '../project/classify-host-run.js';
-import { findHostRun } from '../project/host-run.js';
-import { hostRunFiles } from '../project/protect.js';
-import { ProjectTree } from '../project/tree.js';
+import type { EarlierFinding } from '../project/changes.js';
+import { identifyFile } from '../project/host-run.js';
+import type { HostRunFile } from '../project/host-run-files.js';
 import { isListening } from './control-socket.js';
-import { logsFolder, runFolderOf, runsFolder, setAsideFolderOf } from './places.js';
+import { logsFolder, runFolderOf, runsFolder } from './places.js';
 
 const KEPT_LOGS = 100;
 const KEPT_DAYS = 30;
-const STARTING_MS = 60_000;
 
 /** Kept beside a run's log. */
 export interface RunSummary {
@@ -35,33 +33,52 @@ export interface RunRecord extends RunSummary {
   trustedGit: string[];
   /** The run could not write the project, so whatever is new there is the user's. */
   isReviewed?: boolean;
+  // Records of the first release lack the rest.
+  isChore?: boolean;
+  /** The host's folder behind the private home. */
+  home?: string;
+  projectIdentity?: string;
+  /** Paths that `--rw` made writable. */
+  granted?: string[];
+  hostRunFiles?: HostRunFile[];
+  findings?: EarlierFinding[];
 }
 
 export function recordRun({ plan, protection, request: { host, isChore } }: Prepared): RunRecord {
   const { id, project } = plan;
-  const name = plan.agent?.name ?? plan.command[0] ?? '';
-  const summary: RunSummary = {
+  const record: RunRecord = {
     id,
     project,
-    name,
+    name: plan.agent?.name ?? plan.command[0] ?? '',
     preset: plan.agent?.name,
     started: new Date().toISOString(),
     pid: process.pid,
-  };
-  const hostRun = protection.hostRun.map(({ path }) => path);
-  const record = {
-    ...summary,
     startTime: processStatus('self')?.startTime,
-    hostRun,
-    isReviewed: plan.review !== undefined,
+    hostRun: protection.hostRun.map(({ path }) => path),
     trustedGit: plan.repositories.map(({ commonFolder }) => commonFolder),
+    isReviewed: plan.review !== undefined,
+    isChore,
+    home: plan.home.storage,
+    projectIdentity: identifyFile(project),
+    granted: plan.policy.writable.map(({ path }) => realPath(path)),
+    hostRunFiles: protection.hostRunFiles,
+    // An editable file's fingerprint is its text, and an inode number may not last until the next start.
+    findings: protection.hostRun.map(({ path, kind, identity }) => ({ path, kind, identity })),
   };
-  store(join(plan.runFolder, 'run.json'), record);
-  if (!isChore) store(join(logsFolder(host), `${id}.json`), summary);
+  saveRunRecord(record, host);
   return record;
 }
 
-async function recordedRuns(host: Host): Promise<{ id: string; record?: RunRecord; isLive: boolean }[]> {
+export function saveRunRecord(record: RunRecord, host: Host): void {
+  const { id, project, name, preset, started, pid } = record;
+  const summary: RunSummary = { id, project, name, preset, started, pid };
+  store(join(runFolderOf(id, host), 'run.json'), record);
+  if (!record.isChore) store(join(logsFolder(host), `${id}.json`), summary);
+}
+
+export async function listRecordedRuns(
+  host: Host,
+): Promise<{ id: string; record?: RunRecord; isLive: boolean }[]> {
   const inspect = async (id: string) => {
     const record = attempt(() => load<RunRecord>(join(runFolderOf(id, host), 'run.json')));
     return { id, record, isLive: await isListening(runFolderOf(id, host)) };
@@ -70,35 +87,7 @@ async function recordedRuns(host: Host): Promise<{ id: string; record?: RunRecor
 }
 
 export const liveRuns = async (host: Host): Promise<RunRecord[]> =>
-  (await recordedRuns(host)).flatMap(({ record, isLive }) => (record && isLive ? [record] : []));
-
-/** Does for runs that were killed what they would have done at exit. */
-export async function sweepDeadRuns(host: Host): Promise<{ project: string; changes: HostRunChange[] }[]> {
-  const swept = [];
-  for (const { id, record, isLive } of await recordedRuns(host)) {
-    const folder = runFolderOf(id, host);
-    // A run makes its folder, then its record, then its socket.
-    const mayBeStarting = record
-      ? isAlive(record.pid, record.startTime)
-      : Date.now() - (lstat(folder)?.mtimeMs ?? 0) < STARTING_MS;
-    // Of several starts at once, the one that renames the record does the work.
-    const claim = (): boolean =>
-      attempt(() => (renameSync(join(folder, 'run.json'), join(folder, 'swept.json')), true)) ?? false;
-    if (isLive || mayBeStarting || (record && !claim())) continue;
-    if (record && !record.isReviewed) {
-      swept.push({ project: record.project, changes: settleAfterCrash(record, host) });
-    }
-    attempt(() => removeTree(folder));
-  }
-  return swept.filter(({ changes }) => changes.length > 0);
-}
-
-function settleAfterCrash({ id, project, hostRun, trustedGit }: RunRecord, host: Host): HostRunChange[] {
-  const files = hostRunFiles([]);
-  const found = findHostRun(new ProjectTree(project, compileNameFilter(files), hostRun), files);
-  const before = hostRun.map((path) => ({ path }));
-  return settleChanges(before, found, { project, folder: setAsideFolderOf(id, host), trustedGit });
-}
+  (await listRecordedRuns(host)).flatMap(({ record, isLive }) => (record && isLive ? [record] : []));
 
 const loggedRunIds = (host: Host): string[] =>
   listFolder(logsFolder(host))

@@ -1,0 +1,135 @@
+import { basename, dirname, join } from 'node:path';
+import { messageOf } from '../errors.js';
+import { lstat } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { isWithinAny } from '../host/paths.js';
+import type { EarlierFinding, HostRunChange } from './changes.js';
+import { hasName } from './classify-host-run.js';
+import {
+  defuseGitFolder,
+  defuseGitPointer,
+  describeObjectSources,
+  isTrustedPointer,
+  type GitInspection,
+} from './defuse-git.js';
+import { filterNpmSettings } from './harmless-settings.js';
+import type { HostRunFinding } from './host-run.js';
+import {
+  keepHarmlessLines,
+  moveToQuarantine,
+  restoreLink,
+  unlockFolders,
+  type Quarantine,
+  type SetAside,
+} from './quarantine.js';
+import { isUsersOwn, type UserEvidence } from './user-evidence.js';
+
+/** What a run's sandbox could and could not have written. */
+export interface RunBounds extends Quarantine {
+  host: Host;
+  /** Git folders that were read-only, by their paths at the start. */
+  trustedGit: string[];
+  /** Host folders that a sandbox can write. */
+  writable: string[];
+  /** Paths in the project that `--rw` opened. */
+  opened: string[];
+  approved: UserEvidence['approved'];
+  /** For a killed run: the time by which it was dead. What was made later is reported and left in place. */
+  deadAt?: number;
+}
+
+interface Comparison {
+  before: Map<string, EarlierFinding>;
+  after: HostRunFinding[];
+}
+
+const isGit = ({ kind }: HostRunFinding): boolean => kind === 'git' || kind === 'bare-git';
+
+/** Reports each new or changed finding, and sets aside what would take over the next launch or a shell prompt. */
+export async function defuseFindings(
+  differing: HostRunFinding[],
+  comparison: Comparison,
+  bounds: RunBounds,
+): Promise<HostRunChange[]> {
+  const { project, deadAt = Infinity } = bounds;
+  const { moved, vacated, trustedGit, trustedWorkTrees } = traceReadOnlyFiles(differing, comparison, bounds);
+  const inspection: GitInspection = { ...bounds, trustedGit, defused: new Set() };
+  const evidence: UserEvidence = { ...bounds, trustedWorkTrees };
+
+  const setAsideFor = async (finding: HostRunFinding): Promise<SetAside[]> => {
+    const { path, kind, link } = finding;
+    const earlier = vacated.has(path) ? undefined : comparison.before.get(path);
+    const takesOver = isGit(finding) || kind === 'launcher' || hasName(path, '.npmrc');
+    // No mount can hold a link in place.
+    const formerLink = earlier?.link === link ? undefined : earlier?.link;
+    if (kind === 'unchecked' || moved.has(finding) || (!formerLink && (earlier || !takesOver))) return [];
+    unlockFolders(path, project);
+    // The project folder is older than the run, so a repository made of it counts from its HEAD.
+    if ((lstat(join(project, path === '.' ? 'HEAD' : path))?.birthtimeMs ?? 0) > deadAt) return [];
+    if (await isUsersOwn(path, evidence, !takesOver)) return [];
+    return formerLink ? restoreLink(path, formerLink, bounds) : defuseNew(finding, inspection);
+  };
+
+  // A `.git` file is judged by the folder that it leads to, so folders go first, from the top down.
+  const rankOf = ({ path }: HostRunFinding): number =>
+    lstat(join(project, path))?.isDirectory() ? path.length : Number.MAX_SAFE_INTEGER;
+  const ranked = differing.map((finding) => ({ finding, rank: rankOf(finding) }));
+  const changes: HostRunChange[] = [];
+  for (const { finding } of ranked.sort((a, b) => a.rank - b.rank)) {
+    const { path } = finding;
+    const earlier = comparison.before.get(path);
+    const why = earlier?.why ?? finding.why;
+    const change: HostRunChange = { path, why, change: earlier ? 'changed' : 'new', setAside: [] };
+    try {
+      change.setAside = await setAsideFor(finding);
+      if (inspection.defused.has(join(project, path))) {
+        change.why += describeObjectSources(join(project, path));
+      }
+    } catch (error) {
+      change.failure = messageOf(error);
+    }
+    changes.push(change);
+  }
+  return changes;
+}
+
+function defuseNew({ path, kind }: HostRunFinding, inspection: GitInspection): SetAside[] {
+  if (kind === 'launcher') return moveToQuarantine(path, inspection);
+  if (kind !== 'git' && kind !== 'bare-git') return keepHarmlessLines(path, filterNpmSettings, inspection);
+  return lstat(join(inspection.project, path))?.isDirectory()
+    ? defuseGitFolder(path, inspection)
+    : defuseGitPointer(path, inspection);
+}
+
+/** Finds the read-only files again. A mount follows its file when the host moves it, and the sandbox cannot move one. */
+function traceReadOnlyFiles(differing: HostRunFinding[], { before, after }: Comparison, bounds: RunBounds) {
+  const absolute = (path: string): string => join(bounds.project, path);
+  const byIdentity = new Map(
+    [...before.values()]
+      .filter(({ path, identity }) => identity && !isWithinAny(absolute(path), bounds.opened))
+      .map((earlier) => [earlier.identity, earlier]),
+  );
+  const moved = new Set<HostRunFinding>();
+  const vacated = new Set<string>();
+  // Only on Linux does a container share the host's mounts.
+  for (const finding of process.platform === 'linux' ? differing : []) {
+    const earlier = byIdentity.get(finding.identity);
+    if (earlier?.kind !== finding.kind || basename(earlier.path) !== basename(finding.path)) continue;
+    // A `.git` file holds a relative path, which from another place may lead to another folder.
+    if (finding.kind === 'git' && !lstat(absolute(finding.path))?.isDirectory()) continue;
+    moved.add(finding);
+    if (earlier.path !== finding.path) vacated.add(earlier.path);
+  }
+  const changed = new Set(differing);
+  const kept = after.filter((finding) => isGit(finding) && (moved.has(finding) || !changed.has(finding)));
+  const suspect = [...vacated, ...differing.filter((each) => !moved.has(each)).map(({ path }) => path)];
+  const trustedGit = [
+    ...bounds.trustedGit.filter((folder) => !isWithinAny(folder, suspect.map(absolute))),
+    ...kept.map(({ path }) => absolute(path)),
+  ];
+  const trustedWorkTrees = after
+    .filter((finding) => finding.kind === 'git')
+    .filter((finding) => kept.includes(finding) || isTrustedPointer(absolute(finding.path), trustedGit))
+    .map(({ path }) => dirname(absolute(path)));
+  return { moved, vacated, trustedGit, trustedWorkTrees };
+}
