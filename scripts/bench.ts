@@ -4,6 +4,7 @@ import { createLab } from '@sbx/testkit';
 import { measureApply } from './bench/apply.js';
 import { measureContainers } from './bench/containers.js';
 import { measureGrowth } from './bench/growth.js';
+import { measureProtections } from './bench/protections.js';
 import { measureStarts } from './bench/starts.js';
 import { setUp } from './bench/stage.js';
 import { measureTraffic } from './bench/traffic.js';
@@ -12,6 +13,7 @@ const PARTS = {
   start: measureStarts,
   traffic: measureTraffic,
   growth: measureGrowth,
+  protections: measureProtections,
   apply: measureApply,
   containers: measureContainers,
 };

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { listFolder, lstat, readText } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { expandPath, isWithin, isWithinAny, realPath } from '../host/paths.js';
+import { ancestors, expandPath, isWithin, realPath } from '../host/paths.js';
 import type { Mount } from '../plan/plan.js';
 import { withoutCredentials } from './credentials.js';
 import { gitValues, parseGitConfig } from './git-config.js';
@@ -39,13 +39,17 @@ export async function protectGit(
     gitFolder,
     ...alternates,
   ]);
-  const all = [...new Set([...pathsOf('git').filter((path) => !lstat(path)?.isSymbolicLink()), ...folders])];
-  const outermost = all.filter((path) => !isWithinAny(dirname(path), all));
-  const named = repositories.flatMap((repository) => namedInConfig(repository, project, host));
-  const configs = [
-    ...new Set(repositories.flatMap(({ commonFolder }) => configFiles(commonFolder))),
-    ...named,
-  ];
+  const all = new Set([...pathsOf('git').filter((path) => !lstat(path)?.isSymbolicLink()), ...folders]);
+  const outermost = [...all].filter((path) => !ancestors(path).some((folder) => all.has(folder)));
+  // Worktrees share one common folder, which is read once however many they are.
+  const topsByFolder = new Map<string, string[]>();
+  for (const { workTree, commonFolder } of repositories) {
+    const tops = topsByFolder.get(commonFolder) ?? [];
+    tops.push(workTree ?? commonFolder);
+    topsByFolder.set(commonFolder, tops);
+  }
+  const named = [...topsByFolder].flatMap(([folder, tops]) => namedInConfig(folder, tops, project, host));
+  const configs = [...new Set([...topsByFolder.keys()].flatMap(configFiles)), ...named];
   const grant = { source: 'sbx', role: 'git' } as const;
   const mounts: Mount[] = [
     ...outermost.map((path): Mount => ({
@@ -69,13 +73,13 @@ export async function protectGit(
 }
 
 /** Hook folders and included config files that lie in the writable part of the project. */
-function namedInConfig({ workTree, commonFolder }: Repository, project: string, host: Host): string[] {
+function namedInConfig(commonFolder: string, tops: string[], project: string, host: Host): string[] {
   const config = configOf(commonFolder);
   const own = parseGitConfig(readText(join(host.home, '.gitconfig')) ?? '');
   const hooks = join(commonFolder, 'hooks');
   return [
-    ...gitValues([...own, ...config], 'core.hookspath').map((path) =>
-      expandPath(path, workTree ?? commonFolder, host.home),
+    ...gitValues([...own, ...config], 'core.hookspath').flatMap((path) =>
+      tops.map((top) => expandPath(path, top, host.home)),
     ),
     ...['include.path', 'includeif.path']
       .flatMap((key) => gitValues(config, key))

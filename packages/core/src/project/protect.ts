@@ -27,7 +27,7 @@ export interface ProjectProtection {
   hostRunFiles: HostRunFile[];
   /** The host-run files now, and a way to find them again after the run. */
   hostRun: HostRunFinding[];
-  findHostRunAgain: () => HostRunFinding[];
+  findHostRunAgain: (projectNow?: string) => HostRunFinding[];
 }
 
 export const hostRunFiles = (presets: Preset[]): HostRunFile[] => [
@@ -74,7 +74,11 @@ export async function protectProject(
     warnings: [...git.warnings, ...secrets.warnings],
     hostRunFiles: files,
     hostRun,
-    findHostRunAgain: () => {
+    findHostRunAgain: (projectNow = project) => {
+      if (projectNow !== project) {
+        const wereClosed = hostRun.filter(({ kind }) => kind === 'unchecked').map(({ path }) => path);
+        return findHostRun(new ProjectTree(projectNow, mayBeHostRun, wereClosed), files);
+      }
       tree.refresh();
       return findHostRun(tree, files);
     },

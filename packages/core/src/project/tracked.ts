@@ -3,6 +3,7 @@ import { lstat, readBytes } from '../host/files.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { ancestors } from '../host/paths.js';
+import { gitFolderOf } from './git-layout.js';
 
 const PATHS_PER_CALL = 500;
 
@@ -41,8 +42,10 @@ export async function trackedAndUnmodified(
 
 /** Spares most starts a call to git. Before version 4, an index spells out every path. */
 function mayTrackAny(workTree: string, names: string[]): boolean {
-  const index = readBytes(join(workTree, '.git/index'));
-  if (!index) return lstat(join(workTree, '.git/index')) !== undefined || !lstat(join(workTree, '.git/HEAD'));
+  const gitFolder = gitFolderOf(join(workTree, '.git'));
+  if (!gitFolder) return true;
+  const index = readBytes(join(gitFolder, 'index'));
+  if (!index) return lstat(join(gitFolder, 'index')) !== undefined || !lstat(join(gitFolder, 'HEAD'));
   if ((index[7] ?? 0) > 3 || names.length > 20) return true;
   return names.some((name) => index.includes(`${name}\0`) || index.includes(`${name}/`));
 }

@@ -30,11 +30,13 @@ interface Supervised {
   sandbox: Sandbox;
   sharesTerminal: boolean;
   syncLogins: () => void;
+  /** More work to do a few times a second. */
+  chores?: (() => void)[];
 }
 
 /** Lets the command start, and watches over it until it ends. */
 export async function supervise(
-  { plan, sandbox, sharesTerminal, syncLogins }: Supervised,
+  { plan, sandbox, sharesTerminal, syncLogins, chores = [] }: Supervised,
   onStart: (controls: Controls) => void,
 ): Promise<Ending> {
   const timers: NodeJS.Timeout[] = [];
@@ -61,7 +63,7 @@ export async function supervise(
   });
   sandbox.release();
   if (plan.policy.timeoutMs) timers.push(setTimeout(timeOut, plan.policy.timeoutMs));
-  const stopWatching = watch({ plan, sandbox, chores: [syncLogins], onLost });
+  const stopWatching = watch({ plan, sandbox, chores: [syncLogins, ...chores], onLost });
 
   const status = await sandbox.exited;
   stopWatching();
