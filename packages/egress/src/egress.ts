@@ -1,9 +1,9 @@
 import type { RemoteInfo, Socket as DatagramSocket } from 'node:dgram';
 import type { Duplex } from 'node:stream';
 import { Gate, type Overrides } from './admit/gate.js';
-import { NOBODY } from './admit/outcome.js';
+import { UNKNOWN_TARGET } from './admit/outcome.js';
 import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from './descriptors.js';
-import type { Doors } from './doors.js';
+import type { Listeners } from './listeners.js';
 import type { Egress, EgressOptions } from './options.js';
 
 /** Makes a filtering proxy that serves the sockets it is given. Throws a `RuleError` for a bad option. */
@@ -14,36 +14,36 @@ export function createEgress(options: EgressOptions): Egress {
 export function assembleEgress(options: EgressOptions, overrides: Overrides): Egress {
   const gate = new Gate(options, overrides);
   // A run that never uses the network never loads the code that serves it.
-  let loading: Promise<Doors> | undefined;
-  const doors = () => (loading ??= import('./doors.js').then(({ openDoors }) => openDoors(gate)));
+  let loading: Promise<Listeners> | undefined;
+  const loadListeners = () => (loading ??= import('./listeners.js').then(({ createListeners }) => createListeners(gate)));
 
-  const accept = (socket: Duplex, serve: (doors: Doors) => Promise<void>) => {
+  const accept = (socket: Duplex, serve: (listeners: Listeners) => Promise<void>) => {
     if (!gate.sockets.adopt(socket)) return;
     if (isShortOfDescriptors()) {
       // Sending the client a reply would keep the descriptor in use.
       socket.destroy();
-      gate.record(NOBODY, { action: 'deny', reason: 'limit', detail: SHORT_OF_DESCRIPTORS });
+      gate.record(UNKNOWN_TARGET, { action: 'deny', reason: 'limit', detail: SHORT_OF_DESCRIPTORS });
       return;
     }
-    doors()
+    loadListeners()
       .then(serve)
       .catch(() => socket.destroy());
   };
-  const listen = (socket: DatagramSocket, door: 'dnsDatagram' | 'datagram') => {
+  const listen = (socket: DatagramSocket, kind: 'dnsDatagram' | 'datagram') => {
     if (!gate.sockets.adoptDatagrams(socket)) return;
     socket.on('message', (message: Buffer, sender: RemoteInfo) => {
       // A datagram that cannot be served is lost, as any datagram may be.
-      doors()
-        .then((open) => open[door](socket, message, sender))
+      loadListeners()
+        .then((listeners) => listeners[kind](socket, message, sender))
         .catch(() => {});
     });
   };
 
   let closing: Promise<void> | undefined;
   return {
-    acceptProxy: (socket) => accept(socket, (open) => open.proxy(socket)),
-    acceptCaptured: (socket) => accept(socket, (open) => open.captured(socket)),
-    acceptDns: (socket) => accept(socket, (open) => open.dnsStream(socket)),
+    acceptProxy: (socket) => accept(socket, (listeners) => listeners.proxy(socket)),
+    acceptCaptured: (socket) => accept(socket, (listeners) => listeners.captured(socket)),
+    acceptDns: (socket) => accept(socket, (listeners) => listeners.dnsStream(socket)),
     serveDns: (socket) => listen(socket, 'dnsDatagram'),
     serveDatagrams: (socket) => listen(socket, 'datagram'),
     update: (policy) => gate.update(policy),

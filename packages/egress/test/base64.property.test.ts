@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { spell } from '../src/secrets/inject.js';
+import { listSpellings } from '../src/secrets/inject.js';
 import { Mask } from '../src/secrets/mask.js';
 
 test('a key is masked in Base64 of either alphabet, whatever surrounds it and wherever the reply is cut', () => {
@@ -15,7 +15,7 @@ test('a key is masked in Base64 of either alphabet, whatever surrounds it and wh
     fc.nat(),
     (key, before, after, alphabet, cut) => {
       const reply = Buffer.from(Buffer.from(before + key + after).toString(alphabet));
-      const mask = new Mask(spell(key));
+      const mask = new Mask(listSpellings(key));
       const at = cut % reply.length;
       const masked = Buffer.concat([
         mask.push(reply.subarray(0, at)),

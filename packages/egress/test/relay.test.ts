@@ -5,7 +5,7 @@ import { test, type TestContext } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { relay } from '../src/index.js';
 import { readIntoOwnBuffer } from '../src/tunnel/onread.js';
-import { pump } from '../src/tunnel/relay.js';
+import { copyStream } from '../src/tunnel/relay.js';
 import { bulk, slowSum } from './lab/bulk.js';
 import { dial, echoes, read } from './lab/clients.js';
 import { until } from './lab/proxy.js';
@@ -70,7 +70,7 @@ test('a bulk transfer takes one of the large buffers, and gives it back', async 
   const source = await dial(await tcpServer(t, (socket) => bulk(32).stream.pipe(socket)), SERVER);
   const sink = await dial(await tcpServer(t, (socket) => socket.resume()), SERVER);
   const budget = { free: 1 };
-  pump(source, sink, { bulk: budget });
+  copyStream(source, sink, { bulk: budget });
   await once(source, 'end');
   assert.equal(budget.free, 0);
   await once(source.destroy(), 'close');

@@ -1,7 +1,8 @@
 import { AddressPool } from '../capture/pool.js';
 import { LIMITS, type Limits } from '../limits.js';
 import type { EgressOptions, Environment } from '../options.js';
-import { Recorder, type Traffic } from '../record/recorder.js';
+import { Recorder } from '../record/recorder.js';
+import type { Traffic } from '../record/types.js';
 import type { Decision, NetworkPolicy } from '../rules/decision.js';
 import { CompiledPolicy } from '../rules/policy.js';
 import type { Target } from '../rules/target.js';
@@ -60,20 +61,20 @@ export class Gate {
     return decision;
   }
 
-  /** Puts a flow under review: from now on, new rules can cut it. */
-  begin({ target, review, cut }: Pick<Flow, 'target' | 'review' | 'cut'>): Flow {
+  /** Tracks a flow, so that a change of rules can close it. */
+  beginFlow({ target, review, cut }: Pick<Flow, 'target' | 'review' | 'cut'>): Flow {
     const flow = { target, review, cut, traffic: { sent: 0, received: 0 }, logged: undefined };
     this.#flows.add(flow);
     return flow;
   }
 
   /** Records that a flow has reached its server. */
-  connected(flow: Flow, { action, reason, entry }: Outcome, address: string | undefined): void {
+  recordConnected(flow: Flow, { action, reason, entry }: Outcome, address: string | undefined): void {
     const decision = toDecision(flow.target, { action, reason, entry, address });
     if (this.#recorder.decision(decision)) flow.logged = decision;
   }
 
-  end(flow: Flow): void {
+  endFlow(flow: Flow): void {
     if (this.#flows.delete(flow) && flow.logged) this.#recorder.closed(flow.logged, flow.traffic);
   }
 
@@ -97,6 +98,6 @@ export class Gate {
 
   #cut(flow: Flow): void {
     flow.cut();
-    this.end(flow);
+    this.endFlow(flow);
   }
 }

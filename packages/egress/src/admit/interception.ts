@@ -14,7 +14,7 @@ export class Interception {
   #authority: Promise<Authority> | undefined;
 
   constructor(policy: CompiledPolicy, secrets: Secret[]) {
-    this.#secrets = secrets.map(checkSecret).filter(({ target }) => !policy.leavesAlone(target));
+    this.#secrets = secrets.map(checkSecret).filter(({ target }) => !policy.skipsInterception(target));
     this.#covered = new Set([
       ...this.#secrets.map(({ target }) => target.host),
       ...limitedHosts(policy).keys(),

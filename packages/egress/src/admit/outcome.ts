@@ -17,7 +17,7 @@ export interface Outcome {
 }
 
 /** The subject when a client named no valid host. */
-export const NOBODY: Subject = Object.freeze({ protocol: 'tcp', host: '', port: 0 });
+export const UNKNOWN_TARGET: Subject = Object.freeze({ protocol: 'tcp', host: '', port: 0 });
 
 /** Ends the work on a connection or request. Whoever catches it records it and tells the client. */
 export class Refusal extends Error {
@@ -45,7 +45,7 @@ export function outcomeOf(error: unknown, reason: Reason): Outcome {
 }
 
 /** A client that leaves early has still caused a lookup or a dial, which the log must show. */
-export function abandoned(verdict: Outcome): Outcome {
+export function abandonedOutcome(verdict: Outcome): Outcome {
   return { ...verdict, detail: 'the client left before the server answered' };
 }
 

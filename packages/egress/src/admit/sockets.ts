@@ -1,7 +1,7 @@
 import type { Socket as DatagramSocket } from 'node:dgram';
 import type { Duplex } from 'node:stream';
 
-// Connections over the limit are told so. Past this many of those, they are only closed.
+// Connections over the limit get a refusal. Beyond this many at once, they are closed without one.
 const REFUSALS_AT_ONCE = 256;
 
 /** The sockets that a proxy was given, counted against its limit and closed with it. */

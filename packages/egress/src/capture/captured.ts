@@ -1,18 +1,18 @@
 import type { Socket } from 'node:net';
-import { NOBODY, refusal } from '../admit/outcome.js';
-import type { Services } from '../doors.js';
+import { UNKNOWN_TARGET, refusal } from '../admit/outcome.js';
+import type { Services } from '../services.js';
 import { canonicalHost } from '../rules/host.js';
 import { abort } from '../tunnel/relay.js';
 import { openTunnel } from '../tunnel/tunnel.js';
 
-/** Serves a client that believes it has reached the server itself, so a reset is the only refusal. */
+/** Serves a captured connection. Its client speaks no proxy protocol, so a refusal can only be a reset. */
 export async function serveCaptured(services: Services, client: Socket): Promise<void> {
   const { gate } = services;
   const host = canonicalHost(client.localAddress ?? '');
   const port = client.localPort;
   if (!host || !port) return abort(client);
   if (gate.sockets.isOverLimit(client)) {
-    gate.record(NOBODY, refusal('limit', `${gate.limits.connections} open connections`).outcome);
+    gate.record(UNKNOWN_TARGET, refusal('limit', `${gate.limits.connections} open connections`).outcome);
     return abort(client);
   }
   await openTunnel(

@@ -4,7 +4,7 @@ import { outcomeOf, refusal } from '../admit/outcome.js';
 import { closeDatagrams } from '../admit/sockets.js';
 import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '../descriptors.js';
 import type { Route } from '../dial/router.js';
-import type { Services } from '../doors.js';
+import type { Services } from '../services.js';
 import { canonicalHost } from '../rules/host.js';
 import type { Target } from '../rules/target.js';
 
@@ -53,13 +53,13 @@ export class DatagramRelay {
       clearTimeout(idle);
       closeDatagrams(outer);
       this.#flows.delete(key);
-      gate.end(flow);
+      gate.endFlow(flow);
     };
-    const flow = gate.begin({ target, review, cut });
+    const flow = gate.beginFlow({ target, review, cut });
     const idle = setTimeout(cut, gate.limits.datagramIdleTime);
     try {
       if (!gate.sockets.adoptDatagrams(outer)) throw new Error('the proxy is closed');
-      // A connected socket hears from that one address and port alone.
+      // A connected socket receives only from that address and port.
       outer.connect(target.port, address);
       await once(outer, 'connect');
       if (isShortOfDescriptors()) throw refusal('limit', SHORT_OF_DESCRIPTORS);
@@ -78,7 +78,7 @@ export class DatagramRelay {
       sendUnlessBehind(outer, message);
     };
     this.#flows.set(key, send);
-    gate.connected(flow, route.verdict, address);
+    gate.recordConnected(flow, route.verdict, address);
     return send;
   }
 }

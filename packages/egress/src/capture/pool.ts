@@ -3,7 +3,7 @@ import { addressBits, formatIPv4, inRange, isAddress, toRange, type Range } from
 import { invalid } from '../rules/error.js';
 import { canonicalHost } from '../rules/host.js';
 
-/** Gives each name an address of its own and never reuses one, so an address always tells its name. */
+/** Gives each name an address of its own and never reuses one, so an address always identifies one name. */
 export class AddressPool {
   readonly size: number;
   readonly #range: Range;

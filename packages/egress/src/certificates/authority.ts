@@ -9,7 +9,7 @@ const DAY = 24 * 60 * 60 * 1000;
 const COMMON_NAME = '2.5.4.3';
 const ECDSA_WITH_SHA256 = '1.2.840.10045.4.3.2';
 
-/** A certificate authority for one run. It can vouch only for its hosts, and its key stays in memory. */
+/** A certificate authority for one run. Name constraints limit it to its hosts, and its key stays in memory. */
 export class Authority {
   readonly pem: string;
   readonly #keys = newKeys();

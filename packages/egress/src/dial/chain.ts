@@ -6,7 +6,7 @@ import { readMessage, type Parsed } from '../tunnel/read.js';
 import type { HostProxy } from './proxy-settings.js';
 import type { Owner } from './race.js';
 
-/** Asks the host's proxy for a tunnel, by name: it may be the only one who can resolve that name. */
+/** Asks the host's proxy for a tunnel, by name: only the proxy may be able to resolve that name. */
 export async function requestTunnel(
   socket: Socket,
   { authorization }: HostProxy,

@@ -27,7 +27,7 @@ export class ProxySettings {
     this.#direct = new RuleTable(rules.map((rule) => ({ rule, source: 'NO_PROXY' })));
   }
 
-  /** Throws if the variable is unusable: going round a company's proxy is not ours to decide. */
+  /** Throws if the variable is unusable, since connecting directly would bypass a company's proxy. */
   choose({ host, port }: Target, plain: boolean): HostProxy | undefined {
     const proxy = plain ? this.#http : this.#https;
     if (!proxy) return undefined;

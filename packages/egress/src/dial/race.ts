@@ -5,7 +5,7 @@ import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '../descriptors.js';
 
 const STAGGER = 250;
 
-/** Whose 'close' cancels the work. */
+/** The client connection. Its 'close' event cancels the work. */
 export type Owner = EventEmitter & { destroyed: boolean };
 
 /**

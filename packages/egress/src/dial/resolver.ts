@@ -5,8 +5,8 @@ import { outcomeOf, refusal, Refusal } from '../admit/outcome.js';
 import { canonicalHost } from '../rules/host.js';
 
 // Long enough for a burst of connections to share one lookup, and shorter than any useful TTL.
-const FRESH_TIME = 1000;
-const PATIENCE = 500;
+const CACHE_TIME = 1000;
+const MAX_LOOKUP_WAIT = 500;
 const MAX_REMEMBERED = 1000;
 
 /** What the host knows about addresses: its resolver's answers and its own interfaces. */
@@ -32,7 +32,7 @@ export class Resolver {
     const answer = this.#ask(host);
     this.#answers.set(host, answer);
     const forget = () => this.#answers.delete(host);
-    answer.then(() => setTimeout(forget, FRESH_TIME).unref(), forget);
+    answer.then(() => setTimeout(forget, CACHE_TIME).unref(), forget);
     return answer;
   }
 
@@ -44,7 +44,7 @@ export class Resolver {
       if (error.outcome.reason === 'limit') throw error;
       return [];
     });
-    const late = new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE, undefined).unref());
+    const late = new Promise<undefined>((resolve) => setTimeout(resolve, MAX_LOOKUP_WAIT, undefined).unref());
     const addresses = await Promise.race([answer, late]);
     if (addresses) return addresses;
     // Do not wait for this name again, unless the answer does come.
@@ -55,7 +55,7 @@ export class Resolver {
 
   isOwn(address: string): boolean {
     const time = performance.now();
-    if (time - this.#own.time > FRESH_TIME) {
+    if (time - this.#own.time > CACHE_TIME) {
       this.#own = { addresses: new Set(canonical(this.#listOwn())), time };
     }
     return this.#own.addresses.has(address);

@@ -59,7 +59,7 @@ export class Router {
       if (this.#gate.policy !== policy) verdict = this.judge(target);
     }
     const addresses = found.filter((address) => !this.#guard(target, address));
-    // A proxy picks the address itself, so one bad address among good ones is too many.
+    // A proxy picks the address itself, so one refused address refuses the name.
     const refused = addresses.length < found.length && (proxy || addresses.length === 0);
     if (refused) throw new Refusal(this.review({ target, addresses: found })!);
     return { target, verdict, addresses, proxy: addresses.some(isLoopback) ? undefined : proxy };
@@ -90,12 +90,12 @@ export class Router {
   /** The user chose this proxy, so the guard does not apply to its address. */
   async dialProxy({ host, port, secure }: HostProxy, owner: Owner): Promise<Socket> {
     const { limits, overrides } = this.#gate;
-    const reach = async () => {
+    const connectToProxy = async () => {
       const addresses = isAddress(host) ? [host] : await (overrides.lookup ?? systemLookup)(host);
       const { socket } = await raceAddresses(addresses, port, { owner, timeLimit: limits.connectTime });
       return secure ? this.startTls(socket, host, owner) : socket;
     };
-    return reach().catch((error: unknown) => {
+    return connectToProxy().catch((error: unknown) => {
       const outcome = outcomeOf(error, 'connect-failed');
       throw new Refusal({ ...outcome, detail: `the host's proxy ${host}:${port}: ${outcome.detail}` });
     });

@@ -3,7 +3,7 @@ import { Transform, type Duplex, type Readable, type Writable } from 'node:strea
 import type { Dispatcher } from 'undici';
 import type { Flow, Gate } from '../admit/gate.js';
 import type { Verdict } from '../rules/decision.js';
-import { spell } from '../secrets/inject.js';
+import { listSpellings } from '../secrets/inject.js';
 import { Mask } from '../secrets/mask.js';
 import { outgoingHead } from './outgoing.js';
 import type { ClientRequest, Head } from './request.js';
@@ -27,7 +27,7 @@ export function forward(gate: Gate, { client, request, response, head, verdict, 
   // A proxy's error page may quote the request, password included.
   const password = upstream.plainProxy?.authorization?.replace(/^Basic |=+$/g, '');
   const maskFor = (status: number) => {
-    const hidden = password && status >= 400 ? [...outgoing.hidden, ...spell(password)] : outgoing.hidden;
+    const hidden = password && status >= 400 ? [...outgoing.hidden, ...listSpellings(password)] : outgoing.hidden;
     return hidden.length > 0 ? new Mask(hidden) : undefined;
   };
   const options = {
@@ -47,7 +47,7 @@ export function forward(gate: Gate, { client, request, response, head, verdict, 
       onRequestStart(controller) {
         sending = controller;
         if (client.destroyed) controller.abort(new Error('the client left'));
-        else gate.connected(flow, verdict, upstream.address);
+        else gate.recordConnected(flow, verdict, upstream.address);
       },
       onRequestUpgrade(_controller, _status, headers, server) {
         sending = undefined;

@@ -15,7 +15,7 @@ const HOP_BY_HOP = new Set([
   'upgrade',
 ]);
 
-export function pairUp(raw: string[]): Header[] {
+export function pairHeaders(raw: string[]): Header[] {
   return raw.flatMap((name, index): Header[] => (index % 2 === 0 ? [[name, raw[index + 1]!]] : []));
 }
 
@@ -23,12 +23,12 @@ export function valuesOf(headers: Header[], wanted: string): string[] {
   return headers.filter(([name]) => name.toLowerCase() === wanted).map(([, value]) => value);
 }
 
-export function without(headers: Header[], unwanted: RegExp): Header[] {
+export function omitHeaders(headers: Header[], unwanted: RegExp): Header[] {
   return headers.filter(([name]) => !unwanted.test(name));
 }
 
 /** The headers that a proxy passes on. */
-export function endToEnd(headers: Header[]): Header[] {
+export function endToEndHeaders(headers: Header[]): Header[] {
   const named = valuesOf(headers, 'connection').flatMap((value) => value.toLowerCase().split(/\s*,\s*/));
   return headers.filter(
     ([name]) => !HOP_BY_HOP.has(name.toLowerCase()) && !named.includes(name.toLowerCase()),

@@ -2,7 +2,7 @@ import type { Gate } from '../admit/gate.js';
 import { formatAuthority } from '../rules/host.js';
 import { injectSecrets } from '../secrets/inject.js';
 import { readableCodings } from '../secrets/mask-body.js';
-import { endToEnd, without, type Header } from './headers.js';
+import { endToEndHeaders, omitHeaders, type Header } from './headers.js';
 import type { Head } from './request.js';
 
 export interface OutgoingHead {
@@ -21,12 +21,12 @@ const OVERRIDES =
 export function outgoingHead(gate: Gate, { target, secure, query, headers: received }: Head): OutgoingHead {
   const host: Header = ['host', formatAuthority(target.host, target.port, secure ? 443 : 80)];
   const secrets = gate.interception.secretsFor(target, secure);
-  let headers = without(endToEnd(received), /^host$/i);
-  if (secrets.length > 0 || gate.policy.limitsPaths(target)) headers = without(headers, OVERRIDES);
+  let headers = omitHeaders(endToEndHeaders(received), /^host$/i);
+  if (secrets.length > 0 || gate.policy.limitsPaths(target)) headers = omitHeaders(headers, OVERRIDES);
   if (secrets.length === 0) return { path: target.path + query, headers: [host, ...headers], hidden: [] };
 
   // The reply has to be readable here to be masked, which rules out WebSocket compression too.
-  headers = without(headers, /^sec-websocket-extensions$/i).map(([name, value]) => [
+  headers = omitHeaders(headers, /^sec-websocket-extensions$/i).map(([name, value]) => [
     name,
     /^accept-encoding$/i.test(name) ? readableCodings(value) : value,
   ]);

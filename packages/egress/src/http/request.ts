@@ -2,9 +2,9 @@ import { IncomingMessage } from 'node:http';
 import { refusal } from '../admit/outcome.js';
 import { parseAuthority } from '../rules/host.js';
 import type { Target } from '../rules/target.js';
-import { pairUp, valuesOf, type Header } from './headers.js';
+import { pairHeaders, valuesOf, type Header } from './headers.js';
 
-/** A request whose head has only one reading. */
+/** A request head that has been checked to be unambiguous. */
 export interface Head {
   target: Required<Target>;
   /** Whether the server is spoken to over TLS. */
@@ -42,7 +42,7 @@ export function readHead({ method = '', url = '', httpVersion, rawHeaders }: Raw
   const endpoint = origin?.target ?? parseAuthority(authority ?? '', secure ? 443 : 80);
   if (!match || !endpoint) throw refusal('bad-request', 'a proxy needs an absolute URL with a valid host');
 
-  const headers = pairUp(rawHeaders);
+  const headers = pairHeaders(rawHeaders);
   const hosts = valuesOf(headers, 'host');
   if (hosts.length > 1) throw refusal('bad-request', 'two Host headers');
   for (const named of origin ? [...hosts, ...(authority === undefined ? [] : [authority])] : []) {

@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import type { Duplex, Writable } from 'node:stream';
-import type { Traffic } from '../record/recorder.js';
+import type { Traffic } from '../record/types.js';
 import { maskBody } from '../secrets/mask-body.js';
 import { maskFrames } from '../secrets/mask-frames.js';
 import type { Mask } from '../secrets/mask.js';
-import { pump, tie } from '../tunnel/relay.js';
-import { endToEnd, valuesOf, without, type Header } from './headers.js';
+import { copyStream, closeTogether } from '../tunnel/relay.js';
+import { endToEndHeaders, valuesOf, omitHeaders, type Header } from './headers.js';
 
 export type ReplyHeaders = Record<string, string | string[] | undefined>;
 
@@ -19,19 +19,19 @@ export function startResponse(
   if (valuesOf(all, 'transfer-encoding').some((coding) => !/^chunked$/i.test(coding))) {
     throw new Error('the reply has an unknown transfer coding');
   }
-  let headers = endToEnd(all);
+  let headers = endToEndHeaders(all);
   const isEmpty =
     response.req.method === 'HEAD' ||
     [204, 304].includes(reply.status) ||
     valuesOf(all, 'content-length')[0] === '0';
   const coding = valuesOf(all, 'content-encoding').join().toLowerCase() || 'identity';
   const stages = mask && !isEmpty ? maskBody(mask, coding) : [];
-  if (stages.length > 1) headers = without(headers, /^content-length$/);
+  if (stages.length > 1) headers = omitHeaders(headers, /^content-length$/);
 
   const phrase = (mask?.text(reply.phrase) ?? reply.phrase).replace(/[^ -~]/g, '');
   response.sendDate = false;
   response.writeHead(reply.status, phrase, headers.flat());
-  // A stream's first event may be long in coming, and its client waits for the head.
+  // A stream's first event may come much later, and its client waits for the head.
   if (valuesOf(headers, 'content-length').length === 0) response.flushHeaders();
   if (stages.length === 0) return response;
   for (const [index, stage] of stages.entries()) {
@@ -49,21 +49,21 @@ export function switchProtocols(
   mask: Mask | undefined,
   traffic: Traffic,
 ): void {
-  const lines = endToEnd(listHeaders(replyHeaders, mask)).map(([name, value]) => `${name}: ${value}\r\n`);
+  const lines = endToEndHeaders(listHeaders(replyHeaders, mask)).map(([name, value]) => `${name}: ${value}\r\n`);
   const status = 'HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n';
   client.write(`${status}${lines.join('')}\r\n`, 'latin1');
   const bulk = { free: 0 };
-  pump(client, server, { bulk, count: (bytes) => (traffic.sent += bytes) });
+  copyStream(client, server, { bulk, count: (bytes) => (traffic.sent += bytes) });
   const inward = { bulk, count: (bytes: number) => (traffic.received += bytes) };
   if (!mask) {
-    tie(client, server);
-    return pump(server, client, inward);
+    closeTogether(client, server);
+    return copyStream(server, client, inward);
   }
   const masked = maskFrames(mask);
   server.on('error', () => client.destroy());
   client.once('close', () => server.destroy());
-  pump(server, masked, inward);
-  pump(masked, client);
+  copyStream(server, masked, inward);
+  copyStream(masked, client);
 }
 
 function listHeaders(headers: ReplyHeaders, mask: Mask | undefined): Header[] {

@@ -3,9 +3,9 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { outcomeOf, refusal } from '../admit/outcome.js';
 import type { Route } from '../dial/router.js';
-import type { Services } from '../doors.js';
+import type { Services } from '../services.js';
 import { connectReply, connectTarget } from '../proxy/connect.js';
-import { endWith } from '../proxy/refusal.js';
+import { sendAndClose } from '../proxy/refusal.js';
 import { isPlainSocket } from '../tunnel/onread.js';
 import { openTunnel } from '../tunnel/tunnel.js';
 import { ClientRequest } from './request.js';
@@ -32,7 +32,7 @@ export class HttpServer {
       requestTimeout: 0,
       keepAliveTimeout: 0,
     });
-    // With a count limit, Node drops the headers beyond it in silence, framing headers too.
+    // With a count limit, Node drops the headers beyond it silently, including framing headers.
     Object.assign(this.#server, { httpAllowHalfOpen: true, maxHeadersCount: 0 });
     this.#server
       .on('request', (request, response) => this.#sessionOf(request.socket).enqueue(request, () => response))
@@ -46,13 +46,13 @@ export class HttpServer {
 
   /** Serves absolute-form requests. */
   serveProxy(client: Duplex): void {
-    writeSingly(client);
+    disableBatchedWrites(client);
     this.#attach(client);
   }
 
   /** Serves the requests inside a tunnel, in its server's place. */
   async serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void> {
-    writeSingly(client);
+    disableBatchedWrites(client);
     const inner = secure ? await terminateTls(this.#services.gate, client, route.target.host) : client;
     if (inner) this.#attach(inner, { route, secure });
   }
@@ -72,7 +72,7 @@ export class HttpServer {
       response.shouldKeepAlive = false;
       response.assignSocket(client as Socket);
       client.on('drain', () => response.emit('drain'));
-      return response.once('finish', () => endWith(client, ''));
+      return response.once('finish', () => sendAndClose(client, ''));
     });
   }
 
@@ -100,7 +100,7 @@ export class HttpServer {
     const { headBytes, handshakeTime } = this.#services.gate.limits;
     const fail = (...why: Parameters<typeof refusal>) =>
       this.#sessionOf(client).fail(refusal(...why).outcome);
-    // Clients open spare connections that they never use, which is not worth a refusal.
+    // Clients open spare connections that they never use, so this is not logged as a refusal.
     if (this.#silent.has(client)) client.destroy();
     else if (code === 'HPE_HEADER_OVERFLOW') fail('limit', `a head over ${headBytes} bytes`, 431);
     else if (code === 'ERR_HTTP_REQUEST_TIMEOUT') {
@@ -120,7 +120,7 @@ export class HttpServer {
  * Node's HTTP server ends a reply with an empty chunk. Given a batch that ends so, an HTTP/2 stream frees
  * the batch before sending it, and the client gets whatever is then in that memory (seen on Node 20).
  */
-function writeSingly(client: Duplex): void {
+function disableBatchedWrites(client: Duplex): void {
   if (!isPlainSocket(client)) Object.assign(client, { _writev: null });
 }
 

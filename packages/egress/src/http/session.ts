@@ -1,10 +1,10 @@
 import type { ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Flow } from '../admit/gate.js';
-import { abandoned, NOBODY, outcomeOf, refusal, type Outcome, type Subject } from '../admit/outcome.js';
+import { abandonedOutcome, UNKNOWN_TARGET, outcomeOf, refusal, type Outcome, type Subject } from '../admit/outcome.js';
 import type { Route } from '../dial/router.js';
-import type { Services } from '../doors.js';
-import { describeRefusal, endWith, formatRefusal } from '../proxy/refusal.js';
+import type { Services } from '../services.js';
+import { describeRefusal, sendAndClose, formatRefusal } from '../proxy/refusal.js';
 import { abort } from '../tunnel/relay.js';
 import { forward, type Exchange } from './exchange.js';
 import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
@@ -23,7 +23,7 @@ export class Session {
   #flow: Flow | undefined;
   #failed = false;
 
-  /** With `tunnel`, the client believes that it is talking to that server. */
+  /** With `tunnel`, the session answers in place of that tunnel's server. */
   constructor(services: Services, client: Duplex, tunnel?: { route: Route; secure: boolean }) {
     this.#services = services;
     this.#client = client;
@@ -33,7 +33,7 @@ export class Session {
     client.once('end', this.#onEnd);
   }
 
-  /** Hands the connection over to a tunnel or a WebSocket, where a half-close is the peers' business. */
+  /** Hands the connection over to a tunnel or a WebSocket, which passes a half-close on. */
   release(): void {
     this.#client.off('end', this.#onEnd);
   }
@@ -59,10 +59,10 @@ export class Session {
   fail(outcome: Outcome): void {
     if (this.#failed) return;
     this.#failed = true;
-    const decision = this.#services.gate.record(this.origin?.target ?? NOBODY, outcome);
-    // Words in the middle of another reply would pass for a part of it.
+    const decision = this.#services.gate.record(this.origin?.target ?? UNKNOWN_TARGET, outcome);
+    // A refusal sent during another reply would be read as part of that reply.
     if (this.#flow) this.#client.destroy();
-    else endWith(this.#client, formatRefusal(decision, outcome));
+    else sendAndClose(this.#client, formatRefusal(decision, outcome));
   }
 
   /**
@@ -82,7 +82,7 @@ export class Session {
   };
 
   async #serve(request: ClientRequest, response: ServerResponse): Promise<void> {
-    let subject: Subject = this.origin?.target ?? NOBODY;
+    let subject: Subject = this.origin?.target ?? UNKNOWN_TARGET;
     try {
       const head = readHead(request, this.origin);
       subject = head.target;
@@ -99,14 +99,14 @@ export class Session {
     const { target } = parts.head;
     const verdict = router.judge(target);
     const review = () => router.review({ target, addresses: parts.upstream.route.addresses });
-    const flow = (this.#flow = gate.begin({ target, review, cut: () => client.destroy() }));
+    const flow = (this.#flow = gate.beginFlow({ target, review, cut: () => client.destroy() }));
     try {
       if (client.writable) await forward(gate, { ...parts, client, verdict, flow });
     } catch (error) {
       if (client.writable) throw error;
     } finally {
-      if (!client.writable && !flow.logged) gate.record(target, abandoned(verdict));
-      gate.end(flow);
+      if (!client.writable && !flow.logged) gate.record(target, abandonedOutcome(verdict));
+      gate.endFlow(flow);
       this.#flow = undefined;
     }
   }
@@ -127,7 +127,7 @@ export class Session {
     if (response.headersSent) return abort(this.#client);
     const { status, phrase, headers, body } = describeRefusal(decision, outcome);
     if (outcome.reason === 'bad-request') {
-      // Where the next request starts is now in doubt.
+      // After a malformed request, the start of the next one cannot be found.
       this.#failed = true;
       response.shouldKeepAlive = false;
     }

@@ -25,7 +25,7 @@ export class Upstream {
     this.#secure = secure;
     this.#origin = `${secure ? 'https' : 'http'}://${formatAuthority(host, port, secure ? 443 : 80)}`;
     this.#client = new Client(this.#origin, {
-      // A model may think for as long as it likes. The client decides when to give up.
+      // A model can take minutes to answer, so time-outs are left to the client.
       headersTimeout: 0,
       bodyTimeout: 0,
       keepAliveTimeout: 30_000,

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
-import { NOBODY, outcomeOf, refusal } from '../admit/outcome.js';
-import type { Services } from '../doors.js';
+import { UNKNOWN_TARGET, outcomeOf, refusal } from '../admit/outcome.js';
+import type { Services } from '../services.js';
 import type { Target } from '../rules/target.js';
 import { readMessage, type Parsed } from '../tunnel/read.js';
 import { openTunnel } from '../tunnel/tunnel.js';
@@ -19,7 +19,7 @@ export async function serveProxyClient(services: Services, client: Duplex): Prom
     first = await readMessage(client, parseFirstBytes, gate.limits);
   } catch (error) {
     const outcome = outcomeOf(error, 'bad-request');
-    return reply.refuse(gate.record(NOBODY, outcome), outcome);
+    return reply.refuse(gate.record(UNKNOWN_TARGET, outcome), outcome);
   }
   if (first === undefined) client.destroy();
   else if (first === 'socks') await serveSocks(services, client);

@@ -4,7 +4,7 @@ import { parseAuthority } from '../rules/host.js';
 import type { Target } from '../rules/target.js';
 import type { Parsed } from '../tunnel/read.js';
 import type { Reply } from '../tunnel/tunnel.js';
-import { endWith, formatRefusal } from './refusal.js';
+import { sendAndClose, formatRefusal } from './refusal.js';
 
 /** Reads a CONNECT head. Its headers are neither trusted nor passed on, so only the first line counts. */
 export function parseConnect(bytes: Buffer): Parsed<Target> {
@@ -25,6 +25,6 @@ export function connectTarget(authority: string): Target {
 export function connectReply(client: Duplex): Reply {
   return {
     accept: () => client.write('HTTP/1.1 200 Connection established\r\n\r\n'),
-    refuse: (decision, outcome) => endWith(client, formatRefusal(decision, outcome)),
+    refuse: (decision, outcome) => sendAndClose(client, formatRefusal(decision, outcome)),
   };
 }

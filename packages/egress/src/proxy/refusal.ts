@@ -6,7 +6,7 @@ import { explain } from '../rules/explain.js';
 
 const LINGER_TIME = 1000;
 
-/** An HTTP refusal. Most clients show only the reason phrase, so that says everything. */
+/** An HTTP refusal. Most clients show only the reason phrase, so it holds the whole explanation. */
 export function describeRefusal(decision: Decision, outcome: Outcome) {
   const { target, why, fix } = explain(decision);
   const rule = fix && (/^[\w.:/-]+$/.test(fix.rule) ? fix.rule : `'${fix.rule.replaceAll("'", '%27')}'`);
@@ -29,8 +29,8 @@ export function formatRefusal(decision: Decision, outcome: Outcome): string {
   return `HTTP/1.1 ${status} ${phrase}\r\n${lines.join('')}Connection: close\r\n\r\n${body}`;
 }
 
-/** Says a last word. Closing with unread input would send a reset, which can overtake that word. */
-export function endWith(client: Duplex, message: string | Uint8Array): void {
+/** Sends a final message, then closes. Closing with unread input would send a reset, which can overtake it. */
+export function sendAndClose(client: Duplex, message: string | Uint8Array): void {
   if (client.destroyed) return;
   const timer = setTimeout(() => client.destroy(), LINGER_TIME);
   client.once('close', () => clearTimeout(timer));

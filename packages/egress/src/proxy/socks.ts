@@ -1,12 +1,12 @@
 import type { Duplex } from 'node:stream';
-import { NOBODY, outcomeOf, refusal } from '../admit/outcome.js';
-import type { Services } from '../doors.js';
+import { UNKNOWN_TARGET, outcomeOf, refusal } from '../admit/outcome.js';
+import type { Services } from '../services.js';
 import type { Decision } from '../rules/decision.js';
 import { canonicalHost } from '../rules/host.js';
 import type { Target } from '../rules/target.js';
 import { readMessage, type Parsed } from '../tunnel/read.js';
 import { openTunnel } from '../tunnel/tunnel.js';
-import { endWith } from './refusal.js';
+import { sendAndClose } from './refusal.js';
 
 // The numbers of RFC 1928.
 export const SOCKS_VERSION = 5;
@@ -18,18 +18,18 @@ const REPLY = { ok: 0, failure: 1, notAllowed: 2, unreachable: 4, refused: 5, un
 /** SOCKS5 with no authentication, for the CONNECT command alone. */
 export async function serveSocks(services: Services, client: Duplex): Promise<void> {
   const { gate } = services;
-  const refuse = (decision: Decision) => endWith(client, replyOf(codeOf(decision)));
+  const refuse = (decision: Decision) => sendAndClose(client, replyOf(codeOf(decision)));
   let target: Target | undefined;
   try {
     const methods = await readMessage(client, parseGreeting, gate.limits);
     if (!methods?.includes(METHOD.none)) {
-      gate.record(NOBODY, refusal('bad-request', 'the SOCKS proxy takes no password').outcome);
-      return endWith(client, Uint8Array.of(SOCKS_VERSION, METHOD.unacceptable));
+      gate.record(UNKNOWN_TARGET, refusal('bad-request', 'the SOCKS proxy takes no password').outcome);
+      return sendAndClose(client, Uint8Array.of(SOCKS_VERSION, METHOD.unacceptable));
     }
     client.write(Uint8Array.of(SOCKS_VERSION, METHOD.none));
     target = await readMessage(client, parseSocksRequest, gate.limits);
   } catch (error) {
-    return refuse(gate.record(NOBODY, outcomeOf(error, 'bad-request')));
+    return refuse(gate.record(UNKNOWN_TARGET, outcomeOf(error, 'bad-request')));
   }
   if (!target) client.destroy();
   else await openTunnel(services, client, target, { accept: () => client.write(replyOf(REPLY.ok)), refuse });

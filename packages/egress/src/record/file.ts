@@ -1,7 +1,7 @@
 import { constants, lstat, mkdir, open, rename, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import pino from 'pino';
-import type { LogRecord } from './log.js';
+import type { LogRecord } from './types.js';
 
 const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND | constants.O_NONBLOCK;
 
@@ -52,7 +52,7 @@ export class LogFile {
 
   async #rotate(): Promise<FileHandle> {
     await this.close();
-    // A device such as /dev/stdout is not ours to rename, and a deleted file needs no renaming.
+    // A device such as /dev/stdout must not be renamed, and a deleted file needs no renaming.
     const stats = await lstat(this.#path).catch(() => undefined);
     if (stats?.isFile()) await rename(this.#path, `${this.#path}.1`);
     const handle = await this.#open();

@@ -1,14 +1,6 @@
 import type { LogOptions } from '../options.js';
-import type { Decision } from '../rules/decision.js';
 import type { LogFile } from './file.js';
-import type { Traffic } from './recorder.js';
-
-/** With `traffic`, the end of what the decision allowed. */
-export interface LogRecord {
-  decision: Decision;
-  time: number;
-  traffic?: Traffic;
-}
+import type { LogRecord } from './types.js';
 
 const BATCH_TIME = 25;
 const MAX_WAITING = 50_000;
@@ -61,7 +53,7 @@ export class DecisionLog {
     try {
       this.#options.onError?.(error);
     } catch {
-      // There is nobody left to tell.
+      // The error handler itself failed, and there is nowhere else to report that.
     }
   }
 }

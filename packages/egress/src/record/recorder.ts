@@ -1,15 +1,10 @@
-import { NOBODY, toDecision } from '../admit/outcome.js';
+import { UNKNOWN_TARGET, toDecision } from '../admit/outcome.js';
 import type { Limits } from '../limits.js';
 import type { EgressOptions } from '../options.js';
 import type { Decision } from '../rules/decision.js';
 import { DecisionLog } from './log.js';
 import { RateLimit } from './rate.js';
-
-/** Bytes from and to the client. */
-export interface Traffic {
-  sent: number;
-  received: number;
-}
+import type { Traffic } from './types.js';
 
 /** Passes decisions to the log and to `onDecision`, at a bounded rate. */
 export class Recorder {
@@ -50,7 +45,7 @@ export class Recorder {
     if (this.#dropped === 0) return;
     const detail = `${this.#dropped} decisions came too fast to record`;
     this.#dropped = 0;
-    this.#publish(toDecision(NOBODY, { action: 'error', reason: 'limit', detail }));
+    this.#publish(toDecision(UNKNOWN_TARGET, { action: 'error', reason: 'limit', detail }));
   }
 
   #publish(decision: Decision): void {

@@ -13,26 +13,26 @@ export interface Explanation {
 }
 
 const SENTENCES: Record<Reason, (facts: Facts) => string> = {
-  allowed: (facts) => `${theRule(facts)} allows it${aside(facts.note)}`,
+  allowed: (facts) => `${theRule(facts)} allows it${parenthesize(facts.note)}`,
   'some-paths': (facts) => `Only listed paths are allowed, such as ${facts.rule}`,
   'not-listed': () => 'No rule allows it',
   'bare-name': ({ rule, host }) => `The rule ${rule ?? `*.${host}`} covers subdomains only`,
   'port-not-listed': ({ rule }) => `The rule ${rule ?? 'for this host'} does not cover this port`,
   'path-not-listed': () => 'This host is limited to listed methods and paths',
-  denied: (facts) => `${theRule(facts)} denies it${aside(facts.note)}`,
-  excluded: (facts) => `${theRule(facts)} excludes it${aside(facts.note)}`,
+  denied: (facts) => `${theRule(facts)} denies it${parenthesize(facts.note)}`,
+  excluded: (facts) => `${theRule(facts)} excludes it${parenthesize(facts.note)}`,
   'private-address': (facts) => `${theAddress(facts)} a private, loopback or local address`,
   'forbidden-address': (facts) =>
     `${theAddress(facts)} a link-local, multicast or cloud metadata address, which no rule can allow`,
-  'name-mismatch': ({ detail }) => `The client named another host inside the connection${aside(detail)}`,
+  'name-mismatch': ({ detail }) => `The client named another host inside the connection${parenthesize(detail)}`,
   'bad-path': () => 'The path has a dot segment, a doubled slash, a semicolon or an ambiguous encoding',
-  'bad-request': ({ detail }) => `The request is malformed${aside(detail)}`,
-  limit: ({ detail }) => `A limit of the proxy was reached${aside(detail)}`,
-  'lookup-failed': ({ detail }) => `The name did not resolve${aside(detail)}`,
-  'connect-failed': ({ detail }) => `The connection failed${aside(detail)}`,
+  'bad-request': ({ detail }) => `The request is malformed${parenthesize(detail)}`,
+  limit: ({ detail }) => `A limit of the proxy was reached${parenthesize(detail)}`,
+  'lookup-failed': ({ detail }) => `The name did not resolve${parenthesize(detail)}`,
+  'connect-failed': ({ detail }) => `The connection failed${parenthesize(detail)}`,
   'handshake-failed': ({ detail }) =>
-    `The client gave up on TLS, and may not trust the proxy's CA${aside(detail)}`,
-  'upstream-failed': ({ detail }) => `The request to the server failed${aside(detail)}`,
+    `The client gave up on TLS, and may not trust the proxy's CA${parenthesize(detail)}`,
+  'upstream-failed': ({ detail }) => `The request to the server failed${parenthesize(detail)}`,
 };
 
 const FIXED_BY_ALLOW: Reason[] = [
@@ -74,6 +74,6 @@ function theAddress({ address, host }: Facts): string {
   return address && address !== host ? `It resolves to ${address},` : 'It is';
 }
 
-function aside(text: string | undefined): string {
+function parenthesize(text: string | undefined): string {
   return text ? ` (${text.replace(/\.$/, '')})` : '';
 }

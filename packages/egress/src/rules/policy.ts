@@ -70,7 +70,7 @@ export class CompiledPolicy {
     return hasPathRules(this.#match(target));
   }
 
-  leavesAlone(target: Target): boolean {
+  skipsInterception(target: Target): boolean {
     return this.#noIntercept.covering(target.host).some((row) => blocksPort(row, target));
   }
 
@@ -79,7 +79,7 @@ export class CompiledPolicy {
   }
 
   #match(target: Target): Matches {
-    const pathsUnseen = this.leavesAlone(target);
+    const pathsUnseen = this.skipsInterception(target);
     const select = (table: RuleTable, covers: typeof hasPort) => {
       const rows = table.covering(target.host).filter((row) => covers(row, target));
       return pathsUnseen ? rows.map((row) => ({ ...row, methods: undefined, path: undefined })) : rows;
@@ -103,7 +103,7 @@ function hasPort({ protocol, ports }: Row, target: Target): boolean {
   return protocol === target.protocol && (ports === 'any' || ports.includes(target.port));
 }
 
-/** Whoever blocks `example.com` means the whole host. A path keeps to the web's two ports. */
+/** A blocking rule with no port covers all ports or, if it has a path, ports 80 and 443. */
 function blocksPort(row: Row, target: Target): boolean {
   if (!row.portless) return hasPort(row, target);
   return row.path === undefined || (target.protocol === 'tcp' && [80, 443].includes(target.port));

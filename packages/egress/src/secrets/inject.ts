@@ -19,7 +19,7 @@ const MAYBE_CREDENTIAL_HEADER = /^(?!.*(idempotency|websocket)).*(key|token|auth
  * server, it only drops. `spellings` are the forms in which a reply could echo a key.
  */
 export function injectSecrets(request: Outgoing, secrets: Secret[], secure: boolean) {
-  const spellings = new Set(secrets.flatMap(({ value }) => spell(value)));
+  const spellings = new Set(secrets.flatMap(({ value }) => listSpellings(value)));
   let swapped = false;
   const swap: Swap = {
     valueOf: (text) => (secure ? secrets.find(({ placeholder }) => placeholder === text)?.value : undefined),
@@ -49,7 +49,7 @@ export function injectSecrets(request: Outgoing, secrets: Secret[], secure: bool
 }
 
 /** The forms in which a reply may quote a value. */
-export function spell(value: string): string[] {
+export function listSpellings(value: string): string[] {
   const json = JSON.stringify(value).slice(1, -1);
   const texts = [json, ...base64Spellings(value, 'base64')];
   const escaped = texts.map((text) => text.replaceAll('/', '\\/'));

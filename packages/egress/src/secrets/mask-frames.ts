@@ -21,7 +21,10 @@ export function maskFrames(mask: Mask): Transform {
       const taken = Math.min(next, payload.length);
       if (taken > 0) stream.push(payload.subarray(0, taken));
       payload = payload.subarray(taken);
-      if (taken < next) return void (layout[0] = next - taken);
+      if (taken < next) {
+layout[0] = next - taken;
+return;
+}
       layout.shift();
     }
   };

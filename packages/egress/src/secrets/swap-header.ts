@@ -11,7 +11,7 @@ const FILLER_PASSWORD = /^(x|x-oauth-basic|api_token)?$/i;
 
 /**
  * A credential header with the real key in place of the placeholder, or undefined if it is not ours.
- * The value is rebuilt, so a foreign credential cannot ride along beside the placeholder.
+ * The value is rebuilt, so a foreign credential cannot be sent along with the placeholder.
  */
 export function swapInHeader(name: string, text: string, swap: Swap): string | undefined {
   if (name === 'cookie') {

@@ -61,12 +61,12 @@ function joinRecords(bytes: Buffer): Buffer | undefined {
 function findServerName(hello: Buffer): string | undefined {
   // After the version and the random come the session, the cipher suites and the compression methods.
   let rest = hello.subarray(34);
-  for (const lengthBytes of [1, 2, 1]) [, rest] = vector(rest, lengthBytes);
+  for (const lengthBytes of [1, 2, 1]) [, rest] = splitVector(rest, lengthBytes);
   if (rest.length === 0) return undefined;
 
   let name: string | undefined;
   for (let extensions = onlyVector(rest, 2); extensions.length > 0;) {
-    const [data, following] = vector(extensions.subarray(2), 2);
+    const [data, following] = splitVector(extensions.subarray(2), 2);
     if (extensions.readUInt16BE(0) === SERVER_NAME) {
       // With two names, the server might read the one that was not checked.
       const list = onlyVector(data, 2);
@@ -80,14 +80,14 @@ function findServerName(hello: Buffer): string | undefined {
 }
 
 /** Splits a length-prefixed field from what follows it. */
-function vector(bytes: Buffer, lengthBytes: number): [Buffer, Buffer] {
+function splitVector(bytes: Buffer, lengthBytes: number): [Buffer, Buffer] {
   const end = bytes.length < lengthBytes ? Infinity : lengthBytes + bytes.readUIntBE(0, lengthBytes);
   if (end > bytes.length) throw malformed();
   return [bytes.subarray(lengthBytes, end), bytes.subarray(end)];
 }
 
 function onlyVector(bytes: Buffer, lengthBytes: number): Buffer {
-  const [field, rest] = vector(bytes, lengthBytes);
+  const [field, rest] = splitVector(bytes, lengthBytes);
   if (rest.length > 0) throw malformed();
   return field;
 }

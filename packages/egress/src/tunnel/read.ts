@@ -18,7 +18,7 @@ export function readMessage<T>(
 ): Promise<T | undefined> {
   if (stream.destroyed || stream.readableEnded) return Promise.resolve(undefined);
   return new Promise((resolve, reject) => {
-    const collect = collector();
+    const collect = createChunkCollector();
     let started = false;
     let timer: NodeJS.Timeout | undefined;
     const stop = () => {
@@ -62,7 +62,7 @@ export function readMessage<T>(
 }
 
 /** Joins chunks in a buffer that doubles, so that a byte at a time costs no more than all at once. */
-function collector(): (chunk: Buffer) => Buffer {
+function createChunkCollector(): (chunk: Buffer) => Buffer {
   let store: Buffer | undefined;
   let length = 0;
   return (chunk) => {

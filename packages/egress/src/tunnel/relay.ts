@@ -6,30 +6,30 @@ const BULK_BYTES = 1024 * 1024;
 // Node reads at most this much at a time, so a chunk this long means that more was waiting.
 const FULL_CHUNK = 64 * 1024;
 
-export interface PumpOptions {
+export interface CopyOptions {
   count?: (bytes: number) => void;
-  /** How many more pumps may take large buffers. Pumps that share it cannot exhaust memory. */
+  /** How many more copies may take large buffers. Sharing this count bounds their memory. */
   bulk?: { free: number };
 }
 
 /** Carries bytes both ways, with back-pressure. Each direction ends on its own; a failure ends both. */
 export function relay(a: Duplex, b: Duplex): void {
-  tie(a, b);
-  pump(a, b);
-  pump(b, a);
+  closeTogether(a, b);
+  copyStream(a, b);
+  copyStream(b, a);
 }
 
 /** Makes sure that neither stream outlives the other. */
-export function tie(a: Duplex, b: Duplex): void {
-  follow(a, b);
-  follow(b, a);
+export function closeTogether(a: Duplex, b: Duplex): void {
+  closeAfter(a, b);
+  closeAfter(b, a);
 }
 
 /** One direction of a relay. */
-export function pump(
+export function copyStream(
   from: Duplex,
   to: Duplex,
-  { count = () => {}, bulk = { free: 1 } }: PumpOptions = {},
+  { count = () => {}, bulk = { free: 1 } }: CopyOptions = {},
 ): void {
   if (from.readableEnded) {
     to.end();
@@ -41,13 +41,13 @@ export function pump(
     count(chunk.length);
     moved += chunk.length;
     if (!to.write(chunk)) from.pause();
-    // Only a bulk transfer earns a buffer of its own, once no earlier bytes wait in the stream.
+    // Only a bulk transfer gets a buffer of its own, once no earlier bytes wait in the stream.
     const isBulk = moved >= BULK_BYTES && chunk.length >= FULL_CHUNK;
     if (isBulk && mayReuse && bulk.free > 0 && from.readableLength === 0) {
       mayReuse = false;
       bulk.free--;
       from.once('close', () => bulk.free++);
-      pumpThroughOwnBuffer(from, to, count);
+      copyThroughOwnBuffer(from, to, count);
     }
   });
   from.once('end', () => to.end());
@@ -64,7 +64,7 @@ export function abort(stream: Duplex): void {
   else stream.destroy();
 }
 
-function follow(leader: Duplex, follower: Duplex): void {
+function closeAfter(leader: Duplex, follower: Duplex): void {
   leader.allowHalfOpen = true;
   leader.on('error', () => {});
   const onClose = () => {
@@ -76,7 +76,7 @@ function follow(leader: Duplex, follower: Duplex): void {
   else leader.once('close', onClose);
 }
 
-function pumpThroughOwnBuffer(from: Duplex, to: Duplex, count: (bytes: number) => void): void {
+function copyThroughOwnBuffer(from: Duplex, to: Duplex, count: (bytes: number) => void): void {
   const spare: Buffer[] = [];
   let buffer: Buffer = Buffer.allocUnsafeSlow(BULK_BYTES);
   const onRead = (length: number) => {
@@ -88,7 +88,7 @@ function pumpThroughOwnBuffer(from: Duplex, to: Duplex, count: (bytes: number) =
       from.resume();
     });
     if (to.writableLength === 0) return true;
-    // The kernel has not taken it all. No read may land in this buffer until it has.
+    // The write is still pending, so the buffer must not be reused until it completes.
     lent = buffer;
     buffer = spare.pop() ?? Buffer.allocUnsafeSlow(BULK_BYTES);
     return false;

@@ -1,13 +1,13 @@
 import type { Duplex } from 'node:stream';
 import type { Flow, Gate } from '../admit/gate.js';
-import { abandoned, outcomeOf, type Outcome } from '../admit/outcome.js';
+import { abandonedOutcome, outcomeOf, type Outcome } from '../admit/outcome.js';
 import type { Route } from '../dial/router.js';
-import type { Services } from '../doors.js';
+import type { Services } from '../services.js';
 import type { Decision } from '../rules/decision.js';
 import type { Target } from '../rules/target.js';
 import { assertServerName, parseOpening, type Opening } from './client-hello.js';
 import { readMessage } from './read.js';
-import { abort, pump, tie } from './relay.js';
+import { abort, copyStream, closeTogether } from './relay.js';
 
 /** How CONNECT, SOCKS or capture tells its client the result. */
 export interface Reply {
@@ -18,7 +18,7 @@ export interface Reply {
 // A fatal access_denied alert, which a TLS client reports better than a reset.
 const ACCESS_DENIED = Uint8Array.of(21, 3, 3, 0, 2, 2, 49);
 
-/** The one path that every TCP connection takes, whichever door it came through. */
+/** The one path that every TCP connection takes, whether by CONNECT, SOCKS or capture. */
 export async function openTunnel(
   services: Services,
   client: Duplex,
@@ -35,9 +35,9 @@ export async function openTunnel(
     if (client.destroyed) throw new Error('the client left');
     carry = isInspected(gate, route)
       ? prepareInspection(services, client, route)
-      : await preparePassage(services, client, route);
+      : await preparePassThrough(services, client, route);
   } catch (error) {
-    const outcome = route && client.destroyed ? abandoned(route.verdict) : outcomeOf(error, 'connect-failed');
+    const outcome = route && client.destroyed ? abandonedOutcome(route.verdict) : outcomeOf(error, 'connect-failed');
     return reply.refuse(gate.record(target, outcome), outcome);
   }
   reply.accept();
@@ -55,29 +55,29 @@ function isInspected(gate: Gate, { target, proxy }: Route): boolean {
   return gate.policy.limitsPaths(target) || gate.interception.secretsFor(target, false).length > 0;
 }
 
-/** Dials the server. The result carries the bytes unchanged. */
-async function preparePassage({ gate, router }: Services, client: Duplex, route: Route) {
+/** Dials the server. Returns a function that relays the bytes unchanged. */
+async function preparePassThrough({ gate, router }: Services, client: Duplex, route: Route) {
   const { target } = route;
-  const flow = watch(gate, client, target, () => router.review(route) ?? newPathLimit(gate, target));
+  const flow = trackFlow(gate, client, target, () => router.review(route) ?? newPathLimit(gate, target));
   const { socket: server, address } = await router.dial(route, client).catch((error: unknown) => {
-    gate.end(flow);
+    gate.endFlow(flow);
     throw error;
   });
   if (address) route.addresses = [address];
-  gate.connected(flow, route.verdict, address);
+  gate.recordConnected(flow, route.verdict, address);
 
   return async () => {
-    tie(client, server);
+    closeTogether(client, server);
     // In ssh, SMTP and MySQL the server speaks first, so only the client's bytes wait for the check.
-    pump(server, client, { bulk: gate.bulk, count: (bytes) => (flow.traffic.received += bytes) });
+    copyStream(server, client, { bulk: gate.bulk, count: (bytes) => (flow.traffic.received += bytes) });
     await readOpening(gate, client, target);
-    pump(client, server, { bulk: gate.bulk, count: (bytes) => (flow.traffic.sent += bytes) });
+    copyStream(client, server, { bulk: gate.bulk, count: (bytes) => (flow.traffic.sent += bytes) });
   };
 }
 
-/** The result reads the tunnel as HTTP, behind TLS or not, and judges each request. */
+/** Returns a function that reads the tunnel as HTTP, behind TLS or not, and judges each request. */
 function prepareInspection({ gate, router, http }: Services, client: Duplex, route: Route) {
-  watch(gate, client, route.target, () => router.review(route));
+  trackFlow(gate, client, route.target, () => router.review(route));
   gate.record(route.target, { ...route.verdict, inspected: true });
   return async () => {
     const [server, opening] = await Promise.all([http(), readOpening(gate, client, route.target)]);
@@ -92,9 +92,9 @@ async function readOpening(gate: Gate, client: Duplex, { host }: Target): Promis
   return opening;
 }
 
-function watch(gate: Gate, client: Duplex, target: Target, review: Flow['review']): Flow {
-  const flow = gate.begin({ target, review, cut: () => abort(client) });
-  client.once('close', () => gate.end(flow));
+function trackFlow(gate: Gate, client: Duplex, target: Target, review: Flow['review']): Flow {
+  const flow = gate.beginFlow({ target, review, cut: () => abort(client) });
+  client.once('close', () => gate.endFlow(flow));
   return flow;
 }
 

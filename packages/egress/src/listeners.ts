@@ -4,27 +4,20 @@ import type { Duplex } from 'node:stream';
 import type { Gate } from './admit/gate.js';
 import { serveCaptured } from './capture/captured.js';
 import { Router } from './dial/router.js';
-import type { HttpServer } from './http/server.js';
 import { serveProxyClient } from './proxy/client.js';
+import type { Services } from './services.js';
 
-/** What the code behind every door shares. */
-export interface Services {
-  gate: Gate;
-  router: Router;
-  http(): Promise<HttpServer>;
-}
+export type Listeners = ReturnType<typeof createListeners>;
 
-export type Doors = ReturnType<typeof openDoors>;
-
-/** The ways in. Each loads its own libraries when it is first used. */
-export function openDoors(gate: Gate) {
+/** A handler for each kind of socket. Each loads its own libraries when it is first used. */
+export function createListeners(gate: Gate) {
   const services: Services = {
     gate,
     router: new Router(gate),
-    http: once(async () => new (await import('./http/server.js')).HttpServer(services)),
+    http: loadOnce(async () => new (await import('./http/server.js')).HttpServer(services)),
   };
-  const dns = once(() => import('./capture/dns.js'));
-  const datagrams = once(async () => new (await import('./capture/datagrams.js')).DatagramRelay(services));
+  const dns = loadOnce(() => import('./capture/dns.js'));
+  const datagrams = loadOnce(async () => new (await import('./capture/datagrams.js')).DatagramRelay(services));
   return {
     proxy: (socket: Duplex) => serveProxyClient(services, socket),
     captured: (socket: Socket) => serveCaptured(services, socket),
@@ -38,7 +31,7 @@ export function openDoors(gate: Gate) {
   };
 }
 
-function once<T>(load: () => Promise<T>): () => Promise<T> {
+function loadOnce<T>(load: () => Promise<T>): () => Promise<T> {
   let loaded: Promise<T> | undefined;
   return () => (loaded ??= load());
 }

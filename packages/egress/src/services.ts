@@ -1,0 +1,16 @@
+import type { Duplex } from 'node:stream';
+import type { Gate } from './admit/gate.js';
+import type { Route, Router } from './dial/router.js';
+
+/** Reads HTTP from connections that were accepted elsewhere. */
+export interface HttpService {
+  serveProxy(client: Duplex): void;
+  serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void>;
+}
+
+/** What the handlers of all protocols share. */
+export interface Services {
+  gate: Gate;
+  router: Router;
+  http(): Promise<HttpService>;
+}
