@@ -1,6 +1,4 @@
-import type { Socket } from 'node:net';
-import type { Duplex } from 'node:stream';
-import { multiplex } from './multiplex.js';
+import { inlineBundle } from '../host/inline.js';
 
 /** What the host asks of the bridge. */
 export type Question =
@@ -24,109 +22,8 @@ export interface Survey {
   libc: 'glibc' | 'musl';
 }
 
-/** Where the bridge and the command's launcher meet, in the container's memory. */
+/** The in-memory folder that the bridge shares with start-command.sh and run-as-job.sh, which name it too. */
 export const MEETING_PLACE = '/dev/shm/.sbx';
 
 /** The program that holds a container open, and ends it when the host lets go of its standard input. */
-export const bridgeProgram = (): string =>
-  `(${String(bridge)})(require, ${String(multiplex)}, '${MEETING_PLACE}')`;
-
-/** Runs in the container as text, so it must use nothing outside itself. */
-function bridge(load: NodeJS.Require, connectLine: typeof multiplex, place: string): void {
-  const fs = load('fs') as typeof import('node:fs');
-  const net = load('net') as typeof import('node:net');
-  const { execFileSync } = load('child_process') as typeof import('node:child_process');
-  // Agents tidy up with `pkill node`, and Node opens its debugger on SIGUSR1.
-  process.title = 'sbx-bridge';
-  for (const name of ['SIGUSR1', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => {});
-
-  function orElse<T>(fallback: T, read: () => T): T {
-    try {
-      return read();
-    } catch {
-      return fallback;
-    }
-  }
-
-  function join(socket: Socket, stream: Duplex): void {
-    const follow = (from: Duplex, to: Duplex, abort: () => void): void => {
-      from.pipe(to);
-      from.on('close', () => (from.readableEnded ? to.end(() => to.destroy()) : abort()));
-    };
-    follow(socket, stream, () => stream.destroy());
-    follow(stream, socket, () => (socket.writableEnded ? socket.destroy() : socket.resetAndDestroy()));
-  }
-
-  const dial = (host: string, port: number): Promise<Socket> =>
-    new Promise((resolve, reject) => {
-      const socket = net.connect({ host, port, allowHalfOpen: true, noDelay: true }, () => resolve(socket));
-      socket.on('error', reject);
-    });
-
-  function listen(host: string, port: number): Promise<void> {
-    const server = net.createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
-      socket.on('error', () => {});
-      line.open({ accepted: port }).then(
-        ({ stream }) => (socket.destroyed ? stream.destroy() : join(socket, stream)),
-        () => socket.destroy(),
-      );
-    });
-    return new Promise((resolve, reject) => server.on('error', reject).listen({ host, port }, resolve));
-  }
-
-  function survey(paths: string[], program?: string): Survey {
-    const inodeOf = (path: string): string =>
-      fs.realpathSync(path) === path ? String(fs.statSync(path, { bigint: true }).ino) : '';
-    return {
-      inodes: paths.map((path) => orElse('', () => inodeOf(path))),
-      mountTable: fs.readFileSync('/proc/self/mountinfo', 'utf8'),
-      hasProgram: (process.env.PATH ?? '').split(':').some((folder) => fs.existsSync(`${folder}/${program}`)),
-      arch: process.arch,
-      libc: fs.existsSync('/etc/alpine-release') ? 'musl' : 'glibc',
-    };
-  }
-
-  let resume = -1;
-  function prepare(variables: string, hasTerminal: boolean): void {
-    fs.mkdirSync(place, 0o700);
-    fs.writeFileSync(`${place}/variables`, variables);
-    if (!hasTerminal) return;
-    execFileSync('mkfifo', [`${place}/stopped`, `${place}/resume`]);
-    resume = fs.openSync(`${place}/resume`, 'r+');
-    const stopped = new net.Socket({ fd: fs.openSync(`${place}/stopped`, 'r+'), writable: false });
-    stopped.on('data', () => void line.open({ stopped: true }).catch(() => {}));
-  }
-
-  /** A signal that comes before the command has started waits for it. */
-  function signal(name: NodeJS.Signals): void {
-    const pid = orElse(0, () => Number(fs.readFileSync(`${place}/pid`, 'utf8')));
-    if (!pid) setTimeout(signal, 20, name);
-    else if (!orElse(false, () => process.kill(-pid, name))) orElse(false, () => process.kill(pid, name));
-  }
-
-  async function answer(question: Question, stream: Duplex): Promise<unknown> {
-    switch (question.ask) {
-      case 'survey':
-        return survey(question.paths, question.program);
-      case 'prepare':
-        return prepare(question.variables, question.hasTerminal);
-      case 'listen':
-        return listen(question.address, question.port);
-      case 'connect':
-        return join(await dial('127.0.0.1', question.port).catch(() => dial('::1', question.port)), stream);
-      case 'signal':
-        return signal(question.name);
-      case 'resume':
-        return fs.writeSync(resume, '\n');
-    }
-  }
-
-  const line = connectLine((load('stream') as typeof import('node:stream')).Duplex, {
-    input: process.stdin,
-    // process.stdout would block on a pipe, and with it every stream.
-    output: new net.Socket({ fd: 1, readable: false }),
-    firstId: 2,
-    answer,
-    onEnd: () => process.exit(),
-  });
-}
+export const bridgeProgram = (): string => inlineBundle('./bridge-program.ts', import.meta.url);

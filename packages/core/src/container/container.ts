@@ -1,7 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { Duplex } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { errnoOf, messageOf, SbxError } from '../errors.js';
 import { randomName } from '../host/files.js';
+import { inlineFile } from '../host/inline.js';
 import { INSIDE } from '../plan/plan.js';
 import { quoted } from '../text/printable.js';
 import type { Question, Report } from './bridge.js';
@@ -10,12 +11,8 @@ import { multiplex, type Multiplexer } from './multiplex.js';
 
 export const BRIDGE_FILE = 'bridge.cjs';
 
-// As process 1 the shell reaps orphans, and nothing inside can signal it.
-const FIRST_PROCESS = `command -v node >/dev/null || { echo 'it has no node on its PATH. Use an image with Node 18 or later.' >&2; exit 1; }
-node ${INSIDE}/${BRIDGE_FILE}; exit`;
-
-// It waits on the host for sbx to let go or die, so the container ends whatever was done to the bridge.
-const REMOVER = `read -r client; read -r _; "$0" rm --force --volumes "$1"; [ -z "$client" ] || kill -CONT "$client"`;
+const FIRST_PROCESS = inlineFile('./first-process.sh', import.meta.url);
+const REMOVER = inlineFile('./remove-container.sh', import.meta.url);
 
 const closed = (child: ChildProcess): Promise<void> =>
   new Promise((resolve) => child.on('close', () => resolve()).on('error', () => resolve()));
@@ -49,11 +46,11 @@ export class Container {
       // A log would keep all of the sandbox's traffic.
       ...['--log-driver=none', `--name=${this.name}`, `--label=sbx.run=${runId}`],
       ...(engine.isPodman ? ['--detach-keys='] : []),
-      ...[...confinement, '--entrypoint=/bin/sh', image, '-c', FIRST_PROCESS],
+      ...[...confinement, '--entrypoint=/bin/sh', image, '-c', FIRST_PROCESS, 'sbx', `${INSIDE}/${BRIDGE_FILE}`],
     ];
     const client = (this.#client = this.#spawnOrRemove(() => spawn(engine.path, args, options)));
     client.stderr.on('data', (text) => (this.#complaints = (this.#complaints + text).slice(-4096)));
-    this.#line = multiplex(Duplex, {
+    this.#line = multiplex({
       input: client.stdout,
       output: client.stdin,
       firstId: 1,

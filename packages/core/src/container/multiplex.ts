@@ -1,4 +1,4 @@
-import type { Duplex, Readable, Writable } from 'node:stream';
+import { Duplex, type Readable, type Writable } from 'node:stream';
 
 export interface Multiplexer {
   /** Opens a stream, and resolves once the other side has answered the message that comes with it. */
@@ -17,10 +17,9 @@ export interface Line {
 
 /**
  * Carries many streams over one pair of pipes, each with its own back-pressure and half-close. The other side
- * is not trusted. This function's text also runs in the container, so it must use nothing outside itself.
+ * is not trusted. The bridge uses this too, so it must run on Node 18.
  */
 export function multiplex(
-  Stream: typeof Duplex,
   { input, output, firstId, answer, onEnd }: Line,
 ): Multiplexer {
   // A frame is a type (1 byte), a stream's id (4), a length (4) and that many bytes.
@@ -58,7 +57,7 @@ export function multiplex(
       maySend -= part.length;
       send(DATA, id, part, () => write(chunk.subarray(part.length), done));
     };
-    const stream = new Stream({
+    const stream = new Duplex({
       write: (chunk, _encoding, done) => write(chunk, done),
       final: (done) => send(END, id, undefined, done),
       read() {
