@@ -2,6 +2,7 @@ import { spawn, type ChildProcess, type IOType } from 'node:child_process';
 import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { attempt, listFolder } from '../host/files.js';
+import { inlineFile } from '../host/inline.js';
 import { findSystemProgram, optionsOf } from '../host/programs.js';
 import type { Mount } from '../plan/plan.js';
 import type { Launch } from '../run/sandbox.js';
@@ -12,8 +13,11 @@ import type { Bubblewrap } from './program.js';
 import { seccompFilter } from './seccomp.js';
 import { nodeSocketMaker } from './socket-maker-programs.js';
 
-// Descriptors of the bubblewrap process. The shell can name only 0 to 9.
-const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD, CHANNEL] = [3, 4, 5, 6, 7, 8, 9];
+const GATE_SCRIPT = inlineFile('./gate.sh', import.meta.url);
+const MAKE_SOCKETS_SCRIPT = inlineFile('./make-sockets.sh', import.meta.url);
+
+// Descriptors of the bubblewrap process; 9 is the IPC channel. The scripts above name them by number.
+const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD] = [3, 4, 5, 6, 7, 8];
 const GROUP_SIGNALS = ['INT', 'QUIT', 'TERM', 'HUP'];
 const O_CLOEXEC = 0o2000000;
 
@@ -73,12 +77,12 @@ export function spawnBubblewrap(
   const node =
     plan.mounts.find(({ kind, from }) => kind === 'read-only' && from === process.execPath)?.path ??
     process.execPath;
-  const maker = outer ? [] : [env, '-i', `NODE_CHANNEL_FD=${CHANNEL}`, ...nodeSocketMaker(node)];
+  const maker = outer ? [] : [env, ...nodeSocketMaker(node)];
   const line = [
     ...(canShield ? [env, `--ignore-signal=${GROUP_SIGNALS.join(',')}`] : []),
     ...[bubblewrap.path, ...[ARGUMENTS, ...strays].flatMap((number) => ['--args', String(number)]), '--'],
     ...(canShield ? [env, `--default-signal=${GROUP_SIGNALS.join(',')}`] : []),
-    ...['/bin/sh', '-c', gateScript(maker.length), 'sbx'],
+    ...['/bin/sh', '-c', outer ? GATE_SCRIPT : MAKE_SOCKETS_SCRIPT + GATE_SCRIPT, 'sbx'],
     ...maker,
     `sbx: the command ${quoted(plan.command[0] ?? '')} was not found inside. Check it, or show its folder with --ro.`,
     ...plan.command,
@@ -106,19 +110,6 @@ export function spawnBubblewrap(
     complaints: stream(2),
     commandStderr: captureOutput ? stream(STDERR) : undefined,
   };
-}
-
-/** Fixed text: the command and its arguments reach it only as "$@". */
-function gateScript(makerWords: number): string {
-  const words = Array.from({ length: makerWords }, (_, index) => `"\${${index + 1}}"`);
-  const makeSockets = `${words.join(' ')} </dev/null >&2 || exit 125; exec ${CHANNEL}>&-; shift ${words.length}`;
-  return `${makerWords > 0 ? makeSockets : ''}
-missing=$1; shift
-echo >&${GATE} && read -r _ <&${GATE} || exit 125
-exec ${GATE}>&- 2>&${STDERR} ${STDERR}>&-
-case $1 in -*) set -- "./$@" ;; esac
-[ -e "$1" ] || command -v "$1" >/dev/null || { printf '%s\\n' "$missing" >&2; exit 127; }
-exec "$@"`;
 }
 
 /**
