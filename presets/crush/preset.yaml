@@ -74,4 +74,5 @@ arguments:
   always: [--data-dir, '{home}/.crush-data{project}']
   yolo: [--yolo]
   headless: [run, --quiet, '{prompt}']
+  valueOptions: [--cwd, -c, --data-dir, -D]
   noYolo: [run, dirs, logs, login, logout, models, projects, schema, stats, session, update-providers, completion, help]

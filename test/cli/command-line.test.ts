@@ -65,6 +65,9 @@ test('--yolo is added only where the subcommand takes it', async () => {
   const me = userWithAgent();
   assert.equal(assertRan(await me.sbx(['run', 'crush', '--yolo'])), '[--yolo]');
   assert.equal(assertRan(await me.sbx(['run', 'crush', '--yolo', 'run', 'hi'])), '[run][hi]');
+  const yolo = async (...words) => assertRan(await me.sbx(['run', 'crush', '--yolo', '--', ...words]));
+  assert.equal(await yolo('--cwd', 'projects'), '[--yolo][--cwd][projects]');
+  assert.equal(await yolo('--cwd', 'a', '--debug', 'projects'), '[--cwd][a][--debug][projects]');
 });
 
 test('providers follow from their own keys, never from a general token', async () => {

@@ -9,9 +9,10 @@ export function agentArguments(
   given: string[],
   values: TemplateValues,
 ): string[] {
-  const { always = [], yolo = [], noYolo = [], bare = [] } = preset.arguments ?? {};
+  const { always = [], yolo = [], noYolo = [], bare = [], valueOptions = [] } = preset.arguments ?? {};
   if (bare.includes(given[0] ?? '')) return given;
-  const takesYolo = policy.yolo && !given.some((word) => noYolo.includes(word) || word === yolo[0]);
+  const words = given.filter((_, index) => !valueOptions.includes(given[index - 1] ?? ''));
+  const takesYolo = policy.yolo && !words.some((word) => noYolo.includes(word) || word === yolo[0]);
   return [...fill([...always, ...policy.providerArguments, ...(takesYolo ? yolo : [])], values), ...given];
 }
 

@@ -184,6 +184,7 @@ export const presetSchema = object({
       yolo: v.optional(about('The "don\'t ask" flag.', words)),
       headless: v.optional(about('Runs one task, given as {prompt}, and exits.', words)),
       noYolo: v.optional(about('Subcommands that reject the yolo flag.', words)),
+      valueOptions: v.optional(about('Options whose next word is a value, and so no subcommand.', words)),
       bare: v.optional(about('Subcommands that take no added arguments at all.', words)),
     }),
   ),
