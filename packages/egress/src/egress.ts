@@ -15,7 +15,8 @@ export function assembleEgress(options: EgressOptions, overrides: Overrides): Eg
   const gate = new Gate(options, overrides);
   // A run that never uses the network never loads the code that serves it.
   let loading: Promise<Listeners> | undefined;
-  const loadListeners = () => (loading ??= import('./listeners.js').then(({ createListeners }) => createListeners(gate)));
+  const loadListeners = () =>
+    (loading ??= import('./listeners.js').then(({ createListeners }) => createListeners(gate)));
 
   const accept = (socket: Duplex, serve: (listeners: Listeners) => Promise<void>) => {
     if (!gate.sockets.adopt(socket)) return;

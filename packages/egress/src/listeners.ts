@@ -17,7 +17,9 @@ export function createListeners(gate: Gate) {
     http: loadOnce(async () => new (await import('./http/server.js')).HttpServer(services)),
   };
   const dns = loadOnce(() => import('./capture/dns.js'));
-  const datagrams = loadOnce(async () => new (await import('./capture/datagrams.js')).DatagramRelay(services));
+  const datagrams = loadOnce(
+    async () => new (await import('./capture/datagrams.js')).DatagramRelay(services),
+  );
   return {
     proxy: (socket: Duplex) => serveProxyClient(services, socket),
     captured: (socket: Socket) => serveCaptured(services, socket),

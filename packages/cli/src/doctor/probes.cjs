@@ -32,9 +32,11 @@ function askProxy() {
 }
 
 function refusesNamespaces() {
-  // A missing or broken unshare fails too, which shows nothing.
-  if (spawnSync('unshare', ['true']).status !== 0) return null;
-  return spawnSync('unshare', ['-U', 'true']).status !== 0;
+  const options = { env: { ...process.env, LC_ALL: 'C' }, encoding: 'utf8' };
+  const { status: exit, stderr } = spawnSync('unshare', ['-U', 'true'], options);
+  if (exit === 0) return false;
+  // A missing or broken unshare fails too, so only the kernel's refusal counts.
+  return /not permitted|No space left/.test(stderr ?? '') ? true : null;
 }
 
 const probes = {

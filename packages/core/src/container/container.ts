@@ -46,7 +46,15 @@ export class Container {
       // A log would keep all of the sandbox's traffic.
       ...['--log-driver=none', `--name=${this.name}`, `--label=sbx.run=${runId}`],
       ...(engine.isPodman ? ['--detach-keys='] : []),
-      ...[...confinement, '--entrypoint=/bin/sh', image, '-c', FIRST_PROCESS, 'sbx', `${INSIDE}/${BRIDGE_FILE}`],
+      ...[
+        ...confinement,
+        '--entrypoint=/bin/sh',
+        image,
+        '-c',
+        FIRST_PROCESS,
+        'sbx',
+        `${INSIDE}/${BRIDGE_FILE}`,
+      ],
     ];
     const client = (this.#client = this.#spawnOrRemove(() => spawn(engine.path, args, options)));
     client.stderr.on('data', (text) => (this.#complaints = (this.#complaints + text).slice(-4096)));

@@ -19,9 +19,7 @@ export interface Line {
  * Carries many streams over one pair of pipes, each with its own back-pressure and half-close. The other side
  * is not trusted. The bridge uses this too, so it must run on Node 18.
  */
-export function multiplex(
-  { input, output, firstId, answer, onEnd }: Line,
-): Multiplexer {
+export function multiplex({ input, output, firstId, answer, onEnd }: Line): Multiplexer {
   // A frame is a type (1 byte), a stream's id (4), a length (4) and that many bytes.
   const [OPEN, REPLY, DATA, END, RESET, CREDIT] = [1, 2, 3, 4, 5, 6];
   const [HEADER, LONGEST_FRAME, WINDOW, MOST_STREAMS, MOST_UNSENT] = [9, 2 ** 23, 2 ** 18, 4096, 2 ** 28];

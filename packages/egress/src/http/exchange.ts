@@ -27,7 +27,8 @@ export function forward(gate: Gate, { client, request, response, head, verdict, 
   // A proxy's error page may quote the request, password included.
   const password = upstream.plainProxy?.authorization?.replace(/^Basic |=+$/g, '');
   const maskFor = (status: number) => {
-    const hidden = password && status >= 400 ? [...outgoing.hidden, ...listSpellings(password)] : outgoing.hidden;
+    const hidden =
+      password && status >= 400 ? [...outgoing.hidden, ...listSpellings(password)] : outgoing.hidden;
     return hidden.length > 0 ? new Mask(hidden) : undefined;
   };
   const options = {

@@ -49,7 +49,9 @@ export function switchProtocols(
   mask: Mask | undefined,
   traffic: Traffic,
 ): void {
-  const lines = endToEndHeaders(listHeaders(replyHeaders, mask)).map(([name, value]) => `${name}: ${value}\r\n`);
+  const lines = endToEndHeaders(listHeaders(replyHeaders, mask)).map(
+    ([name, value]) => `${name}: ${value}\r\n`,
+  );
   const status = 'HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n';
   client.write(`${status}${lines.join('')}\r\n`, 'latin1');
   const bulk = { free: 0 };

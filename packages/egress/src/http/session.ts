@@ -1,7 +1,14 @@
 import type { ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Flow } from '../admit/gate.js';
-import { abandonedOutcome, UNKNOWN_TARGET, outcomeOf, refusal, type Outcome, type Subject } from '../admit/outcome.js';
+import {
+  abandonedOutcome,
+  UNKNOWN_TARGET,
+  outcomeOf,
+  refusal,
+  type Outcome,
+  type Subject,
+} from '../admit/outcome.js';
 import type { Route } from '../dial/router.js';
 import type { Services } from '../services.js';
 import { describeRefusal, sendAndClose, formatRefusal } from '../proxy/refusal.js';

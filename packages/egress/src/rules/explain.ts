@@ -24,7 +24,8 @@ const SENTENCES: Record<Reason, (facts: Facts) => string> = {
   'private-address': (facts) => `${theAddress(facts)} a private, loopback or local address`,
   'forbidden-address': (facts) =>
     `${theAddress(facts)} a link-local, multicast or cloud metadata address, which no rule can allow`,
-  'name-mismatch': ({ detail }) => `The client named another host inside the connection${parenthesize(detail)}`,
+  'name-mismatch': ({ detail }) =>
+    `The client named another host inside the connection${parenthesize(detail)}`,
   'bad-path': () => 'The path has a dot segment, a doubled slash, a semicolon or an ambiguous encoding',
   'bad-request': ({ detail }) => `The request is malformed${parenthesize(detail)}`,
   limit: ({ detail }) => `A limit of the proxy was reached${parenthesize(detail)}`,

@@ -22,9 +22,9 @@ export function maskFrames(mask: Mask): Transform {
       if (taken > 0) stream.push(payload.subarray(0, taken));
       payload = payload.subarray(taken);
       if (taken < next) {
-layout[0] = next - taken;
-return;
-}
+        layout[0] = next - taken;
+        return;
+      }
       layout.shift();
     }
   };

@@ -37,7 +37,8 @@ export async function openTunnel(
       ? prepareInspection(services, client, route)
       : await preparePassThrough(services, client, route);
   } catch (error) {
-    const outcome = route && client.destroyed ? abandonedOutcome(route.verdict) : outcomeOf(error, 'connect-failed');
+    const outcome =
+      route && client.destroyed ? abandonedOutcome(route.verdict) : outcomeOf(error, 'connect-failed');
     return reply.refuse(gate.record(target, outcome), outcome);
   }
   reply.accept();

@@ -5,6 +5,7 @@ import type { Decision } from '@sbx/egress';
 import { attempt, listFolder, readText } from '#core/host/files.js';
 import { getProvider, keyVariables, PROVIDERS, type Provider } from '#core/policy/providers.js';
 import type { Preset } from '#core/preset/schema.js';
+import { argumentsAsVariables } from '#core/host/arguments.js';
 import { fill } from '#core/preset/template.js';
 import { filesUnder } from '#core/project/tree.js';
 import type { RunResult } from '../lab/commands.js';
@@ -91,8 +92,9 @@ async function observe(
   ]);
   const options = ['--provider', provider, '--yolo', '--quiet', '--timeout', `${timeoutMs}ms`, ...required];
   const task = fill(preset.arguments?.headless ?? [], { prompt: PROMPT });
-  const result = await lab.run([...sbx, 'run', file, '--project', lab.project, ...options, '--', ...task], {
-    env: { ...keys, ...env, ...Object.fromEntries(folders) },
+  const words = ['run', file, '--project', lab.project, ...options, '--', ...task];
+  const result = await lab.run([...sbx], {
+    env: { ...keys, ...env, ...Object.fromEntries(folders), ...argumentsAsVariables(words) },
     timeout: timeoutMs + 60_000,
   });
 
