@@ -6,7 +6,7 @@ import { addRunOptions } from '../src/command/run-definition.js';
 import { newCommand } from '../src/command/options.js';
 import { splitLine } from '../src/command/split.js';
 import { SbxError } from '../src/errors.js';
-import { merge, parseSettings, unmerge } from '../src/home/json.js';
+import { mergeSettings, unmergeSettings } from '../src/home/json.js';
 import { keepSettings } from '../src/project/git-config.js';
 import { checkSettings } from '../src/settings/check.js';
 import { settingKeys } from '../src/settings/definitions.js';
@@ -157,9 +157,8 @@ test('merging settings is repeatable, and can be taken back', () => {
     );
   const plain = (value) => JSON.parse(JSON.stringify(value ?? {}));
   holds(300, settings('own'), settings('added'), (own, added) => {
-    const merged = merge(own, added);
-    assert.deepEqual(plain(merge(merged, added)), plain(merged));
-    assert.deepEqual(plain(unmerge(merged, added)), plain(own));
-    assert.deepEqual(parseSettings(`// a comment\n${JSON.stringify(merged)}`), plain(merged));
+    const merged = mergeSettings(own, added);
+    assert.deepEqual(plain(mergeSettings(merged, added)), plain(merged));
+    assert.deepEqual(plain(unmergeSettings(merged, added)), plain(own));
   });
 });

@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
 import { SbxError } from '../errors.js';
 import { quoted } from '../text/printable.js';
-import { makePrivateFolder, readJson, replaceFile } from './files.js';
+import { attempt, makePrivateFolder, replaceFile } from './files.js';
+import { readTextIfExists } from './read-file.js';
 
 const FORMAT_VERSION = 1;
 
@@ -11,8 +12,11 @@ export function store(path: string, record: object): void {
   replaceFile(path, JSON.stringify({ version: FORMAT_VERSION, ...record }));
 }
 
+/** Reads a record of any size. Undefined if it is missing or is not JSON. One that cannot be read is an error. */
 export function load<T extends object>(path: string): T | undefined {
-  const record = readJson<T & { version: number }>(path);
+  const text = readTextIfExists(path, { limit: Infinity });
+  if (text === undefined) return undefined;
+  const record = attempt(() => JSON.parse(text) as T & { version: number });
   if (record && record.version > FORMAT_VERSION) {
     throw new SbxError('unsupported', `${quoted(path)} was written by a newer sbx. Upgrade sbx to use it.`);
   }

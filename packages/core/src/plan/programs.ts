@@ -51,13 +51,13 @@ function refuseEngineOptions({ backend, limits }: Policy): void {
   throw new SbxError('unsupported', `${option} needs a container, and the back end is bubblewrap. ${advice}`);
 }
 
-function hostPrograms(request: Request, writable: string[]): Programs {
+async function hostPrograms(request: Request, writable: string[]): Promise<Programs> {
   const { host, project, preset } = request;
   const warnings: string[] = [];
   const agent = findAgent(request, writable, warnings);
   const system = systemMounts();
   const installs = new Installs(host, writable, system);
-  const { variables, files } = showToolchains(installs, host, project);
+  const { variables, files } = await showToolchains(installs, host, project, warnings);
   // Without capture, the first program in the sandbox is a few lines of Node that open the proxy's port.
   installs.showProgram(process.execPath);
   const shell = userShell(request, installs);

@@ -1,22 +1,27 @@
 import { join } from 'node:path';
-import { readText, stat } from '../host/files.js';
+import { SbxError } from '../errors.js';
+import { stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { isWithin, realPath } from '../host/paths.js';
 import { searchPath, SYSTEM_PATH } from '../host/programs.js';
+import { readSettingsIfExists } from '../host/read-settings.js';
 import type { HomeFiles, Variable } from '../policy/policy.js';
 import { variablesOf } from '../policy/provider-access.js';
 import { fill } from '../preset/template.js';
+import { stringifyData } from '../text/data-formats.js';
+import { getValueAt } from '../text/data-values.js';
 import type { Installs } from './installs.js';
 import { ROOT_VARIABLES, SIDE_INSTALLS, SKIPPED_FOLDERS } from './toolchain-table.js';
 
 /** Makes what runs in the user's shell run inside. Returns the variables and home files that this takes. */
-export function showToolchains(
+export async function showToolchains(
   installs: Installs,
   host: Host,
   project: string,
-): { variables: Variable[]; files: HomeFiles } {
+  warnings: string[],
+): Promise<{ variables: Variable[]; files: HomeFiles }> {
   const { environment, home } = host;
-  const enter = (folder: string): string[] => {
+  const showPathFolder = (folder: string): string[] => {
     if (SKIPPED_FOLDERS.test(folder)) return [];
     // The project is there anyway, and nothing in it decides what else is shown.
     if (isWithin(folder, project) || isWithin(realPath(folder), project)) return [folder];
@@ -24,28 +29,48 @@ export function showToolchains(
     if (real) installs.showFolder(real);
     return real ? [real] : [];
   };
-  const folders = [...searchPath(environment), ...SYSTEM_PATH.slice(0, 3)].flatMap(enter);
+  const folders = [...searchPath(environment), ...SYSTEM_PATH.slice(0, 3)].flatMap(showPathFolder);
   const variables = variablesOf({ PATH: [...new Set(folders)].join(':') }, 'PATH', "the user's programs");
-  const pass = (name: string, reason: string): void => void variables.push({ name, source: 'PATH', reason });
+  const passVariable = (name: string, reason: string): void => {
+    variables.push({ name, source: 'PATH', reason });
+  };
   installs.showFolder('/etc/alternatives');
 
   for (const name of ROOT_VARIABLES) {
     const root = environment[name];
-    if (root?.startsWith('/') && enter(join(root, 'bin')).length > 0) pass(name, 'names an install');
+    if (root?.startsWith('/') && showPathFolder(join(root, 'bin')).length > 0) {
+      passVariable(name, 'names an install');
+    }
   }
   for (const { name, variable, fallback } of SIDE_INSTALLS) {
     installs.show(environment[variable] || join(home, fallback), name);
-    if (environment[variable]) pass(variable, name);
+    if (environment[variable]) passVariable(variable, name);
   }
   // In a home with no start-up file, zsh opens with a questionnaire.
   const files: HomeFiles = environment.SHELL?.endsWith('/zsh') ? { '.zshenv': '' } : {};
   for (const { toolchain, root } of installs.recognised) {
     const { name, env, passEnv, toolsTable } = toolchain;
     variables.push(...variablesOf(fill(env, { root, project }), 'PATH', name));
-    for (const variable of Object.keys(environment)) if (passEnv?.test(variable)) pass(variable, name);
-    const tools =
-      toolsTable && /^\[tools\].*(\n(?!\s*\[).*)*/m.exec(readText(join(home, toolsTable)) ?? '')?.[0];
-    if (toolsTable && tools) files[toolsTable] = `${tools}\n`;
+    for (const variable of Object.keys(environment)) {
+      if (passEnv?.test(variable)) passVariable(variable, name);
+    }
+    const tools = toolsTable && (await readToolsTable(join(home, toolsTable), warnings));
+    if (toolsTable && tools) files[toolsTable] = tools;
   }
   return { variables, files };
+}
+
+/** The file's `tools` table alone, as TOML. */
+async function readToolsTable(file: string, warnings: string[]): Promise<string | undefined> {
+  try {
+    const tools = getValueAt(await readSettingsIfExists(file, 'toml'), ['tools']);
+    if (!tools) return undefined;
+    // A tool's options may hold a token.
+    const { removeCredentials } = await import('../home/remove-credentials.js');
+    return await stringifyData({ tools: removeCredentials(tools).data }, 'toml');
+  } catch (error) {
+    if (!(error instanceof SbxError)) throw error;
+    warnings.push(`${error.message} Until then, the tool versions that it names are not set inside.`);
+    return undefined;
+  }
 }

@@ -74,7 +74,7 @@ async function carryOut(
   if (plan.ignoresCase || plan.mounts.some(({ copy }) => copy)) {
     (await import('./case-copies.js')).writeCaseCopies(plan, host);
   }
-  const syncLogins = prepareHome(prepared, keys, notify);
+  const syncLogins = await prepareHome(prepared, keys, notify);
 
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);
   const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal });

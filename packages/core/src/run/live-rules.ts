@@ -1,5 +1,5 @@
 import { compilePolicy, parseTarget, type Egress, type NetworkPolicy, type RuleEntry } from '@sbx/egress';
-import { update } from '../home/furnish.js';
+import { writeConfined } from '../host/confined.js';
 import { attempt } from '../host/files.js';
 import type { Plan } from '../plan/plan.js';
 import type { RegistryAccess } from '../policy/registry-access.js';
@@ -72,7 +72,7 @@ export class LiveRules {
     this.#egress.update(withHostPorts(next, this.#plan.policy.hostPorts));
     this.#network = next;
     for (const [path, text] of registries.flatMap(({ files }) => Object.entries(files))) {
-      update(this.#plan.home.storage, path, undefined, text);
+      writeConfined(this.#plan.home.storage, path, text);
     }
     const notes = await this.#connections.extend(
       added,

@@ -1,30 +1,34 @@
 import { messageOf } from '../errors.js';
-import { userFiles } from '../home/copy-in.js';
-import { furnishHome } from '../home/furnish.js';
-import { syncLogin } from '../home/logins.js';
+import { findUserFiles } from '../home/copy-in.js';
+import { syncHome } from '../home/furnish.js';
 import { makeMountPoints } from '../home/mount-points.js';
+import { showNotices, type HomeNotices } from '../home/notices.js';
 import type { Prepared } from '../plan/build.js';
 import { fill } from '../preset/template.js';
 import type { Keys } from './keys.js';
 
 /** Readies the private home. Returns a function that brings its logins into step with other projects'. */
-export function prepareHome(
+export async function prepareHome(
   { plan, request }: Prepared,
   keys: Keys,
   notify: (message: string) => void,
-): () => void {
+): Promise<() => void> {
   const { preset, host, policy } = request;
   const writable = [plan.project, ...policy.writable.map(({ path }) => path)];
   const [firstKey = ''] = Object.values(keys.variables);
   const files = fill(plan.home.files, { keyTail: firstKey.slice(-20) });
-  furnishHome(plan, preset ? userFiles(preset, host, writable) : [], files);
+  const notices: HomeNotices = { always: [], once: [] };
+  await syncHome(plan, preset ? findUserFiles(preset, host, writable, notices) : [], files, notices);
+  showNotices(notices, host, notify);
   makeMountPoints(plan);
 
   const providers = policy.providers.filter(({ mode }) => mode === 'login' || mode === 'signing-in');
+  if (!preset || providers.length === 0) return () => {};
+  const { syncLogin } = await import('../home/sync-login.js');
   let hasFailed = false;
   const syncLogins = (): void => {
     try {
-      for (const { name } of providers) if (preset) syncLogin(preset, name, plan.home.storage, host);
+      for (const { name } of providers) syncLogin(preset, name, plan.home.storage, host);
     } catch (error) {
       if (!hasFailed) notify(`the login could not be shared with other projects: ${messageOf(error)}`);
       hasFailed = true;

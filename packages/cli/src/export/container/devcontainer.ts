@@ -1,4 +1,4 @@
-import { formatSettings } from '#core/home/json.js';
+import { stringifyJson } from '#core/text/data-formats.js';
 import { ruleEntries } from '#core/policy/provider-access.js';
 import type { ExportRequest } from '../request.js';
 import { EDITOR, EDITOR_FOR_PRESET, FORWARDING_VARIABLES, type EditorNeeds } from './editor-table.js';
@@ -27,7 +27,7 @@ export function devcontainerFile(request: ExportRequest): string {
   const { preset, policy, project } = request;
   const needs = needsOf(request);
   const proxyVariables = policy.variables.filter(({ value }) => value === '{proxy}');
-  return formatSettings({
+  return stringifyJson({
     name: `${preset?.title ?? 'Sandbox'} (sbx)`.replaceAll('$', ''),
     dockerComposeFile: 'compose.yaml',
     service: AGENT_SERVICE,

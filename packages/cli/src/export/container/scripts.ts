@@ -1,18 +1,24 @@
 import { dirname } from 'node:path';
-import { formatSettings, merge } from '#core/home/json.js';
+import { mergeSettings } from '#core/home/json.js';
 import { agentArguments } from '#core/plan/agent-arguments.js';
 import type { HomeFiles, Policy } from '#core/policy/policy.js';
 import type { Preset } from '#core/preset/schema.js';
 import type { TemplateValues } from '#core/preset/template.js';
+import { detectDataFormat, stringifyJson } from '#core/text/data-formats.js';
+import { stringifyToml } from '#core/text/toml.js';
 import { quoteForScript } from '#core/text/printable.js';
+
+// JSON is also valid YAML.
+const stringifySettings = (path: string, settings: unknown): string =>
+  detectDataFormat(path) === 'toml' ? stringifyToml(settings) : stringifyJson(settings);
 
 /** The container's entry point. It writes the preset's first-run files, since the home starts empty. */
 export function startScript(layers: HomeFiles[]): string {
-  const files = layers.reduce((all, layer) => merge(all, layer) as HomeFiles, {});
+  const files = layers.reduce((all, layer) => mergeSettings(all, layer) as HomeFiles, {});
   const steps = Object.entries(files).map(([path, content]) => {
     const isText = typeof content === 'string';
-    const write = `printf %s ${quoteForScript(isText ? content : formatSettings(content))} >${quoteForScript(`./${path}`)}`;
-    // The agent keeps its own state in its JSON files.
+    const write = `printf %s ${quoteForScript(isText ? content : stringifySettings(path, content))} >${quoteForScript(`./${path}`)}`;
+    // The agent keeps its own state in its settings files.
     const step = isText ? write : `[ -e ${quoteForScript(`./${path}`)} ] || ${write}`;
     return `mkdir -p ${quoteForScript(`./${dirname(path)}`)}\n${step}\n`;
   });

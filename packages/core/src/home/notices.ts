@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import { attempt } from '../host/files.js';
+import type { Host } from '../host/host.js';
+import { digest, load, store } from '../host/stored.js';
+import { printable } from '../text/printable.js';
+
+const MAX_REMEMBERED = 500;
+
+/** How the private home differs from the user's own. */
+export interface HomeNotices {
+  /** Faults that the user should fix, shown at every start. */
+  always: string[];
+  /** Differences that are meant, shown once for all projects. */
+  once: string[];
+}
+
+export const showHomePath = (path: string): string => `~/${printable(path)}`;
+
+export function showNotices(
+  { always, once }: HomeNotices,
+  host: Host,
+  notify: (message: string) => void,
+): void {
+  for (const message of new Set(always)) notify(message);
+  if (once.length === 0) return;
+  const file = join(host.folders.state, 'home-notices.json');
+  // If this record fails, a notice is merely shown again.
+  const shown = attempt(() => load<{ shown: string[] }>(file))?.shown ?? [];
+  const unseen = [...new Set(once)].filter((message) => !shown.includes(digest(message)));
+  if (unseen.length === 0) return;
+  for (const message of unseen) notify(message);
+  attempt(() => store(file, { shown: [...shown, ...unseen.map(digest)].slice(-MAX_REMEMBERED) }));
+}
+
+export const describeFailedMerge = (path: string, problem: string): string =>
+  `the sandbox's own ${showHomePath(path)} is left as it is, without new settings: ${problem}. Fix or delete it in sbx shell.`;
