@@ -101,7 +101,7 @@ test(
     assert.equal(read(me.project, 'out.txt'), '403');
     const paths = lab.requests.slice(before).map((request) => request.host + request.path);
     const isExpected =
-      /^(api\.github\.com\/copilot_internal\/|api\.individual\.githubcopilot\.com\/(models|responses|chat|v1\/messages))/;
+      /^(api\.github\.com\/copilot_internal\/|api\.individual\.githubcopilot\.com\/(auto|models|responses|chat|v1\/messages))/;
     assert.deepEqual(
       paths.filter((path) => !isExpected.test(path)),
       [],

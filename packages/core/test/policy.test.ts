@@ -100,6 +100,10 @@ const RUNS: [string, string, Setup, string[]][] = [
   ['a known provider under its own name', 'codex', { shell: { OPENROUTER_API_KEY: 'k' }, files: codex({ model_provider: 'or', model_providers: { or: { base_url: 'https://openrouter.ai/api/v1' } } }) }, ['openrouter']],
   ['the public GitHub', 'copilot', { shell: { GH_HOST: 'github.com' }, logins: ['copilot'] }, ['copilot']],
   ["another agent's gateway", 'copilot', { shell: { OPENAI_BASE_URL: GATEWAY }, logins: ['copilot'] }, ['copilot']],
+  ["another agent's gateway and no login yet", 'copilot', { shell: { OPENAI_BASE_URL: GATEWAY } }, ['copilot']],
+  ["a gateway passed in for the project's own use", 'copilot', { shell: { OPENAI_BASE_URL: GATEWAY }, flags: { env: ['OPENAI_BASE_URL'] }, logins: ['copilot'] }, ['copilot']],
+  ['a key for an unselected provider too', 'crush', { shell: OPENAI, files: crush({ ...CRUSH_CORP, ...onOpenAI }), flags: { secret: ['CORP_KEY@gw.example'] } }, ['openai']],
+  ["--provider, and the gateway's port open for other work", 'claude-code', { shell: ANTHROPIC, files: claude({ env: { ANTHROPIC_BASE_URL: 'http://localhost:4000' } }), flags: { provider: ['anthropic'], hostPort: [4000] } }, ['anthropic']],
   ['another provider selected', 'crush', { shell: OPENAI, files: crush({ ...CRUSH_CORP, ...onOpenAI }) }, ['openai']],
   ['a gateway for a provider with no key', 'pi', { shell: { OPENROUTER_API_KEY: 'k', OPENAI_BASE_URL: GATEWAY } }, ['openrouter']],
 ];

@@ -51,8 +51,10 @@ function adviseFollowing(route: Route, facts: ProviderFacts): string[] {
   const options = [...(isSeenInside ? [] : [passed]), ...listHostOptions(url, key)];
   const isSecure = url.startsWith('https:') && !findLoopbackPort(url);
   const printer = keyCommandField ? `, to what ${keyCommandField} prints` : '';
+  const isKnownToAgent = !variable || preset?.routes?.gateways?.some((gateway) => gateway.variable === variable);
   return [
     `To use it: ${options.join(' ')}`,
+    ...(isKnownToAgent ? [] : [`  If the agent ignores ${variable}, name the address in its own settings.`]),
     ...(key && !environment[key] ? [`  Set ${key} in your shell first${printer}.`] : []),
     ...(isSecure
       ? [`  If its address is private, add: --allow-private ${shellWord(new URL(url).host)}`]
@@ -93,9 +95,11 @@ export function listRouteCautions(policy: Policy, facts: ProviderFacts): string[
 
 function cautionOverridden(route: DecidedRoute, { providers }: Policy, facts: ProviderFacts): string[] {
   const shared = providers.find(({ variable = '' }) => route.keys.includes(variable));
-  if (!shared) return [];
+  const chosen = shared ?? providers[0];
+  if (!chosen || route.kind === 'unknown' || (!shared && route.use === 'unselected')) return [];
+  const what = shared ? `${shared.variable} and the requests` : 'requests';
   return [
-    `${describePlace(route)} is not followed, so ${shared.variable} and the requests go to ${shared.provider.title} itself, not to ${describeTarget(route, facts)}.`,
+    `${describePlace(route)} is not followed, so ${what} go to ${chosen.provider.title} itself, not to ${describeTarget(route, facts)}.`,
   ];
 }
 

@@ -153,14 +153,17 @@ export function inferProviders(preset: Preset, facts: ProviderFacts): ProviderCh
   return preset.singleProvider ? found.slice(0, 1) : found;
 }
 
-/** With no key and no login: the provider at which the agent can sign in, or none where a run can do without. */
-export function chooseFallbackProviders(preset: Preset, facts: ProviderFacts): ProviderChoice[] {
+/** The provider, if any, at which the agent can sign in once it has started. */
+export function chooseSignInProvider(preset: Preset, { catalogue }: ProviderFacts): ProviderChoice[] {
   const name = Object.keys(preset.logins ?? {}).find((provider) => preset.logins?.[provider]?.atStart);
-  if (name) {
-    const provider = getProvider(name, facts.catalogue);
-    return [{ name, provider, mode: 'signing-in', source: 'no key or login yet', chosenBy: 'default' }];
-  }
-  if (facts.keyOptional || facts.layers.some(mayBringOwnModel)) return [];
+  if (!name) return [];
+  const provider = getProvider(name, catalogue);
+  return [{ name, provider, mode: 'signing-in', source: 'no key or login yet', chosenBy: 'default' }];
+}
+
+/** Throws, unless the run can do without a provider. */
+export function refuseMissingProvider(preset: Preset, facts: ProviderFacts): void {
+  if (facts.keyOptional || facts.layers.some(mayBringOwnModel)) return;
   throw new SbxError('no-provider', listProviderChoices(preset, facts));
 }
 

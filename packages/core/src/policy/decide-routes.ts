@@ -2,9 +2,10 @@ import { gather, type Layer } from '../settings/settings.js';
 import { readVariable } from '../settings/values.js';
 import {
   chooseAskedProviders,
-  chooseFallbackProviders,
+  chooseSignInProvider,
   findAskedProviders,
   inferProviders,
+  refuseMissingProvider,
   secretOf,
   type ProviderFacts,
 } from './choose-providers.js';
@@ -19,39 +20,39 @@ export interface ModelAccess {
 
 /** Chooses the run's providers so that nothing meant for a route of the user's goes to a vendor instead. */
 export function decideModelAccess(facts: ProviderFacts, detected: Route[]): ModelAccess {
-  const { preset, layers, signingIn } = facts;
+  const { layers, signingIn } = facts;
   const asked = findAskedProviders(facts);
+  const isAsked = asked.names.length > 0;
   // A provider asked for on the command line overrides a route that the config file sets up.
-  const deciding = layers.slice(asked.names.length > 0 ? asked.layerIndex : 0);
-  const chosen = signingIn
-    ? []
-    : detected.filter((route) => isChosenByOptions(route, deciding, asked.names.length > 0));
+  const deciding = isAsked ? layers.slice(asked.layerIndex) : layers;
+  const chosen = signingIn ? [] : detected.filter((route) => isChosenByOptions(route, deciding, isAsked));
   const names = asked.names.filter((name) => !chosen.some((route) => displaces(route, name, facts)));
+  if (!signingIn && names.length === 0) return decideFromKeys(facts, detected, chosen, isAsked);
 
-  if (signingIn || names.length > 0) {
-    const others = detected.filter((route) => !chosen.includes(route));
-    const gatewayKeys = others.flatMap((route) => (route.use === 'unselected' ? [] : route.keys));
-    const providers = chooseAskedProviders({ ...asked, names }, facts, gatewayKeys);
-    const isFollowed = (route: Route): boolean =>
-      isServedBy(route, providers) || (chosen.includes(route) && isPassedIn(route, deciding));
-    const relevant = detected.filter(
-      (route) => isFollowed(route) || isInUse(route, providers) || names.includes(route.replaces ?? ''),
-    );
-    return { providers, routes: markRoutes(relevant, isFollowed, 'overridden') };
+  const gatewayKeys = detected.flatMap(({ use, keys }) => (use === 'unselected' ? [] : keys));
+  const providers = chooseAskedProviders({ ...asked, names }, facts, gatewayKeys);
+  const isFollowed = (route: Route): boolean => isServedBy(route, providers) || chosen.includes(route);
+  const relevant = detected.filter((route) => isInUse(route, providers) || names.includes(route.replaces ?? ''));
+  return { providers, routes: markRoutes(relevant, isFollowed, 'overridden') };
+}
+
+/** With no provider named, the user's keys and logins choose, unless a route stands in their way. */
+function decideFromKeys(facts: ProviderFacts, detected: Route[], chosen: Route[], isDisplaced: boolean): ModelAccess {
+  const { preset } = facts;
+  const isChosen = (route: Route): boolean => chosen.includes(route);
+  if (!preset || isDisplaced) {
+    const relevant = detected.filter((route) => isChosen(route) || (preset && route.use === 'always'));
+    return { providers: [], routes: markRoutes(relevant, isChosen, 'overridden') };
   }
-
-  const inferred = preset ? inferProviders(preset, facts) : [];
-  const inUse = preset
-    ? detected.filter((route) => chosen.includes(route) || isInUse(route, inferred))
-    : chosen;
-  if (inUse.every((route) => isServedBy(route, inferred))) {
-    const providers = preset && inferred.length === 0 ? chooseFallbackProviders(preset, facts) : inferred;
+  const inferred = inferProviders(preset, facts);
+  const providers = inferred.length > 0 ? inferred : chooseSignInProvider(preset, facts);
+  const inUse = detected.filter((route) => isInUse(route, providers) || (providers.length === 0 && isChosen(route)));
+  const unserved = inUse.filter((route) => !isServedBy(route, providers));
+  if (unserved.length === 0) {
+    if (providers.length === 0) refuseMissingProvider(preset, facts);
     return { providers, routes: markRoutes(inUse, () => true, 'overridden') };
   }
-  if (chosen.length > 0) {
-    return { providers: [], routes: markRoutes(inUse, (route) => chosen.includes(route), 'overridden') };
-  }
-  const unserved = inUse.filter((route) => !isServedBy(route, inferred));
+  if (inUse.some(isChosen)) return { providers: [], routes: markRoutes(inUse, isChosen, 'overridden') };
   return { providers: [], routes: markRoutes(unserved, () => false, 'unserved') };
 }
 
