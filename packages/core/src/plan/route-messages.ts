@@ -51,7 +51,8 @@ function adviseFollowing(route: Route, facts: ProviderFacts): string[] {
   const options = [...(isSeenInside ? [] : [passed]), ...listHostOptions(url, key)];
   const isSecure = url.startsWith('https:') && !findLoopbackPort(url);
   const printer = keyCommandField ? `, to what ${keyCommandField} prints` : '';
-  const isKnownToAgent = !variable || preset?.routes?.gateways?.some((gateway) => gateway.variable === variable);
+  const isKnownToAgent =
+    !variable || preset?.routes?.gateways?.some((gateway) => gateway.variable === variable);
   return [
     `To use it: ${options.join(' ')}`,
     ...(isKnownToAgent ? [] : [`  If the agent ignores ${variable}, name the address in its own settings.`]),

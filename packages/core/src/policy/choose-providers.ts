@@ -5,7 +5,7 @@ import { gather, type Layer } from '../settings/settings.js';
 import { readSecret, readVariable } from '../settings/values.js';
 import { table } from '../text/table.js';
 import type { ProviderChoice } from './policy.js';
-import { getProvider, PROVIDERS, type Catalogue, type Provider } from './providers.js';
+import { getProvider, type Catalogue } from './providers.js';
 
 export interface ProviderFacts {
   preset?: Preset;
@@ -23,8 +23,6 @@ export interface ProviderFacts {
   /** The user's real home. */
   home: string;
 }
-
-export const providerOf = (name: string): Provider => PROVIDERS[name] as Provider;
 
 export function withGivenValues(environment: Environment, layers: Layer[]): Environment {
   const given = gather(layers, 'env').map(({ value }) => readVariable(value));

@@ -32,12 +32,19 @@ export function decideModelAccess(facts: ProviderFacts, detected: Route[]): Mode
   const gatewayKeys = detected.flatMap(({ use, keys }) => (use === 'unselected' ? [] : keys));
   const providers = chooseAskedProviders({ ...asked, names }, facts, gatewayKeys);
   const isFollowed = (route: Route): boolean => isServedBy(route, providers) || chosen.includes(route);
-  const relevant = detected.filter((route) => isInUse(route, providers) || names.includes(route.replaces ?? ''));
+  const relevant = detected.filter(
+    (route) => isInUse(route, providers) || names.includes(route.replaces ?? ''),
+  );
   return { providers, routes: markRoutes(relevant, isFollowed, 'overridden') };
 }
 
 /** With no provider named, the user's keys and logins choose, unless a route stands in their way. */
-function decideFromKeys(facts: ProviderFacts, detected: Route[], chosen: Route[], isDisplaced: boolean): ModelAccess {
+function decideFromKeys(
+  facts: ProviderFacts,
+  detected: Route[],
+  chosen: Route[],
+  isDisplaced: boolean,
+): ModelAccess {
   const { preset } = facts;
   const isChosen = (route: Route): boolean => chosen.includes(route);
   if (!preset || isDisplaced) {
@@ -46,7 +53,9 @@ function decideFromKeys(facts: ProviderFacts, detected: Route[], chosen: Route[]
   }
   const inferred = inferProviders(preset, facts);
   const providers = inferred.length > 0 ? inferred : chooseSignInProvider(preset, facts);
-  const inUse = detected.filter((route) => isInUse(route, providers) || (providers.length === 0 && isChosen(route)));
+  const inUse = detected.filter(
+    (route) => isInUse(route, providers) || (providers.length === 0 && isChosen(route)),
+  );
   const unserved = inUse.filter((route) => !isServedBy(route, providers));
   if (unserved.length === 0) {
     if (providers.length === 0) refuseMissingProvider(preset, facts);

@@ -3,7 +3,6 @@ import { SbxError } from '../errors.js';
 import { lstat, makePrivateFolder } from '../host/files.js';
 import { buildPlan, type Prepared } from '../plan/build.js';
 import type { Request } from '../plan/request.js';
-import { providerOf } from '../policy/choose-providers.js';
 import { refuseBroadProject } from '../project/root.js';
 import { execute, type Observer } from './execute.js';
 import { hasWaiting } from './places.js';
@@ -64,7 +63,7 @@ async function localModel({
 }: Request): Promise<string | undefined> {
   const local = policy.providers.find(({ mode }) => mode === 'local');
   if (!local || !preset) return undefined;
-  const { title, localPort = 0 } = providerOf(local.name);
+  const { title, localPort = 0 } = local.provider;
   const model =
     keyEnvironment.SBX_MODEL || (await (await import('../host/local-model.js')).firstLocalModel(localPort));
   if (model || keyOptional) return model;

@@ -78,6 +78,14 @@ function checkValue(value: unknown, definition: Definition, context: CheckContex
     throw invalid(`${quoted(text)} is not a ${definition.value}.`);
   }
   if (definition.isPath) return expandPath(text, context.base, context.home);
+  const unsupported = Object.entries(definition.unsupported ?? {}).find(
+    ([name]) => name === text.trim().toLowerCase(),
+  );
+  if (unsupported) {
+    throw invalid(
+      `sbx cannot reach ${unsupported[1].title}. Choose from: ${definition.choices?.join(', ')}.`,
+    );
+  }
   if (definition.choices) return readChoice(text.trim(), definition.choices);
   return definition.read ? definition.read(keepsSpaces(definition) ? text : text.trim()) : text;
 }

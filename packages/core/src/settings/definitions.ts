@@ -1,5 +1,6 @@
 import { isWithin } from '../host/paths.js';
 import { providerNames } from '../policy/providers.js';
+import { CLOUDS } from '../policy/route.js';
 import { registryNames } from '../policy/registries.js';
 import type { Settings } from './settings.js';
 import {
@@ -24,6 +25,8 @@ export interface Definition {
   value?: string;
   list?: true;
   choices?: readonly string[];
+  /** Values that users expect and that sbx cannot serve, each with its title. */
+  unsupported?: Record<string, { title: string }>;
   isPath?: true;
   /** The longest list that one file or command line may give. */
   most?: number;
@@ -65,6 +68,7 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     value: 'name',
     list: true,
     choices: providerNames(),
+    unsupported: CLOUDS,
   },
   allow: { ...rules, help: "allow host, *.host, host:port or 'GET host/path/*'" },
   deny: { ...rules, help: 'refuse it, whatever else allows it', tightens: always },
