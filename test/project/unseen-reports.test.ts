@@ -69,6 +69,14 @@ test('a killed run is settled only in its project, and leaves nothing under runs
   assert.deepEqual(readdirSync(stateOf(me, 'runs')), []);
 });
 
+test("a killed run's lock is removed by any later run", async () => {
+  const me = user();
+  await killAfter(me, 'true', ['--review']);
+  await me.host(`touch -c -d '-5 sec' ${stateOf(me, 'locks')}/*; ls ${stateOf(me, 'locks')}/*`);
+  await reportOfNextRun(me, { cwd: write(join(me.home, 'other'), { a: '' }) });
+  assert.deepEqual([readdirSync(stateOf(me, 'locks')), readdirSync(stateOf(me, 'runs'))], [[], []]);
+});
+
 for (const [when, passTime] of [
   ['long after a kill', `touch -d '-1 min' ~/.local/state/sbx/runs/*/run.json`],
   ['in a new folder at the same path', 'cd ..; rm -r project; mkdir project; cd project'],
@@ -110,11 +118,11 @@ test('after the state folder is deleted, the run says so, and ps and allow find 
   const me = user();
   const session = await me.session();
   await me.host(`mv ${stateOf(me)} ~/gone; rm -r ~/gone`);
-  await eventually(() => session.stderr.includes('were deleted'));
+  await eventually(() => session.stderr.includes('were deleted. Its certificates'));
   assert.equal(JSON.parse(assertRan(await me.sbx(['ps', '--json']))).length, 1);
-  const fetch = 'curl -sfo /dev/null https://late.example.com/ && echo reached';
-  assert.equal(await session.ask(fetch), '');
+  const fetch = 'curl --insecure -sSfo /dev/null https://late.example.com/ && echo reached';
+  assert.match(await session.ask(fetch), /403/);
   assertRan(await me.sbx(['allow', 'late.example.com']));
   assert.equal(await session.ask(fetch), 'reached\n');
-  await session.end();
+  assertRan(await session.end(), 125);
 });

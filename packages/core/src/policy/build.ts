@@ -32,7 +32,9 @@ export function buildPolicy(
   const paths = (key: 'ro' | 'rw') =>
     gather(layers, key).map(({ value, source }) => ({ path: value, source, reason: ASKED_FOR }));
   const patterns = (key: 'hide' | 'reveal') =>
-    gather(layers, key).map(({ value, source }) => ({ pattern: value, source }));
+    layers.flatMap((layer) =>
+      gather([layer], key).map(({ value, source }) => ({ pattern: value, source, isOption: !layer.file })),
+    );
   const ports = (key: 'hostPort' | 'publish'): PortGrant[] =>
     gather(layers, key).map(({ value, source }) => ({ port: value, source, reason: ASKED_FOR }));
 

@@ -58,6 +58,8 @@ export interface PathGrant extends Grant {
 export interface PatternGrant {
   pattern: string;
   source: string;
+  /** It was given for this run, not in a config file. */
+  isOption?: boolean;
 }
 
 export interface PortGrant extends Grant {

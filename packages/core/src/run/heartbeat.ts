@@ -23,7 +23,9 @@ export function keepRunReachable(
   let wasDeleted = false;
   const registerAgain = (): void => {
     wasDeleted = true;
-    const lost = `this run's files in ${host.folders.state} were deleted. If the whole folder went, so did the private home and the log, and writes to the home fail until you start again.`;
+    const lost =
+      `this run's files in ${host.folders.state} were deleted. Its certificates and git settings are gone, ` +
+      'and perhaps its private home and log, so HTTPS and writes to the home may fail until you start again.';
     try {
       saveRunRecord(record, host);
       const stopOld = stopServing;
