@@ -5,7 +5,7 @@ import { getValueAt } from '../text/data-values.js';
 import { attempt } from './files.js';
 import type { Host } from './host.js';
 import { runNpm } from './npm.js';
-import { readTextIfExists } from './read-file.js';
+import { readTextIfExists, readTextIfReadable } from './read-file.js';
 import { readSettingsIfExists } from './read-settings.js';
 
 /** The registries that the user's own configuration names. A project's files have no say. */
@@ -79,7 +79,7 @@ async function readCargoMirror(folder: string): Promise<Mirror> {
 }
 
 const findInFiles = (files: (string | undefined)[], pattern: RegExp): string | undefined =>
-  files.map((file) => pattern.exec((file && readTextIfExists(file)) ?? '')?.[1]).find(Boolean);
+  files.map((file) => pattern.exec((file && readTextIfReadable(file)) ?? '')?.[1]).find(Boolean);
 
 function buildMirror(main: string | undefined, extra: string[] = []): Mirror {
   const urls = extra.map(stripUrlCredentials).filter((url) => url !== undefined);

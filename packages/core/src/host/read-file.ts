@@ -1,8 +1,9 @@
 // A file that is missing, one that cannot be read and one that is too large are three different answers.
 //   read...IfExists   undefined means missing; any other failure throws an error that names the file
+//   ...IfReadable     for a file that its own program skips when it cannot open it; too large still throws
 //   tryReadFile       for a caller that must go on, such as a report on what the sandbox wrote
 //   peek...           for a hint, where every failure may count as "unknown" and nothing is lost by that
-import { closeSync, constants, fstatSync, openSync, readFileSync, statSync, type Stats } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, statSync, type Stats } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { errnoOf, SbxError } from '../errors.js';
 import { quoted } from '../text/printable.js';
@@ -69,11 +70,28 @@ export function readBytesIfExists(path: string, options?: ReadOptions): Buffer |
   const result = tryReadFile(path, options);
   if (result.kind === 'read') return result.bytes;
   if (result.kind === 'missing') return undefined;
-  throw new SbxError('setup-failed', `${quoted(path)} ${result.problem}. ${ADVICE[result.kind]}`);
+  throw explainFailure(path, result);
 }
 
 export const readTextIfExists = (path: string, options?: ReadOptions): string | undefined =>
   readBytesIfExists(path, options)?.toString();
+
+export function readTextIfReadable(path: string, options?: ReadOptions): string | undefined {
+  const result = tryReadFile(path, options);
+  if (result.kind === 'too-large') throw explainFailure(path, result);
+  return result.kind === 'read' ? result.bytes.toString() : undefined;
+}
+
+/** A missing folder is empty. One that cannot be listed is an error. */
+export function listFolderIfExists(path: string): string[] {
+  try {
+    return readdirSync(path);
+  } catch (error) {
+    const failure = classifyReadError(error);
+    if (failure.kind === 'missing') return [];
+    throw explainFailure(path, failure);
+  }
+}
 
 export function peekBytes(path: string, options?: ReadOptions): Buffer | undefined {
   const result = tryReadFile(path, options);
@@ -90,6 +108,9 @@ export function peekJson<T>(path: string): T | undefined {
     return undefined;
   }
 }
+
+const explainFailure = (path: string, { kind, problem }: ReadFailure): SbxError =>
+  new SbxError('setup-failed', `${quoted(path)} ${problem}. ${ADVICE[kind]}`);
 
 // Naming /dev/null as a config file is the usual way to have none.
 const isNullDevice = (stats: Stats): boolean =>
