@@ -6,7 +6,8 @@ import { dirname, join } from 'node:path';
 import { settingsOf } from '#core/command/options.js';
 import { print, say } from '#core/command/output.js';
 import { SbxError } from '#core/errors.js';
-import { lstat, makePrivateFolder, randomName, readText, removeTree, stat } from '#core/host/files.js';
+import { lstat, makePrivateFolder, randomName, removeTree, stat } from '#core/host/files.js';
+import { readTextIfExists } from '#core/host/read-file.js';
 import type { Host } from '#core/host/host.js';
 import { expandPath, realPath } from '#core/host/paths.js';
 import { quoted } from '#core/text/printable.js';
@@ -67,7 +68,7 @@ async function learnInChild(host: Host): Promise<number> {
   }
   for (const name of ['SIGTERM', 'SIGHUP'] as const) process.on(name, () => child.kill(name));
   const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
-  const draft = readText(file);
+  const draft = readTextIfExists(file);
   removeTree(file);
   if (draft) print(draft);
   return status ?? 128 + constants.signals[signal];

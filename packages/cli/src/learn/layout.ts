@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { agentStatus } from '../commands/presets.js';
 import { isNativeProgram } from '#core/agent/npm-layout.js';
-import { readJson } from '#core/host/files.js';
+import { peekJson } from '#core/host/read-file.js';
 import type { Host } from '#core/host/host.js';
 import { ancestors, expandPath, isWithin, realPath } from '#core/host/paths.js';
 import { findPrograms, isProgram, passesThrough, searchPath } from '#core/host/programs.js';
@@ -69,7 +69,7 @@ export function readLayout(word: string, host: Host): Layout {
 
 function npmInstallAround(program: string, command: string): NpmInstall | undefined {
   const root = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(program)?.[0];
-  const manifest = root ? readJson<Manifest>(join(root, 'package.json')) : undefined;
+  const manifest = root ? peekJson<Manifest>(join(root, 'package.json')) : undefined;
   if (!root || !manifest?.name) return undefined;
   const natives = Object.keys(manifest.optionalDependencies ?? {})
     .filter((dependency) => dependency.includes('linux'))

@@ -1,7 +1,8 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { SbxError } from '../errors.js';
-import { lstat, randomName, readJson, removeTree } from '../host/files.js';
+import { lstat, randomName, removeTree } from '../host/files.js';
+import { peekJson } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { NPM_INSTALL, runNpm } from '../host/npm.js';
 import type { Preset } from '../preset/schema.js';
@@ -49,7 +50,7 @@ export async function installAgent(
         `${wanted} has no program for this system. Install ${preset.title} another way.`,
       );
     }
-    const installed = readJson<{ version?: string }>(join(root, 'package.json'))?.version;
+    const installed = peekJson<{ version?: string }>(join(root, 'package.json'))?.version;
     // The old install goes only once the new one is whole.
     if (lstat(folder)) renameSync(folder, `${draft}.old`);
     renameSync(draft, folder);

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { SbxError } from '../errors.js';
-import { listFolder, lstat, readJson, readText } from '../host/files.js';
+import { listFolder, lstat } from '../host/files.js';
+import { peekJson, peekText } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { ancestors, expandPath, realPath } from '../host/paths.js';
 import { findPrograms, isProgram, passesThrough, searchPath } from '../host/programs.js';
@@ -104,7 +105,7 @@ function fromBinary(
 /** A native installer's file, a package manager's, a launcher script or a version manager's shim. */
 function standalone(foundAt: string, preset: Preset, host: Host): Agent {
   const real = realPath(foundAt);
-  const script = isNativeProgram(real) ? '' : (readText(real) ?? '');
+  const script = isNativeProgram(real) ? '' : (peekText(real) ?? '');
   const mentioned = (script.replace(/\$\{?HOME\}?/g, host.home).match(/\/[\w.@/-]+/g) ?? []).slice(0, 200);
   const methods = (preset.install ?? []).filter((method) => 'marker' in method);
   const passEnv = methods.flatMap(({ variable }) =>
@@ -133,6 +134,6 @@ function versionNear(program: string, command: string): string | undefined {
     )?.[0];
   return (
     /\d+\.\d+\.\d+/.exec(named ?? '')?.[0] ??
-    readJson<{ version?: string }>(join(program, '../package.json'))?.version
+    peekJson<{ version?: string }>(join(program, '../package.json'))?.version
   );
 }

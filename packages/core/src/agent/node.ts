@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { dirname, join } from 'node:path';
-import { attempt, listFolder, readText } from '../host/files.js';
+import { attempt, listFolder } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { expandPath, realPath } from '../host/paths.js';
 import { findPrograms, searchPath, SYSTEM_PATH } from '../host/programs.js';
@@ -55,7 +56,7 @@ export function findNode(
 
 function versionOf(node: string): string | undefined {
   if (node === process.execPath) return process.versions.node;
-  const header = readText(join(node, '../../include/node/node_version.h')) ?? '';
+  const header = peekText(join(node, '../../include/node/node_version.h')) ?? '';
   const parts = ['MAJOR', 'MINOR', 'PATCH'].map(
     (part) => new RegExp(`NODE_${part}_VERSION (\\d+)`).exec(header)?.[1],
   );

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
-import { readJson, stat } from '../host/files.js';
+import { stat } from '../host/files.js';
+import { peekJson } from '../host/read-file.js';
 import { ancestors, realPath } from '../host/paths.js';
 import { firstBytes } from '../plan/installs.js';
 import type { NpmInstall } from '../preset/schema.js';
@@ -16,7 +17,7 @@ export const isNativeProgram = (path: string): boolean =>
 /** The package of that name that a file belongs to. */
 export function packageAround(file: string, name: string): NpmPackage | undefined {
   for (const root of ancestors(file).slice(0, 5)) {
-    const manifest = readJson<{ name?: string; version?: string }>(join(root, 'package.json'));
+    const manifest = peekJson<{ name?: string; version?: string }>(join(root, 'package.json'));
     if (manifest?.name === name) return { root, version: manifest.version };
   }
   return undefined;

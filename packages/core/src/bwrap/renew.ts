@@ -1,7 +1,8 @@
 import { closeSync, mkdirSync, openSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../errors.js';
-import { attempt, lstat, readText, replaceFile } from '../host/files.js';
+import { attempt, lstat, replaceFile } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import { realPath, traceLinks } from '../host/paths.js';
 import { findSystemProgram } from '../host/programs.js';
 import { INSIDE, type Mount, type Plan } from '../plan/plan.js';
@@ -59,10 +60,10 @@ function readScrubbed(path: string, init: number, mountIds: Set<number>): string
   try {
     const held = `/proc/self/fd/${folder}`;
     // An absolute link would lead to the host's folder, which may have the very same path.
-    const mountId = /^mnt_id:\s*(\d+)/m.exec(readText(`/proc/self/fdinfo/${folder}`) ?? '')?.[1];
+    const mountId = /^mnt_id:\s*(\d+)/m.exec(peekText(`/proc/self/fdinfo/${folder}`) ?? '')?.[1];
     if (!mountIds.has(Number(mountId)) || readlinkSync(held) !== dirname(path)) return '';
     const file = join(held, basename(path));
-    return withoutCredentials(file) ?? readText(file, { follow: false }) ?? '';
+    return withoutCredentials(file) ?? peekText(file, { follow: false }) ?? '';
   } finally {
     closeSync(folder);
   }

@@ -10,7 +10,8 @@ import {
 } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { SbxError } from '../errors.js';
-import { listFolder, lstat, makePrivateFolder, readText, removeTree, stat } from '../host/files.js';
+import { listFolder, lstat, makePrivateFolder, removeTree, stat } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import { isWithin } from '../host/paths.js';
 import type { Prepared } from '../plan/build.js';
 import type { Plan } from '../plan/plan.js';
@@ -154,7 +155,7 @@ function copyMetadata({ commonFolder, gitFolder }: Repository, common: string, o
   };
   const readConfig = (file: string): string =>
     keepSettings(
-      withoutCredentials(file) ?? readText(file, { follow: false }) ?? '',
+      withoutCredentials(file) ?? peekText(file, { follow: false }) ?? '',
       // The private refs are plain files, which can be read back without git.
       ({ key }) => key !== 'extensions.refstorage',
     );

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, removeTree, stat } from '../host/files.js';
+import { removeTree, stat } from '../host/files.js';
+import { listFolderIfExists } from '../host/read-file.js';
 import { pipeGit } from '../host/git.js';
 import type { Environment, Host } from '../host/host.js';
 import { indexPacks } from './collect.js';
@@ -97,7 +98,7 @@ async function receivePack(
 }
 
 function movePack(from: string, to: string): void {
-  const names = listFolder(from);
+  const names = listFolderIfExists(from);
   const pack = names.find((name) => name.endsWith('.pack'));
   if (!pack || (stat(join(from, pack))?.size ?? 0) <= EMPTY_PACK_BYTES) return;
   mkdirSync(to, { recursive: true });

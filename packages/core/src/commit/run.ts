@@ -1,6 +1,7 @@
 import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt, listFolder } from '../host/files.js';
+import { attempt } from '../host/files.js';
+import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import type { Prepared } from '../plan/build.js';
 import { lock } from '../host/lock.js';
@@ -44,7 +45,7 @@ const noteDeletedFolder = (folder: string): CommitNote => ({
 export async function recoverCommits(project: string, host: Host): Promise<CommitNote[]> {
   const all = commitsFolderOf(project, host);
   const notes: CommitNote[] = [];
-  for (const id of listFolder(all).sort()) {
+  for (const id of listFolderIfExists(all).sort()) {
     const release = await lock(join(all, id), host);
     if (release) notes.push(...(await landWaiting(join(all, id), host).finally(release)));
   }

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readJson } from '../host/files.js';
+import { peekJson } from '../host/read-file.js';
 import type { Engine } from './engine.js';
 
 const CLONE_NEWUSER = 0x10000000;
@@ -15,7 +15,7 @@ interface Profile {
  * path. It returns undefined when the filter is out of reach, as in a virtual machine.
  */
 export function writeStricterProfile({ seccompProfile }: Engine, folder: string): string | undefined {
-  const profile = seccompProfile ? readJson<Profile>(seccompProfile) : undefined;
+  const profile = seccompProfile ? peekJson<Profile>(seccompProfile) : undefined;
   if (!profile?.syscalls) return undefined;
   const names = ['clone', 'unshare'];
   const whenFlagIs = (valueTwo: number) => [

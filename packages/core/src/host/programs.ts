@@ -1,5 +1,6 @@
 import { isAbsolute, join } from 'node:path';
-import { readBytes, stat, MEGABYTE } from './files.js';
+import { stat, MEGABYTE } from './files.js';
+import { peekBytes } from './read-file.js';
 import type { Environment } from './host.js';
 import { isWithinAny, traceLinks } from './paths.js';
 
@@ -61,6 +62,6 @@ export const hostOnlyPath = (environment: Environment, project: string): string 
 
 /** Tells which options a program knows from its own text, which is far quicker than running it. */
 export function optionsOf(program: string): (option: string) => boolean {
-  const content = readBytes(program, { limit: 32 * MEGABYTE });
+  const content = peekBytes(program, { limit: 32 * MEGABYTE });
   return (option) => content?.includes(option) ?? false;
 }

@@ -3,7 +3,16 @@
 //   ...IfReadable     for a file that its own program skips when it cannot open it; too large still throws
 //   tryReadFile       for a caller that must go on, such as a report on what the sandbox wrote
 //   peek...           for a hint, where every failure may count as "unknown" and nothing is lost by that
-import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, statSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  type Stats,
+} from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { errnoOf, SbxError } from '../errors.js';
 import { quoted } from '../text/printable.js';

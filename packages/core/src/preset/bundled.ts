@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
-import { listFolder, readJson } from '../host/files.js';
+import { listFolder } from '../host/files.js';
+import { peekJson } from '../host/read-file.js';
 import { packageFolder } from '../host/installation.js';
 import { realPath } from '../host/paths.js';
 import type { Preset } from './schema.js';
@@ -25,7 +26,7 @@ export function bundledPresets(): CatalogEntry[] {
   const found = new Map<string, CatalogEntry>();
   for (const folder of [...folders, ...startingPackage()]) {
     const file = join(folder, 'dist/preset.json');
-    const preset = readJson<Preset>(file);
+    const preset = peekJson<Preset>(file);
     if (preset && !found.has(preset.name)) {
       found.set(preset.name, { preset, origin: `@sbx/${basename(folder)}`, file });
     }

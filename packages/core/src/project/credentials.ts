@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { readText } from '../host/files.js';
+import { readTextIfReadable } from '../host/read-file.js';
 import { keepSettings } from './git-config.js';
 
 const URL_CREDENTIALS = /\b(https?:\/\/)[^\s/"]*@/gi;
@@ -13,7 +13,7 @@ export const mayHoldCredentials = (path: string): boolean =>
 
 /** A git or npm config file with its credentials left out, or undefined if it has none. */
 export function withoutCredentials(path: string): string | undefined {
-  const text = readText(path, { follow: false });
+  const text = readTextIfReadable(path, { follow: false });
   if (text === undefined) return undefined;
   const kept = mayHoldCredentials(path)
     ? text.replace(NPM_CREDENTIAL, '')

@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
-import { listFolder, lstat, readText } from '../host/files.js';
+import { listFolder, lstat } from '../host/files.js';
+import { readTextIfReadable } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { ancestors, expandPath, isWithin, realPath } from '../host/paths.js';
 import type { Mount } from '../plan/plan.js';
@@ -75,7 +76,7 @@ export async function protectGit(
 /** Hook folders and included config files that lie in the writable part of the project. */
 function namedInConfig(commonFolder: string, tops: string[], project: string, host: Host): string[] {
   const config = configOf(commonFolder);
-  const own = parseGitConfig(readText(join(host.home, '.gitconfig')) ?? '');
+  const own = parseGitConfig(readTextIfReadable(join(host.home, '.gitconfig')) ?? '');
   const hooks = join(commonFolder, 'hooks');
   return [
     ...gitValues([...own, ...config], 'core.hookspath').flatMap((path) =>

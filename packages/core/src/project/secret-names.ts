@@ -1,4 +1,4 @@
-import { readText } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import { filesUnder } from './tree.js';
 
 /** What counts as a secret by default, by the label that messages show. */
@@ -36,7 +36,7 @@ export function secretFilePattern(name: string, path: string): string | undefine
 
 /** Certificates and CA bundles share their endings with keys, and programs need them. */
 function holdsPrivateKey(name: string, path: string): boolean {
-  const content = readText(path) ?? 'PRIVATE KEY';
+  const content = peekText(path) ?? 'PRIVATE KEY';
   if (content.includes('PRIVATE KEY')) return true;
   return !/-----BEGIN /.test(content) && !/^(ca|cacert|cert|chain|fullchain)\b|bundle/i.test(name);
 }

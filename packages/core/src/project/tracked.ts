@@ -1,5 +1,6 @@
 import { dirname, join, relative } from 'node:path';
-import { lstat, readBytes } from '../host/files.js';
+import { lstat } from '../host/files.js';
+import { peekBytes } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { ancestors } from '../host/paths.js';
@@ -44,14 +45,14 @@ export async function trackedAndUnmodified(
 function mayTrackAny(workTree: string, names: string[]): boolean {
   const gitFolder = gitFolderOf(join(workTree, '.git'));
   if (!gitFolder) return true;
-  const index = readBytes(join(gitFolder, 'index'));
+  const index = peekBytes(join(gitFolder, 'index'));
   if (!index) return lstat(join(gitFolder, 'index')) !== undefined || !lstat(join(gitFolder, 'HEAD'));
   if ((index[7] ?? 0) > 3 || names.length > 20) return true;
   return names.some((name) => index.includes(`${name}\0`) || index.includes(`${name}/`));
 }
 
 function blobHash(path: string, algorithm: string): string | undefined {
-  const content = readBytes(path, { follow: false });
+  const content = peekBytes(path, { follow: false });
   const hash = process.getBuiltinModule('node:crypto').createHash(algorithm);
   return content && hash.update(`blob ${content.length}\0`).update(content).digest('hex');
 }

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { attempt, listFolder, lstat, makePrivateFolder, removeTree } from '../host/files.js';
+import { attempt, lstat, makePrivateFolder, removeTree } from '../host/files.js';
+import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { bytesOf } from '../host/names.js';
 import { load, store } from '../host/stored.js';
@@ -35,7 +36,7 @@ const backupsFolder = (host: Host): string => join(host.folders.state, 'replaced
 
 /** Newest first. */
 export function listBackups(host: Host): Backup[] {
-  const ids = listFolder(backupsFolder(host)).sort().reverse();
+  const ids = listFolderIfExists(backupsFolder(host)).sort().reverse();
   return ids.flatMap((id) => {
     const record = load<BackupRecord>(join(backupsFolder(host), id, 'backup.json'));
     return record ? [{ ...record, id, files: join(backupsFolder(host), id, 'files') }] : [];
@@ -43,7 +44,7 @@ export function listBackups(host: Host): Backup[] {
 }
 
 export function removeExpiredBackups(host: Host): void {
-  for (const id of listFolder(backupsFolder(host))) {
+  for (const id of listFolderIfExists(backupsFolder(host))) {
     const folder = join(backupsFolder(host), id);
     const age = Date.now() - (lstat(folder)?.mtimeMs ?? Date.now());
     if (age > BACKUP_DAYS * DAY_MS) attempt(() => removeTree(folder));

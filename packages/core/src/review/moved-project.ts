@@ -1,7 +1,8 @@
 import { closeSync, fstatSync, openSync, realpathSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { SbxError } from '../errors.js';
-import { attempt, listFolder, lstat, removeTree } from '../host/files.js';
+import { attempt, lstat, removeTree } from '../host/files.js';
+import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { lock } from '../host/lock.js';
 import { heldPath } from '../host/tree.js';
@@ -21,7 +22,7 @@ export function identifyProject(project: string): string | undefined {
 
 function listReviewFolders(host: Host): string[] {
   const reviews = join(host.folders.state, 'reviews');
-  return listFolder(reviews).map((name) => join(reviews, name));
+  return listFolderIfExists(reviews).map((name) => join(reviews, name));
 }
 
 export function listReviews(host: Host): FiledReview[] {

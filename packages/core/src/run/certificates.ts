@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SYSTEM_BUNDLES } from '#egress/certificates/system-bundles.js';
-import { readText, stat } from '../host/files.js';
+import { stat } from '../host/files.js';
+import { readTextIfReadable } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { INSIDE, type Plan } from '../plan/plan.js';
 import { insideFolder } from './inside-files.js';
@@ -20,8 +21,12 @@ export async function writeCertificates(
   const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = host.environment;
   const named = [...new Set([NODE_EXTRA_CA_CERTS, SSL_CERT_FILE])].filter((file) => file !== undefined);
   const bundle = SYSTEM_BUNDLES.find(stat);
-  const system = bundle ? certificatesIn(readText(bundle)) : (await import('node:tls')).rootCertificates;
-  const extra = new Set([authority, ...named.map((file) => readText(file))].flatMap(certificatesIn));
+  const system = bundle
+    ? certificatesIn(readTextIfReadable(bundle))
+    : (await import('node:tls')).rootCertificates;
+  const extra = new Set(
+    [authority, ...named.map((file) => readTextIfReadable(file))].flatMap(certificatesIn),
+  );
   const all = [...new Set([...system, ...extra])];
   const files = {
     'ca-extra.pem': `${[...extra].join('\n')}\n`,

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../host/files.js';
+import { readTextIfReadable } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { expandPath } from '../host/paths.js';
@@ -16,7 +16,7 @@ export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
   const folder = join(host.environment.XDG_CONFIG_HOME || join(host.home, '.config'), 'git');
   const settings = new Map(await userSettings(folder, plan.project, host));
   const ignoreFile = expandPath(settings.get('core.excludesfile') ?? join(folder, 'ignore'), '/', host.home);
-  const ignored = passesThrough(ignoreFile, [plan.project]) ? undefined : readText(ignoreFile);
+  const ignored = passesThrough(ignoreFile, [plan.project]) ? undefined : readTextIfReadable(ignoreFile);
   if (ignored !== undefined) writeFileSync(join(insideFolder(plan), 'gitignore'), ignored);
 
   // Other users' files appear as nobody's inside, which git would take for a threat.
@@ -40,7 +40,7 @@ async function userSettings(folder: string, project: string, host: Host): Promis
   const files = GIT_CONFIG_GLOBAL
     ? [GIT_CONFIG_GLOBAL]
     : [join(folder, 'config'), join(host.home, '.gitconfig')];
-  const texts = files.map((file) => readText(file) ?? '');
+  const texts = files.map((file) => readTextIfReadable(file) ?? '');
   const settings = texts.flatMap(parseGitConfig);
   const copied = settings.filter(({ key }) => COPIED.test(key));
   // Starting git costs milliseconds, so it is asked only about includes, quotes and other fine points.

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, replaceFile } from '../host/files.js';
+import { replaceFile } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import type { Mount, Plan } from '../plan/plan.js';
 import type { GENERATED_ETC } from '../plan/system.js';
@@ -12,7 +13,7 @@ export const insideFolder = (plan: Plan): string => join(plan.runFolder, 'inside
 export const scrubbedName = (plan: Plan, mount: Mount): string => `scrubbed-${plan.mounts.indexOf(mount)}`;
 
 export function writeScrubbed(plan: Plan, mount: Mount): void {
-  const text = withoutCredentials(mount.path) ?? readText(mount.path, { follow: false }) ?? '';
+  const text = withoutCredentials(mount.path) ?? peekText(mount.path, { follow: false }) ?? '';
   replaceFile(join(insideFolder(plan), scrubbedName(plan, mount)), text, 0o444);
 }
 

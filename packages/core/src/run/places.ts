@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { listFolder, randomName } from '../host/files.js';
+import { randomName } from '../host/files.js';
+import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { projectKey } from '../host/stored.js';
 
@@ -23,6 +24,6 @@ export const commitsFolderOf = (project: string, host: Host): string =>
 
 /** Whether a project has work waiting. A project's key costs a hash, which most starts can do without. */
 export function hasWaiting(kind: 'reviews' | 'commits', project: string, host: Host): boolean {
-  const keys = listFolder(join(host.folders.state, kind));
+  const keys = listFolderIfExists(join(host.folders.state, kind));
   return keys.length > 0 && keys.includes(projectKey(project));
 }

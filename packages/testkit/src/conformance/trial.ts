@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Decision } from '@sbx/egress';
-import { attempt, listFolder, readText } from '#core/host/files.js';
+import { attempt, listFolder } from '#core/host/files.js';
+import { peekText } from '#core/host/read-file.js';
 import { getProvider, keyVariables, PROVIDERS, type Provider } from '#core/policy/providers.js';
 import type { Preset } from '#core/preset/schema.js';
 import { argumentsAsVariables } from '#core/host/arguments.js';
@@ -131,7 +132,7 @@ const mockKey = (variable: string): string =>
   `${/GITHUB|^GH_/.test(variable) ? 'github_pat_' : 'sk-'}mock${randomUUID().replaceAll('-', '')}`;
 
 const textAt = (folder: string, path: string): string =>
-  readText(join(folder, path), { follow: false }) ?? '';
+  peekText(join(folder, path), { follow: false }) ?? '';
 
 const decisionsIn = (folder: string): Decision[] =>
   listFolder(folder)
