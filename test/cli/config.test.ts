@@ -168,6 +168,13 @@ test('a name with a no-break space is hidden as it was written', async () => {
   assert.equal(assertRan(await me.inside(script)), '', 'with one');
 });
 
+test('a folder can be revealed inside a hidden one', async () => {
+  const me = user({ 'data/closed': 'closed\n', 'data/open/a': 'a\n', 'data/open/deep/b': 'b\n' });
+  const script = 'find data -type f | sort | xargs -r cat';
+  assert.equal(assertRan(await me.inside(script, ['--hide', 'data'])), '', 'hidden');
+  assert.equal(assertRan(await me.inside(script, ['--hide', 'data', '--reveal', 'data/open'])), 'a\nb\n', 'revealed');
+});
+
 test("a project's glob cannot hang the start", async () => {
   const name = 'a'.repeat(200);
   const me = user({ '.sbxrc': 'hide: ["*a*a*a*a*a*a*a*a*b"]', [name]: 'open\n', [`${name}b`]: 'hidden\n' });

@@ -42,6 +42,40 @@ describe('on a share that ignores case', needsShares(), () => {
     assert.equal(await me.host(state), 'two\nuse nix\n{}\n', 'after apply');
   });
 
+  test('no option makes apply write another spelling of a protected path', async () => {
+    const me = await userOnShare(REPOSITORY);
+    const script = `mkdir -p .GIT/hooks .VSCODE new; echo two > a.txt
+      echo planted | tee .GIT/hooks/x .ENV .ENVRC .VSCODE/Tasks.json new/.ENVRC`;
+    const result = await me.inside(script);
+    assertRan(result);
+    assert.match(result.stderr, /\.ENV: another spelling of the protected \.env\n/);
+    const planted = 'grep -rl planted . || true';
+    const asked = await me.sbx(['apply']);
+    assert.match(asked.stderr, /host-run new\/\.ENVRC/);
+    assert.equal(await me.host(planted), '', 'without consent');
+    const forced = await me.sbx(['apply', '--yes', '--force']);
+    assertRan(forced, 1);
+    const refused = forced.stderr.match(/(?<=refused )[^:]+/g);
+    assert.deepEqual(refused, ['.ENV', '.ENVRC', '.GIT', '.VSCODE/Tasks.json']);
+    assert.equal(await me.host(`${planted}; cat .env a.txt`), './new/.envrc\nKEY=canary\ntwo\n', 'with it');
+    assertRan(await me.sbx(['discard', '--yes', ...refused]));
+    assert.match((await me.sbx(['apply'])).stderr, /nothing is pending/);
+  });
+
+  test('a change of case alone is applied', async () => {
+    const me = await userOnShare(FILES);
+    assertRan(await me.inside('mv a.txt A.txt; echo two >> A.txt'));
+    assertRan(await me.sbx(['apply']));
+    assert.equal(await me.host('cat A.txt'), 'one\ntwo\n');
+  });
+
+  test('an export warns that its protections do not hold', async () => {
+    const me = await userOnShare(FILES);
+    const result = await me.sbx(['export', 'compose', 'pi', '--provider', 'openai', '--out', 'box']);
+    assertRan(result);
+    assert.match(result.stderr, /ignores case, so another spelling gets past/);
+  });
+
   test('a dry run shows the copy, and writes nothing', async () => {
     const me = await userOnShare(FILES);
     const listing = 'find . ~ -printf "%p %T@\\n"';
@@ -97,7 +131,8 @@ describe('on a share that ignores case', needsShares(), () => {
       'cat .git/CONFIG; echo two > a.txt; git -c user.name=A -c user.email=a@a.test commit -qam second';
     assert.doesNotMatch(assertRan(await me.inside(script, ['--git', 'commit'])), /canary/);
     assert.equal(await me.host('git log --format=%s'), 'first\n', 'before apply');
-    assert.match((await me.sbx(['diff', '--stat'])).stdout, /a\.txt/);
+    assertRan(await me.sbx(['apply']));
+    assert.equal(await me.host('git log --format=%s; git status --short'), 'second\nfirst\n', 'after apply');
   });
 
   test('a state folder that ignores case too is refused', async () => {

@@ -7,7 +7,7 @@ import { describeCommits } from '#core/commit/report.js';
 import type { Host } from '#core/host/host.js';
 import { findProject } from '#core/project/root.js';
 import { apply as applyChanges, type Applied } from '#core/review/apply.js';
-import { shown } from '#core/review/names.js';
+import { parentOf, shown } from '#core/review/names.js';
 import { settle, withReviewLock } from '#core/review/pending.js';
 import { treeOf, type Change, type Review } from '#core/review/record.js';
 import { removalsAbove, select, withNewFolders, without } from '#core/review/select.js';
@@ -33,8 +33,9 @@ export function apply({
       const review = await settle(folder, host);
       if (!review) return reportNothingPending(host);
       const chosen = withNewFolders(review.changes, select(review, args, host));
-      const declined = await declinedAmong(chosen, options.yes);
-      const outcome = await applyChanges(review, without(chosen, declined), host, {
+      const permitted = withoutOtherSpellings(chosen, review, host);
+      const declined = await declinedAmong(permitted, options.yes);
+      const outcome = await applyChanges(review, without(permitted, declined), host, {
         force: options.force,
         onBackup: (backup) => announceBackup(backup, host),
         onProgress: createProgressReporter(),
@@ -55,6 +56,20 @@ function createProgressReporter(): (done: number, total: number) => void {
     lastSaid = Date.now();
     say(`applying: ${done} of ${total}`);
   };
+}
+
+/** No option applies these: the sandbox could not have written them under their usual spelling. */
+function withoutOtherSpellings(chosen: Change[], { project }: Review, host: Host): Change[] {
+  const refused = chosen.filter(({ spells }) => spells);
+  const paths = new Set(refused.map(({ path }) => path));
+  for (const { path, spells = '' } of refused.filter((change) => !paths.has(parentOf(change.path)))) {
+    const word = shellWord(shown(relative(host.cwd, join(project, path))));
+    say(
+      `refused ${shown(path)}: this folder ignores case, so it would change the protected ${shown(spells)}.\n` +
+        `To drop it: ${host.sbx} discard ${word}`,
+    );
+  }
+  return without(chosen, refused);
 }
 
 /** Host-run files are always listed, with `--yes` too. */

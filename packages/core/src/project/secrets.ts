@@ -2,7 +2,7 @@ import { join, relative } from 'node:path';
 import { SbxError } from '../errors.js';
 import { stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { isWithin, realPath } from '../host/paths.js';
+import { ancestors, isWithin, realPath } from '../host/paths.js';
 import type { Mount } from '../plan/plan.js';
 import { abridged, printable, quoted, shellWord } from '../text/printable.js';
 import type { Glob } from './globs.js';
@@ -34,8 +34,11 @@ export async function hideSecrets(
   const matches = findMatches(tree, search);
   const byDefault = matches.filter((match) => match.isDefault).map((match) => match.path);
   const tracked = await trackedAndUnmodified(byDefault, search.workTrees, search.host, root);
-  const isRevealed = (path: string): boolean =>
-    search.reveal.some((glob) => glob.matches(relative(root, path)));
+  /** The file itself or the outermost folder above it, inside a hidden one, that `--reveal` names. */
+  const revealedPart = (file: string, hidden: string): string | undefined =>
+    [file, ...ancestors(file).filter((folder) => folder.length > hidden.length)].findLast((path) =>
+      search.reveal.some((glob) => glob.matches(relative(root, path))),
+    );
   const skipped: string[] = [];
 
   const mounts = matches.flatMap(({ path, pattern, source, isDefault }): Mount[] => {
@@ -45,9 +48,9 @@ export async function hideSecrets(
     const files = needsListing ? filesUnder(path).map((file) => join(path, file)) : isFolder ? [] : [path];
     const inGit = isDefault ? files.filter((file) => tracked.has(file)) : [];
     skipped.push(...inGit);
-    const shown = files.filter((file) => (isDefault && tracked.has(file)) || isRevealed(file));
+    const shown = files.filter((file) => (isDefault && tracked.has(file)) || revealedPart(file, path));
     if (shown.length > 0 && shown.length === files.length) return [];
-    const exceptions = shown
+    const exceptions = [...new Set(shown.map((file) => revealedPart(file, path) ?? file))]
       .filter((file) => realPath(file) === file)
       .map((file): Mount => ({
         ...mask,

@@ -46,6 +46,7 @@ export function removeDrafts(review: Review): void {
 
 /** Makes one change in the project. Returns false if something of the user's is in the way. */
 export function land(transfer: Transfer, change: Change): boolean {
+  if (change.spells) throw new Error('it is another spelling of a protected path');
   const { path } = change;
   const makeParent = (place: string, folder: string): void =>
     makeFolder(place, lookUp(transfer.source, folder)?.mode ?? 0o755);

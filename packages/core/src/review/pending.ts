@@ -16,6 +16,7 @@ import {
   repointReview,
   sweepReviews,
 } from './moved-project.js';
+import { markOtherSpellings } from './other-spellings.js';
 import { touchedInOverlay } from './overlay.js';
 import {
   closeReview,
@@ -146,6 +147,7 @@ async function listChanges(review: Review, host: Host): Promise<Review> {
   const { open, project } = review;
   if (!open) return review;
   const touched = open.method === 'copy' ? touchedInCopy(review) : await touchedInOverlay(review, host);
-  const changes = markHostRun({ ...review, changes: compare(review, open, touched) }, open.hostRunFiles);
+  const marked = markHostRun({ ...review, changes: compare(review, open, touched) }, open.hostRunFiles);
+  const changes = markOtherSpellings(marked, project, open.covered);
   return { ...review, open: undefined, changes: await markIgnored(changes, project, host) };
 }

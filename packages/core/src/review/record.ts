@@ -27,6 +27,8 @@ export interface Change {
   baseCtime?: number;
   /** Why the host would run it. */
   hostRun?: string;
+  /** The hidden or read-only path that this is another spelling of. Such a change is never applied. */
+  spells?: string;
   ignored?: boolean;
 }
 

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { foldCase } from '../host/letter-case.js';
+import { below, foldersAbove, parentOf, shown } from './names.js';
+import type { Change } from './record.js';
+import { lookUp, namesIn } from './tree.js';
+
+/**
+ * Marks the changes that would land on a hidden or read-only path. A copy tells `.GIT` from `.git`, so the sandbox can
+ * make the first beside the second, but a project that ignores case takes the two for one.
+ */
+export function markOtherSpellings(changes: Change[], project: string, covered: string[]): Change[] {
+  const byFoldedPath = new Map(covered.map((path) => [foldCase(path), path]));
+  const inodeOf = (path: string): number | undefined => lookUp(project, path)?.stats.ino;
+  // Windows also drops a final dot or space, and has short names such as GIT~1, which only the inode gives away.
+  const protectedAs = (path: string): string | undefined =>
+    byFoldedPath.get(foldCase(path).replace(/[. ](?=[. ]*(\/|$))/g, '')) ??
+    (path.includes('~') ? covered.find((other) => inodeOf(other) === inodeOf(path)) : undefined);
+  const isUnlisted = (path: string): boolean =>
+    !namesIn(project, parentOf(path)).some((name) => below(parentOf(path), name) === path);
+
+  const spellings = new Map<string, string>();
+  for (const { path, was, base, spells } of changes) {
+    // It is new in the copy, yet the project has it.
+    const target = spells ?? (base === '' && was ? protectedAs(path) : undefined);
+    if (target && (spells || [path, ...foldersAbove(path)].some(isUnlisted))) spellings.set(path, target);
+  }
+  if (spellings.size === 0) return changes;
+  return changes.map((change) => {
+    const spells = [change.path, ...foldersAbove(change.path)].map((path) => spellings.get(path)).find(Boolean);
+    if (!spells) return change;
+    return { ...change, spells, hostRun: `another spelling of the protected ${shown(spells)}` };
+  });
+}
+
+const LONGEST_CACHE_MS = 3000;
+
+/**
+ * After `a.txt` is deleted, a share may go on answering for `A.txt` from its cache. Waits that out, so that a rename
+ * from one to the other is not taken for a conflict.
+ */
+export async function waitForFreedName(project: string, { path, now }: Change, freed: Set<string>): Promise<void> {
+  if (!now || !freed.has(foldCase(path))) return;
+  const deadline = Date.now() + LONGEST_CACHE_MS;
+  const isListed = namesIn(project, parentOf(path)).some((name) => foldCase(below(parentOf(path), name)) === foldCase(path));
+  while (!isListed && lookUp(project, path) && Date.now() < deadline) await sleep(50);
+}
