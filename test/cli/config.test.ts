@@ -127,6 +127,7 @@ test('an error gives the file, line, key and a suggestion (pitfall 20)', async (
     [Buffer.from('quiet: true', 'utf16le'), /:1: .*UTF-16 without a byte order mark.* Save it as UTF-8/],
     [Buffer.from('quiet: true\nhide: café', 'latin1'), /:2: .*not valid UTF-8.* Save it as UTF-8/],
     ['// a note\nquiet: true', /:1: .*In YAML, write #/],
+    ['```yaml\nquiet: true\n```', /Remove the ``` lines/],
     ['deny: &loop [*loop]', /aliases expand past the limit/],
   ];
   for (const [config, message] of cases) {
@@ -172,7 +173,11 @@ test('a folder can be revealed inside a hidden one', async () => {
   const me = user({ 'data/closed': 'closed\n', 'data/open/a': 'a\n', 'data/open/deep/b': 'b\n' });
   const script = 'find data -type f | sort | xargs -r cat';
   assert.equal(assertRan(await me.inside(script, ['--hide', 'data'])), '', 'hidden');
-  assert.equal(assertRan(await me.inside(script, ['--hide', 'data', '--reveal', 'data/open'])), 'a\nb\n', 'revealed');
+  assert.equal(
+    assertRan(await me.inside(script, ['--hide', 'data', '--reveal', 'data/open'])),
+    'a\nb\n',
+    'revealed',
+  );
 });
 
 test("a project's glob cannot hang the start", async () => {

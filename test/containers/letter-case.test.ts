@@ -15,7 +15,9 @@ test('a container works on a copy of a project on a share that ignores case', op
   const mount = `mkdir disk; truncate -s 32M image; mkntfs -FfQq image
     lowntfs-3g -o "ignore_case,uid=$(stat -c %u "$0"),gid=$(stat -c %g "$0")" image disk; bindfs "$PWD/disk" "$0"`;
   assertRan(await bed.run(['sh', '-ec', mount, user.project], { root: true, cwd: bed.root }));
-  await user.host(`echo one > a.txt; ${GIT_INIT}; echo canary > .env; git remote add o https://me:canary@git.test/a`);
+  await user.host(
+    `echo one > a.txt; ${GIT_INIT}; echo canary > .env; git remote add o https://me:canary@git.test/a`,
+  );
   const reads = 'cat .ENV .git/CONFIG a.txt';
   assert.match(await user.host(reads), /^canary[^]*me:canary/, 'outside');
 

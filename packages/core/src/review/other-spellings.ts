@@ -26,7 +26,9 @@ export function markOtherSpellings(changes: Change[], project: string, covered: 
   }
   if (spellings.size === 0) return changes;
   return changes.map((change) => {
-    const spells = [change.path, ...foldersAbove(change.path)].map((path) => spellings.get(path)).find(Boolean);
+    const spells = [change.path, ...foldersAbove(change.path)]
+      .map((path) => spellings.get(path))
+      .find(Boolean);
     if (!spells) return change;
     return { ...change, spells, hostRun: `another spelling of the protected ${shown(spells)}` };
   });
@@ -38,9 +40,15 @@ const LONGEST_CACHE_MS = 3000;
  * After `a.txt` is deleted, a share may go on answering for `A.txt` from its cache. Waits that out, so that a rename
  * from one to the other is not taken for a conflict.
  */
-export async function waitForFreedName(project: string, { path, now }: Change, freed: Set<string>): Promise<void> {
+export async function waitForFreedName(
+  project: string,
+  { path, now }: Change,
+  freed: Set<string>,
+): Promise<void> {
   if (!now || !freed.has(foldCase(path))) return;
   const deadline = Date.now() + LONGEST_CACHE_MS;
-  const isListed = namesIn(project, parentOf(path)).some((name) => foldCase(below(parentOf(path), name)) === foldCase(path));
+  const isListed = namesIn(project, parentOf(path)).some(
+    (name) => foldCase(below(parentOf(path), name)) === foldCase(path),
+  );
   while (!isListed && lookUp(project, path) && Date.now() < deadline) await sleep(50);
 }

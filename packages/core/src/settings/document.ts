@@ -7,6 +7,12 @@ import { blankJsonComments, replacePastedSpaces } from './document-syntax.js';
 
 const MOST_EXPANDED_BYTES = 2_000_000;
 
+/** Likely causes of a syntax error, which the parser's own message does not name. */
+const HINTS: [sign: RegExp, hint: string][] = [
+  [/^```/m, ' Remove the ``` lines that came with it from Markdown.'],
+  [/^[ \t]*\/[/*]/m, ' Comments with // are read only in valid JSON. In YAML, write #.'],
+];
+
 export interface DataDocument {
   data: unknown;
   document: Document;
@@ -34,9 +40,7 @@ export function parseData(saved: string, file: string): DataDocument {
   });
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
-    const hint = /^[ \t]*\/[/*]/m.test(text)
-      ? ' Comments with // are read only in valid JSON. In YAML, write #.'
-      : '';
+    const [, hint = ''] = HINTS.find(([sign]) => sign.test(text)) ?? [];
     throw new SbxError('bad-config', `${place(problem.pos[0])}: ${printable(problem.message)}.${hint}`);
   }
   refuseRepeatedKeys(document, place);
