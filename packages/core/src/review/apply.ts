@@ -7,6 +7,7 @@ import { removeExpiredBackups, startBackup, type Backup } from './backup.js';
 import { explainFullDisk } from './full-disk.js';
 import { land, stateOf } from './land.js';
 import { bytesOf, shown } from './names.js';
+import { addNewFiles, BATCH_SIZE, isNewFile } from './new-files.js';
 import {
   closeReview,
   hasHeldCommits,
@@ -64,8 +65,8 @@ export async function apply(
   removeExpiredBackups(host);
   recordApprovals(review, chosen, host);
   saveReview({ ...review, isApplying: true });
-  for (const [index, change] of orderChanges(chosen).entries()) {
-    onProgress?.(index, chosen.length);
+  const applyOne = (change: Change): void => {
+    onProgress?.(outcome.applied.length, chosen.length);
     try {
       const state = stateOf(review, change);
       const isDone = state === 'applied' || ((state === 'ready' || force) && land(transfer, change));
@@ -73,6 +74,15 @@ export async function apply(
     } catch (error) {
       outcome.failures.push({ change, reason: describeFailure(error, project) });
     }
+  };
+  const newFiles = chosen.filter(isNewFile);
+  orderChanges(without(chosen, newFiles)).forEach(applyOne);
+  for (let start = 0; start < newFiles.length; start += BATCH_SIZE) {
+    onProgress?.(outcome.applied.length, chosen.length);
+    const batch = newFiles.slice(start, start + BATCH_SIZE);
+    const added = await addNewFiles(transfer, batch);
+    outcome.applied.push(...added);
+    without(batch, added).forEach(applyOne);
   }
   const left = without(review.changes, outcome.applied);
   const commits = left.length === 0 && hasHeldCommits(review.folder) ? await landHeld(review, host) : [];
