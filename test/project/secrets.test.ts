@@ -168,5 +168,5 @@ test('a secret under a name that is not UTF-8 stops the start, and other such na
   await me.host(String.raw`mkdir $'caf\xe9'; echo x > $'caf\xe9/menu'`);
   assertRan(await me.inside('cat caf*/menu'));
   await me.host(String.raw`echo x > $'caf\xe9/.env'`);
-  assert.match((await me.inside('true')).stderr, /cannot hide "caf%E9\/\.env": its name is not UTF-8/);
+  assert.match((await me.inside('true')).stderr, /cannot hide "caf\\xe9\/\.env": its name is not UTF-8/);
 });

@@ -165,6 +165,15 @@ test('a file stays if there is no room to keep it', async () => {
   assert.equal(read(user.project, 'large').length, 9_000_000);
 });
 
+test('beside a tree 1,000 folders deep, paths can be applied and discarded', async () => {
+  const user = machine.user();
+  const run = await user.inside('mkdir -p $(printf "d/%.0s" $(seq 1000)); echo 1 > a', REVIEW);
+  assert.match(run.stderr, /held for review: 2 new/);
+  assertRan(await user.sbx(['apply', 'a']));
+  assertRan(await user.sbx(['discard', '--yes', 'd']));
+  assert.equal(await user.host(`ls; ls ${stateOf(user, 'reviews')}`), 'a\n');
+});
+
 test('the locks and empty reviews of killed runs are removed, in any project', async () => {
   const user = machine.user({ 'other/a': '' });
   await kill(await user.session(REVIEW, { cwd: join(user.project, 'other') }));

@@ -21,12 +21,11 @@ export function bytesOf(path: string): Buffer {
   );
 }
 
+/** False for a path that only `encodePath` can turn into the name of its file. */
+export const isUtf8 = (path: string): boolean => path.search(ESCAPED_BYTE) < 0;
+
 /** A path as a terminal may show it. */
-export const shown = (path: string): string =>
-  printable(path).replace(
-    ESCAPED_BYTE,
-    (byte) => `\\x${(byte.charCodeAt(0) - FIRST_SURROGATE).toString(16)}`,
-  );
+export const shown = (path: string): string => printable(path);
 
 export const below = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 
@@ -36,5 +35,16 @@ export const parentOf = (path: string): string => path.slice(0, Math.max(0, path
 export function foldersAbove(path: string): string[] {
   const folders: string[] = [];
   for (let folder = parentOf(path); folder; folder = parentOf(folder)) folders.push(folder);
+  return folders;
+}
+
+/** The folders above any of these paths. Each is visited once, however deep the tree. */
+export function collectFoldersAbove(items: { path: string }[]): Set<string> {
+  const folders = new Set<string>();
+  for (const { path } of items) {
+    for (let folder = parentOf(path); folder && !folders.has(folder); folder = parentOf(folder)) {
+      folders.add(folder);
+    }
+  }
   return folders;
 }

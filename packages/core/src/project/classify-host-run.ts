@@ -25,8 +25,7 @@ export function whyHostRuns(path: string, isLink: boolean, files: HostRunFile[])
   const modules = parts.lastIndexOf('node_modules');
   if (modules >= 0) return takesOverLaunch(parts.slice(modules + 1), isLink) ? LAUNCHER_WHY : undefined;
   const matches = (file: HostRunFile): boolean =>
-    parts.some((_, last) => unmatchedParts(parts.slice(0, last + 1), file)?.length === 0) ||
-    (isLink && unmatchedParts(parts, file) !== undefined);
+    containsPattern(parts, file) || (isLink && unmatchedParts(parts, file) !== undefined);
   return files.find((file) => file.path === '' || matches(file))?.why;
 }
 
@@ -53,10 +52,24 @@ export function matchHostRunFiles(
 
 const patterns = new WeakMap<HostRunFile, string[]>();
 
+function getPattern(file: HostRunFile): string[] {
+  if (!patterns.has(file)) patterns.set(file, foldedParts(file.path));
+  return patterns.get(file) ?? [];
+}
+
+/** Whether all the parts of a row occur in a path, one after another. */
+function containsPattern(parts: string[], file: HostRunFile): boolean {
+  const pattern = getPattern(file);
+  const lastStart = Math.min(parts.length - pattern.length, file.atRoot ? 0 : Infinity);
+  for (let start = 0; start <= lastStart; start++) {
+    if (pattern.every((wanted, index) => matchesPart(parts[start + index] ?? '', wanted))) return true;
+  }
+  return false;
+}
+
 /** What is left of a row whose first parts are the last parts of a path. Undefined if the two do not overlap. */
 function unmatchedParts(parts: string[], file: HostRunFile): string[] | undefined {
-  const pattern = patterns.get(file) ?? foldedParts(file.path);
-  patterns.set(file, pattern);
+  const pattern = getPattern(file);
   for (let depth = Math.min(pattern.length, parts.length); depth > 0; depth--) {
     const start = parts.length - depth;
     if (file.atRoot && start > 0) break;

@@ -1,6 +1,7 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { listFolder, lstat, readText, stat } from '../host/files.js';
+import { isUtf8 } from '../host/names.js';
 import { realPath } from '../host/paths.js';
 import {
   compileNameFilter,
@@ -39,7 +40,7 @@ export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFin
   };
   tree.walk((entry, siblings) => {
     const { name, path } = entry;
-    if (entry.kind === 'closed' || (entry.bytes && mayMatch(name))) {
+    if (entry.kind === 'closed' || (mayMatch(name) && !isUtf8(path))) {
       found.set(path, {
         path,
         why: 'sbx cannot look inside it',

@@ -1,14 +1,15 @@
 import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { attempt, lstat } from '../host/files.js';
+import { below, bytesOf, isUtf8, nameOf } from '../host/names.js';
 
 export interface Entry {
-  /** Relative to the project. */
+  /** Relative to the project. Bytes that are not UTF-8 are held as `host/names.ts` says. */
   path: string;
   name: string;
   /** `closed` is a folder that cannot be listed, so nothing is known of what it holds. */
   kind: 'file' | 'folder' | 'link' | 'socket' | 'closed';
-  /** Set when the path is not valid UTF-8, so that no string names it. */
+  /** Set when the path is not valid UTF-8. */
   bytes?: Buffer;
 }
 
@@ -78,53 +79,51 @@ export class ProjectTree {
   }
 
   #list(folder: Entry): Entry[] | undefined {
-    const location = folder.bytes ?? `${this.root}/${folder.path}`;
+    const location = bytesOf(`${this.root}/${folder.path}`);
     if (this.#wereClosed?.has(folder.path) === false) reopen(location);
-    let found: Dirent[];
+    let found: NamedDirent[];
     try {
-      found = readdirSync(location, { withFileTypes: true });
+      found = readFolder(location);
     } catch (error) {
       return errnoOf(error) === 'ENOENT' || errnoOf(error) === 'ENOTDIR' ? [] : undefined;
     }
     const entries: Entry[] = [];
-    for (const dirent of found) {
-      const { name } = dirent;
+    for (const { name, dirent } of found) {
       if (dirent.isFile() && !this.#isNotable(name)) continue;
-      const entry: Entry = {
-        path: folder.path ? `${folder.path}/${name}` : name,
-        name,
-        kind: kindOf(dirent),
-      };
-      if (folder.bytes || name.includes('\ufffd')) entries.push(...withBytes(entry, location));
-      else entries.push(entry);
+      const path = below(folder.path, name);
+      entries.push({ path, name, kind: kindOf(dirent), bytes: isUtf8(path) ? undefined : bytesOf(path) });
     }
     return entries;
   }
 }
 
 /** A sandbox could hide what it planted in a folder that can be entered but not listed. */
-function reopen(folder: string | Buffer): void {
+function reopen(folder: Buffer): void {
   const stats = attempt(() => lstatSync(folder));
   if (stats?.isDirectory() && (stats.mode & 0o500) !== 0o500) {
     attempt(() => chmodSync(folder, stats.mode | 0o500));
   }
 }
 
-function kindOf(dirent: Dirent): Entry['kind'] {
+function kindOf(dirent: NamedDirent['dirent']): Entry['kind'] {
   if (dirent.isDirectory()) return 'folder';
   if (dirent.isSymbolicLink()) return 'link';
   return dirent.isSocket() ? 'socket' : 'file';
 }
 
-function withBytes(entry: Entry, parent: string | Buffer): Entry[] {
-  const names =
-    attempt(() => readdirSync(parent, 'buffer'))?.filter((name) => name.toString() === entry.name) ?? [];
-  return names.map((name) => {
-    const bytes = Buffer.concat([Buffer.from(parent), Buffer.from('/'), name]);
-    if (Buffer.from(bytes.toString()).equals(bytes)) return entry;
-    // Different bytes can decode alike, so the path spells them out.
-    return { ...entry, bytes, path: entry.path.replace(/[^/]*$/, escape(name.toString('latin1'))) };
-  });
+interface NamedDirent {
+  name: string;
+  dirent: Dirent<string | Buffer>;
+}
+
+/** Reading names as bytes is slower, so that is done only in a folder with a name that did not decode. */
+function readFolder(location: Buffer): NamedDirent[] {
+  const found = readdirSync(location, { withFileTypes: true });
+  if (!found.some(({ name }) => name.includes('\ufffd'))) {
+    return found.map((dirent) => ({ name: dirent.name, dirent }));
+  }
+  const raw = readdirSync(location, { withFileTypes: true, encoding: 'buffer' });
+  return raw.map((dirent) => ({ name: nameOf(dirent.name), dirent }));
 }
 
 const holdsDependencies = ({ name }: Entry, siblings: Entry[]): boolean =>
@@ -133,9 +132,13 @@ const holdsDependencies = ({ name }: Entry, siblings: Entry[]): boolean =>
 
 /** Everything but folders below a folder, relative to it. Links are not followed. */
 export function filesUnder(folder: string): string[] {
-  return (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) =>
-    entry.isDirectory()
-      ? filesUnder(`${folder}/${entry.name}`).map((path) => `${entry.name}/${path}`)
-      : [entry.name],
-  );
+  const files: string[] = [];
+  const waiting = [''];
+  for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
+    const location = `${folder}/${next}`;
+    for (const entry of attempt(() => readdirSync(location, { withFileTypes: true })) ?? []) {
+      (entry.isDirectory() ? waiting : files).push(below(next, entry.name));
+    }
+  }
+  return files.sort();
 }

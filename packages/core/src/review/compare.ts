@@ -2,7 +2,7 @@ import { attempt } from '../host/files.js';
 import { isWithin } from '../host/paths.js';
 import { areAlike, digestOf, isAtBase, stampOf } from './content.js';
 import { detectMovedFolders } from './moved-folders.js';
-import { foldersAbove, parentOf } from './names.js';
+import { collectFoldersAbove, foldersAbove, parentOf } from './names.js';
 import { STALE, treeOf, type Change, type OpenRun, type Review } from './record.js';
 import { lookUp, type Entry, type Kind } from './tree.js';
 
@@ -29,7 +29,7 @@ const kindOf = (entry: Entry | undefined): Kind | undefined =>
 export function compare(review: Review, open: OpenRun, touched: Touched): Change[] {
   const { project } = review;
   const earlier = new Map(review.changes.map((change) => [change.path, change]));
-  const holdsEarlier = new Set(review.changes.flatMap(({ path }) => foldersAbove(path)));
+  const holdsEarlier = collectFoldersAbove(review.changes);
   const isCovered = coverOf(open);
 
   const wasOutOfSight = (path: string): boolean =>

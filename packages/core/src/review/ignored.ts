@@ -17,9 +17,9 @@ export async function markIgnored(changes: Change[], project: string, host: Host
     `./${path}${(now ?? was) === 'folder' && was !== 'link' ? '/' : ''}`;
   const isDependency = ({ path }: Change): boolean => `/${path}/`.includes('/node_modules/');
   // Git gives up on all paths if one lies behind a link.
-  const asked = changes.filter(
-    (change) => !isDependency(change) && !foldersAbove(change.path).some((folder) => links.has(folder)),
-  );
+  const isBehindLink = ({ path }: Change): boolean =>
+    links.size > 0 && foldersAbove(path).some((folder) => links.has(folder));
+  const asked = changes.filter((change) => !isDependency(change) && !isBehindLink(change));
   const input = asked.map((change) => `${spelled(change)}\0`).join('');
   const matched = await ask(['check-ignore', '--no-index', '--stdin', '-z'], input, {
     GIT_LITERAL_PATHSPECS: '0',

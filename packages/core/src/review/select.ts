@@ -3,7 +3,7 @@ import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { ancestors, isWithin, realPath } from '../host/paths.js';
 import { quoted } from '../text/printable.js';
-import { foldersAbove, shown } from './names.js';
+import { collectFoldersAbove, shown } from './names.js';
 import type { Change, Review } from './record.js';
 
 /** The pending changes at or below the paths that the user named. No path means all. */
@@ -38,20 +38,20 @@ export function matchChanges(
 
 /** Adds the new folders that the chosen paths lie in. */
 export function withNewFolders(all: Change[], chosen: Change[]): Change[] {
-  const needed = new Set(chosen.flatMap(({ path, now }) => (now ? [path, ...foldersAbove(path)] : [path])));
+  const needed = collectFoldersAbove(chosen.filter(({ now }) => now));
   const named = new Set(chosen);
   return all.filter((change) => named.has(change) || (needed.has(change.path) && change.was !== 'folder'));
 }
 
 /** The removals of folders that cannot happen while these paths stay as they are. */
 export function removalsAbove(all: Change[], staying: Change[]): Change[] {
-  const folders = new Set(staying.flatMap(({ path }) => foldersAbove(path)));
+  const folders = collectFoldersAbove(staying);
   return all.filter(({ path, now }) => folders.has(path) && now !== 'folder');
 }
 
 /** Leaves out each new or deleted folder that the changes in it already imply. */
 export function worthListing(changes: Change[]): Change[] {
-  const holders = new Set(changes.flatMap(({ path }) => foldersAbove(path)));
+  const holders = collectFoldersAbove(changes);
   return changes.filter(({ path, was, now }) => (was && now) || !holders.has(path));
 }
 

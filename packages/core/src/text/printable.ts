@@ -1,11 +1,17 @@
 // Control and direction characters could move the cursor, set the clipboard or disguise a name.
+// A lone surrogate stands for a byte of a file name that is not UTF-8.
 // oxlint-disable-next-line no-control-regex
-const UNPRINTABLE = /[\u0000-\u001f\u007f-\u009f\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+const UNPRINTABLE = /[\u0000-\u001f\u007f-\u009f\u200e\u200f\u2028-\u202e\u2066-\u2069\udc80-\udcff]/gu;
+
+function escapedByte(character: string): number | undefined {
+  const code = character.charCodeAt(0);
+  return code >= 0xdc80 && code <= 0xdcff ? code - 0xdc00 : undefined;
+}
 
 /** Text that is safe on a terminal and stays on one line. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) => {
-    const code = character.charCodeAt(0).toString(16);
+    const code = (escapedByte(character) ?? character.charCodeAt(0)).toString(16);
     return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, '0')}`;
   });
 }
@@ -27,7 +33,9 @@ export function shellWord(text: string): string {
     if (character === '\n') return '\\n';
     if (character === "'" || character === '\\') return `\\${character}`;
     if (printable(character) === character) return character;
-    return [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
+    const escaped = escapedByte(character);
+    const bytes = escaped === undefined ? [...Buffer.from(character)] : [escaped];
+    return bytes.map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
   };
   return `$'${[...text].map(escape).join('')}'`;
 }
