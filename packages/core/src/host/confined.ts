@@ -1,6 +1,7 @@
 import { mkdirSync, unlinkSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
-import { attempt, lstat, readBytes, removeTree, replaceFile } from './files.js';
+import { attempt, lstat, removeTree, replaceFile } from './files.js';
+import { peekBytes } from './read-file.js';
 import { withEntryPath } from './tree.js';
 
 // Access to a tree that a sandbox can write, perhaps at this very moment. No link is ever followed.
@@ -31,7 +32,7 @@ export function ensureFolder(path: string): void {
 }
 
 export const readConfined = (root: string, relative: string): string | undefined =>
-  attempt(() => reach(root, relative, (path) => readBytes(path, { follow: false })))?.toString();
+  attempt(() => reach(root, relative, (path) => peekBytes(path, { follow: false })))?.toString();
 
 export function writeConfined(
   root: string,

@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { listFolder, lstat, readText, stat } from '../host/files.js';
+import { listFolder, lstat, stat } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { isWithin, realPath } from '../host/paths.js';
@@ -20,10 +21,10 @@ export interface Repository {
 export const UNCONFIRMED_STORES =
   '# This file appeared during an sbx run, so sbx shows these stores only with --ro.\n';
 
-const firstLine = (file: string): string | undefined => readText(file)?.split(/\r?\n/)[0];
+const firstLine = (file: string): string | undefined => peekText(file)?.split(/\r?\n/)[0];
 
 export const configOf = (gitFolder: string): GitSetting[] =>
-  parseGitConfig(readText(join(gitFolder, 'config')) ?? '');
+  parseGitConfig(peekText(join(gitFolder, 'config')) ?? '');
 
 /** Where a `.git` folder, link or pointer file leads. */
 export function gitFolderOf(dotGit: string): string | undefined {
@@ -63,7 +64,7 @@ export async function readRepository(
     }
   }
   const alternates: string[] = [];
-  const isUnconfirmed = readText(join(commonFolder, 'objects/info/alternates'))?.startsWith(
+  const isUnconfirmed = peekText(join(commonFolder, 'objects/info/alternates'))?.startsWith(
     UNCONFIRMED_STORES,
   );
   for (const store of alternatesOf(join(commonFolder, 'objects'))) {
@@ -110,7 +111,7 @@ async function belongsTo(
 }
 
 function alternatesOf(objects: string, depth = 0): string[] {
-  const lines = readText(join(objects, 'info/alternates'))?.split('\n') ?? [];
+  const lines = peekText(join(objects, 'info/alternates'))?.split('\n') ?? [];
   const stores = lines.filter((line) => /^[^#]/.test(line)).map((line) => realPath(resolve(objects, line)));
   // Git follows alternates five deep.
   return depth > 5 ? [] : stores.flatMap((store) => [store, ...alternatesOf(store, depth + 1)]);

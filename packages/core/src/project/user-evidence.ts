@@ -1,6 +1,7 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { readBytes, attempt, lstat } from '../host/files.js';
+import { attempt, lstat } from '../host/files.js';
+import { readBytesIfExists } from '../host/read-file.js';
 import { reach } from '../host/confined.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
@@ -67,7 +68,7 @@ function readEntries(project: string, path: string): FileEntry[] {
       return readdirSync(held).flatMap((name) => readEntries(project, join(path, name)));
     }
     const isLink = stats?.isSymbolicLink() ?? false;
-    const content = isLink ? readlinkSync(held, 'buffer') : readBytes(held, { follow: false });
+    const content = isLink ? readlinkSync(held, 'buffer') : readBytesIfExists(held, { follow: false });
     if (!content) throw new Error(`cannot read ${path}`);
     return [{ path: join(project, path), isLink, content }];
   });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { listFolder, lstat, readBytes } from '../host/files.js';
+import { lstat } from '../host/files.js';
+import { listFolderIfExists, tryReadFile } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import { ancestors, isWithin } from '../host/paths.js';
 
@@ -23,7 +24,7 @@ const existing = (folder: string, names: string[]): string[] =>
   names.filter((name) => lstat(join(folder, name)));
 
 export const userConfigPlaces = ({ folders: { config: folder } }: Host): SearchPlaces[] => [
-  { folder, names: listFolder(folder).filter((name) => /^config\.(json|ya?ml)$/i.test(name)) },
+  { folder, names: listFolderIfExists(folder).filter((name) => /^config\.(json|ya?ml)$/i.test(name)) },
 ];
 
 /**
@@ -47,6 +48,6 @@ export const findCodeConfigs = (places: SearchPlaces[]): string[] =>
 
 /** Rules out most manifests without decoding them. Zero bytes allow for UTF-16, and `\u007` for an escaped letter. */
 function mayHaveSbxKey(manifest: string): boolean {
-  const bytes = readBytes(manifest);
+  const bytes = tryReadFile(manifest);
   return ['"sbx"', '\0', '\\u006', '\\u007'].some((sign) => bytes?.includes(sign));
 }

@@ -1,6 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { SbxError } from '../errors.js';
-import { readBytes, stat } from '../host/files.js';
+import { stat } from '../host/files.js';
+import { tryReadFile } from '../host/read-file.js';
 import { printable, quoted } from '../text/printable.js';
 
 const MOST_BYTES = 1_000_000;
@@ -18,7 +19,7 @@ export function readUserText(path: string): string {
 }
 
 export function readUserBytes(path: string): Buffer {
-  const bytes = readBytes(path, { limit: MOST_BYTES });
+  const bytes = tryReadFile(path, { limit: MOST_BYTES });
   if (bytes) return bytes;
   throw new SbxError('bad-config', `${quoted(path)} ${whyUnreadable(path)}`);
 }
