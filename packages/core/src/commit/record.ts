@@ -1,7 +1,9 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { SbxError } from '../errors.js';
 import { attempt, lstat, removeTree } from '../host/files.js';
 import { load, store } from '../host/stored.js';
+import { quoted } from '../text/printable.js';
 import type { Repository } from '../project/git-layout.js';
 import type { HostRunFile } from '../project/host-run-files.js';
 
@@ -92,8 +94,10 @@ export function forgetCommits(folder: string): void {
 
 export function loadCommits(folder: string): CommitRecord | undefined {
   if (!hasCommits(folder)) return undefined;
-  // A repository with very many refs outgrows what `load` reads.
-  return load<CommitRecord>(recordIn(folder)) ?? JSON.parse(readFileSync(recordIn(folder), 'utf8'));
+  const record = load<CommitRecord>(recordIn(folder));
+  if (record) return record;
+  const advice = 'Copy what you need from the git folder beside it, then delete both.';
+  throw new SbxError('setup-failed', `${quoted(recordIn(folder))} is damaged. ${advice}`);
 }
 
 /** The refs that the sandbox made, moved or deleted, and HEAD if it went elsewhere. */

@@ -167,7 +167,9 @@ export const presetSchema = object({
   quirks: v.optional(v.array(oneOf(Object.keys(QUIRKS) as QuirkName[]))),
   env: v.optional(about('Variables to set.', env)),
   passEnv: v.optional(about("Variables to pass from the user's shell.", v.array(variable))),
-  files: v.optional(about('Files in the private home: text, or JSON to merge in.', files)),
+  files: v.optional(
+    about('Files in the private home: text, or a map to merge into JSON, TOML or YAML.', files),
+  ),
   copyIn: v.optional(about("Paths in the user's home to copy in, and why.", withReasons(relativePath))),
   readOnly: v.optional(
     about(

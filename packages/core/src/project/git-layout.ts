@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder, lstat, stat } from '../host/files.js';
-import { peekText } from '../host/read-file.js';
+import { peekText, readTextIfReadable } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { isWithin, realPath } from '../host/paths.js';
@@ -24,7 +24,7 @@ export const UNCONFIRMED_STORES =
 const firstLine = (file: string): string | undefined => peekText(file)?.split(/\r?\n/)[0];
 
 export const configOf = (gitFolder: string): GitSetting[] =>
-  parseGitConfig(peekText(join(gitFolder, 'config')) ?? '');
+  parseGitConfig(readTextIfReadable(join(gitFolder, 'config')) ?? '');
 
 /** Where a `.git` folder, link or pointer file leads. */
 export function gitFolderOf(dotGit: string): string | undefined {
@@ -45,7 +45,8 @@ export async function readRepository(
 ): Promise<Repository | undefined> {
   const gitFolder = gitFolderOf(join(workTree, '.git'));
   if (!gitFolder || !lstat(join(gitFolder, 'HEAD'))) return undefined;
-  const commonFolder = realPath(resolve(gitFolder, firstLine(join(gitFolder, 'commondir')) ?? '.'));
+  const common = readTextIfReadable(join(gitFolder, 'commondir'))?.split(/\r?\n/)[0];
+  const commonFolder = realPath(resolve(gitFolder, common ?? '.'));
   const ask = (args: string[], input?: string, environment = {}): Promise<string | undefined> =>
     askGit(host, args, { cwd: workTree, writable: [project], input, environment });
   const refuse = (folder: string, why: string): undefined => {

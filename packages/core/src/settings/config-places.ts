@@ -48,6 +48,8 @@ export const findCodeConfigs = (places: SearchPlaces[]): string[] =>
 
 /** Rules out most manifests without decoding them. Zero bytes allow for UTF-16, and `\u007` for an escaped letter. */
 function mayHaveSbxKey(manifest: string): boolean {
-  const bytes = tryReadFile(manifest);
-  return ['"sbx"', '\0', '\\u006', '\\u007'].some((sign) => bytes?.includes(sign));
+  const found = tryReadFile(manifest);
+  // One that cannot be checked is loaded, and so reported: it may hold restrictions.
+  if (found.kind !== 'read') return found.kind === 'too-large' || found.kind === 'unreadable';
+  return ['"sbx"', '\0', '\\u006', '\\u007'].some((sign) => found.bytes.includes(sign));
 }

@@ -1,10 +1,16 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { SbxError } from '../errors.js';
-import { stat } from '../host/files.js';
 import { tryReadFile } from '../host/read-file.js';
 import { printable, quoted } from '../text/printable.js';
 
 const MOST_BYTES = 1_000_000;
+
+const READ_PROBLEMS = {
+  missing: 'does not exist. Check the path.',
+  'not-a-file': 'is not a regular file. Name a text file.',
+  'too-large': 'is over the limit of 1 MB. Make it smaller.',
+  unreadable: 'cannot be read. Check its mode.',
+};
 
 /** A file that a person wrote, as text. */
 export function readUserText(path: string): string {
@@ -19,18 +25,9 @@ export function readUserText(path: string): string {
 }
 
 export function readUserBytes(path: string): Buffer {
-  const bytes = tryReadFile(path, { limit: MOST_BYTES });
-  if (bytes) return bytes;
-  throw new SbxError('bad-config', `${quoted(path)} ${whyUnreadable(path)}`);
-}
-
-function whyUnreadable(path: string): string {
-  const stats = stat(path);
-  if (!stats) return 'does not exist. Check the path.';
-  if (!stats.isFile()) return 'is not a regular file. Name a text file.';
-  return stats.size > MOST_BYTES
-    ? 'is over the limit of 1 MB. Make it smaller.'
-    : 'cannot be read. Check its mode.';
+  const found = tryReadFile(path, { limit: MOST_BYTES });
+  if (found.kind === 'read') return found.bytes;
+  throw new SbxError('bad-config', `${quoted(path)} ${READ_PROBLEMS[found.kind]}`);
 }
 
 /** UTF-8, or what a byte order mark says, by the WHATWG rules. Every line ends in a line feed. */
