@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { assertRan, eventually, GIT_INIT } from '../support/machine.js';
 import { newUser, TIME_LIMIT } from './users.js';
@@ -56,6 +58,22 @@ export function lifetimeSuite(place) {
       const { status, stderr } = await session.ended;
       assert.equal(status, 125);
       assert.match(stderr, /\.env" was replaced and could not be protected again/);
+    });
+
+    it('follows the project and a folder that the host renames', async () => {
+      const me = user({ 'app/.env': 'old' });
+      const session = await me.session();
+      await me.host('mv app web; mv ../project ../renamed');
+      assert.equal(await session.ask('sleep 0.3; cat web/.env; echo running'), 'running');
+      writeFileSync(join(me.home, 'renamed/draft'), 'new');
+      renameSync(join(me.home, 'renamed/draft'), join(me.home, 'renamed/web/.env'));
+      if (!place().engine) {
+        await eventually(async () => (await session.ask('cat web/.env')) === '');
+        return assertRan(await session.end());
+      }
+      const { status, stderr } = await session.ended;
+      assert.equal(status, 125);
+      assert.match(stderr, /web\/\.env" was replaced and could not be protected again/);
     });
 
     it('holds changes back for review, and brings commits out', async () => {

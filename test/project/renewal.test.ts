@@ -12,6 +12,7 @@ import {
   replacing,
   write,
 } from '../support/machine.js';
+import { needs } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
 const numbered = (count, name, content = 'canary') =>
@@ -22,6 +23,12 @@ const waitUntil = (condition) =>
 const HIDDEN = waitUntil('! grep -rqs canary .');
 const readOnly = (path) => waitUntil(`[ -e ${path} -a ! -w ${path} ]`);
 const withoutPerl = (more = {}) => replacing({ '/usr/bin/perl': '/etc/passwd', ...more });
+
+/** A machine on which each renewal takes a second and a half. */
+function slowRenewal() {
+  const bin = write(join(lab.root, 'slow'), { mount: '#!/bin/sh\nsleep 1.5; exec /usr/bin/rev "$@"\n' });
+  return withoutPerl({ '/usr/bin/rev': '/usr/bin/mount', '/usr/bin/mount': join(bin, 'mount') });
+}
 
 const SET_UPS = {
   'few mounts': { files: {}, wrapper: [] },
@@ -105,9 +112,7 @@ test('hundreds of secrets that are replaced at once are hidden again without mou
 });
 
 test('the sandbox is paused while renewing is slow, and then goes on', async () => {
-  const bin = write(join(lab.root, 'slow'), { mount: '#!/bin/sh\nsleep 1.5; exec /usr/bin/rev "$@"\n' });
-  const wrapper = withoutPerl({ '/usr/bin/rev': '/usr/bin/mount', '/usr/bin/mount': join(bin, 'mount') });
-  const me = user({ '.env': 'canary' }, {}, wrapper);
+  const me = user({ '.env': 'canary' }, {}, slowRenewal());
   const session = await me.session();
   await session.ask('(setsid sh -c "while :; do date +%s%3N >> ticks; sleep 0.05; done" >/dev/null 2>&1 &)');
   const ticks = () =>
@@ -154,4 +159,19 @@ test('many masks hold under review, and for a command that starts in a hidden fo
     'shown',
     'in a hidden folder',
   );
+});
+
+test('on a terminal, neither sbx nor a shell inside takes a pause for Ctrl-Z', needs('tmux'), async () => {
+  const me = user({ '.env': 'canary' });
+  const terminal = await me.terminal({ env: { SHELL: '/bin/bash' } });
+  terminal.type(`${slowRenewal().join(' ')} sbx shell; echo left $?`);
+  await terminal.waitFor(/home private\nbash-[\d.]+\$/);
+  terminal.type(
+    `sh -c 'echo ready; until [ -e saved ]; do sleep 0.05; done; while [ -s .env ]; do sleep 0.05; done'; echo job $?`,
+  );
+  await terminal.waitFor(/^ready/m);
+  await me.host(`${save('.env')}; touch saved`);
+  assert.doesNotMatch(await terminal.waitFor(/^job 0/m), /Stopped/);
+  terminal.type('exit 4');
+  await terminal.waitFor(/left 4/);
 });

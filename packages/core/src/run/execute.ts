@@ -10,6 +10,7 @@ import { Connections } from './connections.js';
 import { serveControl } from './control-socket.js';
 import { openEgress } from './egress.js';
 import { environmentOf, needsOwnRoots } from './environment.js';
+import { followProject } from './follow-project.js';
 import { writeGitConfig } from './git-settings.js';
 import { keepRunReachable } from './heartbeat.js';
 import { writeInsideFiles } from './inside-files.js';
@@ -68,6 +69,8 @@ async function carryOut(
   makePrivateFolder(plan.runFolder);
   undo.push(() => attempt(() => removeTree(plan.runFolder)));
   const record = recordRun(prepared);
+  const followed = followProject(record, host, notify);
+  undo.push(followed.close);
   const hasOwnRoots = needsOwnRoots(prepared, keys);
   const variables = environmentOf(prepared, keys, hasOwnRoots);
   writeInsideFiles(plan, host, variables.SHELL ?? '/bin/sh');
@@ -103,16 +106,22 @@ async function carryOut(
   await sandbox.ready();
   rules.accept();
 
-  const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins }, (controls) => {
+  const chores = [followed.updateRecord];
+  const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, chores }, (controls) => {
     observer.onStart?.(plan, controls);
     notes.forEach(notify);
   });
+  followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);
   const wasStateDeleted = heartbeat.wasStateDeleted();
   // Under review the sandbox did not write the project, so whatever is new there is the user's.
   const changes = plan.review
     ? []
-    : await settleRun(record, { before: protection.hostRun, after: protection.findHostRunAgain() }, host);
+    : await settleRun(
+        record,
+        { before: protection.hostRun, after: protection.findHostRunAgain(record.project) },
+        host,
+      );
   const [stdout, stderr] = await output;
   return {
     id: plan.id,

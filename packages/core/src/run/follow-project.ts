@@ -1,48 +1,41 @@
-import { join } from 'node:path';
 import { attempt } from '../host/files.js';
 import { holdFolder } from '../host/held-folder.js';
+import type { Host } from '../host/host.js';
 import { isWithin } from '../host/paths.js';
-import { load, store } from '../host/stored.js';
-import type { Plan } from '../plan/plan.js';
 import { quoted } from '../text/printable.js';
-import type { RunRecord } from './records.js';
+import { saveRunRecord, type RunRecord } from './records.js';
 
 export interface FollowedProject {
-  /** Where the project is now. After a move it updates the run's record, from which a crash is cleaned up. */
-  locate: () => string;
-  /** Where a path from the start of the run is, as of the last `locate`. */
-  translate: (path: string) => string;
+  /** If the project has moved, changes the record's paths to where it is now, and saves the record. */
+  updateRecord: () => void;
+  /** Tells the user of a move. */
   close: () => void;
 }
 
-/** The sandbox keeps its hold on a project that the host renames, and so must the checks at exit. */
+/** The sandbox keeps its hold on a project that the host renames, and so must the checks at exit and after a crash. */
 export function followProject(
-  { project, runFolder }: Plan,
+  record: RunRecord,
+  host: Host,
   notify: (message: string) => void,
 ): FollowedProject {
-  const held = holdFolder(project);
-  let current = project;
-  const updateRecord = (to: string): void => {
-    const file = join(runFolder, 'run.json');
-    const record = load<RunRecord>(file);
-    if (!record) return;
-    const trustedGit = record.trustedGit.map((folder) => rebase(folder, record.project, to));
-    store(file, { ...record, project: to, trustedGit });
-  };
+  const first = record.project;
+  const held = holdFolder(first);
   return {
-    locate() {
-      const now = held.locate();
-      if (now !== current) attempt(() => updateRecord(now));
-      current = now;
-      return now;
+    updateRecord() {
+      const [from, to] = [record.project, held.locate()];
+      if (to === from) return;
+      const move = (path: string): string => (isWithin(path, from) ? to + path.slice(from.length) : path);
+      record.project = to;
+      record.trustedGit = record.trustedGit.map(move);
+      record.granted = record.granted?.map(move);
+      // A full disk must not end the run. The checks at exit use the record in memory.
+      attempt(() => saveRunRecord(record, host));
     },
-    translate: (path) => rebase(path, project, current),
     close() {
       held.close();
-      if (current !== project) notify(`the project was moved to ${quoted(current)} during the run.`);
+      if (record.project !== first) {
+        notify(`the project was moved to ${quoted(record.project)} during the run.`);
+      }
     },
   };
 }
-
-const rebase = (path: string, from: string, to: string): string =>
-  isWithin(path, from) ? to + path.slice(from.length) : path;
