@@ -66,6 +66,7 @@ copyIn:
   .pi/agent/SYSTEM.md: instructions
   .pi/agent/APPEND_SYSTEM.md: instructions
   .pi/agent/settings.json: settings
+  .pi/agent/models.json: your own providers and models
   .pi/agent/keybindings.json: settings
   .pi/agent/skills: skills
   .pi/agent/prompts: prompts

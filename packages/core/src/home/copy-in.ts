@@ -20,6 +20,8 @@ export interface UserFile {
   /** Changes when the file does. */
   stamp: string;
   mode: number;
+  /** Fields to leave out of the copy, each as a path of keys. */
+  omitted?: string[][];
 }
 
 /** Finds the user's instructions, skills and settings that a preset names, through any dotfile links. */

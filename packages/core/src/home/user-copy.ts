@@ -8,6 +8,7 @@ import type { UserFile } from './copy-in.js';
 import { holdsKnownToken, mayHoldCredential } from './credential-rules.js';
 import { SETTINGS_LIMITS } from './home-file.js';
 import { showHomePath, type HomeNotices } from './notices.js';
+import { omitField } from './omit-routes.js';
 import { removeCredentials } from './remove-credentials.js';
 
 const MAX_COPIED_BYTES = 64 * MEGABYTE;
@@ -45,7 +46,7 @@ export async function readUserCopy(file: UserFile, notices: HomeNotices): Promis
   }
   if (!isUtf8(bytes) || bytes.includes(0)) return skipFile('it is not UTF-8 text');
   try {
-    return await cleanSettings(bytes, format, name, notices);
+    return await cleanSettings(bytes, format, file, notices);
   } catch (error) {
     if (error instanceof RangeError) return skipFile('it is nested too deeply');
     if (!(error instanceof MalformedDataError)) throw error;
@@ -58,12 +59,13 @@ export async function readUserCopy(file: UserFile, notices: HomeNotices): Promis
 async function cleanSettings(
   bytes: Buffer,
   format: DataFormat,
-  name: string,
+  { path, omitted = [] }: UserFile,
   notices: HomeNotices,
 ): Promise<UserCopy> {
+  const name = showHomePath(path);
   const text = bytes.toString();
   const original = await parseDataText(text, format, { exact: true });
-  const { data: cleaned, removed } = removeCredentials(original);
+  const { data: cleaned, removed } = removeCredentials(omitted.reduce(omitField, original));
   const settings = isTable(cleaned) && isTable(original) ? { cleaned, original } : undefined;
   if (removed.length > 0) {
     const places = abridged(
@@ -74,6 +76,9 @@ async function cleanSettings(
   }
   // Writing the data anew drops comments, and with them a key that was commented out.
   const isClean =
-    removed.length === 0 && !holdsKnownToken(text) && !text.match(COMMENTS[format])?.some(mayHoldCredential);
+    removed.length === 0 &&
+    omitted.length === 0 &&
+    !holdsKnownToken(text) &&
+    !text.match(COMMENTS[format])?.some(mayHoldCredential);
   return { bytes: isClean ? bytes : Buffer.from(await stringifyData(cleaned, format)), settings };
 }

@@ -3,6 +3,7 @@ import { findUserFiles } from '../home/copy-in.js';
 import { syncHome } from '../home/furnish.js';
 import { makeMountPoints } from '../home/mount-points.js';
 import { showNotices, type HomeNotices } from '../home/notices.js';
+import { markOverriddenRoutes } from '../home/omit-routes.js';
 import type { Prepared } from '../plan/build.js';
 import { fill } from '../preset/template.js';
 import type { Keys } from './keys.js';
@@ -15,10 +16,11 @@ export async function prepareHome(
 ): Promise<() => void> {
   const { preset, host, policy } = request;
   const writable = [plan.project, ...policy.writable.map(({ path }) => path)];
-  const [firstKey = ''] = Object.values(keys.variables);
-  const files = fill(plan.home.files, { keyTail: firstKey.slice(-20) });
+  const modelKey = keys.variables[policy.modelKey ?? ''] ?? '';
+  const files = fill(plan.home.files, { keyTail: modelKey.slice(-20) });
   const notices: HomeNotices = { always: [], once: [] };
-  await syncHome(plan, preset ? findUserFiles(preset, host, writable, notices) : [], files, notices);
+  const copies = preset ? findUserFiles(preset, host, writable, notices) : [];
+  await syncHome(plan, markOverriddenRoutes(copies, policy.routes, host.home), files, notices);
   showNotices(notices, host, notify);
   makeMountPoints(plan);
 

@@ -1,0 +1,26 @@
+import { join } from 'node:path';
+import type { DecidedRoute } from '../policy/route.js';
+import { isTable } from '../text/data-values.js';
+import type { UserFile } from './copy-in.js';
+
+/** Marks the settings that would turn the agent away from the provider that the user's options chose. */
+export function markOverriddenRoutes(files: UserFile[], routes: DecidedRoute[], home: string): UserFile[] {
+  const fields = routes.filter(({ outcome }) => outcome === 'overridden').flatMap((route) => route.fields);
+  return files.map((file) => {
+    const omitted = fields.filter((field) => field.file === join(home, file.path)).map(({ keys }) => keys);
+    // With another stamp the copy is made again, and once more when the route comes back.
+    return omitted.length > 0
+      ? { ...file, omitted, stamp: `${file.stamp}:${JSON.stringify(omitted)}` }
+      : file;
+  });
+}
+
+/** A copy of settings without the field at these keys. */
+export function omitField(data: unknown, [first, ...rest]: string[]): unknown {
+  if (!isTable(data)) return data;
+  const entries = Object.entries(data).flatMap(([key, value]) => {
+    if (key !== first) return [[key, value]];
+    return rest.length > 0 ? [[key, omitField(value, rest)]] : [];
+  });
+  return Object.fromEntries(entries);
+}
