@@ -103,7 +103,7 @@ test('a file that the user applies during another run stays, unless that run cha
 
 test('what the sandbox dresses up as a clone runs nothing until it is restored', async () => {
   const me = await createUser();
-  const cases = ['module', 'sparse', 'linked', 'detour', 'common'];
+  const cases = ['module', 'sparse', 'linked', 'detour', 'common', 'outer'];
   const { stderr } = await me.inside(
     `arm() { git config -f $1 core.fsmonitor "touch ~/ran-$2; false"; }
     mkdir node_modules; for name in module sparse main common node_modules/hidden; do git init -q $name; done
@@ -115,11 +115,13 @@ test('what the sandbox dresses up as a clone runs nothing until it is restored',
     mkdir -p detour node_modules/x/y; git init -q node_modules/main; arm node_modules/main/.git/config detour
     ln -s ../node_modules/x/y detour/l; echo 'gitdir: l/../../main/.git' > detour/.git
     arm node_modules/hidden/.git/config common; echo ../../node_modules/hidden/.git > common/.git/commondir
+    git init -q outer; git init -q outer/node_modules/x; git -C outer/node_modules/x commit -q --allow-empty -m x
+    git -C outer add node_modules/x; arm outer/node_modules/x/.git/config outer
     for name in local nameless helper tree; do git init -q $name; git -C $name config remote.o.promisor true; done
     git -C local config remote.o.url $PWD/node_modules/hidden; git -C helper config remote.o.url evil://x
     git -C tree config core.worktree $HOME`,
   );
-  const prompts = `for name in module/sub sparse linked detour common; do git -C $name status >/dev/null 2>&1 || true; done`;
+  const prompts = `for name in module/sub sparse linked detour common outer; do git -C $name status >/dev/null 2>&1 || true; done`;
   const listRan = () => cases.filter((name) => existsSync(join(me.home, `ran-${name}`)));
   await me.host(prompts);
   assert.deepEqual(listRan(), []);

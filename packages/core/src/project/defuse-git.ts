@@ -2,6 +2,8 @@ import { readdirSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { readConfined, writeConfined } from '../host/confined.js';
 import { lstat, readText } from '../host/files.js';
+import { askGit } from '../host/git.js';
+import type { Host } from '../host/host.js';
 import { isWithin, isWithinAny, realPath } from '../host/paths.js';
 import { hasGitFolderNames, hasName } from './classify-host-run.js';
 import { gitValues } from './git-config.js';
@@ -22,6 +24,8 @@ export interface GitInspection extends Quarantine {
   trustedGit: string[];
   /** Host folders that a sandbox can write. */
   writable: string[];
+  /** Every `.git` that the walk of the project found, as an absolute path. */
+  seen: Set<string>;
   /** Git folders that have been made harmless. `defuseGitFolder` adds to it. */
   defused: Set<string>;
 }
@@ -65,7 +69,7 @@ function defuseOwnFiles(path: string, inspection: GitInspection): SetAside[] {
   if (!isLinkedWorkTree) unsafe.push('commondir');
   if (!markAlternates(join(path, ALTERNATES), project)) unsafe.push(ALTERNATES);
 
-  const checks = { writable, isOwnWorkTree: (value: string) => isOwnWorkTree(value, gitFolder, project) };
+  const checks = { writable, isOwnWorkTree: (value: string) => isOwnWorkTree(value, gitFolder, inspection) };
   const moved = [
     ...unsafe.flatMap((name) => moveToQuarantine(join(path, name), inspection)),
     ...keepHarmlessLines(join(path, 'config'), (text) => filterGitSettings(text, checks), inspection),
@@ -92,9 +96,9 @@ function markAlternates(path: string, project: string): boolean {
 }
 
 /** A checkout writes to `core.worktree`, so it must be a folder of the project that points back to this one. */
-function isOwnWorkTree(value: string, gitFolder: string, project: string): boolean {
+function isOwnWorkTree(value: string, gitFolder: string, { project, seen }: GitInspection): boolean {
   const workTree = resolve(gitFolder, value);
-  if (!isWithin(workTree, project) || !isDirectPath(value, gitFolder)) return false;
+  if (!seen.has(join(workTree, '.git')) || !isDirectPath(value, gitFolder)) return false;
   const isInGitFolder = relative(project, workTree)
     .split('/')
     .some((part) => hasName(part, '.git'));
@@ -133,6 +137,30 @@ export function defuseGitPointer(path: string, inspection: GitInspection): SetAs
   const isSafe =
     inspection.defused.has(readGitPointer(dotGit) ?? '') || isTrustedPointer(dotGit, inspection.trustedGit);
   return isSafe ? [] : moveToQuarantine(path, inspection);
+}
+
+/** `git status` enters each submodule in the index, even one in a dependency folder, where the walk does not look. */
+export async function defuseUnseenSubmodules(
+  dotGit: string,
+  inspection: GitInspection,
+  host: Host,
+): Promise<SetAside[]> {
+  const { project, seen } = inspection;
+  if (!lstat(join(project, dotGit))) return [];
+  const cwd = join(project, dirname(dotGit));
+  const index = await askGit(host, ['--git-dir=.git', 'ls-files', '--stage', '-z'], {
+    cwd,
+    writable: [project],
+  });
+  return (index ?? '')
+    .split('\0')
+    .filter((entry) => entry.startsWith('160000 '))
+    .map((entry) => join(dirname(dotGit), entry.slice(entry.indexOf('\t') + 1), '.git'))
+    .filter((path) => !seen.has(join(project, path)))
+    .flatMap((path) => {
+      if (path.includes('\ufffd')) throw new Error('the name of a submodule is not UTF-8');
+      return moveToQuarantine(path, inspection);
+    });
 }
 
 /** For the report: the places outside that a git folder now makes git read from by itself. */

@@ -8,6 +8,7 @@ import { hasName } from './classify-host-run.js';
 import {
   defuseGitFolder,
   defuseGitPointer,
+  defuseUnseenSubmodules,
   describeObjectSources,
   isTrustedPointer,
   type GitInspection,
@@ -53,9 +54,13 @@ export async function defuseFindings(
 ): Promise<HostRunChange[]> {
   const { project, deadAt = Infinity } = bounds;
   const { moved, vacated, trustedGit, trustedWorkTrees } = traceReadOnlyFiles(differing, comparison, bounds);
-  const inspection: GitInspection = { ...bounds, trustedGit, defused: new Set() };
+  const seen = new Set(
+    comparison.after.filter(({ kind }) => kind === 'git').map(({ path }) => join(project, path)),
+  );
+  const inspection: GitInspection = { ...bounds, trustedGit, seen, defused: new Set() };
   const evidence: UserEvidence = { ...bounds, trustedWorkTrees };
 
+  const newWorkTrees = new Set<string>();
   const setAsideFor = async (finding: HostRunFinding): Promise<SetAside[]> => {
     const { path, kind, link } = finding;
     const earlier = vacated.has(path) ? undefined : comparison.before.get(path);
@@ -67,7 +72,9 @@ export async function defuseFindings(
     // The project folder is older than the run, so a repository made of it counts from its HEAD.
     if ((lstat(join(project, path === '.' ? 'HEAD' : path))?.birthtimeMs ?? 0) > deadAt) return [];
     if (await isUsersOwn(path, evidence, !takesOver)) return [];
-    return formerLink ? restoreLink(path, formerLink, bounds) : defuseNew(finding, inspection);
+    if (formerLink) return restoreLink(path, formerLink, bounds);
+    if (kind === 'git' && !isTrustedPointer(join(project, path), trustedGit)) newWorkTrees.add(path);
+    return defuseNew(finding, inspection);
   };
 
   // A `.git` file is judged by the folder that it leads to, so folders go first, from the top down.
@@ -82,6 +89,9 @@ export async function defuseFindings(
     const change: HostRunChange = { path, why, change: earlier ? 'changed' : 'new', setAside: [] };
     try {
       change.setAside = await setAsideFor(finding);
+      if (newWorkTrees.has(path)) {
+        change.setAside.push(...(await defuseUnseenSubmodules(path, inspection, bounds.host)));
+      }
       if (inspection.defused.has(join(project, path))) {
         change.why += describeObjectSources(join(project, path));
       }
