@@ -14,6 +14,7 @@ const CERTAIN_NAME = new RegExp(
   ].join('|')})$`,
 );
 const POSSIBLE_NAME = /(^| )(keys?|tokens?|secret|password|auth|credentials?|headers?|sig|signature)( |$)/;
+const KEY_VARIABLE = /^[A-Z\d_]+(?<!SORT|PRIMARY|PARTITION|CACHE|PROJECT)_KEY$/;
 
 const TOKEN_SHAPES = new RegExp(
   `(?<![\\w-])(${[
@@ -38,8 +39,10 @@ const NOT_A_LITERAL = [
   /^(\$\{(\w+:)?[\w.-]+(:?-|:\?[^}]*)?\}|\$?\{\{[^}]*\}\}|\{(env|file):[^}]+\}|\$\(.*|\$\{\{)$/,
   // A path, a colour, a version range, or a wildcard in a permission rule.
   /^((~|\.\.?|\$HOME)\/.*|\/[^.]*\..*|#[\da-f]{3,8}|[~^]?\d+\.\d+\.\d+|:?\*)$/i,
+  // A switch, or a permission.
+  /^([01]|true|false|yes|no|on|off|enabled|disabled|allow|deny|ask)$/i,
   // The name of a method, or a dummy for a local model.
-  /^(|none|true|false|auto|required|oauth2?|basic|bearer|api[-_]?key|token|include|keyring|ollama|lm-?studio)$/i,
+  /^(|none|auto|required|oauth2?|basic|bearer|api[-_]?key|token|include|keyring|ollama|lm-?studio)$/i,
 ];
 
 /** `apiKey`, `API_KEY` and `--api-key` all give "api key". */
@@ -51,9 +54,11 @@ export const splitName = (name: string): string =>
     .toLowerCase();
 
 export function judgeName(name: string): Suspicion {
+  // A path or a pattern, such as the key of a permission rule, names no value.
+  if (/[/*(]/.test(name)) return 'none';
   const words = splitName(name);
   if (/^no |(^| )public /.test(words)) return 'none';
-  if (CERTAIN_NAME.test(words) || /^[A-Z\d_]+_KEY$/.test(name)) return 'certain';
+  if (CERTAIN_NAME.test(words) || KEY_VARIABLE.test(name)) return 'certain';
   return POSSIBLE_NAME.test(words) ? 'possible' : 'none';
 }
 

@@ -72,6 +72,9 @@ function judgeArgument(previous: unknown, item: unknown): Suspicion | undefined 
   return judgeName(previous);
 }
 
+// An MCP server may well be called "secrets".
+const isServer = (table: DataTable): boolean => 'command' in table || 'url' in table;
+
 function judgeEntry(table: DataTable, key: string, inherited: Suspicion): Suspicion {
   // Variables and headers are also written as { name: API_KEY, value: ... }.
   const label = table.name ?? table.key;
@@ -79,6 +82,7 @@ function judgeEntry(table: DataTable, key: string, inherited: Suspicion): Suspic
   const own = judgeName(name);
   if (own === 'none') return isTable(table[key]) && inherited === 'possible' ? 'none' : inherited;
   // `apiKeys` holds nothing but keys, while `auth` also holds a method and a user's name.
-  if (isTable(table[key]) && !/(key|token|secret)s$/i.test(name)) return 'possible';
+  const value = table[key];
+  if (isTable(value) && (!/(key|token|secret)s$/i.test(name) || isServer(value))) return 'possible';
   return inherited === 'certain' ? inherited : own;
 }

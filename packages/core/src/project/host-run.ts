@@ -1,6 +1,7 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listFolder, lstat, readText, stat } from '../host/files.js';
+import { listFolder, lstat, stat } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import { isUtf8 } from '../host/names.js';
 import { realPath } from '../host/paths.js';
 import {
@@ -99,7 +100,7 @@ function describeFinding(
     const detail = stats.isSymbolicLink() ? { link: readlinkSync(absolute) } : { identity };
     return { path, why, kind, fingerprint, ...detail };
   }
-  const text = readText(absolute) ?? `${stats.ctimeMs} unreadable`;
+  const text = peekText(absolute) ?? `${stats.ctimeMs} unreadable`;
   if (!hasName(path, 'package.json')) return { path, why, kind, fingerprint: text };
   const fingerprint = extractManifestCommands(text);
   if (fingerprint === undefined) return undefined;

@@ -1,6 +1,8 @@
 import { accessSync, constants, writeFileSync } from 'node:fs';
+import { SbxError } from '../errors.js';
 import { attempt } from '../host/files.js';
 import { store } from '../host/stored.js';
+import { quoted } from '../text/printable.js';
 import { coverOf, type Touched } from './compare.js';
 import { clone, makeFolder, stampOf } from './content.js';
 import { bytesOf } from './names.js';
@@ -45,6 +47,13 @@ function canCopy(place: string, { kind }: Entry): boolean {
 /** What the sandbox wrote or deleted in the copy. */
 export function touchedInCopy(review: Review): Touched {
   const copied = loadList<Copied>(inLayer(review, 'copied.json'));
+  if (!copied) {
+    const advice = 'Copy what you need from the tree folder in it, then delete it.';
+    throw new SbxError(
+      'setup-failed',
+      `the list of copied files in ${quoted(review.folder)} is damaged. ${advice}`,
+    );
+  }
   const unseen = new Map(copied.map(([path, base, copy]) => [path, { base, copy }]));
   const pending = new Set(review.changes.map(({ path }) => path));
   const touched: Touched = new Map([...pending].map((path) => [path, {}]));

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, lstat } from '../host/files.js';
+import { lstat } from '../host/files.js';
 import { foldersAbove, parentOf } from '../host/names.js';
 import { store } from '../host/stored.js';
 import { lookUp } from '../host/tree.js';
@@ -32,7 +32,7 @@ export function recordFolders(review: Place): void {
 
 /** Returns a test of whether a folder, or one above it, may have been moved to its place after `since`. */
 export function detectMovedFolders(review: Place, since: number): (folder: string) => boolean {
-  const recorded = new Map(attempt(() => loadList<[string, string]>(inLayer(review, 'folders.json'))));
+  const recorded = new Map(loadList<[string, string]>(inLayer(review, 'folders.json')));
   const statIfChanged = (folder: string): Stats | undefined => {
     const stats = folder === '' ? lstat(review.project) : lookUp(review.project, folder)?.stats;
     return stats && stats.ctimeMs >= since ? stats : undefined;

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { forgetCommits, hasCommits, heldCommitsOf } from '../commit/record.js';
 import { SbxError } from '../errors.js';
@@ -69,9 +69,7 @@ export const hasHeldCommits = (folder: string): boolean => hasCommits(heldCommit
 
 const recordIn = (folder: string): string => join(folder, 'review.json');
 
-/** Lists outgrow what `load` reads. The record beside them has had its version checked. */
-export const loadList = <T>(file: string): T[] =>
-  (JSON.parse(readFileSync(file, 'utf8')) as { list: T[] }).list;
+export const loadList = <T>(file: string): T[] | undefined => load<{ list: T[] }>(file)?.list;
 
 export const hasRecord = (folder: string): boolean => lstat(recordIn(folder)) !== undefined;
 export const loadRecord = (folder: string): ReviewRecord | undefined => load<ReviewRecord>(recordIn(folder));
@@ -80,7 +78,7 @@ export const saveRecord = (folder: string, record: ReviewRecord): void => store(
 export function loadReview(folder: string): Review | undefined {
   if (!hasRecord(folder)) return undefined;
   const record = loadRecord(folder);
-  const changes = record && attempt(() => loadList<Change>(inLayer({ ...record, folder }, 'changes.json')));
+  const changes = record && loadList<Change>(inLayer({ ...record, folder }, 'changes.json'));
   if (changes) return { ...record, folder, changes };
   const advice = 'Copy what you need from the tree folder in it, then delete it.';
   throw new SbxError(
