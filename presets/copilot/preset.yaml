@@ -46,7 +46,7 @@ logins:
 routes:
   files: [[$COPILOT_PROVIDERS_CONFIG, $COPILOT_HOME/providers.json, ~/.copilot/providers.json]]
   gateways:
-    - { variable: COPILOT_PROVIDER_BASE_URL, keys: [COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN] }
+    - { variable: COPILOT_PROVIDER_BASE_URL, keys: [COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN], companions: [COPILOT_PROVIDER_TYPE, COPILOT_PROVIDER_WIRE_API, COPILOT_OFFLINE] }
     - { field: providers.*.baseUrl }
   switches: { COPILOT_GH_HOST: github-enterprise, GH_HOST: github-enterprise }
 

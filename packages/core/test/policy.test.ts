@@ -73,6 +73,7 @@ const STOPS: [string, string, Setup, RegExp][] = [
   ["a profile's provider", 'codex', { shell: OPENAI, files: codex({ ...CODEX_AZURE, profile: 'work', profiles: { work: { model_provider: 'azure' } } }) }, /gw\.example/],
   ['a built-in local provider', 'codex', { shell: OPENAI, files: codex({ model_provider: 'ollama' }) }, /To use it: --provider ollama\n/],
   ['an enterprise host', 'copilot', { shell: { GH_HOST: 'acme.ghe.com' } }, /GH_HOST .*GitHub Enterprise \(acme\.ghe\.com\)/],
+  ['a provider of its own', 'copilot', { shell: { COPILOT_PROVIDER_BASE_URL: GATEWAY, COPILOT_PROVIDER_TYPE: 'azure' } }, /--env COPILOT_PROVIDER_BASE_URL --env COPILOT_PROVIDER_TYPE --secret/],
   ['a list of providers', 'copilot', { files: { '.copilot/providers.json': { providers: [{ baseUrl: GATEWAY }] } } }, /gw\.example.*\nsbx cannot follow it/],
   ['a provider that the agent may pick', 'crush', { shell: OPENAI, files: crush(CRUSH_CORP) }, /--secret CORP_KEY@gw\.example/],
   ["an unselected provider that takes the vendor's variable", 'crush', { shell: OPENAI, files: crush({ ...onOpenAI, providers: { corp: { base_url: GATEWAY, api_key: '${OPENAI_API_KEY}' } } }) }, /sends OPENAI_API_KEY to gw\.example/],

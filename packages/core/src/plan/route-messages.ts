@@ -48,11 +48,12 @@ function adviseFollowing(route: Route, facts: ProviderFacts): string[] {
 
   const key = findLikelyKey(route, facts);
   const passed = file ? `--env ${shellWord(`${variable}=${url}`)}` : `--env ${variable}`;
-  const options = [...(isSeenInside ? [] : [passed]), ...listHostOptions(url, key)];
+  const declared = preset?.routes?.gateways?.find((gateway) => variable && gateway.variable === variable);
+  const companions = (declared?.companions ?? []).filter((name) => environment[name]).map((name) => `--env ${name}`);
+  const options = [...(isSeenInside ? [] : [passed]), ...companions, ...listHostOptions(url, key)];
   const isSecure = url.startsWith('https:') && !findLoopbackPort(url);
   const printer = keyCommandField ? `, to what ${keyCommandField} prints` : '';
-  const isKnownToAgent =
-    !variable || preset?.routes?.gateways?.some((gateway) => gateway.variable === variable);
+  const isKnownToAgent = !variable || declared;
   return [
     `To use it: ${options.join(' ')}`,
     ...(isKnownToAgent ? [] : [`  If the agent ignores ${variable}, name the address in its own settings.`]),

@@ -113,6 +113,7 @@ const gateway = object({
   field: v.optional(about("The settings field that holds it, with * for a provider's name.", text)),
   replaces: v.optional(about('The provider whose place it takes.', provider)),
   keys: v.optional(about("Variables that may hold its key, when not that provider's.", v.array(variable))),
+  companions: v.optional(about('Other variables that the agent needs to use it, if set.', v.array(variable))),
   keyNameAt: v.optional(about("The field under * that names its key's variable.", text)),
   keyCommandAt: v.optional(about('The field whose command prints its key.', text)),
 });
