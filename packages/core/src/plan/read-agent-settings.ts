@@ -3,7 +3,7 @@ import { parseEnv } from 'node:util';
 import type { Host } from '../host/host.js';
 import { expandPath, isWithinAny, traceLinks } from '../host/paths.js';
 import { tryReadFile } from '../host/read-file.js';
-import type { AgentSettings } from '../policy/detect-routes.js';
+import type { AgentSettings } from '../policy/agent-settings.js';
 import type { Preset } from '../preset/schema.js';
 import { detectDataFormat, MalformedDataError, parseDataText } from '../text/data-formats.js';
 

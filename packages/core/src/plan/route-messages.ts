@@ -49,7 +49,9 @@ function adviseFollowing(route: Route, facts: ProviderFacts): string[] {
   const key = findLikelyKey(route, facts);
   const passed = file ? `--env ${shellWord(`${variable}=${url}`)}` : `--env ${variable}`;
   const declared = preset?.routes?.gateways?.find((gateway) => variable && gateway.variable === variable);
-  const companions = (declared?.companions ?? []).filter((name) => environment[name]).map((name) => `--env ${name}`);
+  const companions = (declared?.companions ?? [])
+    .filter((name) => environment[name])
+    .map((name) => `--env ${name}`);
   const options = [...(isSeenInside ? [] : [passed]), ...companions, ...listHostOptions(url, key)];
   const isSecure = url.startsWith('https:') && !findLoopbackPort(url);
   const printer = keyCommandField ? `, to what ${keyCommandField} prints` : '';

@@ -1,43 +1,16 @@
 import type { Environment } from '../host/host.js';
-import { entriesAt } from '../preset/entries.js';
 import type { Preset } from '../preset/schema.js';
-import { fill, type TemplateValues } from '../preset/template.js';
 import { getValueAt } from '../text/data-values.js';
-import { findProviderAt, listBaseUrlVariables, type Catalogue } from './providers.js';
-import { CLOUDS, type Route, type SettingsField } from './route.js';
-
-/** One of the agent's user-level files. */
-export interface AgentSettings {
-  file: string;
-  /** Missing when the file cannot be read or parsed. */
-  data?: unknown;
-  /** Set for a dotenv file, whose data is all variables. */
-  holdsVariables?: boolean;
-  /** Why sbx cannot rely on it. */
-  problem?: string;
-}
-
-export interface RouteSources {
-  preset?: Preset;
-  catalogue: Catalogue;
-  environment: Environment;
-  /** Later files win. */
-  settings: AgentSettings[];
-}
-
-/** A value, and where it was found. */
-interface Found {
-  value: string;
-  setting: string;
-  file?: string;
-  problem?: string;
-  fields: SettingsField[];
-}
-
-/** The provider that the settings select. */
-interface Selection extends Found {
-  id: string;
-}
+import {
+  findFields,
+  findSelections,
+  findVariable,
+  type Found,
+  type RouteSources,
+  type Selection,
+} from './agent-settings.js';
+import { findProviderAt, listBaseUrlVariables } from './providers.js';
+import { CLOUDS, type Route } from './route.js';
 
 type Gateway = NonNullable<NonNullable<Preset['routes']>['gateways']>[number];
 
@@ -63,40 +36,6 @@ export function detectRoutes(sources: RouteSources): Route[] {
     ),
     ...unknown,
   ];
-}
-
-function findFields(settings: AgentSettings[], place: string): (Found & { keys: string[] })[] {
-  const steps = place.split('.');
-  return settings.flatMap(({ file, data, problem }) =>
-    entriesAt({ data }, ['data', ...steps.slice(0, -1)].join('.'))
-      .filter(({ key, value }) => key === steps.at(-1) && /^(string|number|boolean)$/.test(typeof value))
-      .map(({ path, value }) => {
-        const keys = path.slice(1).map(String);
-        const fields = [{ file, keys }];
-        return { value: String(value).trim(), setting: keys.join('.'), file, problem, keys, fields };
-      }),
-  );
-}
-
-function findVariable(name: string, { preset, environment, settings }: RouteSources): Found[] {
-  const table = preset?.routes?.variablesAt;
-  const inFiles = settings.flatMap((one) => {
-    if (one.holdsVariables) return findFields([one], name);
-    return table ? findFields([one], `${table}.${name}`) : [];
-  });
-  const inShell = { value: environment[name]?.trim() ?? '', setting: name, fields: [] };
-  return [...inFiles.reverse(), inShell].filter(({ value }) => value !== '');
-}
-
-function findSelections({ preset, settings }: RouteSources): Selection[] {
-  const topLevel = Object.assign({}, ...settings.map(({ data }) => data)) as TemplateValues;
-  return (preset?.routes?.selectedAt ?? []).flatMap((place) => {
-    const all = findFields(settings, fill(place, topLevel));
-    const last = all.at(-1);
-    if (!last?.value) return [];
-    // Some agents select with "provider/model".
-    return [{ ...last, id: last.value.split('/')[0] ?? '', fields: all.flatMap(({ fields }) => fields) }];
-  });
 }
 
 const translateName = (id: string, { preset }: RouteSources): string =>
