@@ -36,21 +36,26 @@ exec "$@"
 
 /** The command `agent`: the preset's arguments, where the subcommand takes them, and then the user's. */
 export function agentScript(preset: Preset, policy: Policy, values: TemplateValues): string {
-  const { bare = [], noYolo = [], yolo = [] } = preset.arguments ?? {};
+  const { bare = [], noYolo = [], yolo = [], valueOptions = [] } = preset.arguments ?? {};
   const run = (added: string[]): string =>
     `exec ${[preset.command, ...added].map(quoteForScript).join(' ')} "$@"`;
   const withYolo = (isOn: boolean): string =>
     run(agentArguments(preset, { ...policy, yolo: isOn }, [], values));
   const unless = [...noYolo, ...yolo.slice(0, 1)];
+  const anyOf = (words: string[]): string => words.map(quoteForScript).join(' | ');
+  const skipValue = `  case "$previous" in ${anyOf(valueOptions)}) previous=$word; continue ;; esac; previous=$word`;
+  const dropYolo = [
+    'previous=',
+    'for word; do',
+    ...(valueOptions.length > 0 ? [skipValue] : []),
+    `  case "$word" in ${anyOf(unless)}) ${withYolo(false)} ;; esac`,
+    'done',
+  ];
   const lines = [
     '#!/bin/sh',
     "# Starts the agent with its preset's arguments.",
-    ...(bare.length > 0 ? [`case "$1" in ${bare.map(quoteForScript).join(' | ')}) ${run([])} ;; esac`] : []),
-    ...(policy.yolo && unless.length > 0
-      ? [
-          `for word; do\n  case "$word" in ${unless.map(quoteForScript).join(' | ')}) ${withYolo(false)} ;; esac\ndone`,
-        ]
-      : []),
+    ...(bare.length > 0 ? [`case "$1" in ${anyOf(bare)}) ${run([])} ;; esac`] : []),
+    ...(policy.yolo && unless.length > 0 ? dropYolo : []),
     withYolo(policy.yolo),
   ];
   return `${lines.join('\n')}\n`;
