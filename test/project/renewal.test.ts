@@ -7,11 +7,13 @@ import {
   assertRan,
   captureForbidden,
   eventually,
+  GIT_INIT,
   openMachine,
   read,
   replacing,
   write,
 } from '../support/machine.js';
+import { METHODS } from '../review/support.js';
 import { needs } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
@@ -149,16 +151,21 @@ test('over a thousand protections of every kind hold, and their folders stay in 
   );
 });
 
-test('many masks hold under review, and for a command that starts in a hidden folder', async () => {
+for (const { method, env, options } of METHODS) {
+  test(`many masks hold under review, by ${method}`, options, async () => {
+    const me = user({ ...numbered(50, '.env'), 'secrets/token': 'canary', plain: 'shown' }, env);
+    for (const round of ['first run', 'with changes pending']) {
+      const script = 'grep -rls canary . /run; cat plain; touch many/1/new';
+      assert.equal(assertRan(await me.inside(script, ['--review'])), 'shown', round);
+    }
+  });
+}
+
+test('many masks hold for a command that starts in a hidden folder', async () => {
   const me = user({ ...numbered(50, '.env'), 'secrets/token': 'canary', plain: 'shown' });
   const script = 'grep -rls canary . /run; cat "$HOME/project/plain"';
-  assert.equal(assertRan(await me.inside(script, ['--review'])), 'shown', 'under review');
   const options = { cwd: join(me.project, 'secrets') };
-  assert.equal(
-    assertRan(await me.inside(script, ['--project', me.project], options)),
-    'shown',
-    'in a hidden folder',
-  );
+  assert.equal(assertRan(await me.inside(script, ['--project', me.project], options)), 'shown');
 });
 
 test('on a terminal, neither sbx nor a shell inside takes a pause for Ctrl-Z', needs('tmux'), async () => {
@@ -174,4 +181,18 @@ test('on a terminal, neither sbx nor a shell inside takes a pause for Ctrl-Z', n
   assert.doesNotMatch(await terminal.waitFor(/^job 0/m), /Stopped/);
   terminal.type('exit 4');
   await terminal.waitFor(/left 4/);
+});
+
+test('many masks hold while commits come back', async () => {
+  const me = user({ plain: 'old' });
+  await me.host(GIT_INIT);
+  write(me.project, numbered(50, '.env'));
+  const commit =
+    'echo new > plain; git -c user.name=Tester -c user.email=tester@example.com commit -qam second';
+  assert.equal(
+    assertRan(await me.inside(`grep -rls canary .; ${commit}`, ['--git', 'commit'])),
+    '',
+    'readable',
+  );
+  assert.equal(await me.host('git log --format=%s'), 'second\nfirst\n', 'commits');
 });

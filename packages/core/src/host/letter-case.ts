@@ -28,7 +28,8 @@ export class CaseProbe {
    */
   ignoresCase(folder: string, known?: string): boolean {
     const answer = this.#answers.get(folder) ?? this.#tryOtherSpellings(folder, known);
-    if (answer !== undefined) this.#answers.set(folder, answer);
+    // Only for a folder that cannot be listed could another `known` name give another answer.
+    if (answer !== undefined || this.#namesIn(folder).size > 0) this.#answers.set(folder, answer ?? false);
     return answer ?? false;
   }
 

@@ -24,18 +24,20 @@ export interface Watch {
 
 /** Protects again what the host replaces during a run, as editors do on save. Returns a function that stops it. */
 export function watch({ plan, sandbox, chores, onLost }: Watch): () => void {
-  const stopped = new AbortController();
+  // Made at the first look, which a short command never reaches.
+  let stopped: AbortController | undefined;
   const lose = (error: unknown): void => {
-    if (stopped.signal.aborted) return;
+    if (stopped?.signal.aborted) return;
     onLost(new SbxError('protection-lost', `${messageOf(error)}, so the run was ended. Start it again.`));
   };
   const start = (): void => {
+    stopped = new AbortController();
     if (plan.mounts.some(isProtection)) keepProtected(sandbox, stopped.signal, lose).catch(lose);
   };
   const startTimer = setTimeout(start, POLL_EVERY_MS);
   const choreTimer = setInterval(() => chores.forEach((chore) => chore()), CHORES_EVERY_MS);
   return () => {
-    stopped.abort();
+    stopped?.abort();
     clearTimeout(startTimer);
     clearInterval(choreTimer);
   };
