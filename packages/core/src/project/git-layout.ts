@@ -21,7 +21,7 @@ export interface Repository {
 export const UNCONFIRMED_STORES =
   '# This file appeared during an sbx run, so sbx shows these stores only with --ro.\n';
 
-const firstLine = (file: string): string | undefined => peekText(file)?.split(/\r?\n/)[0];
+const readFirstLine = (file: string): string | undefined => peekText(file)?.split(/\r?\n/)[0];
 
 export const configOf = (gitFolder: string): GitSetting[] =>
   parseGitConfig(readTextIfReadable(join(gitFolder, 'config')) ?? '');
@@ -29,7 +29,7 @@ export const configOf = (gitFolder: string): GitSetting[] =>
 /** Where a `.git` folder, link or pointer file leads. */
 export function gitFolderOf(dotGit: string): string | undefined {
   if (stat(dotGit)?.isDirectory()) return realPath(dotGit);
-  const pointer = /^gitdir: (.+)/.exec(firstLine(dotGit) ?? '')?.[1];
+  const pointer = /^gitdir: (.+)/.exec(readFirstLine(dotGit) ?? '')?.[1];
   return pointer && realPath(resolve(dirname(dotGit), pointer));
 }
 
@@ -56,7 +56,7 @@ export async function readRepository(
 
   const isOutside = (folder: string): boolean => !isWithin(folder, project);
   if (isOutside(gitFolder) || isOutside(commonFolder)) {
-    const belongs = isOutside(gitFolder) && (await belongsTo(workTree, gitFolder, commonFolder, ask));
+    const belongs = isOutside(gitFolder) && (await belongsToWorkTree(workTree, gitFolder, commonFolder, ask));
     if (!belongs) {
       return refuse(
         isOutside(commonFolder) ? commonFolder : gitFolder,
@@ -68,7 +68,7 @@ export async function readRepository(
   const isUnconfirmed = peekText(join(commonFolder, 'objects/info/alternates'))?.startsWith(
     UNCONFIRMED_STORES,
   );
-  for (const store of alternatesOf(join(commonFolder, 'objects'))) {
+  for (const store of listAlternates(join(commonFolder, 'objects'))) {
     if (!isOutside(store)) alternates.push(store);
     else if (isUnconfirmed) refuse(store, 'a sandbox could have named it');
     else if (await sharesHistory(store, ask)) alternates.push(store);
@@ -83,7 +83,7 @@ type Ask = (
   environment?: Record<string, string>,
 ) => Promise<string | undefined>;
 
-async function belongsTo(
+async function belongsToWorkTree(
   workTree: string,
   gitFolder: string,
   commonFolder: string,
@@ -91,7 +91,7 @@ async function belongsTo(
 ): Promise<boolean> {
   if (!stat(join(commonFolder, 'objects')) || !stat(join(commonFolder, 'refs'))) return false;
   if (gitFolder !== commonFolder) {
-    const backLink = resolve(gitFolder, firstLine(join(gitFolder, 'gitdir')) ?? '.');
+    const backLink = resolve(gitFolder, readFirstLine(join(gitFolder, 'gitdir')) ?? '.');
     return dirname(gitFolder) === join(commonFolder, 'worktrees') && realPath(dirname(backLink)) === workTree;
   }
   const config = configOf(gitFolder);
@@ -111,11 +111,11 @@ async function belongsTo(
   );
 }
 
-function alternatesOf(objects: string, depth = 0): string[] {
+function listAlternates(objects: string, depth = 0): string[] {
   const lines = peekText(join(objects, 'info/alternates'))?.split('\n') ?? [];
   const stores = lines.filter((line) => /^[^#]/.test(line)).map((line) => realPath(resolve(objects, line)));
   // Git follows alternates five deep.
-  return depth > 5 ? [] : stores.flatMap((store) => [store, ...alternatesOf(store, depth + 1)]);
+  return depth > 5 ? [] : stores.flatMap((store) => [store, ...listAlternates(store, depth + 1)]);
 }
 
 async function sharesHistory(store: string, ask: Ask): Promise<boolean> {

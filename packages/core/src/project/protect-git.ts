@@ -49,8 +49,8 @@ export async function protectGit(
     tops.push(workTree ?? commonFolder);
     topsByFolder.set(commonFolder, tops);
   }
-  const named = [...topsByFolder].flatMap(([folder, tops]) => namedInConfig(folder, tops, project, host));
-  const configs = [...new Set([...topsByFolder.keys()].flatMap(configFiles)), ...named];
+  const named = [...topsByFolder].flatMap(([folder, tops]) => findNamedInConfig(folder, tops, project, host));
+  const configs = [...new Set([...topsByFolder.keys()].flatMap(listConfigFiles)), ...named];
   const grant = { source: 'sbx', role: 'git' } as const;
   const mounts: Mount[] = [
     ...outermost.map((path): Mount => ({
@@ -74,7 +74,7 @@ export async function protectGit(
 }
 
 /** Hook folders and included config files that lie in the writable part of the project. */
-function namedInConfig(commonFolder: string, tops: string[], project: string, host: Host): string[] {
+function findNamedInConfig(commonFolder: string, tops: string[], project: string, host: Host): string[] {
   const config = configOf(commonFolder);
   const own = parseGitConfig(readTextIfReadable(join(host.home, '.gitconfig')) ?? '');
   const hooks = join(commonFolder, 'hooks');
@@ -98,7 +98,7 @@ function namedInConfig(commonFolder: string, tops: string[], project: string, ho
 }
 
 /** The config files of a git folder, its worktrees and its submodules. */
-function configFiles(folder: string): string[] {
+function listConfigFiles(folder: string): string[] {
   const isFolder = (path: string): boolean => lstat(path)?.isDirectory() ?? false;
   const below = (path: string): string[] =>
     isFolder(path)
@@ -107,7 +107,7 @@ function configFiles(folder: string): string[] {
           .filter(isFolder)
       : [];
   // A submodule's name may hold slashes, so its git folder can lie deeper.
-  if (!lstat(join(folder, 'HEAD'))) return below(folder).flatMap(configFiles);
+  if (!lstat(join(folder, 'HEAD'))) return below(folder).flatMap(listConfigFiles);
   const nested = [...below(join(folder, 'modules')), ...below(join(folder, 'worktrees'))];
-  return [join(folder, 'config'), join(folder, 'config.worktree'), ...nested.flatMap(configFiles)];
+  return [join(folder, 'config'), join(folder, 'config.worktree'), ...nested.flatMap(listConfigFiles)];
 }

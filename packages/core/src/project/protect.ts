@@ -44,8 +44,8 @@ export async function protectProject(
   presets: Preset[],
 ): Promise<ProjectProtection> {
   const [hide, reveal] = [
-    await compile(policy.hide, project, host, new CaseProbe()),
-    await compile(policy.reveal, project, host),
+    await compileGlobs(policy.hide, project, host, new CaseProbe()),
+    await compileGlobs(policy.reveal, project, host),
   ];
   const general = hostRunFiles(presets);
   const files = [...general, ...findHomeRunFiles(project, host, general, presets)];
@@ -62,13 +62,13 @@ export async function protectProject(
     .filter((path) => path !== project && isWithin(path, project));
   const readOnly = [
     ...git.mounts,
-    ...hostRunMounts(hostRun, project, reveal).filter(({ path }) => !isWithinAny(path, opened)),
+    ...mountHostRunFiles(hostRun, project, reveal).filter(({ path }) => !isWithinAny(path, opened)),
   ];
   return {
     mounts: [
       ...readOnly.filter(({ path }) => !isWithinAny(path, hidden)),
       ...secrets.mounts,
-      ...hiddenOutside(hide),
+      ...hideOutsidePaths(hide),
     ],
     repositories: git.repositories,
     warnings: [...git.warnings, ...secrets.warnings],
@@ -85,7 +85,7 @@ export async function protectProject(
   };
 }
 
-async function compile(
+async function compileGlobs(
   patterns: PatternGrant[],
   project: string,
   host: Host,
@@ -96,7 +96,7 @@ async function compile(
   return patterns.map((pattern) => compileGlob(pattern, project, host.home, probe));
 }
 
-function hostRunMounts(findings: HostRunFinding[], project: string, reveal: Glob[]): Mount[] {
+function mountHostRunFiles(findings: HostRunFinding[], project: string, reveal: Glob[]): Mount[] {
   const found = findings
     .filter(({ kind }) => kind === 'protected' || kind === 'launcher')
     .map(({ path, why }) => ({
@@ -124,7 +124,7 @@ function hostRunMounts(findings: HostRunFinding[], project: string, reveal: Glob
 }
 
 /** `--hide` may also name a path in a folder that `--ro` or `--rw` shows. */
-const hiddenOutside = (hide: Glob[]): Mount[] =>
+const hideOutsidePaths = (hide: Glob[]): Mount[] =>
   hide.flatMap(({ outside, source }): Mount[] => {
     const stats = outside ? stat(outside) : undefined;
     if (!outside || !stats) return [];

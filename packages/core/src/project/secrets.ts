@@ -61,7 +61,7 @@ export async function hideSecrets(
       }));
     return [{ ...mask, kind: isFolder ? 'hidden-folder' : 'hidden-file' }, ...exceptions];
   });
-  return { mounts, warnings: [...trackedWarning(skipped, root), ...unmatchedWarnings(search.hide, matches)] };
+  return { mounts, warnings: [...warnOfTracked(skipped, root), ...warnOfUnmatched(search.hide, matches)] };
 }
 
 function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Match[] {
@@ -69,7 +69,7 @@ function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Match[]
   tree.walk((entry) => {
     const isRevealed = entry.kind !== 'closed' && reveal.some((glob) => glob.matches(entry.path));
     if (isRevealed) return false;
-    const match = classify(entry, tree.root, hide);
+    const match = matchSecret(entry, tree.root, hide);
     if (!match) return hide.some(({ base }) => isWithin(base, entry.path)) || undefined;
     if (entry.bytes) {
       throw new SbxError(
@@ -85,7 +85,7 @@ function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Match[]
   return [...matches.values()];
 }
 
-function classify(entry: Entry, root: string, hide: Glob[]): Match | undefined {
+function matchSecret(entry: Entry, root: string, hide: Glob[]): Match | undefined {
   const path = `${root}/${entry.path}`;
   const glob = hide.find((candidate) => candidate.matches(entry.path));
   if (glob) return { path, pattern: glob.pattern, source: glob.source };
@@ -99,7 +99,7 @@ function classify(entry: Entry, root: string, hide: Glob[]): Match | undefined {
   return pattern ? { path, pattern, source: 'sbx', isDefault: true } : undefined;
 }
 
-function trackedWarning(files: string[], root: string): string[] {
+function warnOfTracked(files: string[], root: string): string[] {
   const names = files
     .map((file) => relative(root, file))
     .filter((name) => !/(\.gitkeep|\.gitignore|\.md)$/.test(name));
@@ -108,10 +108,8 @@ function trackedWarning(files: string[], root: string): string[] {
   return [`not hidden, because git tracks and would show them: ${printable(abridged(names, 3))}. ${advice}`];
 }
 
-const unmatchedWarnings = (hide: Glob[], matches: Match[]): string[] =>
+const warnOfUnmatched = (hide: Glob[], matches: Match[]): string[] =>
   hide
-    .filter(
-      ({ pattern, source }) => source === '--hide' && !matches.some((match) => match.pattern === pattern),
-    )
+    .filter(({ pattern, isOption }) => isOption && !matches.some((match) => match.pattern === pattern))
     .filter(({ outside }) => !outside || !stat(outside))
     .map(({ pattern }) => `--hide ${quoted(pattern)} hides nothing in the project.`);

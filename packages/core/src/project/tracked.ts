@@ -35,7 +35,7 @@ export async function trackedAndUnmodified(
     for (const [, hash = '', name = ''] of (listing ?? '').matchAll(/100\d{3} (\w+) 0\t([^\0]+)/g)) {
       const path = join(tree, name);
       const wasAsked = [path, ...ancestors(path)].some((step) => asked.has(step));
-      if (wasAsked && blobHash(path, hash.length === 64 ? 'sha256' : 'sha1') === hash) found.add(path);
+      if (wasAsked && hashFile(path, hash.length === 64 ? 'sha256' : 'sha1') === hash) found.add(path);
     }
   }
   return found;
@@ -51,7 +51,7 @@ function mayTrackAny(workTree: string, names: string[]): boolean {
   return names.some((name) => index.includes(`${name}\0`) || index.includes(`${name}/`));
 }
 
-function blobHash(path: string, algorithm: string): string | undefined {
+function hashFile(path: string, algorithm: string): string | undefined {
   const content = peekBytes(path, { follow: false });
   const hash = process.getBuiltinModule('node:crypto').createHash(algorithm);
   return content && hash.update(`blob ${content.length}\0`).update(content).digest('hex');

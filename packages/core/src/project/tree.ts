@@ -80,7 +80,7 @@ export class ProjectTree {
 
   #list(folder: Entry): Entry[] | undefined {
     const location = bytesOf(`${this.root}/${folder.path}`);
-    if (this.#wereClosed?.has(folder.path) === false) reopen(location);
+    if (this.#wereClosed?.has(folder.path) === false) reopenFolder(location);
     let found: NamedDirent[];
     try {
       found = readFolder(location);
@@ -91,21 +91,21 @@ export class ProjectTree {
     for (const { name, dirent } of found) {
       if (dirent.isFile() && !this.#isNotable(name)) continue;
       const path = below(folder.path, name);
-      entries.push({ path, name, kind: kindOf(dirent), bytes: isUtf8(path) ? undefined : bytesOf(path) });
+      entries.push({ path, name, kind: readKind(dirent), bytes: isUtf8(path) ? undefined : bytesOf(path) });
     }
     return entries;
   }
 }
 
 /** A sandbox could hide what it planted in a folder that can be entered but not listed. */
-function reopen(folder: Buffer): void {
+function reopenFolder(folder: Buffer): void {
   const stats = attempt(() => lstatSync(folder));
   if (stats?.isDirectory() && (stats.mode & 0o500) !== 0o500) {
     attempt(() => chmodSync(folder, stats.mode | 0o500));
   }
 }
 
-function kindOf(dirent: NamedDirent['dirent']): Entry['kind'] {
+function readKind(dirent: NamedDirent['dirent']): Entry['kind'] {
   if (dirent.isDirectory()) return 'folder';
   if (dirent.isSymbolicLink()) return 'link';
   return dirent.isSocket() ? 'socket' : 'file';
