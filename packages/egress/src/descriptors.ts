@@ -4,6 +4,9 @@ const MAX_RESERVED = 256;
 
 export const SHORT_OF_DESCRIPTORS = 'too many open files; raise the limit with ulimit -n';
 
+export const descriptorsError = (): Error =>
+  Object.assign(new Error(SHORT_OF_DESCRIPTORS), { code: 'EMFILE' });
+
 let firstReserved: number | undefined;
 
 /**

@@ -1,5 +1,5 @@
 import type { Server, Socket } from 'node:net';
-import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
+import { descriptorsError, isShortOfDescriptors } from '#egress/descriptors.js';
 import { errnoOf } from '../errors.js';
 import { findSystemProgram } from '../host/programs.js';
 import type { Capture, Sandbox } from '../run/sandbox.js';
@@ -41,7 +41,7 @@ export function sandboxNetwork(
     if (isSettingUp || !isShortOfDescriptors()) return socket;
     if ('close' in socket) socket.close();
     else socket.destroy();
-    throw new Error(SHORT_OF_DESCRIPTORS);
+    throw descriptorsError();
   };
   const listen = async (address: string, port: number, accept: (socket: Socket) => void): Promise<void> => {
     const server = await open('listen', address, port);

@@ -1,7 +1,7 @@
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { relay, type Egress, type RuleEntry } from '@sbx/egress';
-import { isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
+import { descriptorsError, isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
 import { errnoOf, SbxError } from '../errors.js';
 import type { Plan } from '../plan/plan.js';
 import { CapturedPorts } from './capture.js';
@@ -9,6 +9,7 @@ import { loopbackAdvice } from './refusals.js';
 import type { Sandbox } from './sandbox.js';
 
 const MOST_FORWARDED = 2048;
+const OUT_OF_DESCRIPTORS = `forwarded connections are refused: ${SHORT_OF_DESCRIPTORS}.`;
 
 /** Every way in and out of a sandbox's network: the proxy, capture, host ports and published ports. */
 export class Connections {
@@ -79,7 +80,10 @@ export class Connections {
 
   async #showHostPort(port: number): Promise<void> {
     // Some servers, Vite among them, listen on ::1 alone.
-    const dial = (): Promise<Duplex> => connectTo('127.0.0.1', port).catch(() => connectTo('::1', port));
+    const dial = (): Promise<Duplex> =>
+      connectTo('127.0.0.1', port).catch((error: unknown) =>
+        errnoOf(error) === 'EMFILE' ? Promise.reject(error) : connectTo('::1', port),
+      );
     const accept = (socket: Duplex): void =>
       this.#forward(socket, dial, `nothing listens on the host's port ${port}. Start the server there.`);
     await this.#sandbox.serve(port, accept, { bothFamilies: true }).catch((error: unknown) => {
@@ -123,10 +127,10 @@ export class Connections {
     if (this.#forwarded.size > 2 * MOST_FORWARDED) {
       return refuse(`over ${MOST_FORWARDED} forwarded connections are open, so more are refused.`);
     }
-    if (isShortOfDescriptors()) return refuse(`forwarded connections are refused: ${SHORT_OF_DESCRIPTORS}.`);
+    if (isShortOfDescriptors()) return refuse(OUT_OF_DESCRIPTORS);
     dial().then(
       (server) => (client.destroyed ? server.destroy() : relay(client, track(server))),
-      () => refuse(isShortOfDescriptors() ? undefined : whenRefused),
+      (error: unknown) => refuse(errnoOf(error) === 'EMFILE' ? OUT_OF_DESCRIPTORS : whenRefused),
     );
   }
 }
@@ -139,6 +143,6 @@ const connectTo = (host: string, port: number): Promise<Socket> =>
     );
     // Node takes the descriptor on the next tick.
     process.nextTick(() => {
-      if (isShortOfDescriptors()) socket.destroy(new Error(SHORT_OF_DESCRIPTORS));
+      if (isShortOfDescriptors()) socket.destroy(descriptorsError());
     });
   });
