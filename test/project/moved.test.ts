@@ -19,6 +19,7 @@ test('in a project that the host renames, protections are renewed and new host-r
   assert.match(result.stderr, /the project was moved to ".*\/renamed"/);
   assert.match(result.stderr, /node_modules\/\.bin\/sbx/, 'the launcher is reported');
   assert.match(result.stderr, /\s\.envrc/, 'the new .envrc is reported');
+  assert.doesNotMatch(result.stderr, /app\/\.envrc|changed \.git/, 'what only moved is not');
   assert.equal(
     existsSync(join(me.home, 'renamed/node_modules/.bin/sbx')),
     false,

@@ -1,9 +1,9 @@
 import { readlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { listFolder, lstat, stat } from '../host/files.js';
 import { peekText } from '../host/read-file.js';
 import { isUtf8 } from '../host/names.js';
-import { realPath } from '../host/paths.js';
+import { isWithin, realPath } from '../host/paths.js';
 import {
   compileNameFilter,
   extractManifestCommands,
@@ -96,7 +96,10 @@ function describeFinding(
   if (kind !== 'editable') {
     // While a read-only mount holds, only the host can edit the file. A new inode means that the mount lapsed.
     const identity = identifyFile(absolute);
-    const fingerprint = JSON.stringify([stats.ino, realPath(absolute), stat(absolute)?.ino]);
+    // Relative, so that it stays the same when the host renames the project.
+    const real = realPath(absolute);
+    const place = isWithin(real, root) ? relative(root, real) : real;
+    const fingerprint = JSON.stringify([stats.ino, place, stat(absolute)?.ino]);
     const detail = stats.isSymbolicLink() ? { link: readlinkSync(absolute) } : { identity };
     return { path, why, kind, fingerprint, ...detail };
   }
