@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { readConfined, writeConfined } from '../host/confined.js';
-import { lstat, readText } from '../host/files.js';
+import { lstat } from '../host/files.js';
+import { peekText } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { isWithin, isWithinAny, realPath } from '../host/paths.js';
@@ -116,7 +117,7 @@ function isDirectPath(path: string, base: string): boolean {
 /** Where a `.git` file leads, if it is exactly as git writes one. */
 function readGitPointer(dotGit: string): string | undefined {
   const path = /^gitdir: ([^\0\r\n\ufffd]*[^\s\0\ufffd])\n?$/.exec(
-    readText(dotGit, { follow: false }) ?? '',
+    peekText(dotGit, { follow: false }) ?? '',
   )?.[1];
   return path && isDirectPath(path, dirname(dotGit)) ? resolve(dirname(dotGit), path) : undefined;
 }
@@ -125,7 +126,7 @@ function readGitPointer(dotGit: string): string | undefined {
 export function isTrustedPointer(dotGit: string, trustedGit: string[]): boolean {
   const gitFolder = readGitPointer(dotGit);
   if (!gitFolder || !isWithinAny(gitFolder, trustedGit)) return false;
-  const backLink = readText(join(gitFolder, 'gitdir'))?.trim();
+  const backLink = peekText(join(gitFolder, 'gitdir'))?.trim();
   if (backLink !== undefined) return realPath(resolve(gitFolder, backLink)) === dotGit;
   const workTree = gitValues(configOf(gitFolder), 'core.worktree').at(-1);
   return workTree !== undefined && join(resolve(gitFolder, workTree), basename(dotGit)) === dotGit;
@@ -166,7 +167,7 @@ export async function defuseUnseenSubmodules(
 /** For the report: the places outside that a git folder now makes git read from by itself. */
 export function describeObjectSources(gitFolder: string): string {
   const config = configOf(gitFolder);
-  const stores = readText(join(gitFolder, ALTERNATES))?.match(/^[^#\n].*/gm) ?? [];
+  const stores = peekText(join(gitFolder, ALTERNATES))?.match(/^[^#\n].*/gm) ?? [];
   const isPartial = config.some(({ key }) => ['remote.promisor', 'remote.partialclonefilter'].includes(key));
   const sources = [...stores, ...(isPartial ? gitValues(config, 'remote.url') : [])];
   return sources.length > 0 ? `. It takes objects from ${sources.join(', ').slice(0, 300)}` : '';
