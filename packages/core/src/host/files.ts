@@ -1,13 +1,8 @@
 import {
   chmodSync,
-  closeSync,
-  constants,
-  fstatSync,
   lstatSync,
   mkdirSync,
-  openSync,
   readdirSync,
-  readFileSync,
   renameSync,
   rmdirSync,
   rmSync,
@@ -18,7 +13,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-/** Runs a file operation for which failure only means "not there". */
+/** Runs an operation whose failure does not matter, such as a clean-up. To read a file, see read-file.ts. */
 export function attempt<T>(operation: () => T): T | undefined {
   try {
     return operation();
@@ -33,28 +28,10 @@ export const lstat = (path: string): Stats | undefined => attempt(() => lstatSyn
 
 export const stat = (path: string): Stats | undefined => attempt(() => statSync(path, QUIETLY));
 
+/** Empty for every failure. Where an unreadable folder matters, use `listFolderIfExists`. */
 export const listFolder = (path: string): string[] => attempt(() => readdirSync(path)) ?? [];
 
 export const MEGABYTE = 1024 * 1024;
-
-/** A regular file's bytes. A pipe, a device or an oversized file reads as missing, and never blocks. */
-export function readBytes(path: string, { follow = true, limit = 8 * MEGABYTE } = {}): Buffer | undefined {
-  const flags = constants.O_RDONLY | constants.O_NONBLOCK | (follow ? 0 : constants.O_NOFOLLOW);
-  const descriptor = attempt(() => openSync(path, flags));
-  if (descriptor === undefined) return undefined;
-  try {
-    const stats = fstatSync(descriptor);
-    return stats.isFile() && stats.size <= limit ? readFileSync(descriptor) : undefined;
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-export const readText = (path: string, options?: { follow?: boolean }): string | undefined =>
-  readBytes(path, options)?.toString();
-
-export const readJson = <T>(path: string): T | undefined =>
-  attempt(() => JSON.parse(readText(path) ?? '') as T);
 
 export function makePrivateFolder(path: string): string {
   mkdirSync(path, { recursive: true, mode: 0o700 });
