@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { SbxError } from '../errors.js';
 import { stat } from '../host/files.js';
+import { isUtf8 } from '../host/names.js';
 import type { Host } from '../host/host.js';
 import { ancestors, isWithin, realPath } from '../host/paths.js';
 import type { Mount } from '../plan/plan.js';
@@ -71,7 +72,7 @@ function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Match[]
     if (isRevealed) return false;
     const match = matchSecret(entry, tree.root, hide);
     if (!match) return hide.some(({ base }) => isWithin(base, entry.path)) || undefined;
-    if (entry.bytes) {
+    if (!isUtf8(entry.path)) {
       throw new SbxError(
         'setup-failed',
         `cannot hide ${quoted(entry.path)}: its name is not UTF-8. Rename it.`,

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { attempt, lstat } from '../host/files.js';
-import { below, bytesOf, isUtf8, nameOf } from '../host/names.js';
+import { below, bytesOf, nameOf } from '../host/names.js';
 
 export interface Entry {
   /** Relative to the project. Bytes that are not UTF-8 are held as `host/names.ts` says. */
@@ -9,8 +9,6 @@ export interface Entry {
   name: string;
   /** `closed` is a folder that cannot be listed, so nothing is known of what it holds. */
   kind: 'file' | 'folder' | 'link' | 'socket' | 'closed';
-  /** Set when the path is not valid UTF-8. */
-  bytes?: Buffer;
 }
 
 const DEPENDENCY_FOLDERS = new Set([
@@ -91,7 +89,7 @@ export class ProjectTree {
     for (const { name, dirent } of found) {
       if (dirent.isFile() && !this.#isNotable(name)) continue;
       const path = below(folder.path, name);
-      entries.push({ path, name, kind: readKind(dirent), bytes: isUtf8(path) ? undefined : bytesOf(path) });
+      entries.push({ path, name, kind: readKind(dirent) });
     }
     return entries;
   }
