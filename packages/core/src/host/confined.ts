@@ -31,7 +31,8 @@ export function ensureFolder(path: string): void {
   }
 }
 
-export const readConfined = (root: string, relative: string): string | undefined =>
+/** Undefined for every failure, so the caller must treat that as unsafe and never as missing. */
+export const peekConfined = (root: string, relative: string): string | undefined =>
   attempt(() => reach(root, relative, (path) => peekBytes(path, { follow: false })))?.toString();
 
 export function writeConfined(

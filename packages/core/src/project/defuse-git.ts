@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { readConfined, writeConfined } from '../host/confined.js';
+import { peekConfined, writeConfined } from '../host/confined.js';
 import { lstat } from '../host/files.js';
 import { peekText } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
@@ -66,7 +66,7 @@ function defuseOwnFiles(path: string, inspection: GitInspection): SetAside[] {
     .map(({ name }) => `hooks/${name}`);
   const unsafe = hooks ?? ['hooks'];
   const isLinkedWorkTree =
-    readConfined(project, join(path, 'commondir')) === '../..\n' && defused.has(resolve(gitFolder, '../..'));
+    peekConfined(project, join(path, 'commondir')) === '../..\n' && defused.has(resolve(gitFolder, '../..'));
   if (!isLinkedWorkTree) unsafe.push('commondir');
   if (!markAlternates(join(path, ALTERNATES), project)) unsafe.push(ALTERNATES);
 
@@ -90,7 +90,7 @@ function defuseOwnFiles(path: string, inspection: GitInspection): SetAside[] {
  */
 function markAlternates(path: string, project: string): boolean {
   unlockFolders(path, project);
-  const text = readConfined(project, path);
+  const text = peekConfined(project, path);
   if (text === undefined || text.includes('\ufffd')) return false;
   if (!text.startsWith(UNCONFIRMED_STORES)) writeConfined(project, path, UNCONFIRMED_STORES + text, 0o644);
   return true;

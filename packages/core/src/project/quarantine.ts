@@ -1,7 +1,7 @@
 import { chmodSync, cpSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { errnoOf } from '../errors.js';
-import { readConfined, reach, writeConfined } from '../host/confined.js';
+import { peekConfined, reach, writeConfined } from '../host/confined.js';
 import { attempt, lstat, makePrivateFolder, removeTree } from '../host/files.js';
 import { ancestors, isWithin } from '../host/paths.js';
 
@@ -33,7 +33,7 @@ export function keepHarmlessLines(
   filter: (text: string) => string,
   quarantine: Quarantine,
 ): SetAside[] {
-  const text = readConfined(quarantine.project, path);
+  const text = peekConfined(quarantine.project, path);
   const kept = text === undefined ? undefined : filter(text);
   if (text !== undefined && (kept === text || kept === text.replaceAll('\r\n', '\n'))) return [];
   const moved = moveEntry(path, quarantine);
