@@ -62,6 +62,13 @@ describe('on a share that ignores case', needsShares(), () => {
     assert.match((await me.sbx(['apply'])).stderr, /nothing is pending/);
   });
 
+  test('a change of case alone is applied', async () => {
+    const me = await userOnShare(FILES);
+    assertRan(await me.inside('mv a.txt A.txt; echo two >> A.txt'));
+    assertRan(await me.sbx(['apply']));
+    assert.equal(await me.host('cat A.txt'), 'one\ntwo\n');
+  });
+
   test('an export warns that its protections do not hold', async () => {
     const me = await userOnShare(FILES);
     const result = await me.sbx(['export', 'compose', 'pi', '--provider', 'openai', '--out', 'box']);

@@ -8,6 +8,7 @@ import { explainFullDisk } from './full-disk.js';
 import { land, stateOf } from './land.js';
 import { bytesOf, shown } from './names.js';
 import { addNewFiles, BATCH_SIZE, isNewFile } from './new-files.js';
+import { waitForFreedNames } from './other-spellings.js';
 import {
   closeReview,
   hasHeldCommits,
@@ -76,7 +77,10 @@ export async function apply(
     }
   };
   const newFiles = chosen.filter(isNewFile);
-  orderChanges(without(chosen, newFiles)).forEach(applyOne);
+  const ordered = orderChanges(without(chosen, newFiles));
+  ordered.filter(({ now }) => !now).forEach(applyOne);
+  await waitForFreedNames(project, chosen, outcome.applied);
+  ordered.filter(({ now }) => now).forEach(applyOne);
   for (let start = 0; start < newFiles.length; start += BATCH_SIZE) {
     onProgress?.(outcome.applied.length, chosen.length);
     const batch = newFiles.slice(start, start + BATCH_SIZE);

@@ -17,7 +17,8 @@ interface Draft {
   descriptor: number;
 }
 
-export const isNewFile = ({ was, now, base }: Change): boolean => !was && now === 'file' && base === '';
+export const isNewFile = ({ was, now, base, spells }: Change): boolean =>
+  !was && !spells && now === 'file' && base === '';
 
 /**
  * Adds new files with one wait for the disk in place of one each, and returns those that it added. As in the

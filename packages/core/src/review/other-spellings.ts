@@ -15,8 +15,7 @@ export function markOtherSpellings(changes: Change[], project: string, covered: 
   const protectedAs = (path: string): string | undefined =>
     byFoldedPath.get(foldCase(path).replace(/[. ](?=[. ]*(\/|$))/g, '')) ??
     (path.includes('~') ? covered.find((other) => inodeOf(other) === inodeOf(path)) : undefined);
-  const isUnlisted = (path: string): boolean =>
-    !namesIn(project, parentOf(path)).some((name) => below(parentOf(path), name) === path);
+  const isUnlisted = (path: string): boolean => !isListed(project, path);
 
   const spellings = new Map<string, string>();
   for (const { path, was, base, spells } of changes) {
@@ -40,15 +39,13 @@ const LONGEST_CACHE_MS = 3000;
  * After `a.txt` is deleted, a share may go on answering for `A.txt` from its cache. Waits that out, so that a rename
  * from one to the other is not taken for a conflict.
  */
-export async function waitForFreedName(
-  project: string,
-  { path, now }: Change,
-  freed: Set<string>,
-): Promise<void> {
-  if (!now || !freed.has(foldCase(path))) return;
+export async function waitForFreedNames(project: string, chosen: Change[], deleted: Change[]): Promise<void> {
+  const freed = new Set(deleted.map(({ path }) => foldCase(path)));
   const deadline = Date.now() + LONGEST_CACHE_MS;
-  const isListed = namesIn(project, parentOf(path)).some(
-    (name) => foldCase(below(parentOf(path), name)) === foldCase(path),
-  );
-  while (!isListed && lookUp(project, path) && Date.now() < deadline) await sleep(50);
+  for (const { path } of chosen.filter((change) => change.now && freed.has(foldCase(change.path)))) {
+    while (Date.now() < deadline && lookUp(project, path) && !isListed(project, path)) await sleep(50);
+  }
 }
+
+const isListed = (project: string, path: string): boolean =>
+  namesIn(project, parentOf(path)).some((name) => below(parentOf(path), name) === path);
