@@ -2,12 +2,12 @@ import { closeSync, fstatSync, openSync, readlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { SbxError } from '../errors.js';
 import { attempt, lstat } from '../host/files.js';
+import { O_PATH } from '../host/held-folder.js';
 import { isWithinAny } from '../host/paths.js';
 import { INSIDE, type Mount, type Plan } from '../plan/plan.js';
 import { quoted } from '../text/printable.js';
 import { readMountTable, type MountTable } from './mount-table.js';
 
-export const O_PATH = 0o10000000;
 /** Among the run's generated files. */
 export const EMPTY_FOLDER = 'empty-folder';
 /** Holds, out of the sandbox's reach, the pins that are made after bubblewrap has finished. */

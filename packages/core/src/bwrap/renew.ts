@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../errors.js';
 import { attempt, lstat, replaceFile } from '../host/files.js';
 import { peekText } from '../host/read-file.js';
+import { O_PATH } from '../host/held-folder.js';
 import { realPath, traceLinks } from '../host/paths.js';
 import { findSystemProgram } from '../host/programs.js';
 import { INSIDE, type Mount, type Plan } from '../plan/plan.js';
@@ -11,7 +12,7 @@ import { insideFolder } from '../run/inside-files.js';
 import type { MountFailure, Pause } from '../run/sandbox.js';
 import { bindTogether, type ReadOnlyBind } from './bind-helper.js';
 import { readMountTable } from './mount-table.js';
-import { EMPTY_FOLDER, O_PATH } from './mounts.js';
+import { EMPTY_FOLDER } from './mounts.js';
 import type { Namespaces } from './namespaces.js';
 
 export interface Renewal {

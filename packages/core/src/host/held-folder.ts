@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readlinkSync } from 'node:fs';
 import { attempt } from './files.js';
 
-const O_PATH = 0o10000000;
+export const O_PATH = 0o10000000;
 
 /** A folder that is found again after it, or one above it, was renamed. */
 export interface HeldFolder {
