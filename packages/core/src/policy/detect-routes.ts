@@ -1,6 +1,7 @@
 import type { Environment } from '../host/host.js';
 import type { Preset } from '../preset/schema.js';
 import { getValueAt } from '../text/data-values.js';
+import { quoted } from '../text/printable.js';
 import {
   findFields,
   findSelections,
@@ -181,10 +182,16 @@ function detectSwitchedServices(selections: Selection[], sources: RouteSources):
 function detectSelectedServices(selections: Selection[], gateways: Route[], sources: RouteSources): Route[] {
   const isExplained = ({ fields }: Selection): boolean =>
     gateways.some((gateway) => gateway.fields.some((field) => fields.includes(field)));
-  return selections.flatMap((selection) => {
+  return selections.flatMap((selection): Route[] => {
     const service = translateName(selection.id, sources);
     const { localPort, signedWith } = sources.catalogue[service] ?? {};
     const isService = Object.hasOwn(CLOUDS, service) || localPort || signedWith;
-    return isService && !isExplained(selection) ? [createService(service, selection, sources)] : [];
+    if (isExplained(selection)) return [];
+    if (isService) return [createService(service, selection, sources)];
+    if (!sources.preset?.routes?.needsSelection || Object.hasOwn(sources.catalogue, service)) return [];
+    // A misspelled name stops such an agent outside. Inside, it would get the vendor.
+    const { setting, file, fields, id } = selection;
+    const problem = `selects ${quoted(id)} and gives no address for it`;
+    return [{ kind: 'unknown', setting, file, problem, keys: [], use: 'always', fields }];
   });
 }
