@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { hunksOf } from '#core/review/line-diff.js';
+import { computeHunks } from '#core/review/line-diff.js';
 import { assertRan, openMachine } from '../support/machine.ts';
 import { LISTING, METHODS } from './support.ts';
 
@@ -65,7 +65,7 @@ test('hunks turn the old text into the new, in the fewest edits', () => {
       )
       .at(-1);
   const property = fc.property(lines, lines, (before, after) => {
-    const hunks = hunksOf(before.join(''), after.join(''));
+    const hunks = computeHunks(before.join(''), after.join(''));
     const patched = [...before];
     for (const hunk of hunks) {
       const side = (other) => hunk.lines.filter(({ sign }) => sign !== other).map(({ text }) => text);

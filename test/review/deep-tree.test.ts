@@ -4,13 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { removeTree } from '#core/host/files.js';
-import { at, lookUp, walk } from '#core/host/tree.js';
+import { withConfinedPath, findEntry, walkTree } from '#core/host/tree.js';
 
 test('a tree deeper than the stack and the longest path is walked, read and removed', () => {
   const depth = 5000;
   const root = mkdtempSync(join(tmpdir(), 'sbx-deep-'));
   const leaf = `${'d/'.repeat(depth)}leaf`;
-  at(
+  withConfinedPath(
     root,
     leaf,
     (place) => writeFileSync(place, 'abc'),
@@ -18,12 +18,12 @@ test('a tree deeper than the stack and the longest path is walked, read and remo
   );
   symlinkSync('d', join(root, 'link'));
   let visited = 0;
-  walk(root, '', () => {
+  walkTree(root, '', () => {
     visited++;
   });
   assert.equal(visited, depth + 2);
-  assert.equal(lookUp(root, leaf)?.stats.size, 3);
-  assert.equal(lookUp(root, 'link/d'), undefined);
+  assert.equal(findEntry(root, leaf)?.stats.size, 3);
+  assert.equal(findEntry(root, 'link/d'), undefined);
   removeTree(root);
   assert.ok(!existsSync(root));
 });

@@ -6,12 +6,12 @@ import { hasFailure } from '#core/commit/record.js';
 import { describeCommits } from '#core/commit/report.js';
 import type { Host } from '#core/host/host.js';
 import { findProject } from '#core/project/root.js';
-import { apply as applyChanges, type Applied } from '#core/review/apply.js';
-import { parentOf, shown } from '#core/review/names.js';
-import { settle, withReviewLock } from '#core/review/pending.js';
+import { applyChanges, type Applied } from '#core/review/apply.js';
+import { parentOf, showPath } from '#core/host/names.js';
+import { finishPending, withReviewLock } from '#core/review/pending.js';
 import { treeOf, type Change, type Review } from '#core/review/record.js';
-import { removalsAbove, select, withNewFolders, without } from '#core/review/select.js';
-import { countChanges, describeCounts, hostRunAmong, hostRunLines } from '#core/review/summary.js';
+import { findRemovalsAbove, selectChanges, withNewFolders, omitChanges } from '#core/review/select.js';
+import { countChanges, describeCounts, listHostRun, describeHostRun } from '#core/review/summary.js';
 import { shellWord } from '#core/text/printable.js';
 import type { Invocation } from '../define/definer.js';
 import { applyWaitingCommits } from './apply-commits.js';
@@ -30,12 +30,12 @@ export function apply({
     project,
     host,
     async (folder) => {
-      const review = await settle(folder, host);
+      const review = await finishPending(folder, host);
       if (!review) return reportNothingPending(host);
-      const chosen = withNewFolders(review.changes, select(review, args, host));
+      const chosen = withNewFolders(review.changes, selectChanges(review, args, host));
       const permitted = withoutOtherSpellings(chosen, review, host);
       const declined = await declinedAmong(permitted, options.yes);
-      const outcome = await applyChanges(review, without(permitted, declined), host, {
+      const outcome = await applyChanges(review, omitChanges(permitted, declined), host, {
         force: options.force,
         onBackup: (backup) => announceBackup(backup, host),
         onProgress: createProgressReporter(),
@@ -63,23 +63,23 @@ function withoutOtherSpellings(chosen: Change[], { project }: Review, host: Host
   const refused = chosen.filter(({ spells }) => spells);
   const paths = new Set(refused.map(({ path }) => path));
   for (const { path, spells = '' } of refused.filter((change) => !paths.has(parentOf(change.path)))) {
-    const word = shellWord(shown(relative(host.cwd, join(project, path))));
+    const word = shellWord(showPath(relative(host.cwd, join(project, path))));
     say(
-      `refused ${shown(path)}: this folder ignores case, so it would change the protected ${shown(spells)}.\n` +
+      `refused ${showPath(path)}: this folder ignores case, so it would change the protected ${showPath(spells)}.\n` +
         `To drop it: ${host.sbx} discard ${word}`,
     );
   }
-  return without(chosen, refused);
+  return omitChanges(chosen, refused);
 }
 
 /** Host-run files are always listed, with `--yes` too. */
 async function declinedAmong(chosen: Change[], yes: boolean | undefined): Promise<Change[]> {
   const risky = chosen.filter(({ hostRun }) => hostRun);
   if (risky.length === 0) return [];
-  say(['your tools will run these, outside the sandbox:', ...hostRunLines(hostRunAmong(risky))].join('\n'));
+  say(['your tools will run these, outside the sandbox:', ...describeHostRun(listHostRun(risky))].join('\n'));
   return (await confirm('Apply these host-run files too?', yes))
     ? []
-    : [...risky, ...removalsAbove(chosen, risky)];
+    : [...risky, ...findRemovalsAbove(chosen, risky)];
 }
 
 function report({ applied, conflicts, failures, left, commits }: Applied, review: Review, host: Host): void {
@@ -87,18 +87,18 @@ function report({ applied, conflicts, failures, left, commits }: Applied, review
   if (applied.length > 0) say(`applied: ${counts(applied)}.`);
   for (const { path, now } of conflicts) {
     const theirs = now
-      ? `The sandbox's is ${shellWord(shown(join(treeOf(review), path)))}`
+      ? `The sandbox's is ${shellWord(showPath(join(treeOf(review), path)))}`
       : 'The sandbox deleted it.';
-    say(`conflict: you changed ${shown(path)} too, so yours is untouched.\n${theirs}`);
+    say(`conflict: you changed ${showPath(path)} too, so yours is untouched.\n${theirs}`);
   }
   if (conflicts[0]) {
-    const example = shellWord(shown(relative(host.cwd, join(review.project, conflicts[0].path)) || '.'));
+    const example = shellWord(showPath(relative(host.cwd, join(review.project, conflicts[0].path)) || '.'));
     say(
       `to keep yours: ${host.sbx} discard ${example}\nTo take the sandbox's: ${host.sbx} apply --force ${example}`,
     );
   }
   for (const { change, reason } of failures) {
-    say(`could not apply ${shown(change.path)} (${reason}). Mend that, then apply again.`);
+    say(`could not apply ${showPath(change.path)} (${reason}). Mend that, then apply again.`);
   }
   describeCommits(commits).forEach(say);
   if (left.length > 0) say(`still pending: ${counts(left)}.`);

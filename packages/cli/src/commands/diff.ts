@@ -1,12 +1,12 @@
 import { settingsOf } from '#core/command/options.js';
 import { isTerminal, print, say } from '#core/command/output.js';
 import { findProject } from '#core/project/root.js';
-import { diffOf } from '#core/review/diff.js';
-import { coloured, patchOf, plain, statOf } from '#core/review/patch.js';
+import { diffChange } from '#core/review/diff.js';
+import { paintColoured, formatPatch, paintPlain, formatStat } from '#core/review/patch.js';
 import { readPending } from '#core/review/pending.js';
 import { STALE } from '#core/review/record.js';
-import { select, worthListing } from '#core/review/select.js';
-import { describeCounts, summarise } from '#core/review/summary.js';
+import { selectChanges, omitImpliedFolders } from '#core/review/select.js';
+import { describeCounts, summariseReview } from '#core/review/summary.js';
 import { counted, printable } from '#core/text/printable.js';
 import type { Invocation } from '../define/definer.js';
 import { reportNothingPending, resolveMovedFrom } from './moved-review.js';
@@ -26,14 +26,14 @@ export async function diff({
     return;
   }
 
-  const all = worthListing(select(review, args, host));
+  const all = omitImpliedFolders(selectChanges(review, args, host));
   const isAskedFor = options.ignored || (args.length > 0 && all.every(({ ignored }) => ignored));
   // The deletion of a file that the user put there is shown even where git ignores it.
   const listed = all.filter(({ ignored, now, base }) => isAskedFor || !ignored || (!now && base === STALE));
   const diffs = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)].map(
-    (change) => diffOf(review, change),
+    (change) => diffChange(review, change),
   );
-  const commits = describeCounts(summarise({ ...review, changes: [] }));
+  const commits = describeCounts(summariseReview({ ...review, changes: [] }));
   const notes = [
     ...(all.length > listed.length
       ? [`${counted(all.length - listed.length, 'ignored file')} not shown. To list them, add --ignored.`]
@@ -41,13 +41,15 @@ export async function diff({
     ...(commits ? [`Also pending: ${commits}. They land once all changes are applied.`] : []),
   ];
   if (options.json) {
-    const rows = diffs.map((each) => ({ ...each, hunks: undefined, patch: patchOf(each, plain) }));
+    const rows = diffs.map((each) => ({ ...each, hunks: undefined, patch: formatPatch(each, paintPlain) }));
     print(JSON.stringify(rows, null, 2).split('\n').map(safeInJson).join('\n'));
     return notes.forEach(say);
   }
   const paint =
-    isTerminal(1) && !host.environment.NO_COLOR && host.environment.TERM !== 'dumb' ? coloured : plain;
-  const body = options.stat ? [statOf(diffs, paint)] : diffs.map((each) => patchOf(each, paint));
+    isTerminal(1) && !host.environment.NO_COLOR && host.environment.TERM !== 'dumb'
+      ? paintColoured
+      : paintPlain;
+  const body = options.stat ? [formatStat(diffs, paint)] : diffs.map((each) => formatPatch(each, paint));
   page([...body, ...notes.map((note) => `# ${note}`)].join('\n'), project, host);
 }
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { say } from '#core/command/output.js';
 import { stat } from '#core/host/files.js';
 import type { Host } from '#core/host/host.js';
-import { shown } from '#core/host/names.js';
+import { showPath } from '#core/host/names.js';
 import { listReviews } from '#core/review/moved-project.js';
 import { shellWord } from '#core/text/printable.js';
 
@@ -13,7 +13,7 @@ export const resolveMovedFrom = ({ movedFrom }: { movedFrom?: string }, host: Ho
 export function reportNothingPending(host: Host): number {
   say('nothing is pending in this project.');
   for (const { project } of listReviews(host).filter((review) => !stat(review.project))) {
-    const path = shellWord(shown(project));
+    const path = shellWord(showPath(project));
     say(
       `changes are pending for ${path}, which is no longer there.\n` +
         `In the folder that it was moved to, run: ${host.sbx} diff --moved-from ${path}`,

@@ -2,13 +2,13 @@ import { settingsOf } from '#core/command/options.js';
 import { print, printJson, say } from '#core/command/output.js';
 import { SbxError } from '#core/errors.js';
 import type { Host } from '#core/host/host.js';
-import { shown } from '#core/host/names.js';
+import { showPath } from '#core/host/names.js';
 import { findProject } from '#core/project/root.js';
 import { BACKUP_DAYS, listBackups, startBackup, type Backup } from '#core/review/backup.js';
 import { identifyProject } from '#core/review/moved-project.js';
 import { withReviewLock } from '#core/review/pending.js';
 import { planRestore, restoreFiles } from '#core/review/restore.js';
-import { matchChanges, withNewFolders, worthListing } from '#core/review/select.js';
+import { matchChanges, withNewFolders, omitImpliedFolders } from '#core/review/select.js';
 import { counted, quoted, shellWord } from '#core/text/printable.js';
 import { table } from '#core/text/table.js';
 import type { Invocation } from '../define/definer.js';
@@ -16,7 +16,7 @@ import { localTime } from './running.js';
 
 export function announceBackup({ id, files }: Backup, host: Host): void {
   say(
-    `the files that this replaces or deletes are kept for ${BACKUP_DAYS} days in ${shellWord(shown(files))}\n` +
+    `the files that this replaces or deletes are kept for ${BACKUP_DAYS} days in ${shellWord(showPath(files))}\n` +
       `To get them back: ${host.sbx} restore ${id}`,
   );
 }
@@ -45,8 +45,8 @@ export async function restore({
     const chosen = withNewFolders(changes, matchChanges({ project, changes }, paths, host, refuse));
     const save = startBackup(project, host, (displaced) => announceBackup(displaced, host));
     const { applied, failures } = restoreFiles(backup, project, chosen, save);
-    say(`restored: ${counted(worthListing(applied.filter(({ now }) => now)).length, 'file')}.`);
-    for (const { change, reason } of failures) say(`could not restore ${shown(change.path)} (${reason}).`);
+    say(`restored: ${counted(omitImpliedFolders(applied.filter(({ now }) => now)).length, 'file')}.`);
+    for (const { change, reason } of failures) say(`could not restore ${showPath(change.path)} (${reason}).`);
     return failures.length > 0 ? 1 : 0;
   });
 }
@@ -58,7 +58,7 @@ function printBackups(host: Host, json: boolean | undefined): number {
     created,
     files,
   }));
-  const rows = backups.map(({ id, created, project }) => [id, localTime(created), shown(project)]);
+  const rows = backups.map(({ id, created, project }) => [id, localTime(created), showPath(project)]);
   if (json) printJson(backups);
   else print(rows.length > 0 ? table([['ID', 'SAVED', 'PROJECT'], ...rows]) : 'No replaced files are kept.');
   return 0;

@@ -2,7 +2,7 @@ import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt, listFolder, lstat, makePrivateFolder, removeTree } from '../host/files.js';
 import type { Host } from '../host/host.js';
-import { openUp, walk } from '../host/tree.js';
+import { restoreOwnerAccess, walkTree } from '../host/tree.js';
 import { openGit, type Git } from './git.js';
 import { selectLeftovers } from './leftovers.js';
 import { LFS_OBJECT_FILE } from './lfs.js';
@@ -34,7 +34,7 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
   const common = privateGitOf(folder);
   if (record && !record.end) {
     const git = openGit(record, folder, host);
-    openUp(common);
+    restoreOwnerAccess(common);
     moveObjects(folder);
     // The landing tries again, and reports a pack that is still unreadable if a ref needs it.
     await indexPacks(git, folder);
@@ -58,7 +58,7 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
 function moveObjects(folder: string): void {
   makePrivateFolder(join(objectsOf(folder), 'pack'));
   for (const [store, pattern] of Object.entries({ objects: OBJECT_FILE, 'lfs/objects': LFS_OBJECT_FILE })) {
-    walk(privateGitOf(folder), store, (path, { kind }, place) => {
+    walkTree(privateGitOf(folder), store, (path, { kind }, place) => {
       if (kind !== 'file' || !pattern.test(path) || lstat(join(folder, path))) return;
       makePrivateFolder(dirname(join(folder, path)));
       renameSync(place, join(folder, path));

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { makePrivateFolder } from '../host/files.js';
 import { runGit, type GitPlace } from '../host/git.js';
 import type { Environment, Host } from '../host/host.js';
-import { bytesOf, nameOf } from '../host/names.js';
+import { encodePath, decodePath } from '../host/names.js';
 import { objectsOf, type CommitRecord, type Refs } from './record.js';
 
 /** Runs git on the user's repository. Its input and output have one character for each byte. */
@@ -10,8 +10,8 @@ export type Git = (args: string[], input?: string, environment?: Environment) =>
 
 type Target = Pick<CommitRecord, 'project' | 'repository'>;
 
-export const decodeName = (output: string): string => nameOf(Buffer.from(output, 'latin1'));
-export const encodeName = (name: string): string => bytesOf(name).toString('latin1');
+export const decodeName = (output: string): string => decodePath(Buffer.from(output, 'latin1'));
+export const encodeName = (name: string): string => encodePath(name).toString('latin1');
 export const isUtf8Name = (name: string): boolean => !/[\udc80-\udcff]/u.test(name);
 export const splitLines = (output: string): string[] => output.split('\n').filter(Boolean);
 export const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');

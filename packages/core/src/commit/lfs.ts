@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { SbxError } from '../errors.js';
 import { lstat } from '../host/files.js';
-import { walk } from '../host/tree.js';
+import { walkTree } from '../host/tree.js';
 import { decodeName, type Git } from './git.js';
 import type { CommitRecord } from './record.js';
 
@@ -28,7 +28,7 @@ export async function formatLfsSettings(git: Git): Promise<string> {
 /** Copies the collected LFS objects into the user's store, checking each against its name. */
 export async function receiveLfsObjects(git: Git, record: CommitRecord, folder: string): Promise<void> {
   const paths: string[] = [];
-  walk(join(folder, 'lfs'), 'objects', (path, { kind }) => {
+  walkTree(join(folder, 'lfs'), 'objects', (path, { kind }) => {
     if (kind === 'file') paths.push(path);
   });
   if (paths.length === 0) return;

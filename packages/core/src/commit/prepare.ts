@@ -18,7 +18,7 @@ import type { Plan } from '../plan/plan.js';
 import { withoutCredentials } from '../project/credentials.js';
 import { keepSettings } from '../project/git-config.js';
 import type { Repository } from '../project/git-layout.js';
-import { bytesOf } from '../host/names.js';
+import { encodePath } from '../host/names.js';
 import { borrowCollected, openGit, readUserRefs, type Git, type UserRefs } from './git.js';
 import { formatLfsSettings } from './lfs.js';
 import { LFS_ALTERNATE, USER_LFS_OBJECTS, USER_OBJECTS } from './plan.js';
@@ -142,8 +142,8 @@ function continueFromHeld(
 }
 
 function writeText(file: string, text: string): void {
-  mkdirSync(bytesOf(dirname(file)), { recursive: true, mode: 0o700 });
-  writeFileSync(bytesOf(file), bytesOf(text));
+  mkdirSync(encodePath(dirname(file)), { recursive: true, mode: 0o700 });
+  writeFileSync(encodePath(file), encodePath(text));
 }
 
 function copyMetadata({ commonFolder, gitFolder }: Repository, common: string, own: string): void {

@@ -2,8 +2,8 @@ import { join, relative } from 'node:path';
 import { SbxError } from '../errors.js';
 import { MEGABYTE } from '../host/files.js';
 import { tryReadFile } from '../host/read-file.js';
-import { bytesOf, shown } from '../host/names.js';
-import { ifPresent, namesIn, walk, withEntryPath } from '../host/tree.js';
+import { encodePath, showPath } from '../host/names.js';
+import { ifPresent, listNames, walkTree, withPreparedPath } from '../host/tree.js';
 import { decodeName, splitLines } from './git.js';
 import type { CommitRecord, Leftover, Refs, Unfinished } from './record.js';
 
@@ -37,10 +37,12 @@ const findOwnFolder = ({ repository }: CommitRecord): string =>
 /** A file's lines, with one character for each byte. */
 function readLines(common: string, path: string): string[] {
   const options = { follow: false, limit: 256 * MEGABYTE };
-  const file = ifPresent(() => withEntryPath(common, path, (place) => tryReadFile(bytesOf(place), options)));
+  const file = ifPresent(() =>
+    withPreparedPath(common, path, (place) => tryReadFile(encodePath(place), options)),
+  );
   if (!file || file.kind === 'missing' || file.kind === 'not-a-file') return [];
   if (file.kind === 'read') return splitLines(file.bytes.toString('latin1'));
-  throw new SbxError('setup-failed', `the sandbox's .git/${shown(path)} ${file.problem}.`);
+  throw new SbxError('setup-failed', `the sandbox's .git/${showPath(path)} ${file.problem}.`);
 }
 
 const readFirstLine = (common: string, path: string): string => readLines(common, path)[0] ?? '';
@@ -54,9 +56,9 @@ export function readPrivateRefs(common: string, record: CommitRecord): Refs {
     const [id = '', ref = ''] = line.split(' ');
     addTip(decodeName(ref), id);
   }
-  walk(common, 'refs', (path, { kind }) => {
+  walkTree(common, 'refs', (path, { kind }) => {
     // The walk decodes each part of a path by itself, and a ref's name is decoded whole.
-    const ref = decodeName(bytesOf(path).toString('latin1'));
+    const ref = decodeName(encodePath(path).toString('latin1'));
     if (kind === 'file') addTip(ref, readFirstLine(common, path).trim());
   });
   // Older stashes exist only in the log, and may hold the user's own uncommitted work.
@@ -74,7 +76,7 @@ export function readPrivateRefs(common: string, record: CommitRecord): Refs {
 
 /** Every commit that git holds on to without a ref: in autostashes, other worktrees' HEADs and reflogs. */
 export function readUnreferenced(common: string): Leftover[] {
-  const worktrees = ['', ...namesIn(common, 'worktrees').map((name) => `worktrees/${name}`)];
+  const worktrees = ['', ...listNames(common, 'worktrees').map((name) => `worktrees/${name}`)];
   const readInEach = (names: string[], kind: Leftover['kind']): Leftover[] =>
     worktrees.flatMap((worktree) =>
       names.map((name) => ({ kind, id: readFirstLine(common, join(worktree, name)) })),
@@ -85,7 +87,7 @@ export function readUnreferenced(common: string): Leftover[] {
     ...readInEach(['ORIG_HEAD', 'MERGE_HEAD'], 'abandoned'),
   ];
   for (const worktree of worktrees) {
-    walk(common, join(worktree, 'logs'), (path, { kind }) => {
+    walkTree(common, join(worktree, 'logs'), (path, { kind }) => {
       if (kind !== 'file') return path !== 'logs/refs/remotes';
       for (const line of readLines(common, path)) found.push(...parseReflogEntry(line));
       return true;
@@ -106,7 +108,7 @@ function parseReflogEntry(line: string): Leftover[] {
 /** The merge, rebase, cherry-pick or revert that the run ended in the middle of, if any. */
 export function readUnfinished(common: string, record: CommitRecord): Unfinished | undefined {
   const own = findOwnFolder(record);
-  const present = namesIn(common, own);
+  const present = listNames(common, own);
   const [marker, operation] =
     Object.entries(OPERATION_MARKERS).find(([name]) => present.includes(name)) ?? [];
   if (!marker || !operation) return undefined;

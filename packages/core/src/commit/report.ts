@@ -1,4 +1,4 @@
-import { shown } from '../host/names.js';
+import { showPath } from '../host/names.js';
 import { abridged, counted, shellWord } from '../text/printable.js';
 import { objectsOf, type CommitNote, type Leftover } from './record.js';
 
@@ -16,12 +16,12 @@ export function describeCommits(notes: CommitNote[]): string[] {
   ];
 }
 
-const shortenRef = (ref: string): string => shown(ref.replace(/^refs\/(heads\/)?/, ''));
+const shortenRef = (ref: string): string => showPath(ref.replace(/^refs\/(heads\/)?/, ''));
 
 function describeNote(note: CommitNote): string {
   const { ref, outcome, commits = 0, keptAt = '', why = '', hostRun = [], leftover } = note;
   const name = shortenRef(ref);
-  const warning = hostRun.length > 0 ? `\nHost-run files in them: ${shown(abridged(hostRun, 10))}` : '';
+  const warning = hostRun.length > 0 ? `\nHost-run files in them: ${showPath(abridged(hostRun, 10))}` : '';
   switch (outcome) {
     case 'created':
       return `new branch ${name}, with ${counted(commits, 'new commit')}.${warning}`;
@@ -35,7 +35,7 @@ function describeNote(note: CommitNote): string {
       return describeUnfinished(note);
     default:
       if (leftover) return describeLeftover(leftover, ref, shellWord(keptAt));
-      return `${name} was left as it is: ${shown(why)}.\nThe sandbox's is kept. ${adviseOnKept(note)}`;
+      return `${name} was left as it is: ${showPath(why)}.\nThe sandbox's is kept. ${adviseOnKept(note)}`;
   }
 }
 
@@ -61,7 +61,7 @@ function describeUnfinished({ ref, operation }: CommitNote): string {
   const advice =
     operation === 'rebase'
       ? `go back: git stash -u && git switch ${isBranch ? '--' : '--detach'} ${subject}`
-      : `start again: git stash -u && git ${operation} ${isBranch ? shellWord(shown(ref)) : subject}`;
+      : `start again: git stash -u && git ${operation} ${isBranch ? shellWord(showPath(ref)) : subject}`;
   return `${problem}\nTo stash the files and ${advice}`;
 }
 
@@ -85,8 +85,8 @@ function describeFailure(notes: CommitNote[]): string {
   );
   const borrow = keptAt && `GIT_ALTERNATE_OBJECT_DIRECTORIES=${shellWord(objectsOf(keptAt))}`;
   return [
-    `${names} ${notes.length === 1 ? 'was' : 'were'} not updated: ${shown(why)}`,
-    keptAt && `The sandbox's work is kept in ${shown(keptAt)}. Delete that folder to give it up.`,
+    `${names} ${notes.length === 1 ? 'was' : 'were'} not updated: ${showPath(why)}`,
+    keptAt && `The sandbox's work is kept in ${showPath(keptAt)}. Delete that folder to give it up.`,
     borrow && tip && `To see it: ${borrow} git log ${tip}`,
     retry && `To try again: ${retry}`,
   ]

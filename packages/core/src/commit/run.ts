@@ -4,7 +4,7 @@ import { attempt } from '../host/files.js';
 import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
 import type { Prepared } from '../plan/build.js';
-import { lock } from '../host/lock.js';
+import { lockFolder } from '../host/lock.js';
 import { commitsFolderOf } from '../run/places.js';
 import type { RunResult } from '../run/result.js';
 import { landCommits } from './land.js';
@@ -21,7 +21,7 @@ export async function runCommitting(
   run: (prepared: Prepared) => Promise<RunResult>,
 ): Promise<RunResult> {
   const { host } = prepared.request;
-  const release = await lock(folder, host);
+  const release = await lockFolder(folder, host);
   try {
     await preparePrivateGit(prepared, folder);
     const result = await run(prepared);
@@ -46,7 +46,7 @@ export async function recoverCommits(project: string, host: Host): Promise<Commi
   const all = commitsFolderOf(project, host);
   const notes: CommitNote[] = [];
   for (const id of listFolderIfExists(all).sort()) {
-    const release = await lock(join(all, id), host);
+    const release = await lockFolder(join(all, id), host);
     if (release) notes.push(...(await landWaiting(join(all, id), host).finally(release)));
   }
   attempt(() => rmdirSync(all));

@@ -1,7 +1,7 @@
 // Reads and changes one file in a private home, which the sandbox can write.
 import { rmSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { reach, writeConfined } from '../host/confined.js';
+import { withConfinedEntry, writeConfined } from '../host/confined.js';
 import { attempt, MEGABYTE } from '../host/files.js';
 import { classifyReadError, tryReadFile, type ReadResult } from '../host/read-file.js';
 import { detectDataFormat, parseDataText, stringifyData, type DataFormat } from '../text/data-formats.js';
@@ -27,7 +27,7 @@ export interface SettingsChange {
 export function readHomeFile(home: string, path: string, limit?: number): ReadResult {
   let result: ReadResult;
   try {
-    result = reach(home, path, (held) => tryReadFile(held, { follow: false, limit }));
+    result = withConfinedEntry(home, path, (held) => tryReadFile(held, { follow: false, limit }));
   } catch (error) {
     result = classifyReadError(error);
   }
@@ -35,7 +35,7 @@ export function readHomeFile(home: string, path: string, limit?: number): ReadRe
 }
 
 export const removeHomeFile = (home: string, path: string): void =>
-  attempt(() => reach(home, path, (held) => rmSync(held)));
+  attempt(() => withConfinedEntry(home, path, (held) => rmSync(held)));
 
 /**
  * Merges settings into a file, and keeps the agent's own. A file that cannot be read or parsed is left as it

@@ -1,7 +1,7 @@
 import { readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { errnoOf } from '../errors.js';
-import { ensureFolder, reach } from '../host/confined.js';
+import { ensureFolder, withConfinedEntry } from '../host/confined.js';
 import { lstat, removeTree, stat } from '../host/files.js';
 import { nearestAbove } from '../plan/arrange.js';
 import type { Mount, Plan } from '../plan/plan.js';
@@ -19,7 +19,9 @@ export function mountsInHome(mounts: Mount[]): Mount[] {
 export function makeMountPoints({ mounts, home }: Plan): void {
   for (const mount of mountsInHome(mounts)) {
     try {
-      reach(home.storage, relative(home.path, mount.path), (place) => make(place, mount), { create: true });
+      withConfinedEntry(home.storage, relative(home.path, mount.path), (place) => make(place, mount), {
+        create: true,
+      });
     } catch (error) {
       // Another run of the same project made it first.
       if (errnoOf(error) !== 'EEXIST') throw error;

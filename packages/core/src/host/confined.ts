@@ -2,7 +2,7 @@ import { mkdirSync, unlinkSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { attempt, lstat, removeTree, replaceFile } from './files.js';
 import { peekBytes } from './read-file.js';
-import { withEntryPath } from './tree.js';
+import { withPreparedPath } from './tree.js';
 
 // Access to a tree that a sandbox can write, perhaps at this very moment. No link is ever followed.
 
@@ -10,13 +10,13 @@ import { withEntryPath } from './tree.js';
  * Calls `use` with a path to `relative` whose folders are held open, so that none can be swapped for a link.
  * With `create`, missing folders are made and anything else in their place is removed.
  */
-export function reach<T>(
+export function withConfinedEntry<T>(
   root: string,
   relative: string,
   use: (path: string) => T,
   { create = false } = {},
 ): T {
-  return withEntryPath(root, relative, use, create ? ensureFolder : undefined);
+  return withPreparedPath(root, relative, use, create ? ensureFolder : undefined);
 }
 
 export function ensureFolder(path: string): void {
@@ -33,7 +33,7 @@ export function ensureFolder(path: string): void {
 
 /** Undefined for every failure, so the caller must treat that as unsafe and never as missing. */
 export const peekConfined = (root: string, relative: string): string | undefined =>
-  attempt(() => reach(root, relative, (path) => peekBytes(path, { follow: false })))?.toString();
+  attempt(() => withConfinedEntry(root, relative, (path) => peekBytes(path, { follow: false })))?.toString();
 
 export function writeConfined(
   root: string,
@@ -45,5 +45,5 @@ export function writeConfined(
     if (lstat(path)?.isDirectory()) removeTree(path);
     replaceFile(path, content, mode);
   };
-  reach(root, relative, write, { create: true });
+  withConfinedEntry(root, relative, write, { create: true });
 }

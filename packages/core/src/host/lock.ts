@@ -15,7 +15,7 @@ const TRIES = 3;
  * A claim is a listening socket, so it ends with its process. A process makes its own claim before it
  * looks for others, so two cannot both get the lock.
  */
-export async function lock(folder: string, host: Host): Promise<(() => void) | undefined> {
+export async function lockFolder(folder: string, host: Host): Promise<(() => void) | undefined> {
   const claims = join(host.folders.state, 'locks');
   const key = digest(folder).slice(0, 12);
   for (let tried = 1; ; tried++) {

@@ -5,13 +5,13 @@ import { printable } from '../text/printable.js';
 const ESCAPED_BYTE = /([\udc80-\udcff])/gu;
 const FIRST_SURROGATE = 0xdc00;
 
-export function nameOf(bytes: Buffer): string {
+export function decodePath(bytes: Buffer): string {
   const text = bytes.toString();
   if (!text.includes('\ufffd') || Buffer.from(text).equals(bytes)) return text;
   return String.fromCharCode(...Array.from(bytes, (byte) => (byte < 0x80 ? byte : FIRST_SURROGATE + byte)));
 }
 
-export function bytesOf(path: string): Buffer {
+export function encodePath(path: string): Buffer {
   const parts = path.split(ESCAPED_BYTE);
   if (parts.length === 1) return Buffer.from(path);
   return Buffer.concat(
@@ -25,9 +25,9 @@ export function bytesOf(path: string): Buffer {
 export const isUtf8 = (path: string): boolean => path.search(ESCAPED_BYTE) < 0;
 
 /** A path as a terminal may show it. */
-export const shown = (path: string): string => printable(path);
+export const showPath = (path: string): string => printable(path);
 
-export const below = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
+export const joinRelative = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
 

@@ -1,14 +1,14 @@
 import * as fs from 'node:fs';
 import { errnoOf } from '../errors.js';
-import { below, bytesOf, nameOf, parentOf } from './names.js';
+import { joinRelative, encodePath, decodePath, parentOf } from './names.js';
 
 // Trees that a sandbox wrote, or is writing. Names may be any bytes, and no link is ever followed.
 
-export type Kind = 'file' | 'link' | 'folder';
+export type EntryKind = 'file' | 'link' | 'folder';
 
-export interface Entry {
+export interface TreeEntry {
   /** A whiteout is an overlay's mark for a deleted path. */
-  kind: Kind | 'whiteout' | 'special';
+  kind: EntryKind | 'whiteout' | 'special';
   /** Without the setuid, setgid and sticky bits. */
   mode: number;
   stats: fs.Stats;
@@ -17,7 +17,7 @@ export interface Entry {
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = fs.constants;
 
 /** A path that stays with what is open, whatever takes its name. Node has no openat(). */
-export const heldPath = (descriptor: number, path: string): string =>
+export const pathOfDescriptor = (descriptor: number, path: string): string =>
   process.platform === 'linux' ? `/proc/self/fd/${descriptor}` : path;
 
 /** One open folder at a time, so that a tree of any depth takes neither stack nor descriptors. */
@@ -32,17 +32,17 @@ class FolderCursor {
 
   enter(name: string): void {
     const place = `${this.held}/${name}`;
-    const descriptor = fs.openSync(bytesOf(place), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    const descriptor = fs.openSync(encodePath(place), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     this.close();
     this.#descriptor = descriptor;
-    this.held = heldPath(descriptor, place);
+    this.held = pathOfDescriptor(descriptor, place);
   }
 
   descend(folder: string, prepare?: PrepareFolder): void {
     let path = '';
     for (const name of folder === '' ? [] : folder.split('/')) {
       refuseSpecialName(name, folder);
-      path = below(path, name);
+      path = joinRelative(path, name);
       prepare?.(`${this.held}/${name}`, path);
       this.enter(name);
     }
@@ -67,11 +67,11 @@ export type PrepareFolder = (place: string, path: string) => void;
 export const whereMissing =
   (make: PrepareFolder): PrepareFolder =>
   (place, path) => {
-    if (!entryAt(place)) make(place, path);
+    if (!readEntry(place)) make(place, path);
   };
 
 /** Calls `use` with a safe path to a folder. */
-export function inFolder<T>(
+export function withConfinedFolder<T>(
   root: string,
   folder: string,
   use: (held: string) => T,
@@ -87,7 +87,7 @@ export function inFolder<T>(
 }
 
 /** Calls `use` with a safe path to an entry, which need not exist. */
-export function withEntryPath<T>(
+export function withPreparedPath<T>(
   root: string,
   path: string,
   use: (place: string) => T,
@@ -95,12 +95,16 @@ export function withEntryPath<T>(
 ): T {
   const name = path.slice(path.lastIndexOf('/') + 1);
   refuseSpecialName(path.startsWith('/') ? '' : name, path);
-  return inFolder(root, parentOf(path), (held) => use(`${held}/${name}`), prepare);
+  return withConfinedFolder(root, parentOf(path), (held) => use(`${held}/${name}`), prepare);
 }
 
 /** The same, and `make` is called for each folder that is missing on the way. */
-export const at = <T>(root: string, path: string, use: (place: string) => T, make?: PrepareFolder): T =>
-  withEntryPath(root, path, use, make && whereMissing(make));
+export const withConfinedPath = <T>(
+  root: string,
+  path: string,
+  use: (place: string) => T,
+  make?: PrepareFolder,
+): T => withPreparedPath(root, path, use, make && whereMissing(make));
 
 /** Runs a step that finds nothing if the path is missing, or lies behind a file or a link. */
 export function ifPresent<T>(step: () => T): T | undefined {
@@ -112,46 +116,46 @@ export function ifPresent<T>(step: () => T): T | undefined {
   }
 }
 
-export function entryAt(place: string): Entry | undefined {
-  const stats = fs.lstatSync(bytesOf(place), { throwIfNoEntry: false });
+export function readEntry(place: string): TreeEntry | undefined {
+  const stats = fs.lstatSync(encodePath(place), { throwIfNoEntry: false });
   return stats && { kind: kindOf(stats), mode: stats.mode & 0o777, stats };
 }
 
-function kindOf(stats: fs.Stats): Entry['kind'] {
+function kindOf(stats: fs.Stats): TreeEntry['kind'] {
   if (stats.isFile()) return 'file';
   if (stats.isDirectory()) return 'folder';
   if (stats.isSymbolicLink()) return 'link';
   return stats.isCharacterDevice() && stats.rdev === 0 ? 'whiteout' : 'special';
 }
 
-export const lookUp = (root: string, path: string): Entry | undefined =>
-  ifPresent(() => at(root, path, entryAt));
+export const findEntry = (root: string, path: string): TreeEntry | undefined =>
+  ifPresent(() => withConfinedPath(root, path, readEntry));
 
-const namesAt = (held: string): string[] => fs.readdirSync(bytesOf(held), 'buffer').map(nameOf);
+const readNames = (held: string): string[] => fs.readdirSync(encodePath(held), 'buffer').map(decodePath);
 
-export const namesIn = (root: string, folder: string): string[] =>
-  ifPresent(() => inFolder(root, folder, namesAt)) ?? [];
+export const listNames = (root: string, folder: string): string[] =>
+  ifPresent(() => withConfinedFolder(root, folder, readNames)) ?? [];
 
 /** Returns false to stay out of a folder. */
-export type Visit = (path: string, entry: Entry, place: string) => boolean | void;
+export type Visit = (path: string, entry: TreeEntry, place: string) => boolean | void;
 
 /** Visits everything below a folder, each folder before what it holds. */
-export function walk(root: string, start: string, visit: Visit): void {
+export function walkTree(root: string, start: string, visit: Visit): void {
   const waiting = [start];
   const visitBranch = (cursor: FolderCursor, top: string): void => {
     cursor.descend(top);
     for (let folder = top; ;) {
       let next: string | undefined;
-      for (const name of namesAt(cursor.held)) {
-        const [path, place] = [below(folder, name), `${cursor.held}/${name}`];
-        const entry = entryAt(place);
+      for (const name of readNames(cursor.held)) {
+        const [path, place] = [joinRelative(folder, name), `${cursor.held}/${name}`];
+        const entry = readEntry(place);
         if (!entry || visit(path, entry, place) === false || entry.kind !== 'folder') continue;
         if (next === undefined) next = name;
         else waiting.push(path);
       }
       if (next === undefined) return;
       cursor.enter(next);
-      folder = below(folder, next);
+      folder = joinRelative(folder, next);
     }
   };
   while (waiting.length > 0) {
@@ -164,13 +168,13 @@ export function walk(root: string, start: string, visit: Visit): void {
   }
 }
 
-const OWNER_ACCESS: Partial<Record<Entry['kind'], number>> = { folder: 0o700, file: 0o400 };
+const OWNER_ACCESS: Partial<Record<TreeEntry['kind'], number>> = { folder: 0o700, file: 0o400 };
 
 /** Gives the owner back the access that a sandbox took away. Only for a tree that nothing writes any more. */
-export function openUp(root: string): void {
+export function restoreOwnerAccess(root: string): void {
   fs.chmodSync(root, fs.statSync(root).mode | 0o700);
-  walk(root, '', (_, { kind, mode }, place) => {
+  walkTree(root, '', (_, { kind, mode }, place) => {
     const needed = OWNER_ACCESS[kind] ?? 0;
-    if ((mode & needed) !== needed) fs.chmodSync(bytesOf(place), mode | needed);
+    if ((mode & needed) !== needed) fs.chmodSync(encodePath(place), mode | needed);
   });
 }

@@ -1,7 +1,7 @@
 import { chmodSync, cpSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { errnoOf } from '../errors.js';
-import { peekConfined, reach, writeConfined } from '../host/confined.js';
+import { peekConfined, withConfinedEntry, writeConfined } from '../host/confined.js';
 import { attempt, lstat, makePrivateFolder, removeTree } from '../host/files.js';
 import { ancestors, isWithin } from '../host/paths.js';
 
@@ -44,7 +44,7 @@ export function keepHarmlessLines(
 /** Sets aside what took a link's place, and puts the link back. */
 export function restoreLink(path: string, target: string, quarantine: Quarantine): SetAside[] {
   const moved = moveEntry(path, quarantine);
-  reach(quarantine.project, path, (held) => symlinkSync(target, held));
+  withConfinedEntry(quarantine.project, path, (held) => symlinkSync(target, held));
   return moved.map((each) => ({ ...each, isLinkRestored: true }));
 }
 
@@ -66,7 +66,7 @@ function moveEntry(path: string, { project, folder }: Quarantine): SetAside[] {
   if (!lstat(source)) return [];
   const keptAt = join(folder, relative(project, source));
   makePrivateFolder(dirname(keptAt));
-  reach(project, path, (held) => {
+  withConfinedEntry(project, path, (held) => {
     try {
       renameSync(held, keptAt);
     } catch (error) {

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { attempt, lstat } from '../host/files.js';
-import { below, bytesOf, nameOf } from '../host/names.js';
+import { joinRelative, encodePath, decodePath } from '../host/names.js';
 
 export interface Entry {
   /** Relative to the project. Bytes that are not UTF-8 are held as `host/names.ts` says. */
@@ -77,7 +77,7 @@ export class ProjectTree {
   }
 
   #list(folder: Entry): Entry[] | undefined {
-    const location = bytesOf(`${this.root}/${folder.path}`);
+    const location = encodePath(`${this.root}/${folder.path}`);
     if (this.#wereClosed?.has(folder.path) === false) reopenFolder(location);
     let found: NamedDirent[];
     try {
@@ -88,7 +88,7 @@ export class ProjectTree {
     const entries: Entry[] = [];
     for (const { name, dirent } of found) {
       if (dirent.isFile() && !this.#isNotable(name)) continue;
-      const path = below(folder.path, name);
+      const path = joinRelative(folder.path, name);
       entries.push({ path, name, kind: readKind(dirent) });
     }
     return entries;
@@ -121,7 +121,7 @@ function readFolder(location: Buffer): NamedDirent[] {
     return found.map((dirent) => ({ name: dirent.name, dirent }));
   }
   const raw = readdirSync(location, { withFileTypes: true, encoding: 'buffer' });
-  return raw.map((dirent) => ({ name: nameOf(dirent.name), dirent }));
+  return raw.map((dirent) => ({ name: decodePath(dirent.name), dirent }));
 }
 
 const holdsDependencies = ({ name }: Entry, siblings: Entry[]): boolean =>
@@ -135,7 +135,7 @@ export function filesUnder(folder: string): string[] {
   for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
     const location = `${folder}/${next}`;
     for (const entry of attempt(() => readdirSync(location, { withFileTypes: true })) ?? []) {
-      (entry.isDirectory() ? waiting : files).push(below(next, entry.name));
+      (entry.isDirectory() ? waiting : files).push(joinRelative(next, entry.name));
     }
   }
   return files.sort();

@@ -2,7 +2,7 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { attempt, lstat } from '../host/files.js';
 import { readBytesIfExists } from '../host/read-file.js';
-import { reach } from '../host/confined.js';
+import { withConfinedEntry } from '../host/confined.js';
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
 import { isWithin } from '../host/paths.js';
@@ -62,7 +62,7 @@ export async function isUsersOwn(
 
 /** Throws if any part cannot be read. */
 function readEntries(project: string, path: string): FileEntry[] {
-  return reach(project, path, (held) => {
+  return withConfinedEntry(project, path, (held) => {
     const stats = lstat(held);
     if (stats?.isDirectory()) {
       return readdirSync(held).flatMap((name) => readEntries(project, join(path, name)));

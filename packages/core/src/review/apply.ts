@@ -5,8 +5,8 @@ import type { Host } from '../host/host.js';
 import { quoted } from '../text/printable.js';
 import { removeExpiredBackups, startBackup, type Backup } from './backup.js';
 import { explainFullDisk } from './full-disk.js';
-import { land, stateOf } from './land.js';
-import { bytesOf, shown } from './names.js';
+import { writeChange, checkChange } from './land.js';
+import { encodePath, showPath } from '../host/names.js';
 import { addNewFiles, BATCH_SIZE, isNewFile } from './new-files.js';
 import { waitForFreedNames } from './other-spellings.js';
 import {
@@ -20,8 +20,8 @@ import {
   type Review,
 } from './record.js';
 import { recordApprovals } from './record-approvals.js';
-import { removalsAbove, without } from './select.js';
-import { at, ifPresent } from './tree.js';
+import { findRemovalsAbove, omitChanges } from './select.js';
+import { withConfinedPath, ifPresent } from '../host/tree.js';
 
 export interface Applied {
   applied: Change[];
@@ -49,7 +49,7 @@ export const orderChanges = (changes: Change[]): Change[] => [
  * Makes the chosen changes in the project. An apply that is interrupted can be run again: the layer is only
  * read until the end, and a change that is half made is recognised. Commits land with the last change.
  */
-export async function apply(
+export async function applyChanges(
   review: Review,
   chosen: Change[],
   host: Host,
@@ -69,15 +69,15 @@ export async function apply(
   const applyOne = (change: Change): void => {
     onProgress?.(outcome.applied.length, chosen.length);
     try {
-      const state = stateOf(review, change);
-      const isDone = state === 'applied' || ((state === 'ready' || force) && land(transfer, change));
+      const state = checkChange(review, change);
+      const isDone = state === 'applied' || ((state === 'ready' || force) && writeChange(transfer, change));
       (isDone ? outcome.applied : outcome.conflicts).push(change);
     } catch (error) {
       outcome.failures.push({ change, reason: describeFailure(error, project) });
     }
   };
   const newFiles = chosen.filter(isNewFile);
-  const ordered = orderChanges(without(chosen, newFiles));
+  const ordered = orderChanges(omitChanges(chosen, newFiles));
   ordered.filter(({ now }) => !now).forEach(applyOne);
   await waitForFreedNames(project, chosen, outcome.applied);
   ordered.filter(({ now }) => now).forEach(applyOne);
@@ -86,9 +86,9 @@ export async function apply(
     const batch = newFiles.slice(start, start + BATCH_SIZE);
     const added = await addNewFiles(transfer, batch);
     outcome.applied.push(...added);
-    without(batch, added).forEach(applyOne);
+    omitChanges(batch, added).forEach(applyOne);
   }
-  const left = without(review.changes, outcome.applied);
+  const left = omitChanges(review.changes, outcome.applied);
   const commits = left.length === 0 && hasHeldCommits(review.folder) ? await landHeld(review, host) : [];
   closeReview({ ...review, changes: left });
   removeContent(review, outcome.applied);
@@ -104,7 +104,7 @@ export function describeFailure(error: unknown, project: string): string {
 function removeContent(review: Review, changes: Change[]): void {
   if (!hasRecord(review.folder)) return;
   for (const { path } of changes.filter(({ now }) => now === 'file')) {
-    ifPresent(() => at(treeOf(review), path, (place) => unlinkSync(bytesOf(place))));
+    ifPresent(() => withConfinedPath(treeOf(review), path, (place) => unlinkSync(encodePath(place))));
   }
 }
 
@@ -118,11 +118,11 @@ async function landHeld({ folder, hasDiscards }: Review, host: Host): Promise<Co
 }
 
 /** Forgets the chosen changes. A file that is no longer deleted keeps its folders too. */
-export function discard(review: Review, chosen: Change[]): void {
-  const above = without(removalsAbove(review.changes, chosen), chosen);
+export function discardChanges(review: Review, chosen: Change[]): void {
+  const above = omitChanges(findRemovalsAbove(review.changes, chosen), chosen);
   const replacement = above.find(({ now }) => now);
   if (replacement) {
-    const problem = `${quoted(shown(replacement.path))} is no longer a folder, so nothing in it can be kept`;
+    const problem = `${quoted(showPath(replacement.path))} is no longer a folder, so nothing in it can be kept`;
     throw new SbxError('bad-input', `${problem}. Discard it whole.`);
   }
   const hasDiscards =
@@ -133,6 +133,6 @@ export function discard(review: Review, chosen: Change[]): void {
     review,
     chosen.filter(({ was }) => !was),
   );
-  closeReview({ ...review, hasDiscards, changes: without(review.changes, [...chosen, ...above]) });
+  closeReview({ ...review, hasDiscards, changes: omitChanges(review.changes, [...chosen, ...above]) });
   removeContent(review, chosen);
 }

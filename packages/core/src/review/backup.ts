@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { attempt, lstat, makePrivateFolder, removeTree } from '../host/files.js';
 import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
-import { bytesOf } from '../host/names.js';
+import { encodePath } from '../host/names.js';
 import { load, store } from '../host/stored.js';
-import { at, entryAt, lookUp, type Entry } from '../host/tree.js';
+import { withConfinedPath, readEntry, findEntry, type TreeEntry } from '../host/tree.js';
 import { newRunId } from '../run/places.js';
-import { clone, flushFile, makeFolder } from './content.js';
+import { cloneEntry, flushFile, makeFolder } from './content.js';
 import { explainFullDisk } from './full-disk.js';
 import { identifyProject } from './moved-project.js';
 
@@ -30,7 +30,7 @@ export interface Backup extends BackupRecord {
 }
 
 /** Saves an entry of the project that is about to go. With `mayMove`, it can be gone afterwards. */
-export type SaveEntry = (path: string, place: string, entry: Entry, mayMove: boolean) => void;
+export type SaveEntry = (path: string, place: string, entry: TreeEntry, mayMove: boolean) => void;
 
 const backupsFolder = (host: Host): string => join(host.folders.state, 'replaced');
 
@@ -65,36 +65,36 @@ export function startBackup(project: string, host: Host, announce: (backup: Back
     return backup.files;
   };
   const makeParent = (place: string, path: string): void =>
-    makeFolder(place, lookUp(project, path)?.mode ?? 0o755);
+    makeFolder(place, findEntry(project, path)?.mode ?? 0o755);
   return (path, place, entry, mayMove) => {
     try {
       files ??= createBackup();
-      at(files, path, (to) => saveEntry(place, to, entry, mayMove), makeParent);
+      withConfinedPath(files, path, (to) => saveEntry(place, to, entry, mayMove), makeParent);
     } catch (error) {
       throw explainFullDisk(error, backupsFolder(host), 'Your version must be saved there first.');
     }
   };
 }
 
-function saveEntry(from: string, to: string, entry: Entry, mayMove: boolean): void {
+function saveEntry(from: string, to: string, entry: TreeEntry, mayMove: boolean): void {
   if (entry.kind === 'folder') {
-    if (!entryAt(to)) makeFolder(to, entry.mode);
+    if (!readEntry(to)) makeFolder(to, entry.mode);
     return;
   }
   if (entry.kind !== 'file' && entry.kind !== 'link') return;
   // A file with a second name is copied, since an edit under that name would change the backup.
   if (entry.kind === 'file' && entry.stats.nlink === 1) {
     const share = mayMove ? fs.renameSync : fs.linkSync;
-    attempt(() => share(bytesOf(from), bytesOf(to)));
-    if (entryAt(to)) return;
+    attempt(() => share(encodePath(from), encodePath(to)));
+    if (readEntry(to)) return;
   }
   // Under its own name only when whole, or a restore could put half a file back.
   const draft = `${to.slice(0, to.lastIndexOf('/'))}/${BACKUP_DRAFT}`;
   try {
-    clone(from, draft, entry);
+    cloneEntry(from, draft, entry);
     if (entry.kind === 'file') flushFile(draft);
-    fs.renameSync(bytesOf(draft), bytesOf(to));
+    fs.renameSync(encodePath(draft), encodePath(to));
   } finally {
-    fs.rmSync(bytesOf(draft), { force: true });
+    fs.rmSync(encodePath(draft), { force: true });
   }
 }

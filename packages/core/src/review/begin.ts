@@ -7,18 +7,18 @@ import { isWithin, realPath } from '../host/paths.js';
 import type { Prepared } from '../plan/build.js';
 import type { Plan } from '../plan/plan.js';
 import { shellWord } from '../text/printable.js';
-import { clone, makeFolder } from './content.js';
+import { cloneEntry, makeFolder } from './content.js';
 import { copyProject } from './copy.js';
-import { bytesOf, foldersAbove, shown } from './names.js';
+import { encodePath, foldersAbove, showPath } from '../host/names.js';
 import { overlayWorks } from './overlay-trial.js';
-import { whiteouts } from './overlay.js';
+import { createWhiteoutMaker } from './overlay.js';
 import { isReviewed, planReview } from './plan.js';
 import { inLayer, removeOlderLayers, saveReview, treeOf, type OpenRun, type Review } from './record.js';
-import { at, entryAt, lookUp } from './tree.js';
+import { withConfinedPath, readEntry, findEntry } from '../host/tree.js';
 
 /**
  * Makes a run's layer, with what is pending in it, and returns the plan to run. Each run gets a fresh layer,
- * so that nothing of an earlier one hides the project but the changes that are listed.
+ * so that only the listed changes carry over from an earlier run.
  */
 export async function beginReview(prepared: Prepared, folder: string, earlier?: Review): Promise<Plan> {
   const { host } = prepared.request;
@@ -69,9 +69,9 @@ function refuseLostMountPoints({ project, changes }: Review, open: OpenRun, { sb
   const needed = new Set(
     [...open.covered, ...open.uncovered].flatMap((path) => [path, ...foldersAbove(path)]),
   );
-  const lost = changes.find(({ path, now }) => needed.has(path) && now !== lookUp(project, path)?.kind);
+  const lost = changes.find(({ path, now }) => needed.has(path) && now !== findEntry(project, path)?.kind);
   if (!lost) return;
-  const path = shellWord(shown(join(project, lost.path)));
+  const path = shellWord(showPath(join(project, lost.path)));
   throw new SbxError(
     'bad-input',
     `a pending change removes ${path}, which this run must protect. First run ${sbx} apply or ${sbx} discard ${path}`,
@@ -79,30 +79,31 @@ function refuseLostMountPoints({ project, changes }: Review, open: OpenRun, { sb
 }
 
 function carryOver(earlier: Review, review: Review, { method }: OpenRun): void {
-  const markDeleted = whiteouts(review);
+  const markDeleted = createWhiteoutMaker(review);
   const replaced = new Set<string>();
   const makeParent = (place: string, path: string): void => {
-    const own = lookUp(review.project, path);
+    const own = findEntry(review.project, path);
     makeFolder(place, own?.kind === 'folder' ? own.mode : 0o755);
   };
   for (const { path, now } of review.changes) {
     if (now !== 'folder') replaced.add(path);
     const isMoot = foldersAbove(path).some((folder) => replaced.has(folder));
-    if (isMoot || (!now && (method === 'copy' || !lookUp(review.project, path)))) continue;
+    if (isMoot || (!now && (method === 'copy' || !findEntry(review.project, path)))) continue;
     const lay = (to: string): void =>
-      now ? at(treeOf(earlier), path, (from) => share(from, to)) : markDeleted(to);
-    at(treeOf(review), path, lay, makeParent);
+      now ? withConfinedPath(treeOf(earlier), path, (from) => share(from, to)) : markDeleted(to);
+    withConfinedPath(treeOf(review), path, lay, makeParent);
   }
 }
 
 function share(from: string, to: string): void {
-  const entry = entryAt(from);
+  const entry = readEntry(from);
   if (entry?.kind === 'folder') {
-    if (entryAt(to)) chmodSync(bytesOf(to), entry.mode);
+    if (readEntry(to)) chmodSync(encodePath(to), entry.mode);
     else makeFolder(to, entry.mode);
   } else if (entry) {
     // link() follows a symbolic link on some systems.
-    const isLinked = entry.kind === 'file' && attempt(() => (linkSync(bytesOf(from), bytesOf(to)), true));
-    if (!isLinked) clone(from, to, entry);
+    const isLinked =
+      entry.kind === 'file' && attempt(() => (linkSync(encodePath(from), encodePath(to)), true));
+    if (!isLinked) cloneEntry(from, to, entry);
   }
 }

@@ -3,49 +3,49 @@ import { SbxError } from '../errors.js';
 import { attempt } from '../host/files.js';
 import { store } from '../host/stored.js';
 import { quoted } from '../text/printable.js';
-import { coverOf, type Touched } from './compare.js';
-import { clone, makeFolder, stampOf } from './content.js';
-import { bytesOf } from './names.js';
+import { compileCoverTest, type Touched } from './compare.js';
+import { cloneEntry, makeFolder, stampEntry } from './content.js';
+import { encodePath } from '../host/names.js';
 import { inLayer, loadList, treeOf, type OpenRun, type Review } from './record.js';
-import { at, entryAt, ifPresent, walk, type Entry } from './tree.js';
+import { withConfinedPath, readEntry, ifPresent, walkTree, type TreeEntry } from '../host/tree.js';
 
 /** A path with its stamps in the project and in the copy, at the time of copying. */
 type Copied = [path: string, base: string, copy: string];
 
 // No process can set a change time back, so an edit cannot pass for the original.
-const copyStampOf = (entry: Entry | undefined): string =>
-  entry?.kind === 'folder' ? stampOf(entry) : `${stampOf(entry)}:${entry?.stats.ctimeMs}`;
+const copyStampOf = (entry: TreeEntry | undefined): string =>
+  entry?.kind === 'folder' ? stampEntry(entry) : `${stampEntry(entry)}:${entry?.stats.ctimeMs}`;
 
 /** Copies the project, without the paths that are pending. What mounts cover is left empty: no secret is copied. */
 export function copyProject(review: Review, open: OpenRun): void {
   const pending = new Map(review.changes.map(({ path, now }) => [path, now]));
-  const isCovered = coverOf(open);
+  const isCovered = compileCoverTest(open);
   const copied: Copied[] = [];
-  walk(review.project, '', (path, entry, from) => {
+  walkTree(review.project, '', (path, entry, from) => {
     const isFolder = entry.kind === 'folder';
     if (pending.has(path) && !(isFolder && pending.get(path) === 'folder')) return false;
     const isMountPoint = isCovered(path);
     if (!isMountPoint && !canCopy(from, entry)) return false;
-    at(treeOf(review), path, (to) => {
+    withConfinedPath(treeOf(review), path, (to) => {
       if (isFolder) makeFolder(to, entry.mode);
-      else if (isMountPoint) writeFileSync(bytesOf(to), '', { flag: 'wx' });
-      else ifPresent(() => clone(from, to, entry));
-      const copy = entryAt(to);
-      if (copy) copied.push([path, stampOf(entry), copyStampOf(copy)]);
+      else if (isMountPoint) writeFileSync(encodePath(to), '', { flag: 'wx' });
+      else ifPresent(() => cloneEntry(from, to, entry));
+      const copy = readEntry(to);
+      if (copy) copied.push([path, stampEntry(entry), copyStampOf(copy)]);
     });
     return !isMountPoint;
   });
   store(inLayer(review, 'copied.json'), { list: copied });
 }
 
-function canCopy(place: string, { kind }: Entry): boolean {
+function canCopy(place: string, { kind }: TreeEntry): boolean {
   if (kind !== 'file' && kind !== 'folder') return kind === 'link';
   const needed = constants.R_OK | (kind === 'folder' ? constants.X_OK : 0);
-  return attempt(() => (accessSync(bytesOf(place), needed), true)) ?? false;
+  return attempt(() => (accessSync(encodePath(place), needed), true)) ?? false;
 }
 
 /** What the sandbox wrote or deleted in the copy. */
-export function touchedInCopy(review: Review): Touched {
+export function findTouchedInCopy(review: Review): Touched {
   const copied = loadList<Copied>(inLayer(review, 'copied.json'));
   if (!copied) {
     const advice = 'Copy what you need from the tree folder in it, then delete it.';
@@ -57,7 +57,7 @@ export function touchedInCopy(review: Review): Touched {
   const unseen = new Map(copied.map(([path, base, copy]) => [path, { base, copy }]));
   const pending = new Set(review.changes.map(({ path }) => path));
   const touched: Touched = new Map([...pending].map((path) => [path, {}]));
-  walk(treeOf(review), '', (path, entry) => {
+  walkTree(treeOf(review), '', (path, entry) => {
     const { base = '', copy } = unseen.get(path) ?? {};
     unseen.delete(path);
     if (pending.has(path) || copy !== copyStampOf(entry)) touched.set(path, { entry, base });

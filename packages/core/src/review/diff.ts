@@ -1,10 +1,10 @@
 import { MEGABYTE } from '../host/files.js';
-import { contentOf } from './content.js';
-import { stateOf } from './land.js';
-import { hunksOf, type Hunk } from './line-diff.js';
+import { readContent } from './content.js';
+import { checkChange } from './land.js';
+import { computeHunks, type Hunk } from './line-diff.js';
 import { treeOf, type Change, type Review } from './record.js';
-import { verbOf } from './summary.js';
-import { lookUp, type Entry } from './tree.js';
+import { classifyChange } from './summary.js';
+import { findEntry, type TreeEntry } from '../host/tree.js';
 
 const MOST_TEXT_BYTES = 8 * MEGABYTE;
 // As far as git looks for a NUL.
@@ -14,7 +14,7 @@ const SNIFFED_BYTES = 8000;
 export interface FileDiff {
   path: string;
   change: 'new' | 'changed' | 'deleted';
-  type: Entry['kind'];
+  type: TreeEntry['kind'];
   /** As git writes them, such as 100644. */
   oldMode?: string;
   newMode?: string;
@@ -29,24 +29,24 @@ export interface FileDiff {
   hunks: Hunk[];
 }
 
-export function diffOf(review: Review, change: Change): FileDiff {
+export function diffChange(review: Review, change: Change): FileDiff {
   const { path, hostRun, ignored = false } = change;
-  const own = lookUp(review.project, path);
-  const held = change.now && lookUp(treeOf(review), path);
-  const [before, after] = [textOf(review.project, path, own), textOf(treeOf(review), path, held)];
+  const own = findEntry(review.project, path);
+  const held = change.now && findEntry(treeOf(review), path);
+  const [before, after] = [readDiffText(review.project, path, own), readDiffText(treeOf(review), path, held)];
   const binary = before === undefined || after === undefined;
-  const hunks = binary ? [] : hunksOf(before, after);
+  const hunks = binary ? [] : computeHunks(before, after);
   const count = (sign: string): number =>
     hunks.reduce((sum, { lines }) => sum + lines.filter((line) => line.sign === sign).length, 0);
   return {
     path,
-    change: verbOf(change),
+    change: classifyChange(change),
     type: change.now ?? change.was ?? 'file',
-    oldMode: modeOf(own),
-    newMode: modeOf(held),
+    oldMode: formatGitMode(own),
+    newMode: formatGitMode(held),
     hostRun,
     ignored,
-    conflict: stateOf(review, change) === 'conflict',
+    conflict: checkChange(review, change) === 'conflict',
     binary,
     added: count('+'),
     removed: count('-'),
@@ -54,14 +54,14 @@ export function diffOf(review: Review, change: Change): FileDiff {
   };
 }
 
-function textOf(root: string, path: string, entry: Entry | undefined): string | undefined {
+function readDiffText(root: string, path: string, entry: TreeEntry | undefined): string | undefined {
   if (entry?.kind !== 'file' && entry?.kind !== 'link') return '';
   if (entry.stats.size > MOST_TEXT_BYTES) return undefined;
-  const content = contentOf(root, path, entry);
+  const content = readContent(root, path, entry);
   return content.subarray(0, SNIFFED_BYTES).includes(0) ? undefined : content.toString('latin1');
 }
 
-function modeOf(entry: Entry | undefined): string | undefined {
+function formatGitMode(entry: TreeEntry | undefined): string | undefined {
   if (entry?.kind === 'link') return '120000';
   return entry && (entry.kind === 'folder' ? '040' : '100') + entry.mode.toString(8).padStart(3, '0');
 }

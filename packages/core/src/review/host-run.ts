@@ -7,10 +7,10 @@ import {
   whyHostRuns,
 } from '../project/classify-host-run.js';
 import type { HostRunFile } from '../project/host-run-files.js';
-import { contentOf } from './content.js';
-import { below, foldersAbove, parentOf } from './names.js';
+import { readContent } from './content.js';
+import { joinRelative, foldersAbove, parentOf } from '../host/names.js';
 import { treeOf, type Change, type Review } from './record.js';
-import { lookUp } from './tree.js';
+import { findEntry } from '../host/tree.js';
 
 export { whyHostRuns };
 
@@ -19,7 +19,7 @@ const GIT_FOLDER_PARTS = /(^|\/)(HEAD|objects|refs|commondir)$/i;
 export function markHostRun(review: Review, files: HostRunFile[]): Change[] {
   const roots = [review.project, treeOf(review)];
   const has = (folder: string, name: string): boolean =>
-    roots.some((root) => lookUp(root, below(folder, name)));
+    roots.some((root) => findEntry(root, joinRelative(folder, name)));
   const gitFolders = new Set(
     review.changes
       .filter(({ path, now }) => now && GIT_FOLDER_PARTS.test(path))
@@ -41,9 +41,9 @@ export function markHostRun(review: Review, files: HostRunFile[]): Change[] {
 
 /** A manifest that cannot be read gives its root, so that it equals no other. */
 function readManifestCommands(root: string, path: string): string | undefined {
-  const entry = lookUp(root, path);
+  const entry = findEntry(root, path);
   if (!entry) return undefined;
   if (entry.kind !== 'file' || entry.stats.size > MEGABYTE) return root;
-  const text = attempt(() => contentOf(root, path, entry).toString());
+  const text = attempt(() => readContent(root, path, entry).toString());
   return text === undefined ? root : extractManifestCommands(text);
 }

@@ -1,11 +1,11 @@
 import { askGit } from '../host/git.js';
 import type { Host } from '../host/host.js';
-import { foldersAbove } from './names.js';
+import { foldersAbove } from '../host/names.js';
 import type { Change } from './record.js';
 
 const MOST_PATHSPECS = 500;
 
-/** Marks what git ignores, by the project's own rules: a sandbox cannot fold a file away with a new rule. */
+/** Marks what git ignores. It uses the user's rules, so the sandbox cannot hide a change by adding one. */
 export async function markIgnored(changes: Change[], project: string, host: Host): Promise<Change[]> {
   if (changes.length === 0) return changes;
   const ask = async (args: string[], input?: string, environment = {}): Promise<Set<string>> =>

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 
-export interface Line {
+export interface DiffLine {
   sign: ' ' | '-' | '+';
   /** With its line break, if it has one. */
   text: string;
@@ -9,17 +9,18 @@ export interface Line {
 export interface Hunk {
   /** Lines before the hunk, in the old and the new text. */
   skipped: [old: number, new: number];
-  lines: Line[];
+  lines: DiffLine[];
 }
 
 const CONTEXT = 3;
 // The search takes time by the square of this. Past it, the differing part shows as replaced whole.
 const MOST_EDITS = 3000;
 
-const signLines = (sign: Line['sign'], texts: string[]): Line[] => texts.map((text) => ({ sign, text }));
+const signLines = (sign: DiffLine['sign'], texts: string[]): DiffLine[] =>
+  texts.map((text) => ({ sign, text }));
 
 /** The hunks of a unified diff. */
-export function hunksOf(oldText: string, newText: string): Hunk[] {
+export function computeHunks(oldText: string, newText: string): Hunk[] {
   const split = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const lines = alignLines(split(oldText), split(newText));
   const hunks: Hunk[] = [];
@@ -36,7 +37,7 @@ export function hunksOf(oldText: string, newText: string): Hunk[] {
   return hunks;
 }
 
-function alignLines(before: string[], after: string[]): Line[] {
+function alignLines(before: string[], after: string[]): DiffLine[] {
   const shorter = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < shorter && before[head] === after[head]) head++;
@@ -50,7 +51,7 @@ function alignLines(before: string[], after: string[]): Line[] {
   ];
 }
 
-function findEdits(before: string[], after: string[]): Line[] | undefined {
+function findEdits(before: string[], after: string[]): DiffLine[] | undefined {
   return diffArrays(before, after, { maxEditLength: MOST_EDITS })?.flatMap(({ added, removed, value }) => {
     if (added) return signLines('+', value);
     return signLines(removed ? '-' : ' ', value);

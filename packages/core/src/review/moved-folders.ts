@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { lstat } from '../host/files.js';
 import { foldersAbove, parentOf } from '../host/names.js';
 import { store } from '../host/stored.js';
-import { lookUp } from '../host/tree.js';
+import { findEntry } from '../host/tree.js';
 import { ProjectTree } from '../project/tree.js';
 import { inLayer, loadList, type Review } from './record.js';
 
@@ -34,7 +34,7 @@ export function recordFolders(review: Place): void {
 export function detectMovedFolders(review: Place, since: number): (folder: string) => boolean {
   const recorded = new Map(loadList<[string, string]>(inLayer(review, 'folders.json')));
   const statIfChanged = (folder: string): Stats | undefined => {
-    const stats = folder === '' ? lstat(review.project) : lookUp(review.project, folder)?.stats;
+    const stats = folder === '' ? lstat(review.project) : findEntry(review.project, folder)?.stats;
     return stats && stats.ctimeMs >= since ? stats : undefined;
   };
   const wasMovedItself = (folder: string): boolean => {

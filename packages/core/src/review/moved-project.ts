@@ -4,8 +4,8 @@ import { SbxError } from '../errors.js';
 import { attempt, lstat, removeTree } from '../host/files.js';
 import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../host/host.js';
-import { lock } from '../host/lock.js';
-import { heldPath } from '../host/tree.js';
+import { lockFolder } from '../host/lock.js';
+import { pathOfDescriptor } from '../host/tree.js';
 import { reviewFolderOf } from '../run/places.js';
 import { quoted } from '../text/printable.js';
 import { identifyFolder } from './moved-folders.js';
@@ -73,7 +73,7 @@ export async function refileReview(folder: string, project: string, host: Host):
 export function trackProject(project: string): { locate: () => string; close: () => void } {
   const descriptor = openSync(project, 'r');
   const locate = (): string => {
-    const path = attempt(() => realpathSync.native(heldPath(descriptor, project)));
+    const path = attempt(() => realpathSync.native(pathOfDescriptor(descriptor, project)));
     return path && identifyProject(path) === identifyFolder(fstatSync(descriptor)) ? path : project;
   };
   return { locate, close: () => closeSync(descriptor) };
@@ -83,7 +83,7 @@ export function trackProject(project: string): { locate: () => string; close: ()
 export async function sweepReviews(host: Host): Promise<void> {
   const isLeftover = (folder: string): boolean => !hasRecord(folder) && !hasHeldCommits(folder);
   for (const folder of listReviewFolders(host).filter(isLeftover)) {
-    const release = await lock(folder, host).catch(() => undefined);
+    const release = await lockFolder(folder, host).catch(() => undefined);
     if (release && isLeftover(folder)) attempt(() => removeTree(folder));
     release?.();
   }

@@ -2,10 +2,10 @@ import { closeSync, fsync, renameSync, unlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import { attempt } from '../host/files.js';
-import { bytesOf, parentOf } from '../host/names.js';
-import { entryAt, inFolder } from '../host/tree.js';
+import { encodePath, parentOf } from '../host/names.js';
+import { readEntry, withConfinedFolder } from '../host/tree.js';
 import { openCopy } from './content.js';
-import { draftName, type Transfer } from './land.js';
+import { nameDraft, type Transfer } from './land.js';
 import type { Change } from './record.js';
 
 /** How many files wait for the disk together. Each holds a descriptor meanwhile. */
@@ -46,19 +46,21 @@ export async function addNewFiles(transfer: Transfer, changes: Change[]): Promis
   await Promise.allSettled(written.flatMap(({ drafts }) => drafts.map(flushDraft)));
 
   const added: Change[] = [];
-  const nameDraft = (held: string, draft: Draft): void => {
+  const renameDraft = (held: string, draft: Draft): void => {
     const [from, to] = [`${held}/${draft.name}`, `${held}/${basename(draft.change.path)}`];
     try {
-      if (!flushed.has(draft) || entryAt(to)) return unlinkSync(bytesOf(from));
-      renameSync(bytesOf(from), bytesOf(to));
+      if (!flushed.has(draft) || readEntry(to)) return unlinkSync(encodePath(from));
+      renameSync(encodePath(from), encodePath(to));
       added.push(draft.change);
     } catch {
-      attempt(() => unlinkSync(bytesOf(from)));
+      attempt(() => unlinkSync(encodePath(from)));
     }
   };
   for (const { folder, drafts } of written) {
     attempt(() =>
-      inFolder(transfer.project, folder, (held) => drafts.forEach((draft) => nameDraft(held, draft))),
+      withConfinedFolder(transfer.project, folder, (held) =>
+        drafts.forEach((draft) => renameDraft(held, draft)),
+      ),
     );
   }
   return added;
@@ -69,12 +71,16 @@ function writeDrafts({ project, source, id }: Transfer, folder: string, changes:
   const writeAll = (from: string, to: string): void => {
     for (const [index, change] of changes.entries()) {
       const original = `${from}/${basename(change.path)}`;
-      const entry = entryAt(original);
+      const entry = readEntry(original);
       if (entry?.kind !== 'file') continue;
-      const name = `${draftName(id)}-${index}`;
+      const name = `${nameDraft(id)}-${index}`;
       drafts.push({ change, name, descriptor: openCopy(original, `${to}/${name}`, entry) });
     }
   };
-  attempt(() => inFolder(source, folder, (from) => inFolder(project, folder, (to) => writeAll(from, to))));
+  attempt(() =>
+    withConfinedFolder(source, folder, (from) =>
+      withConfinedFolder(project, folder, (to) => writeAll(from, to)),
+    ),
+  );
   return drafts;
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { foldCase } from '../host/letter-case.js';
-import { below, foldersAbove, parentOf, shown } from './names.js';
+import { joinRelative, foldersAbove, parentOf, showPath } from '../host/names.js';
 import type { Change } from './record.js';
-import { lookUp, namesIn } from './tree.js';
+import { findEntry, listNames } from '../host/tree.js';
 
 /**
  * Marks the changes that would land on a hidden or read-only path. A copy tells `.GIT` from `.git`, so the sandbox can
@@ -10,7 +10,7 @@ import { lookUp, namesIn } from './tree.js';
  */
 export function markOtherSpellings(changes: Change[], project: string, covered: string[]): Change[] {
   const byFoldedPath = new Map(covered.map((path) => [foldCase(path), path]));
-  const inodeOf = (path: string): number | undefined => lookUp(project, path)?.stats.ino;
+  const inodeOf = (path: string): number | undefined => findEntry(project, path)?.stats.ino;
   // Windows also drops a final dot or space, and has short names such as GIT~1, which only the inode gives away.
   const protectedAs = (path: string): string | undefined =>
     byFoldedPath.get(foldCase(path).replace(/[. ](?=[. ]*(\/|$))/g, '')) ??
@@ -29,7 +29,7 @@ export function markOtherSpellings(changes: Change[], project: string, covered: 
       .map((path) => spellings.get(path))
       .find(Boolean);
     if (!spells) return change;
-    return { ...change, spells, hostRun: `another spelling of the protected ${shown(spells)}` };
+    return { ...change, spells, hostRun: `another spelling of the protected ${showPath(spells)}` };
   });
 }
 
@@ -43,9 +43,9 @@ export async function waitForFreedNames(project: string, chosen: Change[], delet
   const freed = new Set(deleted.map(({ path }) => foldCase(path)));
   const deadline = Date.now() + LONGEST_CACHE_MS;
   for (const { path } of chosen.filter((change) => change.now && freed.has(foldCase(change.path)))) {
-    while (Date.now() < deadline && lookUp(project, path) && !isListed(project, path)) await sleep(50);
+    while (Date.now() < deadline && findEntry(project, path) && !isListed(project, path)) await sleep(50);
   }
 }
 
 const isListed = (project: string, path: string): boolean =>
-  namesIn(project, parentOf(path)).some((name) => below(parentOf(path), name) === path);
+  listNames(project, parentOf(path)).some((name) => joinRelative(parentOf(path), name) === path);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { attempt, makePrivateFolder, randomName } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { digest, load, store } from '../host/stored.js';
-import { mountOver } from './overlay-view.js';
+import { runOverOverlay } from './overlay-view.js';
 
 const MOST_REMEMBERED = 50;
 
@@ -32,7 +32,7 @@ async function tryOverlay(project: string, scratch: string, host: Host): Promise
   made(`lower/${name}`);
   const overlay = ['--overlay-src', made('lower'), '--overlay', made('upper'), made('work')];
   const script = ['rmdir "$0" && mkdir "$0" && echo works', join(project, name)];
-  const { answer, end } = await mountOver(project, host, overlay, script);
+  const { answer, end } = await runOverOverlay(project, host, overlay, script);
   end();
   return answer === 'works';
 }

@@ -13,7 +13,7 @@ interface Mounted {
 }
 
 /** Runs a fixed script of sbx's own with an overlay mounted over the project. Nothing in the project is run. */
-export function mountOver(
+export function runOverOverlay(
   project: string,
   host: Host,
   overlay: string[],
@@ -36,14 +36,14 @@ export function mountOver(
 }
 
 /** Calls `look` with a read-only path to the project as the sandbox saw it. */
-export async function throughOverlay<T>(
+export async function withOverlayView<T>(
   project: string,
   upper: string,
   host: Host,
   look: (view: string) => T,
 ): Promise<T> {
   const overlay = ['--overlay-src', upper, '--ro-overlay'];
-  const { answer, complaint, end } = await mountOver(project, host, overlay, ['echo $$; read -r _']);
+  const { answer, complaint, end } = await runOverOverlay(project, host, overlay, ['echo $$; read -r _']);
   try {
     if (answer) return look(`/proc/${answer}/root${project}`);
   } finally {

@@ -4,32 +4,33 @@ import { attempt, makePrivateFolder } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { findSystemProgram } from '../host/programs.js';
 import type { Touched } from './compare.js';
-import { below, bytesOf } from './names.js';
-import { throughOverlay } from './overlay-view.js';
+import { joinRelative, encodePath } from '../host/names.js';
+import { withOverlayView } from './overlay-view.js';
 import { inLayer, treeOf, type Review } from './record.js';
-import { lookUp, namesIn, walk } from './tree.js';
+import { findEntry, listNames, walkTree } from '../host/tree.js';
 
 /** Returns a function that marks a path of the upper folder as deleted. Node has no mknod(), but can link. */
-export function whiteouts(review: Review): (place: string) => void {
+export function createWhiteoutMaker(review: Review): (place: string) => void {
   let count = 0;
   const model = (): string => inLayer(review, `whiteouts/${count}`);
   return (place) => {
-    if (count > 0 && attempt(() => (linkSync(model(), bytesOf(place)), true))) return;
-    // The first one, or the last one has all the links that it can have.
+    if (count > 0 && attempt(() => (linkSync(model(), encodePath(place)), true))) return;
+    // Make a new whiteout to link to: there is none yet, or the last has reached the limit on hard links.
     count++;
     makePrivateFolder(inLayer(review, 'whiteouts'));
     execFileSync(findSystemProgram('mknod') ?? '/bin/mknod', [model(), 'c', '0', '0'], { env: {} });
-    linkSync(model(), bytesOf(place));
+    linkSync(model(), encodePath(place));
   };
 }
 
-/** What the sandbox wrote or deleted. It reads the upper folder, and of the project only what that names. */
-export async function touchedInOverlay(review: Review, host: Host): Promise<Touched> {
+/** What the sandbox wrote or deleted. Only the paths in the overlay's upper folder are read in the project. */
+export async function findTouchedInOverlay(review: Review, host: Host): Promise<Touched> {
   const { project } = review;
   const touched: Touched = new Map();
   const folders: string[] = [];
-  const deleteBelow = (folder: string): void => walk(project, folder, (path) => void touched.set(path, {}));
-  walk(treeOf(review), '', (path, entry) => {
+  const deleteBelow = (folder: string): void =>
+    walkTree(project, folder, (path) => void touched.set(path, {}));
+  walkTree(treeOf(review), '', (path, entry) => {
     touched.set(path, { entry });
     if (entry.kind === 'folder') folders.push(path);
     else deleteBelow(path);
@@ -38,12 +39,12 @@ export async function touchedInOverlay(review: Review, host: Host): Promise<Touc
   // A folder that was removed and made again is opaque: it hides the project's. The mark is an extended
   // attribute, which Node cannot read, so the kernel is asked whether anything of the project's shows through.
   const unmentioned = folders
-    .map((folder) => namesIn(project, folder).map((name) => below(folder, name)))
+    .map((folder) => listNames(project, folder).map((name) => joinRelative(folder, name)))
     .map((paths) => paths.filter((path) => !touched.has(path)))
     .filter((paths) => paths.length > 0);
   if (unmentioned.length === 0) return touched;
-  const hidden = await throughOverlay(project, treeOf(review), host, (view) =>
-    unmentioned.filter((paths) => !paths.some((path) => lookUp(view, path))).flat(),
+  const hidden = await withOverlayView(project, treeOf(review), host, (view) =>
+    unmentioned.filter((paths) => !paths.some((path) => findEntry(view, path))).flat(),
   );
   for (const path of hidden) {
     touched.set(path, {});

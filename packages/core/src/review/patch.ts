@@ -1,20 +1,20 @@
 import { counted, printable } from '../text/printable.js';
 import type { FileDiff } from './diff.js';
-import type { Hunk, Line } from './line-diff.js';
-import { shown } from './names.js';
+import type { Hunk, DiffLine } from './line-diff.js';
+import { showPath } from '../host/names.js';
 
 const COLOURS = { bold: 1, red: 31, green: 32, cyan: 36, warning: '1;33' };
 const WIDEST_BAR = 30;
 
 export type Paint = (colour: keyof typeof COLOURS, text: string) => string;
 
-export const plain: Paint = (_, text) => text;
-export const coloured: Paint = (colour, text) => text && `\x1b[${COLOURS[colour]}m${text}\x1b[m`;
+export const paintPlain: Paint = (_, text) => text;
+export const paintColoured: Paint = (colour, text) => text && `\x1b[${COLOURS[colour]}m${text}\x1b[m`;
 
 /** One file as `git diff` writes it, with nothing in it that a terminal would act on. */
-export function patchOf(diff: FileDiff, paint: Paint): string {
+export function formatPatch(diff: FileDiff, paint: Paint): string {
   const { oldMode, newMode, hostRun, conflict, binary, hunks } = diff;
-  const path = shown(diff.path);
+  const path = showPath(diff.path);
   const [from, to] = [oldMode ? `a/${path}` : '/dev/null', newMode ? `b/${path}` : '/dev/null'];
   const header = [
     `diff --git a/${path} b/${path}`,
@@ -30,8 +30,8 @@ export function patchOf(diff: FileDiff, paint: Paint): string {
     ...warnings.map((line) => paint('warning', line)),
     ...header.map((line) => paint('bold', line)),
     ...hunks.flatMap((hunk) => [
-      paint('cyan', rangeOf(hunk)),
-      ...hunk.lines.map((line) => lineOf(line, paint)),
+      paint('cyan', formatRange(hunk)),
+      ...hunk.lines.map((line) => formatLine(line, paint)),
     ]),
   ].join('\n');
 }
@@ -42,15 +42,15 @@ function modeLines({ oldMode, newMode }: FileDiff): string[] {
   return newMode ? [`old mode ${oldMode}`, `new mode ${newMode}`] : [`deleted file mode ${oldMode}`];
 }
 
-function rangeOf({ skipped, lines }: Hunk): string {
-  const range = (before: number, other: Line['sign']): string => {
+function formatRange({ skipped, lines }: Hunk): string {
+  const range = (before: number, other: DiffLine['sign']): string => {
     const count = lines.filter(({ sign }) => sign !== other).length;
     return count === 1 ? `${before + 1}` : `${count === 0 ? before : before + 1},${count}`;
   };
   return `@@ -${range(skipped[0], '+')} +${range(skipped[1], '-')} @@`;
 }
 
-function lineOf({ sign, text }: Line, paint: Paint): string {
+function formatLine({ sign, text }: DiffLine, paint: Paint): string {
   const decoded = Buffer.from(text.replace(/\n$/, ''), 'latin1').toString();
   const safe = sign + decoded.split('\t').map(printable).join('\t');
   const line = sign === ' ' ? safe : paint(sign === '+' ? 'green' : 'red', safe);
@@ -58,8 +58,8 @@ function lineOf({ sign, text }: Line, paint: Paint): string {
 }
 
 /** One line for each file, as `git diff --stat` writes it. */
-export function statOf(diffs: FileDiff[], paint: Paint): string {
-  const nameOf = ({ path, type }: FileDiff): string => shown(path) + (type === 'folder' ? '/' : '');
+export function formatStat(diffs: FileDiff[], paint: Paint): string {
+  const nameOf = ({ path, type }: FileDiff): string => showPath(path) + (type === 'folder' ? '/' : '');
   const width = diffs.reduce((most, diff) => Math.max(most, Math.min(60, nameOf(diff).length)), 0);
   const largest = diffs.reduce((most, { added, removed }) => Math.max(most, added + removed), WIDEST_BAR);
   const bar = (sign: string, count: number): string => sign.repeat(Math.ceil((count * WIDEST_BAR) / largest));

@@ -2,13 +2,13 @@ import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { reviewFolderOf } from '../run/places.js';
 import { quoted } from '../text/printable.js';
-import { compare } from './compare.js';
-import { touchedInCopy } from './copy.js';
+import { compareWithProject } from './compare.js';
+import { findTouchedInCopy } from './copy.js';
 import { explainFullDisk, isDiskFull, releaseSpace } from './full-disk.js';
 import { markHostRun } from './host-run.js';
 import { markIgnored } from './ignored.js';
-import { removeDrafts, stateOf } from './land.js';
-import { lock } from './lock.js';
+import { removeDrafts, checkChange } from './land.js';
+import { lockFolder } from '../host/lock.js';
 import {
   findMovedReview,
   identifyProject,
@@ -17,7 +17,7 @@ import {
   sweepReviews,
 } from './moved-project.js';
 import { markOtherSpellings } from './other-spellings.js';
-import { touchedInOverlay } from './overlay.js';
+import { findTouchedInOverlay } from './overlay.js';
 import {
   closeReview,
   hasHeldCommits,
@@ -28,13 +28,13 @@ import {
   treeOf,
   type Review,
 } from './record.js';
-import { openUp } from './tree.js';
+import { restoreOwnerAccess } from '../host/tree.js';
 
 async function requireLock(folder: string, project: string, host: Host): Promise<() => void> {
-  const release = await lock(folder, host).catch((error: unknown) => {
+  const release = await lockFolder(folder, host).catch((error: unknown) => {
     if (!isDiskFull(error)) throw error;
     releaseSpace(folder);
-    return lock(folder, host);
+    return lockFolder(folder, host);
   });
   if (release) return release;
   const advice = `Let it end first; ${host.sbx} ps lists the runs.`;
@@ -91,8 +91,8 @@ const twoReviews = (project: string, { sbx }: Host): SbxError =>
       `First run ${sbx} apply or ${sbx} discard there.`,
   );
 
-/** What is pending, once whatever a run or an apply left unfinished is finished. The caller holds the lock. */
-export async function settle(
+/** Completes the work of an ended run or an interrupted apply, and returns what is pending. The caller holds the lock. */
+export async function finishPending(
   folder: string,
   host: Host,
   { mustSave = true } = {},
@@ -101,13 +101,13 @@ export async function settle(
   if (!review || !(review.open || review.isApplying)) return review;
   if (review.open) {
     releaseSpace(folder);
-    openUp(treeOf(review));
+    restoreOwnerAccess(treeOf(review));
     review = await listChanges(review, host);
   }
   if (review.isApplying) {
     const interrupted = review;
     removeDrafts(interrupted);
-    const changes = review.changes.filter((change) => stateOf(interrupted, change) !== 'applied');
+    const changes = review.changes.filter((change) => checkChange(interrupted, change) !== 'applied');
     review = { ...review, changes, isApplying: undefined };
   }
   if (hasHeldCommits(folder)) {
@@ -132,7 +132,7 @@ export async function readPending(
   const isFiledHere = movedFrom === undefined && hasRecord(own);
   const folder = isFiledHere ? own : findMovedReview(project, host, movedFrom)?.folder;
   if (!folder) return undefined;
-  const release = await lock(folder, host).catch((error: unknown) => {
+  const release = await lockFolder(folder, host).catch((error: unknown) => {
     if (!isDiskFull(error)) throw error;
   });
   if (!release) {
@@ -140,14 +140,18 @@ export async function readPending(
     return review && listChanges({ ...review, project }, host);
   }
   release();
-  return withReviewLock(project, host, () => settle(own, host, { mustSave: false }), movedFrom);
+  return withReviewLock(project, host, () => finishPending(own, host, { mustSave: false }), movedFrom);
 }
 
 async function listChanges(review: Review, host: Host): Promise<Review> {
   const { open, project } = review;
   if (!open) return review;
-  const touched = open.method === 'copy' ? touchedInCopy(review) : await touchedInOverlay(review, host);
-  const marked = markHostRun({ ...review, changes: compare(review, open, touched) }, open.hostRunFiles);
+  const touched =
+    open.method === 'copy' ? findTouchedInCopy(review) : await findTouchedInOverlay(review, host);
+  const marked = markHostRun(
+    { ...review, changes: compareWithProject(review, open, touched) },
+    open.hostRunFiles,
+  );
   const changes = markOtherSpellings(marked, project, open.covered);
   return { ...review, open: undefined, changes: await markIgnored(changes, project, host) };
 }

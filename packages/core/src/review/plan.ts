@@ -27,7 +27,7 @@ export function planReview(plan: Plan, host: Host, method = likelyMethod(plan, h
   return { ...plan, mounts, review: method };
 }
 
-/** What can be told without trying. A launch falls back to the copy if the kernel refuses the overlay. */
+/** Chooses a method without mounting anything. A launch falls back to the copy if the kernel refuses the overlay. */
 function likelyMethod(plan: Plan, host: Host): OpenRun['method'] {
   const { project, mounts } = plan;
   // An overlay would pass another spelling of a hidden name on to the share below it.

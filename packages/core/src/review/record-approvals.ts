@@ -5,10 +5,10 @@ import { load, store } from '../host/stored.js';
 import { digestEntry } from '../project/user-evidence.js';
 import { approvalsFileOf, runsFolder } from '../run/places.js';
 import type { Approvals } from '../run/settle.js';
-import { contentOf } from './content.js';
-import { bytesOf } from './names.js';
+import { readContent } from './content.js';
+import { encodePath } from '../host/names.js';
 import { treeOf, type Change, type Review } from './record.js';
-import { lookUp } from './tree.js';
+import { findEntry } from '../host/tree.js';
 
 /**
  * Tells the runs that have not settled yet which host-run files the user approved, or they would set them aside.
@@ -18,11 +18,14 @@ export function recordApprovals(review: Review, changes: Change[], host: Host): 
   const ids = listFolder(runsFolder(host));
   const digests: Approvals['digests'] = {};
   for (const { path } of ids.length > 0 ? changes.filter(({ hostRun }) => hostRun) : []) {
-    const entry = lookUp(treeOf(review), path);
+    const entry = findEntry(treeOf(review), path);
     if (entry?.kind !== 'file' && entry?.kind !== 'link') continue;
-    const content = attempt(() => contentOf(treeOf(review), path, entry));
+    const content = attempt(() => readContent(treeOf(review), path, entry));
     if (content) {
-      digests[join(review.project, bytesOf(path).toString())] = digestEntry(entry.kind === 'link', content);
+      digests[join(review.project, encodePath(path).toString())] = digestEntry(
+        entry.kind === 'link',
+        content,
+      );
     }
   }
   if (Object.keys(digests).length === 0) return;

@@ -7,7 +7,7 @@ import { load, store } from '../host/stored.js';
 import type { HostRunFile } from '../project/host-run-files.js';
 import { quoted } from '../text/printable.js';
 import { flushFile } from './content.js';
-import type { Kind } from './tree.js';
+import type { EntryKind } from '../host/tree.js';
 
 /** The base of a path that the user changed while the sandbox had it. No stamp equals it. */
 export const STALE = 'stale';
@@ -16,14 +16,14 @@ export const STALE = 'stale';
 export interface Change {
   path: string;
   /** Missing for a new path. */
-  was?: Kind;
+  was?: EntryKind;
   /** Missing for a deleted path. */
-  now?: Kind;
+  now?: EntryKind;
   /** The stamp of the project's version that the sandbox started from. */
   base: string;
   /** That version's digest, so that writing the same content again is no conflict. */
   baseDigest?: string;
-  /** That version's change time, which gives away an edit that kept the size and the modification time. */
+  /** That version's change time, which reveals an edit that kept the size and the modification time. */
   baseCtime?: number;
   /** Why the host would run it. */
   hostRun?: string;
@@ -102,7 +102,7 @@ export function closeReview(review: Review): void {
 }
 
 export function removeReview(folder: string): void {
-  // The records go first, so that no part that is left can land.
+  // Remove the records first, so that a review that is half removed cannot be applied.
   forgetCommits(heldCommitsOf(folder));
   rmSync(recordIn(folder), { force: true });
   attempt(() => removeTree(folder));

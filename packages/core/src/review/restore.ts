@@ -1,23 +1,23 @@
 import { basename } from 'node:path';
-import { lookUp, walk } from '../host/tree.js';
+import { findEntry, walkTree } from '../host/tree.js';
 import { describeFailure, orderChanges, type Applied } from './apply.js';
 import { BACKUP_DRAFT, type Backup, type SaveEntry } from './backup.js';
 import { areAlike } from './content.js';
-import { land } from './land.js';
+import { writeChange } from './land.js';
 import type { Change } from './record.js';
 
 /** The changes that would put a backup's files back into a project. */
 export function planRestore({ files }: Backup, project: string): Change[] {
   const changes: Change[] = [];
-  walk(files, '', (path, saved) => {
+  walkTree(files, '', (path, saved) => {
     const { kind } = saved;
     if (kind === 'special' || kind === 'whiteout' || basename(path) === BACKUP_DRAFT) return;
-    const own = lookUp(project, path);
+    const own = findEntry(project, path);
     if (own?.kind === 'folder' && kind === 'folder') return;
     if (areAlike(path, [project, own], [files, saved])) return;
     changes.push({ path, was: own && (own.kind === 'folder' ? 'folder' : 'file'), now: kind, base: '' });
     if (own?.kind !== 'folder') return;
-    walk(project, path, (inner) => {
+    walkTree(project, path, (inner) => {
       changes.push({ path: inner, was: 'file', base: '' });
     });
   });
@@ -35,7 +35,7 @@ export function restoreFiles(
   const outcome: Pick<Applied, 'applied' | 'failures'> = { applied: [], failures: [] };
   for (const change of orderChanges(changes)) {
     try {
-      if (land(transfer, change)) outcome.applied.push(change);
+      if (writeChange(transfer, change)) outcome.applied.push(change);
       else outcome.failures.push({ change, reason: 'something else is in its place' });
     } catch (error) {
       outcome.failures.push({ change, reason: describeFailure(error, project) });

@@ -8,9 +8,9 @@ import { releaseSpace, reserveSpace } from './full-disk.js';
 import { recordFolders } from './moved-folders.js';
 import { identifyProject, repointReview, trackProject } from './moved-project.js';
 import { forgetTrials } from './overlay-trial.js';
-import { settle, withReviewLock } from './pending.js';
+import { finishPending, withReviewLock } from './pending.js';
 import { hasRecord, heldCommitsOf, loadRecord, saveRecord, treeOf, type Review } from './record.js';
-import { summarise } from './summary.js';
+import { summariseReview } from './summary.js';
 
 const SBX_FAILED = 125;
 
@@ -21,12 +21,12 @@ export function runReviewed(
 ): Promise<RunResult> {
   const { host, project } = prepared.request;
   return withReviewLock(project, host, async (folder) => {
-    const plan = await beginReview(prepared, folder, await settle(folder, host));
+    const plan = await beginReview(prepared, folder, await finishPending(folder, host));
     const tracked = trackProject(project);
     const finishReview = async (): Promise<Review | undefined> => {
       releaseSpace(folder);
       await repointReview(folder, tracked.locate());
-      return settle(folder, host);
+      return finishPending(folder, host);
     };
     try {
       const place = { project, folder, layer: plan.id };
@@ -51,7 +51,7 @@ export function runReviewed(
       if (!hasRecord(folder) || !lstat(treeOf(place))) return reportLostReview(result, folder);
       const review = await finishReview();
       const movedTo = review && review.project !== project ? { movedTo: review.project } : {};
-      return { ...result, pending: { ...summarise(review), ...movedTo } };
+      return { ...result, pending: { ...summariseReview(review), ...movedTo } };
     } finally {
       tracked.close();
     }

@@ -3,11 +3,11 @@ import { SbxError } from '../errors.js';
 import type { Host } from '../host/host.js';
 import { ancestors, isWithin, realPath } from '../host/paths.js';
 import { quoted } from '../text/printable.js';
-import { collectFoldersAbove, shown } from './names.js';
+import { collectFoldersAbove, showPath } from '../host/names.js';
 import type { Change, Review } from './record.js';
 
 /** The pending changes at or below the paths that the user named. No path means all. */
-export function select(review: Review, paths: string[], host: Host): Change[] {
+export function selectChanges(review: Review, paths: string[], host: Host): Change[] {
   const refuse = (path: string): string =>
     `nothing is pending at ${quoted(path)}. To list what is: ${host.sbx} diff --stat`;
   return matchChanges(review, paths, host, refuse);
@@ -28,7 +28,7 @@ export function matchChanges(
     const root = [...ancestors(absolute).reverse(), absolute].find((folder) => realPath(folder) === project);
     const wanted = relative(root ?? project, absolute);
     const matching = changes.filter(
-      ({ path }) => wanted === '' || isWithin(path, wanted) || isWithin(shown(path), wanted),
+      ({ path }) => wanted === '' || isWithin(path, wanted) || isWithin(showPath(path), wanted),
     );
     if (matching.length === 0) throw new SbxError('bad-input', refuse(given));
     for (const change of matching) chosen.add(change);
@@ -44,18 +44,18 @@ export function withNewFolders(all: Change[], chosen: Change[]): Change[] {
 }
 
 /** The removals of folders that cannot happen while these paths stay as they are. */
-export function removalsAbove(all: Change[], staying: Change[]): Change[] {
+export function findRemovalsAbove(all: Change[], staying: Change[]): Change[] {
   const folders = collectFoldersAbove(staying);
   return all.filter(({ path, now }) => folders.has(path) && now !== 'folder');
 }
 
 /** Leaves out each new or deleted folder that the changes in it already imply. */
-export function worthListing(changes: Change[]): Change[] {
+export function omitImpliedFolders(changes: Change[]): Change[] {
   const holders = collectFoldersAbove(changes);
   return changes.filter(({ path, was, now }) => (was && now) || !holders.has(path));
 }
 
-export function without(changes: Change[], others: Change[]): Change[] {
+export function omitChanges(changes: Change[], others: Change[]): Change[] {
   const dropped = new Set(others);
   return changes.filter((change) => !dropped.has(change));
 }

@@ -1,8 +1,8 @@
 import { listHeldWork, loadCommits } from '../commit/record.js';
 import { abridged, counted, printable } from '../text/printable.js';
-import { shown } from './names.js';
+import { showPath } from '../host/names.js';
 import { heldCommitsOf, type Change, type Review } from './record.js';
-import { worthListing } from './select.js';
+import { omitImpliedFolders } from './select.js';
 
 const MOST_LISTED = 20;
 
@@ -20,21 +20,23 @@ export interface PendingSummary {
   movedTo?: string;
 }
 
-export function verbOf({ was, now }: Change): 'new' | 'changed' | 'deleted' {
+export function classifyChange({ was, now }: Change): 'new' | 'changed' | 'deleted' {
   if (!was) return 'new';
   return now ? 'changed' : 'deleted';
 }
 
-export const hostRunAmong = (changes: Change[]): PendingSummary['hostRun'] =>
-  worthListing(changes).flatMap(({ path, hostRun }) => (hostRun ? [{ path, why: hostRun }] : []));
+export const listHostRun = (changes: Change[]): PendingSummary['hostRun'] =>
+  omitImpliedFolders(changes).flatMap(({ path, hostRun }) => (hostRun ? [{ path, why: hostRun }] : []));
 
 export function countChanges(changes: Change[]): PendingSummary {
-  const summary = { new: 0, changed: 0, deleted: 0, ignored: 0, hostRun: hostRunAmong(changes), refs: [] };
-  for (const change of worthListing(changes)) summary[change.ignored ? 'ignored' : verbOf(change)]++;
+  const summary = { new: 0, changed: 0, deleted: 0, ignored: 0, hostRun: listHostRun(changes), refs: [] };
+  for (const change of omitImpliedFolders(changes)) {
+    summary[change.ignored ? 'ignored' : classifyChange(change)]++;
+  }
   return summary;
 }
 
-export function summarise(review: Review | undefined): PendingSummary {
+export function summariseReview(review: Review | undefined): PendingSummary {
   const counts = countChanges(review?.changes ?? []);
   const record = review && loadCommits(heldCommitsOf(review.folder));
   return { ...counts, refs: record ? listHeldWork(record) : [] };
@@ -54,8 +56,8 @@ export function describeCounts(summary: PendingSummary): string {
     .join(', ');
 }
 
-export const hostRunLines = (files: PendingSummary['hostRun']): string[] =>
-  files.map(({ path, why }) => `host-run ${shown(path)}: ${printable(why)}`);
+export const describeHostRun = (files: PendingSummary['hostRun']): string[] =>
+  files.map(({ path, why }) => `host-run ${showPath(path)}: ${printable(why)}`);
 
 /** The message at the end of a run. */
 export function describePending(summary: PendingSummary, sbx: string): string {
@@ -64,9 +66,9 @@ export function describePending(summary: PendingSummary, sbx: string): string {
   const unlisted = summary.hostRun.length - MOST_LISTED;
   return [
     `held for review: ${counts}.`,
-    ...hostRunLines(summary.hostRun.slice(0, MOST_LISTED)),
+    ...describeHostRun(summary.hostRun.slice(0, MOST_LISTED)),
     ...(unlisted > 0 ? [`and ${counted(unlisted, 'more host-run file')}`] : []),
-    ...(summary.movedTo ? [`The project is now at ${shown(summary.movedTo)}. Run these there.`] : []),
+    ...(summary.movedTo ? [`The project is now at ${showPath(summary.movedTo)}. Run these there.`] : []),
     `To look: ${sbx} diff. Then: ${sbx} apply, or ${sbx} discard.`,
   ].join('\n');
 }

@@ -5,8 +5,8 @@ import { stat } from '../host/files.js';
 import type { Host } from '../host/host.js';
 import { refuseStateIgnoringCase } from '../plan/case-copies.js';
 import type { Plan } from '../plan/plan.js';
-import { clone } from '../review/content.js';
-import { at, entryAt, ifPresent } from '../review/tree.js';
+import { cloneEntry } from '../review/content.js';
+import { withConfinedPath, readEntry, ifPresent } from '../host/tree.js';
 
 /** Makes the copies that stand in for read-only folders which ignore case. */
 export function writeCaseCopies(plan: Plan, host: Host): void {
@@ -29,11 +29,11 @@ export function writeCaseCopies(plan: Plan, host: Host): void {
 /** Follows no link on the way. A file that is gone or unreadable is left out. */
 function copyFile(root: string, path: string, to: string): void {
   const copy = (source: string): void => {
-    const entry = entryAt(source);
-    if (entry?.kind === 'file' || entry?.kind === 'link') clone(source, to, entry);
+    const entry = readEntry(source);
+    if (entry?.kind === 'file' || entry?.kind === 'link') cloneEntry(source, to, entry);
   };
   try {
-    ifPresent(() => at(root, path, copy));
+    ifPresent(() => withConfinedPath(root, path, copy));
   } catch (error) {
     if (errnoOf(error) !== 'EACCES') throw error;
   }
