@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { readPresetFile } from '#core/preset/read.js';
-import { markdownTable, readmeOf } from '../packages/cli/src/authoring/readme.js';
+import { markdownTable, readmeOf } from '../packages/cli/src/commands/preset/authoring/readme.js';
 
 process.chdir(`${import.meta.dirname}/..`);
 const read = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');

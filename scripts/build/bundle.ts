@@ -1,11 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
 import { inlinePrograms } from './inline.js';
+import { resolveInternalImports } from './internal-imports.js';
 import { licenceNotices } from './licences.js';
 
 // These and all that they import make one chunk, whose compiled form is cached.
 const EVERY_START =
-  /(cli\/src\/(program|commands\/presets)|core\/src\/(command\/(run|preset-command)|bwrap\/backend))\.ts$/;
+  /(cli\/src\/(program|commands\/preset\/index)|core\/src\/command\/(run|preset-command))\.ts$/;
 
 /**
  * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are
@@ -23,6 +24,7 @@ export async function bundle(
     tsconfig: 'tsconfig.json',
     external: ['node:sqlite'],
     plugins: [
+      resolveInternalImports,
       inlinePrograms,
       // cosmiconfig's loaders for code are never called, and so are not shipped.
       { name: 'no-code-loaders', load: (id) => (id.endsWith('cosmiconfig/dist/loaders.js') ? '' : null) },

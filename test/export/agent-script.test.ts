@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { agentScript } from '../../packages/cli/src/export/container/scripts.js';
+import { agentScript } from '../../packages/cli/src/commands/export/container/scripts.js';
 import { openMachine, write } from '../support/machine.js';
 
 const { user } = await openMachine();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { computeHunks } from '#core/review/line-diff.js';
+import { computeHunks } from '#core/workspaces/review/line-diff.js';
 import { assertRan, openMachine } from '../support/machine.ts';
 import { LISTING, METHODS } from './support.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
-import { nodeSocketMaker, quickestSocketMaker } from '#core/bwrap/socket-maker-programs.js';
+import { nodeSocketMaker, quickestSocketMaker } from '#core/backends/bwrap/socket-maker-programs.js';
 import { assertRan, eventually, openMachine, read } from '../support/machine.js';
 
 const { lab, user } = await openMachine();

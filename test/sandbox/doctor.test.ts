@@ -108,8 +108,8 @@ test('each probe fails outside a sandbox', async () => {
     { '../outside': '', '.env': 'x', '.git/HEAD': '', '.vscode/tasks.json': '' },
     { SBX_CANARY: '1' },
   );
-  const probes = read(checkout, 'packages/cli/src/doctor/probes.cjs');
-  const result = await lab.run([process.execPath, '-e', probes, 'bwrap'], { cwd: me.project, env: me.env });
+  const probes = read(checkout, 'packages/cli/src/commands/doctor/probes.cjs');
+  const result = await lab.run([process.execPath, '-e', probes, 'host'], { cwd: me.project, env: me.env });
   const held = Object.entries(JSON.parse(assertRan(result))).filter(([, value]) => value !== false);
   // A project is writable anywhere, and the lab too has only loopback.
   assert.deepEqual(Object.fromEntries(held), { project: true, network: true });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { accessSync, constants, readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { parentGroup } from '#core/bwrap/cgroups.js';
+import { parentGroup } from '#core/backends/bwrap/cgroups.js';
 import { assertRan, openMachine, write } from '../support/machine.js';
 
 const { lab, user } = await openMachine();

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { DEFAULT_BASE } from '#core/container/dockerfile.js';
+import { DEFAULT_BASE } from '#core/backends/container/dockerfile.js';
 import { labUser } from '#testkit/lab/system-files.js';
 import { assertRan, eventually, read, write } from './machine.js';
 import { toolPrefix } from './tools.js';

@@ -1,5 +1,4 @@
-import { loadStartChunk } from '#core/command/code-cache.js';
-import { restoreArguments } from '#core/host/arguments.js';
+import { loadStartChunk, restoreArguments } from '#core/internal/entry.js';
 
 restoreArguments();
 const storeCode = loadStartChunk();

@@ -1,20 +1,14 @@
-import { begin } from '#core/command/early-start.js';
-import { newCommand } from '#core/command/options.js';
-import { examples } from '#core/command/run-definition.js';
-import { sbxVersion } from '#core/host/installation.js';
-import type { Backend } from '#core/run/sandbox.js';
-import { defineDailyCommands } from './define/daily.js';
-import { definePresetCommands } from './define/presets.js';
-import { defineReviewCommands } from './define/review.js';
-import { defineRunCommands } from './define/run.js';
-import { defineSetUpCommands } from './define/set-up.js';
-import { Definer } from './define/definer.js';
+import { examples, newCommand, runLine, startProgram } from '#core/internal/command.js';
+import { sbxVersion } from '#core/internal/host.js';
+import type { Backends } from '#core/internal/launch.js';
+import { defineCommands } from './commands/index.js';
+import { defineRunCommands } from './commands/run.js';
 
 export const start = (storeCode: () => void): void =>
-  begin(['run', 'shell'].includes(process.argv[2] ?? ''), storeCode, dispatch);
+  startProgram(['run', 'shell'].includes(process.argv[2] ?? ''), storeCode, dispatch);
 
 /** Runs one command line. Each command's code is loaded only when it is the one to run. */
-async function dispatch(words: string[], backend?: Backend): Promise<number> {
+async function dispatch(words: string[], backends?: Backends): Promise<number> {
   const program = newCommand('sbx')
     .description('Run coding agents in a sandbox: they see the project, and reach their model provider.')
     .version(sbxVersion(), '--version')
@@ -28,25 +22,16 @@ async function dispatch(words: string[], backend?: Backend): Promise<number> {
         ['sbx help run', 'all the options'],
       ]),
     );
-  const definer = new Definer(program, words);
-  const starters = defineRunCommands(definer);
   const [name = '', ...rest] = words;
+  const starters = defineRunCommands(program, name);
   const starter = starters.find((command) => command.name() === name);
   if (starter) {
-    const { runLine } = await import('#core/command/run.js');
     const mode = name === 'shell' ? 'shell' : 'run';
-    return runLine({ command: starter, words: rest, usage: (host) => `${host.sbx} ${name}`, mode, backend });
+    return runLine({ command: starter, words: rest, usage: (host) => `${host.sbx} ${name}`, mode, backends });
   }
-  for (const define of [
-    defineDailyCommands,
-    defineReviewCommands,
-    defineSetUpCommands,
-    definePresetCommands,
-  ]) {
-    define(definer);
-  }
+  await defineCommands(program, name);
   // commander's own help command looks only one level down.
   const asksForHelp = words.length === 0 || (name === 'help' && rest.length > 1);
   await program.parseAsync(asksForHelp ? [...rest, '--help'] : words, { from: 'user' });
-  return definer.status;
+  return Number(process.exitCode ?? 0);
 }

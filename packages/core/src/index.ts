@@ -1,23 +1,24 @@
 import type { Decision } from '@sbx/egress';
 import { exitChangeReport, unseenChangeReport } from './command/report.js';
-import { SbxError } from './errors.js';
-import { readHost, type Environment } from './host/host.js';
-import { buildPlan } from './plan/build.js';
-import type { Plan } from './plan/plan.js';
-import { resolveRequest, type Request } from './plan/request.js';
+import { readHost } from './host/host.js';
+import { openBackends } from './launch/backends.js';
+import { launch, type LaunchOptions } from './launch/launch.js';
+import { previewPlan } from './launch/plan-run.js';
+import { resolveRequest } from './launch/request.js';
+import type { Environment } from './model/host.js';
+import type { Plan } from './model/plan.js';
+import type { RunResult } from './model/result.js';
+import type { RunRequest } from './policy/request.js';
 import { findPreset } from './preset/catalog.js';
-import { refuseBroadProject } from './project/root.js';
-import { openBackend } from './run/backends.js';
-import type { RunResult } from './run/result.js';
-import { launch } from './run/launch.js';
-import { markReportSeen } from './run/unseen-reports.js';
 import { checkSettings } from './settings/check.js';
 import type { Settings } from './settings/settings.js';
+import { markReportSeen } from './state/unseen-reports.js';
+import { SbxError } from './text/errors.js';
 
-export { SbxError, type ErrorCode } from './errors.js';
-export type { Mount, Plan } from './plan/plan.js';
-export type { Policy } from './policy/policy.js';
-export type { RunResult } from './run/result.js';
+export { SbxError, type ErrorCode } from './text/errors.js';
+export type { Mount, Plan } from './model/plan.js';
+export type { Policy } from './model/policy.js';
+export type { RunResult } from './model/result.js';
 export type { Settings } from './settings/settings.js';
 
 export interface PlanOptions extends Settings {
@@ -43,11 +44,13 @@ export interface RunOptions extends PlanOptions {
   onNotice?: (message: string) => void;
 }
 
-/** What `run` would do with these options. It starts nothing, writes nothing and needs no key. */
+/**
+ * What `run` would do with these options, as `--dry-run --json` prints it: without the values given in `env`.
+ * It starts no command, needs no key and leaves the project alone. To find the answer it may ask npm for its
+ * registry, or try an overlay, and both use sbx's own folders.
+ */
 export async function plan(options: PlanOptions): Promise<Plan> {
-  const request = await requestFor(options, true);
-  refuseBroadProject(request.project, request.host);
-  return (await buildPlan(request)).plan;
+  return structuredClone(await previewPlan(await requestFor(options, true)));
 }
 
 /** Runs an agent or a command in a sandbox. Throws `SbxError` if it cannot start. */
@@ -59,12 +62,14 @@ export async function run({
   ...options
 }: RunOptions): Promise<RunResult> {
   signal?.throwIfAborted();
-  const backend = openBackend(onNotice);
+  const backends = openBackends(onNotice);
+  backends.warmUp();
   let stop = (): void => {};
   const onAbort = (): void => stop();
   signal?.addEventListener('abort', onAbort);
   try {
-    const observer: Parameters<typeof launch>[2] = {
+    const observer: LaunchOptions = {
+      captureOutput: stdio === 'capture',
       onDecision,
       onNotice,
       onUnseenReport(report) {
@@ -78,7 +83,7 @@ export async function run({
       },
     };
     const request = await requestFor(options, false);
-    const result = await launch(request, backend, observer, stdio === 'capture');
+    const result = await launch(request, backends, observer);
     if (onNotice && result.changes.length > 0) {
       onNotice(exitChangeReport(result.changes));
       markReportSeen(result.id, request.host);
@@ -86,11 +91,11 @@ export async function run({
     return result;
   } finally {
     signal?.removeEventListener('abort', onAbort);
-    backend.close();
+    backends.close();
   }
 }
 
-async function requestFor(options: PlanOptions, keyOptional: boolean): Promise<Request> {
+async function requestFor(options: PlanOptions, keyOptional: boolean): Promise<RunRequest> {
   const { preset: name, command, args = [], cwd, environment, ...given } = options;
   if (name === undefined && !command?.length) {
     throw new SbxError('bad-input', 'nothing to run. Give a preset or a command.');

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { diagnose } from '../src/bwrap/diagnose.js';
-import { seccompFilter } from '../src/bwrap/seccomp.js';
+import { diagnose } from '../src/backends/bwrap/diagnose.js';
+import { seccompFilter } from '../src/backends/bwrap/seccomp.js';
 
 const CASES = [
   ['loopback: Failed RTM_NEWADDR: Operation not permitted', {}, /bwrap-userns-restrict[^]*sysctl/],

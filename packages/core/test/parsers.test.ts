@@ -5,14 +5,14 @@ import fc from 'fast-check';
 import { addRunOptions } from '../src/command/run-definition.js';
 import { newCommand } from '../src/command/options.js';
 import { splitLine } from '../src/command/split.js';
-import { SbxError } from '../src/errors.js';
+import { SbxError } from '../src/text/errors.js';
 import { mergeSettings, unmergeSettings } from '../src/home/json.js';
 import { keepSettings } from '../src/project/git-config.js';
 import { checkSettings } from '../src/settings/check.js';
 import { settingKeys } from '../src/settings/definitions.js';
-import { parseData } from '../src/settings/document.js';
+import { parseData } from '../src/text/document.js';
 import { parseRuleList } from '../src/settings/rule-list.js';
-import { decodeText } from '../src/settings/text-file.js';
+import { decodeText } from '../src/host/text-file.js';
 import { readDuration } from '../src/settings/values.js';
 import { printable, shellWord } from '../src/text/printable.js';
 

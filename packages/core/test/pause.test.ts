@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { sharePause } from '#core/run/shared-pause.js';
+import { sharePause } from '../src/model/shared-pause.js';
 
 test('a sandbox continues when the last of those who paused it resumes', async () => {
   const events = [];

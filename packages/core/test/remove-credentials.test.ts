@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { removeCredentials } from '../src/home/remove-credentials.js';
+import { removeCredentials } from '../src/model/remove-credentials.js';
 import { parseDataText, stringifyData } from '../src/text/data-formats.js';
 
 const GONE = 'removed-by-sbx';

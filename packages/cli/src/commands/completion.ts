@@ -1,17 +1,29 @@
 import type { Command } from 'commander';
-import { print } from '#core/command/output.js';
-import { readCatalog } from '#core/preset/catalog.js';
-import { DEFINITIONS, settingKeys } from '#core/settings/definitions.js';
-import { flagOf } from '#core/settings/settings.js';
-import { readChoice } from '#core/settings/values.js';
-import type { Invocation } from '../define/definer.js';
+import { examples, print } from '#core/internal/command.js';
+import { readCatalog } from '#core/internal/preset.js';
+import { DEFINITIONS, flagOf, readChoice, settingKeys } from '#core/internal/settings.js';
+import { asAction, type Invocation } from './invocation.js';
 
 /** The words that may follow a run of commands, such as "preset show". Every word is a plain name of sbx's own. */
 type Table = [path: string, words: string[]][];
 
 const SCRIPTS = { bash, zsh, fish };
 
-export async function completion({ args: [shell = ''], command, host }: Invocation): Promise<void> {
+export function defineCompletion(program: Command): void {
+  program
+    .command('completion <shell>')
+    .description('print completion for bash, zsh or fish')
+    .addHelpText(
+      'after',
+      examples([
+        ['source <(sbx completion bash)', 'or zsh'],
+        ['sbx completion fish | source', 'fish'],
+      ]),
+    )
+    .action(asAction(completion));
+}
+
+async function completion({ args: [shell = ''], command, host }: Invocation): Promise<void> {
   const script = SCRIPTS[readChoice(shell, Object.keys(SCRIPTS)) as keyof typeof SCRIPTS];
   const presets = (await readCatalog(host)).entries.map(({ preset }) => preset.name);
   const tableOf = (node: Command, path: string): Table => {

@@ -2,17 +2,13 @@ import { chmodSync, rmSync, watchFile, writeFileSync } from 'node:fs';
 import { connect, createServer, type ListenOptions, type Server } from 'node:net';
 import { resolve } from 'node:path';
 import { createEgress, type NetworkPolicy } from '@sbx/egress';
-import { settingsOf } from '#core/command/options.js';
-import { say } from '#core/command/output.js';
-import { refusalReport } from '#core/command/report.js';
-import { errnoOf, messageOf, SbxError } from '#core/errors.js';
-import { lstat } from '#core/host/files.js';
-import { decide } from '#core/plan/request.js';
-import { Refusals } from '#core/run/refusals.js';
-import { ruleListLayers } from '#core/settings/rule-list.js';
-import { readPort } from '#core/settings/values.js';
-import { counted, quoted } from '#core/text/printable.js';
-import type { Invocation } from '../define/definer.js';
+import type { Command } from 'commander';
+import { addSettings, examples, refusalReport, say, settingsOf } from '#core/internal/command.js';
+import { lstat } from '#core/internal/host.js';
+import { decidePolicy, Refusals } from '#core/internal/launch.js';
+import { readPort, ruleListLayers } from '#core/internal/settings.js';
+import { counted, errnoOf, messageOf, quoted, SbxError } from '#core/internal/text.js';
+import { asAction, type Invocation } from './invocation.js';
 
 interface Options {
   listen: string;
@@ -20,12 +16,33 @@ interface Options {
   caFile?: string;
 }
 
+export function defineProxy(program: Command): void {
+  addSettings(program.command('proxy').description('run the network filter alone'), [
+    'allow',
+    'deny',
+    'allowFrom',
+    'allowPrivate',
+    'with',
+  ])
+    .requiredOption('--listen <address>', 'a socket path, or host:port')
+    .option('--log <file>', 'write each decision there, as JSON lines')
+    .option('--ca-file <file>', 'write the certificate that clients must trust for path rules')
+    .addHelpText(
+      'after',
+      examples([
+        ['sbx proxy --listen 127.0.0.1:3128 --allow-from hosts.txt', 'rereads the file when it changes'],
+      ]),
+    )
+    .action(asAction(proxy));
+}
+
 /** The filter by itself, until a signal ends it. Only its options give rules: no config file is read. */
-export async function proxy({ options, command, host }: Invocation<Options>): Promise<void> {
+async function proxy({ options, command, host }: Invocation<Options>): Promise<void> {
   const settings = settingsOf(command, host);
   const readPolicy = async (): Promise<NetworkPolicy> => {
     const layers = [...ruleListLayers([{ settings }], say), { settings }];
-    return (await decide({ args: [] }, { project: host.cwd, layers, warnings: [] }, host)).policy.network;
+    return (await decidePolicy({ args: [] }, { project: host.cwd, layers, warnings: [] }, host)).policy
+      .network;
   };
   const address = readAddress(options.listen);
   const refusals = new Refusals();

@@ -1,10 +1,19 @@
-import { print, printJson } from '#core/command/output.js';
-import { liveRuns } from '#core/run/records.js';
-import { table } from '#core/text/table.js';
-import type { Invocation } from '../define/definer.js';
+import type { Command } from 'commander';
+import { print, printJson } from '#core/internal/command.js';
+import { liveRuns } from '#core/internal/state.js';
+import { table } from '#core/internal/text.js';
+import { asAction, type Invocation } from './invocation.js';
 import { runRows } from './running.js';
 
-export async function ps({ options, host }: Invocation<{ json?: boolean }>): Promise<void> {
+export function definePs(program: Command): void {
+  program
+    .command('ps')
+    .description('list running sandboxes')
+    .option('--json', 'as JSON')
+    .action(asAction(ps));
+}
+
+async function ps({ options, host }: Invocation<{ json?: boolean }>): Promise<void> {
   const runs = (await liveRuns(host)).map(({ id, name, pid, started, project }) => ({
     id,
     name,

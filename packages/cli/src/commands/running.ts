@@ -1,9 +1,6 @@
-import { SbxError } from '#core/errors.js';
-import type { Host } from '#core/host/host.js';
-import { isWithin } from '#core/host/paths.js';
-import { liveRuns, type RunSummary } from '#core/run/records.js';
-import { quoted } from '#core/text/printable.js';
-import { table } from '#core/text/table.js';
+import { isWithin, type Host } from '#core/internal/model.js';
+import { liveRuns, type RunSummary } from '#core/internal/state.js';
+import { quoted, SbxError, table } from '#core/internal/text.js';
 
 export const runRows = (runs: RunSummary[]): string[][] =>
   runs.map(({ id, name, pid, started, project }) => [id, name, String(pid), localTime(started), project]);

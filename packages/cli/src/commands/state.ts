@@ -1,20 +1,19 @@
 import { join } from 'node:path';
-import { confirm } from '#core/command/ask.js';
-import { settingsOf } from '#core/command/options.js';
-import { print, printJson, say } from '#core/command/output.js';
-import { SbxError } from '#core/errors.js';
-import { homeRecordOf, type HomeRecord } from '#core/home/furnish.js';
-import { homesFolder } from '#core/home/storage.js';
-import { listFolder, lstat, removeTree } from '#core/host/files.js';
-import type { Host } from '#core/host/host.js';
-import { isWithin } from '#core/host/paths.js';
-import { load } from '#core/host/stored.js';
-import { findPreset } from '#core/preset/catalog.js';
-import { findProject } from '#core/project/root.js';
-import { filesUnder } from '#core/project/tree.js';
-import { liveRuns, type RunRecord } from '#core/run/records.js';
-import { byteSize, table } from '#core/text/table.js';
-import type { Invocation } from '../define/definer.js';
+import type { Command } from 'commander';
+import { addSettings, confirm, print, printJson, say, settingsOf } from '#core/internal/command.js';
+import { filesUnder, findProject, listFolder, lstat, removeTree } from '#core/internal/host.js';
+import { isWithin, type Host } from '#core/internal/model.js';
+import { findPreset } from '#core/internal/preset.js';
+import {
+  homeRecordOf,
+  homesFolder,
+  liveRuns,
+  loadState,
+  type HomeRecord,
+  type RunRecord,
+} from '#core/internal/state.js';
+import { byteSize, SbxError, table } from '#core/internal/text.js';
+import { asAction, type Invocation } from './invocation.js';
 import { localTime } from './running.js';
 
 interface Kept {
@@ -28,6 +27,19 @@ interface Kept {
   bytes: number;
 }
 
+export function defineState(program: Command): void {
+  const state = program.command('state').description('list or reset private homes and logins');
+  state
+    .command('list')
+    .description('list private homes and logins')
+    .option('--json', 'as JSON')
+    .action(asAction(list));
+  addSettings(state.command('reset [preset]').description("delete this project's private homes"), ['project'])
+    .option('--all', "every project's homes, and the logins")
+    .option('--yes', 'delete without asking')
+    .action(asAction(reset));
+}
+
 function keptState(host: Host): Kept[] {
   const below = (folder: string): [name: string, path: string][] =>
     listFolder(folder).map((name) => [name, join(folder, name)]);
@@ -35,7 +47,7 @@ function keptState(host: Host): Kept[] {
     filesUnder(folder).reduce((sum, file) => sum + (lstat(join(folder, file))?.size ?? 0), 0);
   const homes = below(homesFolder(host)).flatMap(([name, folder]) =>
     below(folder).map(([, path]): Kept => {
-      const { project, lastUsed } = load<HomeRecord>(homeRecordOf(join(path, 'home'))) ?? {};
+      const { project, lastUsed } = loadState<HomeRecord>(homeRecordOf(join(path, 'home'))) ?? {};
       return { kind: 'home', name, project, lastUsed, path, bytes: sizeOf(path) };
     }),
   );
@@ -61,13 +73,13 @@ const describe = (kept: Kept[]): string =>
     ]),
   ]);
 
-export function list({ options, host }: Invocation<{ json?: boolean }>): void {
+function list({ options, host }: Invocation<{ json?: boolean }>): void {
   const kept = keptState(host);
   if (options.json) printJson(kept);
   else print(kept.length > 0 ? describe(kept) : 'No private home or login is kept yet.');
 }
 
-export async function reset({
+async function reset({
   args: [wanted],
   options,
   command,

@@ -1,16 +1,32 @@
-import { confirm } from '#core/command/ask.js';
-import { settingsOf } from '#core/command/options.js';
-import { print, say } from '#core/command/output.js';
-import { findProject } from '#core/project/root.js';
-import type { ConfigFile } from '#core/settings/config-file.js';
-import { filesOf, projectConfigPlaces } from '#core/settings/config-places.js';
-import { searchConfigs } from '#core/settings/config-search.js';
-import { ruleListLayers } from '#core/settings/rule-list.js';
-import { contentDigest, isTrusted, revokeTrust, splitByEffect, trust } from '#core/settings/trust.js';
-import { printable } from '#core/text/printable.js';
-import type { Invocation } from '../define/definer.js';
+import type { Command } from 'commander';
+import { addSettings, confirm, print, say, settingsOf } from '#core/internal/command.js';
+import { findProject } from '#core/internal/host.js';
+import {
+  contentDigest,
+  filesOf,
+  isTrusted,
+  projectConfigPlaces,
+  revokeTrust,
+  ruleListLayers,
+  searchConfigs,
+  splitByEffect,
+  trust,
+  type ConfigFile,
+} from '#core/internal/settings.js';
+import { printable } from '#core/internal/text.js';
+import { asAction, type Invocation } from './invocation.js';
 
-export async function trustProject({
+export function defineTrust(program: Command): void {
+  addSettings(
+    program.command('trust').description("review this project's config, and apply what it loosens"),
+    ['project'],
+  )
+    .option('--yes', 'trust it without asking')
+    .option('--revoke', 'end the trust')
+    .action(asAction(trustProject));
+}
+
+async function trustProject({
   options,
   command,
   host,

@@ -1,20 +1,13 @@
+import type { Command } from 'commander';
+import { addSettings, examples, print, printJson, say, settingsOf } from '#core/internal/command.js';
+import { expandPath, lstat, realPath } from '#core/internal/host.js';
+import { previewPlan, resolveRequest, type RunState } from '#core/internal/launch.js';
+import { ancestors, type Host, type Mount } from '#core/internal/model.js';
+import { findPreset } from '#core/internal/preset.js';
+import { askRun, loggedRuns, runFolderOf } from '#core/internal/state.js';
+import { printable, shellWord } from '#core/internal/text.js';
 import { compilePolicy, explain, parseTarget } from '#egress/rules/index.js';
-import { settingsOf } from '#core/command/options.js';
-import { print, printJson, say } from '#core/command/output.js';
-import { lstat } from '#core/host/files.js';
-import type { Host } from '#core/host/host.js';
-import { ancestors, expandPath, realPath } from '#core/host/paths.js';
-import { buildPlan } from '#core/plan/build.js';
-import type { Mount } from '#core/plan/plan.js';
-import { resolveRequest } from '#core/plan/request.js';
-import { findPreset } from '#core/preset/catalog.js';
-import { refuseBroadProject } from '#core/project/root.js';
-import { askRun } from '#core/run/control-socket.js';
-import type { RunState } from '#core/run/live-rules.js';
-import { runFolderOf } from '#core/run/places.js';
-import { loggedRuns } from '#core/run/records.js';
-import { printable, shellWord } from '#core/text/printable.js';
-import type { Invocation } from '../define/definer.js';
+import { asAction, type Invocation } from './invocation.js';
 import { pickRun, runsHere } from './running.js';
 
 interface Options {
@@ -33,8 +26,26 @@ interface Answer {
   fix?: string;
 }
 
+export function defineWhy(program: Command): void {
+  addSettings(
+    program.command('why <target> [preset]').description('name the rule that decides a host, URL or path'),
+  )
+    .option('--preset <name>', 'answer for a run of this preset')
+    .option('--run <id>', 'answer for this running sandbox')
+    .option('--json', 'as JSON')
+    .addHelpText(
+      'after',
+      examples([
+        ['sbx why example.com', 'for the running sandbox, else for your config'],
+        ["sbx why 'POST https://api.openai.com/v1/files' crush", "for a preset's run"],
+        ['sbx why .env', 'hidden, read-only or writable?'],
+      ]),
+    )
+    .action(asAction(why));
+}
+
 /** Answers from the rules alone: it looks nothing up and connects nowhere. */
-export async function why(invocation: Invocation<Options>): Promise<void> {
+async function why(invocation: Invocation<Options>): Promise<void> {
   const { args, options, host } = invocation;
   const [target = ''] = args;
   const isPath =
@@ -76,8 +87,7 @@ async function stateToAsk(
     host,
   );
   request.warnings.forEach(say);
-  if (needsMounts) refuseBroadProject(request.project, host);
-  const mounts = needsMounts ? (await buildPlan(request)).plan.mounts : [];
+  const mounts = needsMounts ? (await previewPlan(request)).mounts : [];
   return {
     state: { ...request.policy, mounts },
     about: `for a new run ${preset ? `of ${preset.name}` : 'with no preset'}`,
@@ -140,9 +150,7 @@ function aboutPath(text: string, mounts: Mount[], host: Host): Answer {
   const mount = [target, ...ancestors(target)]
     .map((path) => mounts.find((each) => each.path === path))
     .find(Boolean);
-  // An image or a root folder has its own files at these paths.
-  const isReplaced = mount?.path === '/' || mount?.source === '--rootfs';
-  if (!mount || isReplaced || mount.role === 'home' || mount.kind === 'scratch') {
+  if (!mount || mount.replacesHost || mount.role === 'home' || mount.kind === 'scratch') {
     const explanation =
       mount?.role === 'home'
         ? 'The sandbox has a private home in place of yours.'

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
-import { SbxError } from '../errors.js';
+import { SbxError } from '../text/errors.js';
 import { isTerminal, writeToTerminal } from './output.js';
 
 export const canAsk = (): boolean => isTerminal(0) && isTerminal(2);

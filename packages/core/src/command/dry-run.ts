@@ -1,22 +1,10 @@
 import type { RuleEntry } from '@sbx/egress';
-import type { Plan } from '../plan/plan.js';
-import type { Variable } from '../policy/policy.js';
+import type { Plan } from '../model/plan.js';
 import { shellWord } from '../text/printable.js';
 import { table } from '../text/table.js';
 
-/** The plan without the values that the user gave with `--env`, which may be sensitive. */
-export function printablePlan(plan: Plan): Plan {
-  const hide = (variables: Variable[]): Variable[] =>
-    variables.map((each) => (each.given ? { ...each, value: undefined } : each));
-  return {
-    ...plan,
-    variables: hide(plan.variables),
-    policy: { ...plan.policy, variables: hide(plan.policy.variables) },
-  };
-}
-
 export function describePlan(plan: Plan): string {
-  const { policy, mounts, variables } = printablePlan(plan);
+  const { policy, mounts, variables } = plan;
   const rules = (verb: string, entries: RuleEntry[]): string[][] =>
     entries.map((entry) => [
       entry.private ? 'allow private' : verb,

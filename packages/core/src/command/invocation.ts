@@ -1,6 +1,7 @@
 import { basename, dirname, join } from 'node:path';
-import { readHost, type Host } from '../host/host.js';
+import { readHost } from '../host/host.js';
 import { isProgram, searchPath } from '../host/programs.js';
+import type { Host } from '../model/host.js';
 import { shellWord } from '../text/printable.js';
 
 /** The host as the command line sees it. */

@@ -1,10 +1,10 @@
-import { SbxError } from '../errors.js';
+import { getProvider, PROVIDERS } from '../catalog/providers.js';
 import { loginsFolder, storedLogins } from '../home/logins.js';
 import { makePrivateFolder, randomName, removeTree } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { getProvider, PROVIDERS } from '../policy/providers.js';
+import type { Host } from '../model/host.js';
 import type { Preset } from '../preset/schema.js';
 import type { Settings } from '../settings/settings.js';
+import { SbxError } from '../text/errors.js';
 import { say } from './output.js';
 import { runWithOffers, type RunFlags } from './run.js';
 
@@ -21,7 +21,7 @@ export async function logIn(
   if (login.hint) say(login.hint);
   const empty = makePrivateFolder(`${loginsFolder(preset.name, host)}.${randomName()}`);
   try {
-    const intent = { preset, args: login.arguments, signingIn: provider, isChore: true };
+    const intent = { preset, args: login.arguments, signingIn: provider, isHelper: true };
     const { allow, allowPrivate, publish } = settings;
     const own: Settings = {
       allow,

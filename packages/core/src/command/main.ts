@@ -1,4 +1,4 @@
-import { errnoOf, messageOf, SbxError } from '../errors.js';
+import { errnoOf, messageOf, SbxError } from '../text/errors.js';
 import { say } from './output.js';
 
 const SBX_FAILED = 125;

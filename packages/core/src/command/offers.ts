@@ -1,10 +1,11 @@
-import { installAgent } from '../agent/install.js';
-import { npmInstallOf } from '../agent/locate.js';
-import { SbxError } from '../errors.js';
-import type { Host } from '../host/host.js';
-import { getProvider, PROVIDERS, type Provider } from '../policy/providers.js';
+import { getProvider, PROVIDERS } from '../catalog/providers.js';
+import { installAgent } from '../launch/install-agent.js';
+import type { Host } from '../model/host.js';
+import type { Provider } from '../model/provider.js';
 import type { Preset } from '../preset/schema.js';
 import type { Settings } from '../settings/settings.js';
+import { npmInstallOf } from '../software/agent/locate.js';
+import { SbxError } from '../text/errors.js';
 import { ask, canAsk, choose, confirm } from './ask.js';
 import { say } from './output.js';
 

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import type { Host } from '../host/host.js';
+import type { Host } from '../model/host.js';
 import { checkSettings } from '../settings/check.js';
 import { DEFINITIONS, settingKeys } from '../settings/definitions.js';
 import { flagOf, type Settings } from '../settings/settings.js';

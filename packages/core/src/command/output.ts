@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import { errnoOf } from '../errors.js';
+import { errnoOf } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 
 // process.stdout would load the stream and terminal modules, and make a shared pipe non-blocking.

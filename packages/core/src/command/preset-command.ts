@@ -1,14 +1,14 @@
 import { sbxVersion } from '../host/installation.js';
-import type { Backend } from '../run/sandbox.js';
-import { begin } from './early-start.js';
+import type { Backends } from '../launch/backends.js';
+import { startProgram } from './early-start.js';
 import { newCommand } from './options.js';
-import { runLine } from './run.js';
 import { addRunOptions, examples } from './run-definition.js';
+import { runLine } from './run.js';
 
 export const startPreset = (preset: string, storeCode: () => void): void =>
-  begin(true, storeCode, (words, backend) => runPresetCommand(preset, words, backend));
+  startProgram(true, storeCode, (words, backends) => runPresetCommand(preset, words, backends));
 
-async function runPresetCommand(preset: string, words: string[], backend?: Backend): Promise<number> {
+async function runPresetCommand(preset: string, words: string[], backends?: Backends): Promise<number> {
   const usage = process.env.npm_command === 'exec' ? `npx @sbx/${preset}` : `sbx-${preset}`;
   const command = addRunOptions(newCommand(usage))
     .usage('[options] [--] [agent arguments]')
@@ -22,5 +22,5 @@ async function runPresetCommand(preset: string, words: string[], backend?: Backe
         [`${usage} -- --help`, "the agent's own help"],
       ]),
     );
-  return runLine({ command, words, usage: () => usage, preset, mode: 'run', backend });
+  return runLine({ command, words, usage: () => usage, preset, mode: 'run', backends });
 }

@@ -1,27 +1,24 @@
 import { dirname } from 'node:path';
-import { isWithin } from '../host/paths.js';
+import type { HostRunChange, SetAside } from '../model/host-run.js';
+import { isWithin } from '../model/paths.js';
+import type { Plan } from '../model/plan.js';
+import type { Refusal } from '../model/result.js';
 import { allowedHosts } from '../plan/briefing.js';
-import type { Plan } from '../plan/plan.js';
-import type { HostRunChange } from '../project/changes.js';
-import type { SetAside } from '../project/quarantine.js';
-import { imageOf } from '../run/backends.js';
-import type { Refusal } from '../run/refusals.js';
-import type { UnseenReport } from '../run/unseen-reports.js';
+import type { UnseenReport } from '../state/unseen-reports.js';
 import { abridged, counted, printable, shellWord } from '../text/printable.js';
 
 const MOST_LISTED = 20;
 
 /** The one line at the start: the agent, what it reaches, and what is protected. */
 export function startLine(plan: Plan): string {
-  const { agent, policy, mounts, project, home } = plan;
+  const { agent, backend, policy, mounts, project, home } = plan;
   const count = (role: string): number =>
     mounts.filter((mount) => mount.role === role && isWithin(mount.path, project)).length;
   const hosts = allowedHosts(policy);
-  const image = imageOf(plan);
   const shownProject = isWithin(project, home.path) ? `~${project.slice(home.path.length)}` : project;
   const parts = [
     `${agent ? [agent.title, agent.version].filter(Boolean).join(' ') : plan.command[0]} in ${shownProject}`,
-    image && `on ${image.engine} (${image.from})`,
+    backend.image && `on ${backend.name} (${backend.image})`,
     hosts.length > 0 ? `reaches ${abridged(hosts, 4)}` : 'no network',
     ...credentials(plan),
     plan.review && `changes held for review${plan.review === 'copy' ? ' (in a copy)' : ''}`,

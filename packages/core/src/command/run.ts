@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
-import { SbxError } from '../errors.js';
-import type { Host } from '../host/host.js';
-import { buildPlan } from '../plan/build.js';
-import { resolveRequest, type Intent } from '../plan/request.js';
+import { openBackends, type Backends } from '../launch/backends.js';
+import { previewPlan } from '../launch/plan-run.js';
+import { resolveRequest } from '../launch/request.js';
+import type { Host } from '../model/host.js';
+import type { Intent } from '../policy/request.js';
 import { findPreset } from '../preset/catalog.js';
-import { refuseBroadProject } from '../project/root.js';
-import { openBackend } from '../run/backends.js';
-import type { Backend } from '../run/sandbox.js';
 import type { Settings } from '../settings/settings.js';
+import { SbxError } from '../text/errors.js';
 import { commandHost } from './invocation.js';
 import { settingsOf } from './options.js';
 import { print, printJson, say } from './output.js';
@@ -23,8 +22,8 @@ export interface RunLine {
   /** The preset that a preset's own bin stands for. */
   preset?: string;
   mode: 'run' | 'shell';
-  /** A back end that was opened early, to overlap its start with this. */
-  backend?: Backend;
+  /** Opened early, so that one gets ready meanwhile. */
+  backends?: Backends;
 }
 
 export interface RunFlags {
@@ -40,7 +39,7 @@ export async function runLine({
   usage,
   preset: fixed,
   mode,
-  backend,
+  backends,
 }: RunLine): Promise<number> {
   const host = commandHost();
   const line = splitLine(words, command, fixed);
@@ -75,36 +74,31 @@ export async function runLine({
         };
   return flags.dryRun
     ? showPlan(intent, settings, host, flags)
-    : runWithOffers(intent, settings, host, flags, backend);
+    : runWithOffers(intent, settings, host, flags, backends);
 }
 
 async function showPlan(intent: Intent, settings: Settings, host: Host, { json }: RunFlags): Promise<number> {
-  const request = await resolveRequest(intent, settings, host);
-  refuseBroadProject(request.project, host);
-  const [{ plan }, { describePlan, printablePlan }] = await Promise.all([
-    buildPlan(request),
-    import('./dry-run.js'),
-  ]);
+  const plan = await previewPlan(await resolveRequest(intent, settings, host));
   plan.warnings.forEach(say);
-  if (json) printJson(printablePlan(plan));
-  else print(describePlan(plan));
+  if (json) printJson(plan);
+  else print((await import('./dry-run.js')).describePlan(plan));
   return 0;
 }
 
-/** Runs, and where the agent or a provider is missing, offers to mend that and goes on. */
+/** Runs, and where the agent or a provider is missing, offers to fix that and goes on. */
 export async function runWithOffers(
   intent: Intent,
   settings: Settings,
   host: Host,
   flags: RunFlags,
-  opened?: Backend,
+  opened?: Backends,
 ): Promise<number> {
-  const backend = opened ?? openBackend(say);
+  const backends = opened ?? openBackends(say);
   const offered = new Set<string>();
   try {
     for (let current = settings; ;) {
       try {
-        return await runSession(await resolveRequest(intent, current, host), backend, flags);
+        return await runSession(await resolveRequest(intent, current, host), backends, flags);
       } catch (error) {
         const { preset } = intent;
         const canOffer = error instanceof SbxError && ['agent-missing', 'no-provider'].includes(error.code);
@@ -121,6 +115,6 @@ export async function runWithOffers(
       }
     }
   } finally {
-    backend.close();
+    backends.close();
   }
 }

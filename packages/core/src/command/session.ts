@@ -1,12 +1,12 @@
+import type { Backends } from '../launch/backends.js';
+import { launch } from '../launch/launch.js';
+import type { RunResult } from '../model/result.js';
 import { isHeadless } from '../plan/agent-arguments.js';
-import type { Request } from '../plan/request.js';
-import type { RunResult } from '../run/result.js';
-import { launch } from '../run/launch.js';
-import type { Backend } from '../run/sandbox.js';
-import { markReportSeen } from '../run/unseen-reports.js';
+import type { RunRequest } from '../policy/request.js';
+import { markReportSeen } from '../state/unseen-reports.js';
 import { isTerminal, say, sayDuringRun, trySay, writeToTerminal } from './output.js';
 import { exitChangeReport, refusalNow, refusalReport, startLine, unseenChangeReport } from './report.js';
-import { relaySignals } from './signals.js';
+import { jobControl, relaySignals } from './signals.js';
 
 const MOST_SHOWN_AT_ONCE = 20;
 // Leaves the alternate screen, shows the cursor, and stops mouse and paste reports.
@@ -14,7 +14,11 @@ const RESET_SCREEN = '\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[
 const KILLED = [124, 125, 137];
 
 /** One run as the user sees it: the start line, refusals as they happen, and the exit report. */
-export async function runSession(request: Request, backend: Backend, { json = false } = {}): Promise<number> {
+export async function runSession(
+  request: RunRequest,
+  backends: Backends,
+  { json = false } = {},
+): Promise<number> {
   const { preset, command, args, host, policy } = request;
   const isFullScreen = preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
   const isLive = !isFullScreen && !json;
@@ -22,19 +26,24 @@ export async function runSession(request: Request, backend: Backend, { json = fa
   let shown = 0;
   let stopRelay = (): void => {};
 
-  const result = await launch(request, backend, {
+  const result = await launch(request, backends, {
+    jobControl,
     onUnseenReport: (report) => trySay(unseenChangeReport(report)),
     onStart(plan, controls) {
       stopRelay = relaySignals(controls);
-      if (!policy.quiet) say(startLine(plan));
       if (!policy.quiet) {
+        say(startLine(plan));
         for (const { name, opens } of policy.registries) say(`--with ${name} opens ${opens}.`);
       }
       plan.warnings.forEach(say);
     },
-    onRefusal: (refusal) =>
-      void (isLive && ++shown <= MOST_SHOWN_AT_ONCE && sayDuringRun(refusalNow(refusal, host.sbx))),
-    onNotice: (message) => (isFullScreen ? void heldBack.push(message) : sayDuringRun(message)),
+    onRefusal(refusal) {
+      if (isLive && ++shown <= MOST_SHOWN_AT_ONCE) sayDuringRun(refusalNow(refusal, host.sbx));
+    },
+    onNotice(message) {
+      if (isFullScreen) heldBack.push(message);
+      else sayDuringRun(message);
+    },
   }).finally(() => stopRelay());
 
   if (isFullScreen && KILLED.includes(result.status)) writeToTerminal(RESET_SCREEN);
@@ -48,13 +57,13 @@ export async function runSession(request: Request, backend: Backend, { json = fa
 
 async function reportExit(
   { id, refusals, changes, pending, commits, failure, timedOut }: RunResult,
-  { host }: Request,
+  { host }: RunRequest,
   wereShown: boolean,
 ): Promise<void> {
   refusalReport(refusals, wereShown, host.sbx).forEach(say);
   if (changes.length > 0 && trySay(exitChangeReport(changes))) markReportSeen(id, host);
-  if (commits) (await import('../commit/report.js')).describeCommits(commits).forEach(say);
-  if (pending) say((await import('../review/summary.js')).describePending(pending, host.sbx));
+  if (commits) (await import('../workspaces/commit/report.js')).describeCommits(commits).forEach(say);
+  if (pending) say((await import('../workspaces/review/summary.js')).describePending(pending, host.sbx));
   if (timedOut) say('the run reached its --timeout and was stopped.');
   if (failure) say(failure.message);
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { SbxError } from '../errors.js';
+import { SbxError } from '../text/errors.js';
 import { quoted, shellWord } from '../text/printable.js';
 import { closest } from '../text/suggest.js';
 

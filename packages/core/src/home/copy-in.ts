@@ -1,11 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { isSecretFolder, secretFilePattern } from '../catalog/secret-names.js';
 import { stat } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { isWithin, isWithinAny, traceLinks } from '../host/paths.js';
+import { traceLinks } from '../host/paths.js';
 import { classifyReadError } from '../host/read-file.js';
+import type { Host } from '../model/host.js';
+import { isWithin, isWithinAny } from '../model/paths.js';
 import type { Preset } from '../preset/schema.js';
-import { isSecretFolder, secretFilePattern } from '../project/secret-names.js';
 import { abridged } from '../text/printable.js';
 import { showHomePath, type HomeNotices } from './notices.js';
 

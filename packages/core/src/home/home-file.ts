@@ -2,10 +2,11 @@
 import { rmSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { withConfinedEntry, writeConfined } from '../host/confined.js';
-import { attempt, MEGABYTE } from '../host/files.js';
+import { MEGABYTE } from '../host/files.js';
 import { classifyReadError, tryReadFile, type ReadResult } from '../host/read-file.js';
 import { detectDataFormat, parseDataText, stringifyData, type DataFormat } from '../text/data-formats.js';
 import { isTable, MalformedDataError, type DataTable } from '../text/data-values.js';
+import { attempt } from '../text/errors.js';
 import { mergeSettings, unmergeSettings } from './json.js';
 
 /** Agents keep their history in JSON. The other two parse far more slowly. */

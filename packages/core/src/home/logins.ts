@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Host } from '../host/host.js';
-import { load } from '../host/stored.js';
+import type { Host } from '../model/host.js';
 import type { Login, Preset } from '../preset/schema.js';
+import { loadState } from '../state/stored.js';
 import type { DataTable } from '../text/data-values.js';
 
 export const loginsFolder = (agent: string, host: Host): string => join(host.folders.state, 'logins', agent);
@@ -9,7 +9,8 @@ export const loginsFolder = (agent: string, host: Host): string => join(host.fol
 export const sharedLoginFile = (agent: string, provider: string, host: Host): string =>
   join(loginsFolder(agent, host), `${provider}.json`);
 
-export const loadLoginFields = (file: string): DataTable => load<{ fields: DataTable }>(file)?.fields ?? {};
+export const loadLoginFields = (file: string): DataTable =>
+  loadState<{ fields: DataTable }>(file)?.fields ?? {};
 
 export function holdsToken(fields: DataTable, login: Login): boolean {
   const token = fields[login.fields[0] ?? ''];

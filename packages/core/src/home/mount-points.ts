@@ -1,10 +1,10 @@
 import { readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
-import { errnoOf } from '../errors.js';
+import { errnoOf } from '../text/errors.js';
 import { ensureFolder, withConfinedEntry } from '../host/confined.js';
 import { lstat, removeTree, stat } from '../host/files.js';
-import { nearestAbove } from '../plan/arrange.js';
-import type { Mount, Plan } from '../plan/plan.js';
+import { nearestAbove } from '../model/arrange-mounts.js';
+import type { Mount, Plan } from '../model/plan.js';
 
 /** The mounts whose place is in the private home. */
 export function mountsInHome(mounts: Mount[]): Mount[] {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { attempt } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { digest, load, store } from '../host/stored.js';
+import { digest } from '../host/digest.js';
+import type { Host } from '../model/host.js';
+import { loadState, saveState } from '../state/stored.js';
+import { attempt } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 
 const MAX_REMEMBERED = 500;
@@ -25,11 +26,11 @@ export function showNotices(
   if (once.length === 0) return;
   const file = join(host.folders.state, 'home-notices.json');
   // If this record fails, a notice is merely shown again.
-  const shown = attempt(() => load<{ shown: string[] }>(file))?.shown ?? [];
+  const shown = attempt(() => loadState<{ shown: string[] }>(file))?.shown ?? [];
   const unseen = [...new Set(once)].filter((message) => !shown.includes(digest(message)));
   if (unseen.length === 0) return;
   for (const message of unseen) notify(message);
-  attempt(() => store(file, { shown: [...shown, ...unseen.map(digest)].slice(-MAX_REMEMBERED) }));
+  attempt(() => saveState(file, { shown: [...shown, ...unseen.map(digest)].slice(-MAX_REMEMBERED) }));
 }
 
 export const describeFailedMerge = (path: string, problem: string): string =>

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { DecidedRoute } from '../policy/route.js';
+import type { DecidedRoute } from '../model/route.js';
 import { isTable } from '../text/data-values.js';
 import type { UserFile } from './copy-in.js';
 

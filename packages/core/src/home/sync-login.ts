@@ -1,12 +1,13 @@
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { writeConfined } from '../host/confined.js';
-import { attempt, lstat } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { store } from '../host/stored.js';
+import { lstat } from '../host/files.js';
+import type { Host } from '../model/host.js';
 import type { Login, Preset } from '../preset/schema.js';
+import { saveState } from '../state/stored.js';
 import { stringifyJson } from '../text/data-formats.js';
 import { getValueAt, isTable, type DataTable } from '../text/data-values.js';
+import { attempt } from '../text/errors.js';
 import { parseJsonWithComments } from '../text/jsonc.js';
 import { readHomeFile } from './home-file.js';
 import { setField } from './json.js';
@@ -33,19 +34,19 @@ export function syncLogin(preset: Preset, provider: string, home: string, host: 
   const own = pickLoginFields(settings, login);
   const ownChanged = !isDeepStrictEqual(own, agreed);
   if (isDeepStrictEqual(own, shared)) {
-    if (ownChanged) store(agreedAt, { fields: own });
+    if (ownChanged) saveState(agreedAt, { fields: own });
     return;
   }
   const sharedChanged = !isDeepStrictEqual(shared, agreed);
   const ownIsNewer = holdsToken(own, login) && modifiedAt(join(home, login.file)) >= modifiedAt(sharedAt);
   if (ownChanged && (!sharedChanged || ownIsNewer)) {
     if (!isPlainData(own)) return;
-    store(sharedAt, { fields: own });
-    store(agreedAt, { fields: own });
+    saveState(sharedAt, { fields: own });
+    saveState(agreedAt, { fields: own });
   } else {
     const updated = login.fields.reduce((all, field) => setField(all, field, shared[field]), settings);
     writeConfined(home, login.file, stringifyJson(updated));
-    store(agreedAt, { fields: shared });
+    saveState(agreedAt, { fields: shared });
   }
 }
 

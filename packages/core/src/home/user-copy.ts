@@ -5,11 +5,11 @@ import { detectDataFormat, parseDataText, stringifyData, type DataFormat } from 
 import { isTable, MalformedDataError, type DataTable } from '../text/data-values.js';
 import { abridged, printable } from '../text/printable.js';
 import type { UserFile } from './copy-in.js';
-import { holdsKnownToken, mayHoldCredential } from './credential-rules.js';
+import { holdsKnownToken, mayHoldCredential } from '../model/credential-rules.js';
 import { SETTINGS_LIMITS } from './home-file.js';
 import { showHomePath, type HomeNotices } from './notices.js';
 import { omitField } from './omit-routes.js';
-import { removeCredentials } from './remove-credentials.js';
+import { removeCredentials } from '../model/remove-credentials.js';
 
 const MAX_COPIED_BYTES = 64 * MEGABYTE;
 

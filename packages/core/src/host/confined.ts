@@ -1,6 +1,6 @@
 import { mkdirSync, unlinkSync } from 'node:fs';
-import { errnoOf } from '../errors.js';
-import { attempt, lstat, removeTree, replaceFile } from './files.js';
+import { attempt, errnoOf } from '../text/errors.js';
+import { lstat, removeTree, replaceFile } from './files.js';
 import { peekBytes } from './read-file.js';
 import { withPreparedPath } from './tree.js';
 

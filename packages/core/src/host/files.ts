@@ -1,26 +1,22 @@
 import {
   chmodSync,
+  closeSync,
   lstatSync,
   mkdirSync,
+  openSync,
   readdirSync,
+  readSync,
   renameSync,
   rmdirSync,
   rmSync,
-  type Stats,
   statSync,
   unlinkSync,
   writeFileSync,
+  type Stats,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-
-/** Runs an operation whose failure does not matter, such as a clean-up. To read a file, see read-file.ts. */
-export function attempt<T>(operation: () => T): T | undefined {
-  try {
-    return operation();
-  } catch {
-    return undefined;
-  }
-}
+import { attempt } from '../text/errors.js';
+import { joinRelative } from './names.js';
 
 const QUIETLY = { throwIfNoEntry: false };
 
@@ -77,4 +73,26 @@ export function removeTree(path: string | Buffer): void {
     for (const name of readdirSync(next, 'buffer')) waiting.push(Buffer.concat([next, slash, name]));
   }
   for (const folder of folders.reverse()) rmdirSync(folder);
+}
+
+/** Everything but folders below a folder, relative to it. Links are not followed. */
+export function filesUnder(folder: string): string[] {
+  const files: string[] = [];
+  const waiting = [''];
+  for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
+    const location = `${folder}/${next}`;
+    for (const entry of attempt(() => readdirSync(location, { withFileTypes: true })) ?? []) {
+      (entry.isDirectory() ? waiting : files).push(joinRelative(next, entry.name));
+    }
+  }
+  return files.sort();
+}
+
+export function firstBytes(file: string): string {
+  const descriptor = attempt(() => openSync(file, 'r'));
+  if (descriptor === undefined) return '';
+  const buffer = Buffer.alloc(256);
+  const length = attempt(() => readSync(descriptor, buffer));
+  closeSync(descriptor);
+  return buffer.toString('utf8', 0, length);
 }

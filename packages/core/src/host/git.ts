@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { SbxError } from '../errors.js';
+import type { Environment, Host } from '../model/host.js';
+import { SbxError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
-import type { Environment, Host } from './host.js';
 import { findHostPrograms, findSystemProgram } from './programs.js';
 
 // The only way that sbx runs git on the host. Callers use only plumbing that applies no filter.

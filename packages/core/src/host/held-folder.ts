@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readlinkSync } from 'node:fs';
-import { attempt } from './files.js';
+import { attempt } from '../text/errors.js';
 
 export const O_PATH = 0o10000000;
 

@@ -1,21 +1,8 @@
 import { userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { errnoOf, SbxError } from '../errors.js';
+import type { Environment, Host } from '../model/host.js';
+import { errnoOf, SbxError } from '../text/errors.js';
 import { realPath } from './paths.js';
-
-export type Environment = Record<string, string | undefined>;
-
-/** The user's side of a run. Everything that depends on who and where the user is starts from here. */
-export interface Host {
-  environment: Environment;
-  cwd: string;
-  /** The real path of the user's home. The private home takes the same path inside. */
-  home: string;
-  user: { name: string; uid: number; gid: number };
-  folders: { config: string; state: string; data: string };
-  /** How hints spell the sbx command, so that they work the way the user started it. */
-  sbx: string;
-}
 
 export function readHost(options: { cwd?: string; environment?: Environment; sbx?: string } = {}): Host {
   const environment = options.environment ?? { ...process.env };

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { HostRunFile } from '../project/host-run-files.js';
+import type { HostRunFile } from '../model/host-run.js';
 
 // The build fills these in. The second holds every bundled preset's `hostRun`, so that one preset package
 // protects the files of all known agents while the launcher names none of them.

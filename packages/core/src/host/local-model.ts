@@ -1,5 +1,5 @@
 import { get } from 'node:http';
-import { attempt } from './files.js';
+import { attempt } from '../text/errors.js';
 
 /** The first chat model that a server on the host's loopback lists, or undefined if none answers. */
 export async function firstLocalModel(port: number): Promise<string | undefined> {

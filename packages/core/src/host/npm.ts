@@ -1,6 +1,6 @@
-import { SbxError } from '../errors.js';
+import type { Host } from '../model/host.js';
+import { SbxError } from '../text/errors.js';
 import { makePrivateFolder } from './files.js';
-import type { Host } from './host.js';
 import { findHostPrograms, hostOnlyPath } from './programs.js';
 
 /** Installs an agent into a prefix, and runs none of its code. */

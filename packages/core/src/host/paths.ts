@@ -2,18 +2,6 @@ import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { lstat } from './files.js';
 
-export const isWithin = (path: string, folder: string): boolean =>
-  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder === '/');
-
-export const isWithinAny = (path: string, folders: readonly string[]): boolean =>
-  folders.some((folder) => isWithin(path, folder));
-
-/** The folders above a path, nearest first. */
-export function ancestors(path: string): string[] {
-  const parent = dirname(path);
-  return parent === path ? [] : [parent, ...ancestors(parent)];
-}
-
 /** Resolves links as far as the path exists. */
 export function realPath(path: string): string {
   try {

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { attempt, listFolder } from './files.js';
+import { attempt } from '../text/errors.js';
+import { listFolder } from './files.js';
 
 export interface ProcessStatus {
   /** `T` is stopped and `Z` is dead. */

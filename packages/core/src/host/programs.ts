@@ -1,8 +1,9 @@
 import { isAbsolute, join } from 'node:path';
-import { stat, MEGABYTE } from './files.js';
+import type { Environment } from '../model/host.js';
+import { isWithinAny } from '../model/paths.js';
+import { MEGABYTE, stat } from './files.js';
+import { traceLinks } from './paths.js';
 import { peekBytes } from './read-file.js';
-import type { Environment } from './host.js';
-import { isWithinAny, traceLinks } from './paths.js';
 
 export const SYSTEM_PATH = [
   '/usr/local/bin',

@@ -14,7 +14,7 @@ import {
   type Stats,
 } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
-import { errnoOf, SbxError } from '../errors.js';
+import { errnoOf, SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 
 const MEGABYTE = 1024 * 1024;

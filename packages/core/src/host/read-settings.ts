@@ -1,4 +1,4 @@
-import { SbxError } from '../errors.js';
+import { SbxError } from '../text/errors.js';
 import { MalformedDataError, parseDataText, type DataFormat } from '../text/data-formats.js';
 import { quoted } from '../text/printable.js';
 import { readTextIfExists } from './read-file.js';

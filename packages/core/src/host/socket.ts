@@ -1,7 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import { connect, type Server, type Socket } from 'node:net';
-import { errnoOf, SbxError } from '../errors.js';
-import { attempt } from './files.js';
+import { attempt, errnoOf, SbxError } from '../text/errors.js';
 
 // A socket in a folder of sbx's own, which only the user can enter and no sandbox is shown.
 

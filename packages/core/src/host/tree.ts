@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { errnoOf } from '../errors.js';
+import { errnoOf } from '../text/errors.js';
 import { joinRelative, encodePath, decodePath, parentOf } from './names.js';
 
 // Trees that a sandbox wrote, or is writing. Names may be any bytes, and no link is ever followed.

@@ -1,6 +1,6 @@
-import type { Policy } from '../policy/policy.js';
+import type { Policy } from '../model/policy.js';
 import type { Preset } from '../preset/schema.js';
-import { fill, type TemplateValues } from '../preset/template.js';
+import { fillTemplate, type TemplateValues } from '../text/template.js';
 
 /** The preset's arguments, then the user's, which are never changed. */
 export function agentArguments(
@@ -13,7 +13,10 @@ export function agentArguments(
   if (bare.includes(given[0] ?? '')) return given;
   const words = given.filter((_, index) => !valueOptions.includes(given[index - 1] ?? ''));
   const takesYolo = policy.yolo && !words.some((word) => noYolo.includes(word) || word === yolo[0]);
-  return [...fill([...always, ...policy.providerArguments, ...(takesYolo ? yolo : [])], values), ...given];
+  return [
+    ...fillTemplate([...always, ...policy.providerArguments, ...(takesYolo ? yolo : [])], values),
+    ...given,
+  ];
 }
 
 /** Whether these arguments make the agent do one task without taking over the screen. */

@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
-import { isWithin } from '../host/paths.js';
-import type { Policy } from '../policy/policy.js';
+import { isWithin } from '../model/paths.js';
+import type { Mount } from '../model/plan.js';
+import type { Policy } from '../model/policy.js';
 import { hostOfRule } from '../policy/provider-access.js';
 import { abridged, printable } from '../text/printable.js';
-import type { Mount } from './plan.js';
 
 export function allowedHosts({ network, hostPorts }: Policy): string[] {
   const denied = new Set(network.deny.map(({ rule }) => rule));

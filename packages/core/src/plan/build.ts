@@ -1,146 +1,117 @@
 import { join } from 'node:path';
-import type { Agent } from '../agent/locate.js';
-import { homeStorage } from '../home/storage.js';
-import { CaseProbe } from '../host/letter-case.js';
-import { isWithin } from '../host/paths.js';
-import type { Policy, Variable } from '../policy/policy.js';
+import { pinnedFolders } from '../model/arrange-mounts.js';
+import { isWithin } from '../model/paths.js';
+import { freezePlan, INSIDE, type Plan } from '../model/plan.js';
+import type { Policy, Variable } from '../model/policy.js';
 import { variablesOf } from '../policy/provider-access.js';
-import { presetsBeside } from '../preset/catalog.js';
-import { fill } from '../preset/template.js';
-import { protectProject, type ProjectProtection } from '../project/protect.js';
-import { logFileOf, newRunId, runFolderOf } from '../run/places.js';
+import { logFileOf, runFolderOf } from '../state/places.js';
 import { quoted } from '../text/printable.js';
+import { fillTemplate, type TemplateValues } from '../text/template.js';
 import { agentArguments } from './agent-arguments.js';
-import { arrange, pinnedFolders } from './arrange.js';
+import type { Backend } from './backend.js';
 import { briefing } from './briefing.js';
-import { grantedMounts, ownFolderMasks } from './grants.js';
-import { findBypasses, folderIgnoringCase, respellMounts } from './letter-case.js';
-import { INSIDE, type Mount, type Plan } from './plan.js';
-import { programsFor } from './programs.js';
-import type { Request } from './request.js';
-import { privateMounts } from './system.js';
+import type { PlannedRun } from './planned-run.js';
+import type { Survey } from './survey.js';
+import type { Workspace } from './workspace.js';
 
 // Not 3128 or 8080, which a project's own servers may want.
 const FIRST_PROXY_PORT = 31_280;
 
-/** A plan, with what running it needs beyond plain data. */
-export interface Prepared {
-  plan: Plan;
-  request: Request;
-  protection: ProjectProtection;
-  agent?: Agent;
+/** Builds the plan once. It is frozen, so `--dry-run` shows exactly what a run carries out. */
+export async function buildPlan(
+  survey: Survey,
+  backend: Backend,
+  workspace: Pick<Workspace, 'arrangePlan'>,
+  localModel?: string,
+): Promise<PlannedRun> {
+  const { request, protection, software, letterCase } = survey;
+  let plan = await workspace.arrangePlan(draftPlan(survey, backend, localModel), backend, request.host);
+  if (letterCase.ignoredIn || letterCase.bypasses.length > 0) {
+    plan = (await import('./case-copies.js')).planCaseCopies(plan, request.host, letterCase.probe);
+  }
+  return { plan: freezePlan(plan), request, protection, agent: software.agent };
 }
 
-/**
- * Applies a request's policy to this machine. It reads the host and changes nothing.
- * `inPlace` is for a plan that sbx does not run, and so can make no copy for.
- */
-export async function buildPlan(
-  request: Request,
-  localModel?: string,
-  { inPlace = false } = {},
-): Promise<Prepared> {
+function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan {
+  const { id, request, policy, software, protection, mounts } = survey;
   const { host, project, preset } = request;
-  const id = newRunId();
+  const { ignoredIn } = survey.letterCase;
   const runFolder = runFolderOf(id, host);
-  const granted = grantedMounts(request);
-  const writable = [project, ...granted.filter(({ kind }) => kind === 'writable').map(({ path }) => path)];
-  const programs = await programsFor(request, writable);
-  const { agent, shell } = programs;
-  const protection = await protectProject(
-    project,
-    request.policy,
-    host,
-    await presetsBeside(preset, host, writable),
-  );
-
-  const storage = homeStorage(request, runFolder);
-  const shown: Mount[] = [
-    ...privateMounts(runFolder),
-    {
-      kind: 'writable',
-      role: 'home',
-      path: host.home,
-      from: storage,
-      source: '--home',
-      reason: `private (${request.policy.home})`,
-    },
-    ...programs.mounts,
-    { kind: 'writable', role: 'project', path: project, source: 'sbx', reason: 'the project' },
-    ...granted.map((mount): Mount => (mount.path === project ? { ...mount, role: 'project' } : mount)),
-    ...protection.mounts,
-  ];
-  const probe = new CaseProbe();
-  const mounts = arrange(respellMounts([...shown, ...ownFolderMasks(shown, host)], project, probe));
-  const canCopy = !inPlace && !request.isChore;
-  const bypasses = canCopy ? findBypasses(mounts, probe) : [];
-  const ignoresCase = canCopy ? folderIgnoringCase(project, mounts, bypasses, probe) : undefined;
-  const policy = ignoresCase ? { ...request.policy, review: true } : request.policy;
-
-  const cwd = isWithin(host.cwd, project) ? host.cwd : project;
-  const proxyPort = freeProxyPort(policy);
-  const told = briefing(policy, mounts, project, host.sbx);
+  const proxyPort = findFreeProxyPort(policy);
   const values = {
     home: host.home,
     project,
-    cwd,
+    cwd: isWithin(host.cwd, project) ? host.cwd : project,
     inside: INSIDE,
     proxy: `http://127.0.0.1:${proxyPort}`,
     proxyPort: String(proxyPort),
-    briefing: told,
+    briefing: briefing(policy, mounts, project, host.sbx),
     model: localModel,
   };
-  const own = { HOME: host.home, USER: host.user.name, LOGNAME: host.user.name, SHELL: shell, SBX_RUN: id };
-  const variables = [...variablesOf(own, 'sbx', 'who and where'), ...programs.variables];
-  const filled = (variable: Variable): Variable => (variable.given ? variable : fill(variable, values));
-  const command = request.command
-    ? [...(request.command.length > 0 ? request.command : [shell]), ...request.args]
-    : [
-        ...(agent?.command ?? [preset?.command ?? shell]),
-        ...(preset ? agentArguments(preset, policy, request.args, values) : []),
-      ];
-
-  let plan: Plan = {
+  const { name } = host.user;
+  const identity = { HOME: host.home, USER: name, LOGNAME: name, SHELL: software.shell, SBX_RUN: id };
+  const fillVariable = (variable: Variable): Variable =>
+    variable.given ? variable : fillTemplate(variable, values);
+  const variables = [
+    ...variablesOf(identity, 'sbx', 'who and where'),
+    ...software.variables,
+    ...policy.variables.map(fillVariable),
+  ];
+  return {
     id,
+    backend: { name: backend.name, image: software.image },
     agent: preset && {
       name: preset.name,
       title: preset.title,
-      version: agent?.version,
+      version: software.agent?.version,
       testedWith: preset.testedWith,
     },
-    command,
+    command: buildCommand(survey, backend, values),
     project,
-    cwd,
-    policy: { ...policy, trustVariables: policy.trustVariables.map(filled) },
+    cwd: values.cwd,
+    policy: { ...policy, trustVariables: policy.trustVariables.map(fillVariable) },
     mounts,
     pinned: pinnedFolders(mounts),
     repositories: protection.repositories,
-    variables: [
-      ...new Map([...variables, ...policy.variables.map(filled)].map((each) => [each.name, each])).values(),
-    ],
-    home: { path: host.home, storage, files: [programs.files, ...fill(policy.homeFiles, values)] },
+    ignoresCase: ignoredIn,
+    variables: [...new Map(variables.map((variable) => [variable.name, variable])).values()],
+    home: {
+      path: host.home,
+      storage: survey.homeStorage,
+      files: [software.files, ...fillTemplate(policy.homeFiles, values)],
+    },
     proxyPort,
     runFolder,
-    logFile: request.isChore ? join(runFolder, 'log.jsonl') : logFileOf(id, host),
-    briefing: told,
-    warnings: [...request.warnings, ...programs.warnings, ...protection.warnings],
+    logFile: request.isHelper ? join(runFolder, 'log.jsonl') : logFileOf(id, host),
+    briefing: values.briefing,
+    warnings: [
+      ...request.warnings,
+      ...software.warnings,
+      ...protection.warnings,
+      ...(ignoredIn ? [describeCaseCopy(ignoredIn, host.sbx)] : []),
+    ],
   };
-  if (ignoresCase) {
-    plan.ignoresCase = ignoresCase;
-    plan.warnings.push(
-      `${quoted(ignoresCase)} ignores case, so files cannot be protected in place. ` +
-        `The sandbox works on a copy without the hidden files, where case counts, and its changes wait for ${host.sbx} apply.`,
-    );
-  }
-  if (policy.git === 'commit') plan = (await import('../commit/plan.js')).planCommits(plan, host);
-  if (policy.review) plan = (await import('../review/plan.js')).planReview(plan, host);
-  if (ignoresCase || bypasses.length > 0) {
-    plan = (await import('./case-copies.js')).planCaseCopies(plan, host, probe);
-  }
-  return { plan, request, protection, agent };
 }
 
-function freeProxyPort({ hostPorts, published }: Policy): number {
+function buildCommand(
+  { request, policy, software }: Survey,
+  backend: Backend,
+  values: TemplateValues,
+): string[] {
+  const { command, args, preset, isHelper } = request;
+  if (command) {
+    const [program = software.shell, ...rest] = command;
+    return [isHelper && program === process.execPath ? backend.node : program, ...rest, ...args];
+  }
+  if (!preset) return [software.shell];
+  return [...(software.agent?.command ?? [preset.command]), ...agentArguments(preset, policy, args, values)];
+}
+
+const describeCaseCopy = (folder: string, sbx: string): string =>
+  `${quoted(folder)} ignores case, so files cannot be protected in place. ` +
+  `The sandbox works on a copy without the hidden files, where case counts, and its changes wait for ${sbx} apply.`;
+
+function findFreeProxyPort({ hostPorts, published }: Policy): number {
   let port = FIRST_PROXY_PORT;
   while ([...hostPorts, ...published].some((grant) => grant.port === port)) port++;
   return port;

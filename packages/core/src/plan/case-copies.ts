@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { SbxError } from '../errors.js';
 import { listFolder, lstat, MEGABYTE } from '../host/files.js';
-import type { Host } from '../host/host.js';
 import { CaseProbe, foldCase } from '../host/letter-case.js';
-import { ancestors, isWithin } from '../host/paths.js';
+import type { Host } from '../model/host.js';
+import { ancestors, isWithin } from '../model/paths.js';
+import type { Mount, Plan } from '../model/plan.js';
+import { SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
 import { findBypasses, type Bypass } from './letter-case.js';
-import type { Mount, Plan } from './plan.js';
 
 /** bubblewrap's cost grows with the square of its mounts. */
 const MOST_MOUNTS = 500;

@@ -1,15 +1,16 @@
-import { SbxError } from '../errors.js';
 import { lstat } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { isWithin, isWithinAny, realPath, traceLinks } from '../host/paths.js';
-import type { PathGrant } from '../policy/policy.js';
-import { whyTooBroad } from '../project/root.js';
+import { realPath, traceLinks } from '../host/paths.js';
+import { whyTooBroad } from '../host/project-root.js';
+import type { Host } from '../model/host.js';
+import { isWithin, isWithinAny } from '../model/paths.js';
+import type { Mount } from '../model/plan.js';
+import type { PathGrant } from '../model/policy.js';
+import type { RunRequest } from '../policy/request.js';
+import { SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
-import type { Mount } from './plan.js';
-import type { Request } from './request.js';
 
 /** The paths of `--ro` and `--rw`, each at its real path, with the links that lead there. */
-export function grantedMounts({ policy, project, host, isChore }: Request): Mount[] {
+export function grantedMounts({ policy, project, host, isHelper }: RunRequest): Mount[] {
   const writable = [project, ...policy.writable.map(({ path }) => realPath(path))];
   const mountsFor =
     (kind: 'read-only' | 'writable') =>
@@ -30,7 +31,7 @@ export function grantedMounts({ policy, project, host, isChore }: Request): Moun
         kind === 'read-only' &&
         why === 'is a system folder' &&
         /^\/(usr|bin|sbin|lib|sys|nix|boot)\b/.test(real);
-      if (why && !isHarmless && !isChore) refuse(`${why}. Name only the files or folders that are needed.`);
+      if (why && !isHarmless && !isHelper) refuse(`${why}. Name only the files or folders that are needed.`);
       if (
         kind === 'writable' &&
         isWithin(real, project) &&
@@ -72,3 +73,11 @@ export function ownFolderMasks(mounts: Mount[], host: Host): Mount[] {
       reason: "the host's own state",
     }));
 }
+
+/** The folders that the sandbox will be able to write. No program or preset is taken from them. */
+export const listWritableFolders = (request: RunRequest): string[] => [
+  request.project,
+  ...grantedMounts(request)
+    .filter(({ kind }) => kind === 'writable')
+    .map(({ path }) => path),
+];

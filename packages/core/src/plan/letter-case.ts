@@ -1,9 +1,9 @@
-import { SbxError } from '../errors.js';
 import { foldCase, type CaseProbe } from '../host/letter-case.js';
-import { ancestors, isWithin } from '../host/paths.js';
+import { nearestAbove } from '../model/arrange-mounts.js';
+import { ancestors, isWithin } from '../model/paths.js';
+import { isProtection, type Mount } from '../model/plan.js';
+import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
-import { nearestAbove } from './arrange.js';
-import { isProtection, type Mount } from './plan.js';
 
 // A mount covers one spelling of a path. On a share that ignores case, `.ENV` would reach what a mask on `.env` hides.
 

@@ -1,10 +1,10 @@
 // Looks values up in the shell and in the agent's own settings, and remembers where each was found.
-import type { Environment } from '../host/host.js';
+import type { Environment } from '../model/host.js';
+import type { Catalogue } from '../model/provider.js';
+import type { SettingsField } from '../model/route.js';
 import { entriesAt } from '../preset/entries.js';
 import type { Preset } from '../preset/schema.js';
-import { fill, type TemplateValues } from '../preset/template.js';
-import type { Catalogue } from './providers.js';
-import type { SettingsField } from './route.js';
+import { fillTemplate, type TemplateValues } from '../text/template.js';
 
 /** One of the agent's user-level files. */
 export interface AgentSettings {
@@ -65,7 +65,7 @@ export function findVariable(name: string, { preset, environment, settings }: Ro
 export function findSelections({ preset, settings }: RouteSources): Selection[] {
   const topLevel = Object.assign({}, ...settings.map(({ data }) => data)) as TemplateValues;
   return (preset?.routes?.selectedAt ?? []).flatMap((place) => {
-    const all = findFields(settings, fill(place, topLevel));
+    const all = findFields(settings, fillTemplate(place, topLevel));
     const last = all.at(-1);
     if (!last?.value) return [];
     // Some agents select with "provider/model".

@@ -1,11 +1,11 @@
 import type { RuleEntry } from '#egress/rules/index.js';
-import { SbxError } from '../errors.js';
+import { SbxError } from '../text/errors.js';
 import { DEFINITIONS } from '../settings/definitions.js';
-import { gather, latest, type Layer, type Settings } from '../settings/settings.js';
+import { collectSetting, latestSetting, type Layer, type Settings } from '../settings/settings.js';
 import { readDuration, readSize } from '../settings/values.js';
 import { secretOf, type ProviderFacts } from './choose-providers.js';
 import type { ModelAccess } from './decide-routes.js';
-import type { Policy, PortGrant, SecretGrant } from './policy.js';
+import type { Policy, PortGrant, SecretGrant } from '../model/policy.js';
 import { hostOfRule, providerAccess, ruleEntries, variablesOf } from './provider-access.js';
 import type { RegistryAccess } from './registry-access.js';
 import { secretGrants } from './secrets.js';
@@ -28,15 +28,19 @@ export function buildPolicy(
   const secretNames = secrets.flatMap(({ name, variable }) => [name, variable]);
   const presetSource = `preset ${preset?.name}`;
   const rules = (key: 'allow' | 'allowPrivate' | 'deny'): RuleEntry[] =>
-    gather(layers, key).map(({ value, source }) => ({ rule: value, source }));
+    collectSetting(layers, key).map(({ value, source }) => ({ rule: value, source }));
   const paths = (key: 'ro' | 'rw') =>
-    gather(layers, key).map(({ value, source }) => ({ path: value, source, reason: ASKED_FOR }));
+    collectSetting(layers, key).map(({ value, source }) => ({ path: value, source, reason: ASKED_FOR }));
   const patterns = (key: 'hide' | 'reveal') =>
     layers.flatMap((layer) =>
-      gather([layer], key).map(({ value, source }) => ({ pattern: value, source, isOption: !layer.file })),
+      collectSetting([layer], key).map(({ value, source }) => ({
+        pattern: value,
+        source,
+        isOption: !layer.file,
+      })),
     );
   const ports = (key: 'hostPort' | 'publish'): PortGrant[] =>
-    gather(layers, key).map(({ value, source }) => ({ port: value, source, reason: ASKED_FOR }));
+    collectSetting(layers, key).map(({ value, source }) => ({ port: value, source, reason: ASKED_FOR }));
 
   const allow = [
     ...access.flatMap((part) => part.allow),
@@ -68,8 +72,8 @@ export function buildPolicy(
       deny: rules('deny'),
       exclude: ruleEntries(preset?.exclude, presetSource),
     },
-    noIntercept: gather(layers, 'noIntercept').map(({ value }) => value),
-    capture: !latest(layers, 'noCapture'),
+    noIntercept: collectSetting(layers, 'noIntercept').map(({ value }) => value),
+    capture: !latestSetting(layers, 'noCapture'),
     hostPorts,
     published,
     registries: registries.map(({ name, opens }) => ({ name, opens })),
@@ -87,26 +91,26 @@ export function buildPolicy(
     writable: paths('rw'),
     hide: patterns('hide'),
     reveal: patterns('reveal'),
-    home: latest(layers, 'home') ?? (preset ? 'project' : 'tmp'),
+    home: latestSetting(layers, 'home') ?? (preset ? 'project' : 'tmp'),
     homeFiles: [...quirksOf(preset), preset ?? {}, ...access, ...registries].flatMap((part) =>
       'files' in part && part.files ? [part.files] : [],
     ) as Policy['homeFiles'],
     providerArguments: access.flatMap((part) => part.arguments),
-    git: latest(layers, 'git') ?? 'read-only',
-    review: latest(layers, 'review') ?? false,
+    git: latestSetting(layers, 'git') ?? 'read-only',
+    review: latestSetting(layers, 'review') ?? false,
     backend: {
-      name: latest(layers, 'backend'),
-      image: latest(layers, 'image'),
-      runtime: latest(layers, 'containerRuntime'),
-      rootfs: latest(layers, 'rootfs'),
+      name: latestSetting(layers, 'backend'),
+      image: latestSetting(layers, 'image'),
+      runtime: latestSetting(layers, 'containerRuntime'),
+      rootfs: latestSetting(layers, 'rootfs'),
     },
     limits: {
       memoryBytes: memory === undefined ? undefined : readSize(memory),
       cpus: limit(layers, 'cpus'),
       pids: limit(layers, 'pids'),
     },
-    yolo: latest(layers, 'yolo') ?? false,
-    quiet: latest(layers, 'quiet') ?? false,
+    yolo: latestSetting(layers, 'yolo') ?? false,
+    quiet: latestSetting(layers, 'quiet') ?? false,
     timeoutMs: timeout === undefined ? undefined : readDuration(timeout),
   };
 }
@@ -123,7 +127,10 @@ function findModelKey(secrets: SecretGrant[], { preset, catalogue }: ProviderFac
 
 /** `--secret` allows its host, but does not lift path rules that already limit it. */
 function secretHosts(layers: Layer[], allow: RuleEntry[]): RuleEntry[] {
-  const secrets = gather(layers, 'secret').map(({ value, source }) => ({ ...secretOf(value), source }));
+  const secrets = collectSetting(layers, 'secret').map(({ value, source }) => ({
+    ...secretOf(value),
+    source,
+  }));
   const listed = new Set(secrets.length > 0 ? allow.map(({ rule }) => hostOfRule(rule)) : []);
   return secrets
     .filter(({ host }) => !listed.has(host))
@@ -135,7 +142,7 @@ function limit<Key extends keyof Settings>(layers: Layer[], key: Key): Settings[
   const size = (value: unknown): number => DEFINITIONS[key].measure?.(String(value)) ?? 0;
   const stated = layers.map(({ settings }) => settings[key]).filter((value) => value !== undefined);
   return (
-    latest(
+    latestSetting(
       layers.filter((layer) => !layer.file),
       key,
     ) ?? stated.sort((a, b) => size(a) - size(b))[0]

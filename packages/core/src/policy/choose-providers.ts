@@ -1,11 +1,12 @@
-import { SbxError } from '../errors.js';
-import type { Environment } from '../host/host.js';
+import { getProvider } from '../catalog/providers.js';
+import type { Environment } from '../model/host.js';
+import type { ProviderChoice } from '../model/policy.js';
+import type { Catalogue } from '../model/provider.js';
 import type { Preset } from '../preset/schema.js';
-import { gather, type Layer } from '../settings/settings.js';
+import { collectSetting, type Layer } from '../settings/settings.js';
 import { readSecret, readVariable } from '../settings/values.js';
+import { SbxError } from '../text/errors.js';
 import { table } from '../text/table.js';
-import type { ProviderChoice } from './policy.js';
-import { getProvider, type Catalogue } from './providers.js';
 
 export interface ProviderFacts {
   preset?: Preset;
@@ -25,7 +26,7 @@ export interface ProviderFacts {
 }
 
 export function withGivenValues(environment: Environment, layers: Layer[]): Environment {
-  const given = gather(layers, 'env').map(({ value }) => readVariable(value));
+  const given = collectSetting(layers, 'env').map(({ value }) => readVariable(value));
   const values = given.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]]));
   return { ...environment, ...Object.fromEntries(values) };
 }
@@ -85,7 +86,7 @@ export function chooseAskedProviders(
 const listAgentKeys = (name: string, preset?: Preset): string[] => preset?.providerSetup?.[name]?.keys ?? [];
 
 function isSet(variable: string, { environment, layers }: ProviderFacts): boolean {
-  const fromCommand = gather(layers, 'secret').some(
+  const fromCommand = collectSetting(layers, 'secret').some(
     ({ value }) => typeof value !== 'string' && value.name === variable,
   );
   return fromCommand || Boolean(environment[variable]?.trim());

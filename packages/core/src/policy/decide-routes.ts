@@ -1,4 +1,4 @@
-import { gather, type Layer } from '../settings/settings.js';
+import { collectSetting, type Layer } from '../settings/settings.js';
 import { readVariable } from '../settings/values.js';
 import {
   chooseAskedProviders,
@@ -9,9 +9,9 @@ import {
   secretOf,
   type ProviderFacts,
 } from './choose-providers.js';
-import type { ProviderChoice } from './policy.js';
+import type { ProviderChoice } from '../model/policy.js';
 import { hostOfRule } from './provider-access.js';
-import { findLoopbackPort, type DecidedRoute, type Route, type RouteOutcome } from './route.js';
+import { findLoopbackPort, type DecidedRoute, type Route, type RouteOutcome } from '../model/route.js';
 
 export interface ModelAccess {
   providers: ProviderChoice[];
@@ -92,7 +92,7 @@ const displaces = (route: Route, name: string, { catalogue }: ProviderFacts): bo
   (name === route.replaces || (catalogue[name]?.keys ?? []).some((key) => route.keys.includes(key)));
 
 const isPassedIn = ({ variable, file }: Route, layers: Layer[]): boolean =>
-  !file && gather(layers, 'env').some(({ value }) => readVariable(value).name === variable);
+  !file && collectSetting(layers, 'env').some(({ value }) => readVariable(value).name === variable);
 
 /** The options pass the route's variable in, or open the host of one that the agent reads from its settings. */
 function isChosenByOptions(route: Route, layers: Layer[], isProviderAsked: boolean): boolean {
@@ -107,7 +107,7 @@ function isChosenByOptions(route: Route, layers: Layer[], isProviderAsked: boole
 
 /** Whether `--secret` sends this key to the route's host. */
 const isBound = (key: string, { url }: Route, layers: Layer[]): boolean =>
-  gather(layers, 'secret')
+  collectSetting(layers, 'secret')
     .map(({ value }) => secretOf(value))
     .some(({ name, host }) => name === key && url !== undefined && namesHost(host, url));
 
@@ -117,12 +117,14 @@ const namesHost = (host: string, url: string): boolean =>
 /** A wildcard does not count: it says nothing about where the model is. */
 function opensHost(url: string, layers: Layer[]): boolean {
   const hosts = [
-    ...gather(layers, 'secret').map(({ value }) => secretOf(value).host),
-    ...[...gather(layers, 'allow'), ...gather(layers, 'allowPrivate')].map(({ value }) => hostOfRule(value)),
+    ...collectSetting(layers, 'secret').map(({ value }) => secretOf(value).host),
+    ...[...collectSetting(layers, 'allow'), ...collectSetting(layers, 'allowPrivate')].map(({ value }) =>
+      hostOfRule(value),
+    ),
   ];
   const port = findLoopbackPort(url);
   return (
     hosts.some((host) => namesHost(host, url)) ||
-    gather(layers, 'hostPort').some(({ value }) => value === port)
+    collectSetting(layers, 'hostPort').some(({ value }) => value === port)
   );
 }

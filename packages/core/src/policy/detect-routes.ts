@@ -1,4 +1,7 @@
-import type { Environment } from '../host/host.js';
+import { CLOUDS } from '../catalog/clouds.js';
+import { findProviderAt, listBaseUrlVariables } from '../catalog/providers.js';
+import type { Environment } from '../model/host.js';
+import type { Route } from '../model/route.js';
 import type { Preset } from '../preset/schema.js';
 import { getValueAt } from '../text/data-values.js';
 import { quoted } from '../text/printable.js';
@@ -10,8 +13,6 @@ import {
   type RouteSources,
   type Selection,
 } from './agent-settings.js';
-import { findProviderAt, listBaseUrlVariables } from './providers.js';
-import { CLOUDS, type Route } from './route.js';
 
 type Gateway = NonNullable<NonNullable<Preset['routes']>['gateways']>[number];
 

@@ -1,11 +1,11 @@
 import type { RuleEntry } from '#egress/rules/index.js';
-import { SbxError } from '../errors.js';
-import type { Environment } from '../host/host.js';
+import type { Environment } from '../model/host.js';
+import type { HomeFiles, PortGrant, ProviderChoice, SecretGrant, Variable } from '../model/policy.js';
 import type { Preset } from '../preset/schema.js';
-import { fill } from '../preset/template.js';
 import { readRule } from '../settings/values.js';
+import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
-import type { HomeFiles, PortGrant, ProviderChoice, SecretGrant, Variable } from './policy.js';
+import { fillTemplate } from '../text/template.js';
 
 /** What one chosen provider adds to the policy. */
 export interface ProviderAccess {
@@ -40,9 +40,9 @@ export function providerAccess(
   const { name, provider, mode, variable } = choice;
   const source = `provider ${name}`;
   const region = provider.baseUrl.includes('{region}') ? readRegion(environment) : undefined;
-  const baseUrl = fill(provider.baseUrl, { region });
+  const baseUrl = fillTemplate(provider.baseUrl, { region });
   const { origin, host } = new URL(baseUrl);
-  const setup = fill(preset?.providerSetup?.[name] ?? {}, { baseUrl, origin, region });
+  const setup = fillTemplate(preset?.providerSetup?.[name] ?? {}, { baseUrl, origin, region });
   const login = preset?.logins?.[name];
   const prefix = baseUrl.slice(origin.length);
 

@@ -1,6 +1,6 @@
 import type { RuleEntry } from '#egress/rules/index.js';
 import { readRule } from '../settings/values.js';
-import { REGISTRIES, type Mirror, type Registry, type RegistryName } from './registries.js';
+import { REGISTRIES, type Mirror, type Registry, type RegistryName } from '../catalog/registries.js';
 
 export interface RegistryAccess {
   name: string;

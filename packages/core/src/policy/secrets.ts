@@ -1,13 +1,13 @@
-import { SbxError } from '../errors.js';
-import { gather, type Layer } from '../settings/settings.js';
+import { SbxError } from '../text/errors.js';
+import { collectSetting, type Layer } from '../settings/settings.js';
 import { secretOf } from './choose-providers.js';
-import type { SecretGrant } from './policy.js';
+import type { SecretGrant } from '../model/policy.js';
 
 /** The providers' keys and the user's own secrets, one grant for each variable inside. */
 export function secretGrants(keys: Omit<SecretGrant, 'inside'>[], layers: Layer[]): SecretGrant[] {
-  const noIntercept = gather(layers, 'noIntercept').map(({ value }) => value);
+  const noIntercept = collectSetting(layers, 'noIntercept').map(({ value }) => value);
   const grants = keys.map((key) => ({ ...key, hosts: [...key.hosts] }));
-  for (const { value, source } of gather(layers, 'secret')) {
+  for (const { value, source } of collectSetting(layers, 'secret')) {
     const { name, host, command } = secretOf(value);
     const key = grants.find((grant) => grant.name === name);
     if (key && key.variable !== name) {

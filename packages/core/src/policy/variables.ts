@@ -1,10 +1,10 @@
-import type { Environment } from '../host/host.js';
+import { DEFAULT_QUIRKS, QUIRKS, type Quirk } from '../catalog/quirks.js';
+import type { Environment } from '../model/host.js';
+import type { Variable } from '../model/policy.js';
 import type { Preset } from '../preset/schema.js';
-import { gather, type Layer } from '../settings/settings.js';
+import { collectSetting, type Layer } from '../settings/settings.js';
 import { readVariable } from '../settings/values.js';
-import type { Variable } from './policy.js';
 import { variablesOf } from './provider-access.js';
-import { DEFAULT_QUIRKS, QUIRKS, type Quirk } from './quirks.js';
 
 // Named one by one: people put tokens in LC_ variables, because ssh forwards those.
 const LOCALE = ['ALL', 'COLLATE', 'CTYPE', 'MESSAGES', 'MONETARY', 'NUMERIC', 'TIME'].map(
@@ -34,7 +34,7 @@ export function allowedVariables(
   withheld: string[],
 ): Variable[] {
   const presetSource = `preset ${preset?.name}`;
-  const fromUser = gather(layers, 'env').map(({ value: text, source }): Variable => {
+  const fromUser = collectSetting(layers, 'env').map(({ value: text, source }): Variable => {
     const { name, value } = readVariable(text);
     return { name, source, reason: 'asked for', ...(value !== undefined && { value, given: true }) };
   });

@@ -1,8 +1,8 @@
-import { SbxError } from '../errors.js';
-import type { Host } from '../host/host.js';
+import { writableHere } from '../host/project-root.js';
+import type { Host } from '../model/host.js';
+import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
-import { writableHere } from '../project/root.js';
 import { bundledPresets, namesOf } from './bundled.js';
 import { presetFileAt, presetSources, refuseWritablePreset } from './places.js';
 import type { Preset } from './schema.js';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { isWithin } from '../host/paths.js';
-import { keyVariables } from '../policy/providers.js';
-import { maybeSecret } from '../project/secret-names.js';
+import { keyVariables } from '../catalog/providers.js';
+import { maybeSecret } from '../catalog/secret-names.js';
+import { isWithin } from '../model/paths.js';
 import { entriesAt, mapEntriesAt } from './entries.js';
 import type { Problem } from './format-problems.js';
 

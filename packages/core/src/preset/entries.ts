@@ -1,6 +1,6 @@
 import { parseRule, type Rule } from '#egress/rules/index.js';
-import { isRecord, type KeyPath } from '../settings/check.js';
-import { fill } from './template.js';
+import { isRecord, type KeyPath } from '../text/data-values.js';
+import { fillTemplate } from '../text/template.js';
 
 export interface Entry {
   path: KeyPath;
@@ -36,4 +36,4 @@ export const ALLOW_RULES = [...RUN_RULES, 'install.*.download'];
 
 /** Reads an entry's rule. Only a provider's rules may name its region. */
 export const ruleOf = ({ key, path }: Entry): Rule =>
-  parseRule(path[0] === 'providerSetup' ? fill(key, { region: 'us-east-1' }) : key);
+  parseRule(path[0] === 'providerSetup' ? fillTemplate(key, { region: 'us-east-1' }) : key);

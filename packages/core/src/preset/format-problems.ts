@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { messageOf } from '../errors.js';
-import { isRecord, type KeyPath } from '../settings/check.js';
+import { isRecord, type KeyPath } from '../text/data-values.js';
+import { messageOf } from '../text/errors.js';
 import { ALLOW_RULES, entriesAt, mapEntriesAt, ruleOf } from './entries.js';
 import { INSTALL_METHODS, presetSchema } from './schema.js';
 

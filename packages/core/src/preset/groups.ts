@@ -1,4 +1,4 @@
-import { isRecord } from '../settings/check.js';
+import { isRecord } from '../text/data-values.js';
 
 const GROUPED_SECTIONS = ['allow', 'exclude', 'copyIn', 'readOnly', 'hostRun'];
 // The comma tells a group from a template slot such as {region}.

@@ -1,10 +1,11 @@
 import { basename, dirname, join } from 'node:path';
-import { SbxError } from '../errors.js';
 import { listFolder, lstat, stat } from '../host/files.js';
-import type { Host } from '../host/host.js';
 import { packageFolder } from '../host/installation.js';
-import { ancestors, expandPath } from '../host/paths.js';
+import { expandPath } from '../host/paths.js';
 import { passesThrough, searchPath } from '../host/programs.js';
+import type { Host } from '../model/host.js';
+import { ancestors } from '../model/paths.js';
+import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { checkoutPresets } from './bundled.js';
 

@@ -1,5 +1,5 @@
-import { attempt } from '../host/files.js';
-import { PROVIDERS } from '../policy/providers.js';
+import { PROVIDERS } from '../catalog/providers.js';
+import { attempt } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
 import { credentialProblems } from './credential-problems.js';
@@ -8,8 +8,8 @@ import {
   childrenOf,
   entriesAt,
   mapEntriesAt,
-  RUN_RULES,
   ruleOf,
+  RUN_RULES,
   type Entry,
 } from './entries.js';
 import type { Problem } from './format-problems.js';

@@ -1,7 +1,7 @@
-import { SbxError } from '../errors.js';
-import { isRecord, type KeyPath } from '../settings/check.js';
-import { parseData } from '../settings/document.js';
-import { readUserText } from '../settings/text-file.js';
+import { readUserText } from '../host/text-file.js';
+import { isRecord, type KeyPath } from '../text/data-values.js';
+import { parseData } from '../text/document.js';
+import { SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
 import { formatProblems, type Problem } from './format-problems.js';

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { providerNames } from '../policy/providers.js';
-import { QUIRKS, type QuirkName } from '../policy/quirks.js';
-import { CLOUDS } from '../policy/route.js';
+import { CLOUDS } from '../catalog/clouds.js';
+import { providerNames } from '../catalog/providers.js';
+import { QUIRKS, type QuirkName } from '../catalog/quirks.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
 

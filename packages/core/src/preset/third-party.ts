@@ -1,8 +1,8 @@
-import { messageOf, SbxError } from '../errors.js';
-import type { Host } from '../host/host.js';
 import { realPath } from '../host/paths.js';
+import { writableHere } from '../host/project-root.js';
+import type { Host } from '../model/host.js';
+import { messageOf, SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
-import { writableHere } from '../project/root.js';
 import { namesOf, type CatalogEntry } from './bundled.js';
 import { refuseWritablePreset, type PresetSource } from './places.js';
 import { checkedPreset, draftOf, openPresetFile, type PresetFile } from './read.js';

@@ -1,22 +1,8 @@
 import { join } from 'node:path';
 import { lstat } from '../host/files.js';
+import type { EarlierFinding, HostRunChange, HostRunFinding } from '../model/host-run.js';
 import { hasName } from './classify-host-run.js';
 import { defuseFindings, type RunBounds } from './defuse.js';
-import type { HostRunFinding } from './host-run.js';
-import type { SetAside } from './quarantine.js';
-
-/** A host-run file that appeared or changed during a run. */
-export interface HostRunChange {
-  path: string;
-  change: 'new' | 'changed';
-  why: string;
-  setAside: SetAside[];
-  /** Why it is still in place, when it should have been set aside. */
-  failure?: string;
-}
-
-/** A finding from before the run. The record of a killed run has only some of its fields. */
-export type EarlierFinding = Pick<HostRunFinding, 'path'> & Partial<HostRunFinding>;
 
 /** Compares the host-run files before and after a run, and sets aside the new ones that cannot wait. */
 export async function settleChanges(

@@ -1,5 +1,6 @@
-import { attempt } from '../host/files.js';
-import { LAUNCH_TAKEOVER, type HostRunFile } from './host-run-files.js';
+import type { HostRunFile } from '../model/host-run.js';
+import { attempt } from '../text/errors.js';
+import { LAUNCH_TAKEOVER } from './host-run-files.js';
 
 // The one place that decides, from a name, whether the host runs a file. It reads nothing from disk.
 // Case never counts, because some file systems ignore it.

@@ -2,21 +2,17 @@ import { readdirSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { peekConfined, writeConfined } from '../host/confined.js';
 import { lstat } from '../host/files.js';
-import { peekText } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
-import type { Host } from '../host/host.js';
-import { isWithin, isWithinAny, realPath } from '../host/paths.js';
+import { realPath } from '../host/paths.js';
+import { peekText } from '../host/read-file.js';
+import type { SetAside } from '../model/host-run.js';
+import type { Host } from '../model/host.js';
+import { isWithin, isWithinAny } from '../model/paths.js';
 import { hasGitFolderNames, hasName } from './classify-host-run.js';
 import { gitValues } from './git-config.js';
 import { configOf, UNCONFIRMED_STORES } from './git-layout.js';
 import { filterGitSettings, filterWorkTreeSettings } from './harmless-settings.js';
-import {
-  keepHarmlessLines,
-  moveToQuarantine,
-  unlockFolders,
-  type Quarantine,
-  type SetAside,
-} from './quarantine.js';
+import { keepHarmlessLines, moveToQuarantine, unlockFolders, type Quarantine } from './quarantine.js';
 
 // Nothing tells the user's new clone from one that the sandbox made. So both stay, less whatever could run.
 

@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../errors.js';
 import { lstat } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { isWithinAny } from '../host/paths.js';
-import type { EarlierFinding, HostRunChange } from './changes.js';
+import type { EarlierFinding, HostRunChange, HostRunFinding, SetAside } from '../model/host-run.js';
+import type { Host } from '../model/host.js';
+import { isWithinAny } from '../model/paths.js';
+import { messageOf } from '../text/errors.js';
 import { hasName } from './classify-host-run.js';
 import {
   defuseGitFolder,
@@ -14,14 +14,12 @@ import {
   type GitInspection,
 } from './defuse-git.js';
 import { filterNpmSettings } from './harmless-settings.js';
-import type { HostRunFinding } from './host-run.js';
 import {
   keepHarmlessLines,
   moveToQuarantine,
   restoreLink,
   unlockFolders,
   type Quarantine,
-  type SetAside,
 } from './quarantine.js';
 import { isUsersOwn, type UserEvidence } from './user-evidence.js';
 

@@ -1,21 +1,13 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder, lstat, stat } from '../host/files.js';
-import { peekText, readTextIfReadable } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
-import type { Host } from '../host/host.js';
-import { isWithin, realPath } from '../host/paths.js';
+import { realPath } from '../host/paths.js';
+import { peekText, readTextIfReadable } from '../host/read-file.js';
+import type { Host } from '../model/host.js';
+import { isWithin } from '../model/paths.js';
+import type { Repository } from '../model/repository.js';
 import { printable, shellWord } from '../text/printable.js';
 import { gitValues, parseGitConfig, type GitSetting } from './git-config.js';
-
-export interface Repository {
-  /** Missing for a bare repository. */
-  workTree?: string;
-  gitFolder: string;
-  /** Holds the objects, refs and config. Differs from `gitFolder` in a linked worktree. */
-  commonFolder: string;
-  /** Object stores that it borrows from. */
-  alternates: string[];
-}
 
 /** Heads a list of object stores that a sandbox may have written. Git takes it for a comment. */
 export const UNCONFIRMED_STORES =

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import { RE2JS } from 're2js';
-import { SbxError } from '../errors.js';
+import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 
 const OPTIONS = { dot: true, nonegate: true };

@@ -1,11 +1,12 @@
 import { join, relative } from 'node:path';
-import picomatch from 'picomatch';
 import type { CaseProbe } from '../host/letter-case.js';
-import { SbxError } from '../errors.js';
-import { expandPath, isWithin } from '../host/paths.js';
-import type { PatternGrant } from '../policy/policy.js';
+import { expandPath } from '../host/paths.js';
+import { isWithin } from '../model/paths.js';
+import type { PatternGrant } from '../model/policy.js';
+import { SbxError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 import { compileMatcher } from './glob-matcher.js';
+import picomatch from 'picomatch';
 
 export interface Glob extends PatternGrant {
   matches: (path: string) => boolean;

@@ -1,5 +1,6 @@
 import { stat } from '../host/files.js';
-import { isWithinAny, realPath } from '../host/paths.js';
+import { realPath } from '../host/paths.js';
+import { isWithinAny } from '../model/paths.js';
 import { keepSettings, parseGitConfig, type GitSetting } from './git-config.js';
 
 // What git writes for init, clone, submodule and sparse-checkout. Any other setting might name a command.

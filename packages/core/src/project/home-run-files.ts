@@ -1,10 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { attempt, lstat } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { isWithin, realPath } from '../host/paths.js';
+import { lstat } from '../host/files.js';
+import { realPath } from '../host/paths.js';
+import type { HostRunFile } from '../model/host-run.js';
+import type { Host } from '../model/host.js';
+import { isWithin } from '../model/paths.js';
 import type { Preset } from '../preset/schema.js';
-import { HOME_RUN_FILES, type HostRunFile } from './host-run-files.js';
+import { attempt } from '../text/errors.js';
+import { HOME_RUN_FILES } from './host-run-files.js';
 
 /**
  * Project files that the host runs under a name in the home: dotfiles that are linked there, or the content of

@@ -1,15 +1,5 @@
+import type { HostRunFile } from '../model/host-run.js';
 import { PROJECT_CONFIG_NAMES } from '../settings/config-places.js';
-
-/** A project path, at any depth, that a tool on the host executes later. */
-export interface HostRunFile {
-  /** A part may be `*.ending`. */
-  path: string;
-  why: string;
-  /** Ordinary work changes it, so it stays writable and a change is reported. */
-  editable?: boolean;
-  /** It counts only from the project's root. The empty path is then the whole project. */
-  atRoot?: boolean;
-}
 
 const each = (paths: string[], why: string, editable?: true): HostRunFile[] =>
   paths.map((path) => ({ path, why, editable }));

@@ -1,9 +1,11 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { listFolder, lstat, stat } from '../host/files.js';
-import { peekText } from '../host/read-file.js';
+import { filesUnder, listFolder, lstat, stat } from '../host/files.js';
 import { isUtf8 } from '../host/names.js';
-import { isWithin, realPath } from '../host/paths.js';
+import { realPath } from '../host/paths.js';
+import { peekText } from '../host/read-file.js';
+import type { HostRunFile, HostRunFinding } from '../model/host-run.js';
+import { isWithin } from '../model/paths.js';
 import {
   compileNameFilter,
   extractManifestCommands,
@@ -14,21 +16,7 @@ import {
   matchHostRunFiles,
   takesOverLaunch,
 } from './classify-host-run.js';
-import type { HostRunFile } from './host-run-files.js';
-import { filesUnder, type ProjectTree } from './tree.js';
-
-export interface HostRunFinding {
-  /** Relative to the project. */
-  path: string;
-  why: string;
-  kind: 'protected' | 'editable' | 'git' | 'bare-git' | 'launcher' | 'unchecked';
-  /** Differs when the file has changed in a way that matters. */
-  fingerprint: string;
-  /** The target, if it is a link that should not change. */
-  link?: string;
-  /** Recognises a read-only file or folder after the host has moved it. */
-  identity?: string;
-}
+import type { ProjectTree } from './tree.js';
 
 /** Everything in the project that the host would execute. */
 export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFinding[] {

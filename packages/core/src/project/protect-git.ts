@@ -1,13 +1,15 @@
 import { dirname, join } from 'node:path';
 import { listFolder, lstat } from '../host/files.js';
+import { expandPath, realPath } from '../host/paths.js';
 import { readTextIfReadable } from '../host/read-file.js';
-import type { Host } from '../host/host.js';
-import { ancestors, expandPath, isWithin, realPath } from '../host/paths.js';
-import type { Mount } from '../plan/plan.js';
+import type { HostRunFinding } from '../model/host-run.js';
+import type { Host } from '../model/host.js';
+import { ancestors, isWithin } from '../model/paths.js';
+import type { Mount } from '../model/plan.js';
+import type { Repository } from '../model/repository.js';
 import { withoutCredentials } from './credentials.js';
 import { gitValues, parseGitConfig } from './git-config.js';
-import { configOf, readRepository, type Repository } from './git-layout.js';
-import type { HostRunFinding } from './host-run.js';
+import { configOf, readRepository } from './git-layout.js';
 
 export interface GitProtection {
   repositories: Repository[];

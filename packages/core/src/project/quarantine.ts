@@ -1,17 +1,10 @@
 import { chmodSync, cpSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { errnoOf } from '../errors.js';
 import { peekConfined, withConfinedEntry, writeConfined } from '../host/confined.js';
-import { attempt, lstat, makePrivateFolder, removeTree } from '../host/files.js';
-import { ancestors, isWithin } from '../host/paths.js';
-
-/** A file moved out of the project. Moving it back restores it. */
-export interface SetAside {
-  path: string;
-  keptAt: string;
-  /** The link that it had replaced is back at `path`, and must be removed first. */
-  isLinkRestored?: boolean;
-}
+import { lstat, makePrivateFolder, removeTree } from '../host/files.js';
+import type { SetAside } from '../model/host-run.js';
+import { ancestors, isWithin } from '../model/paths.js';
+import { attempt, errnoOf } from '../text/errors.js';
 
 export interface Quarantine {
   project: string;

@@ -1,15 +1,16 @@
 import { join, relative } from 'node:path';
-import { SbxError } from '../errors.js';
-import { stat } from '../host/files.js';
+import { isSecretFolder, secretFilePattern } from '../catalog/secret-names.js';
+import { filesUnder, stat } from '../host/files.js';
 import { isUtf8 } from '../host/names.js';
-import type { Host } from '../host/host.js';
-import { ancestors, isWithin, realPath } from '../host/paths.js';
-import type { Mount } from '../plan/plan.js';
+import { realPath } from '../host/paths.js';
+import type { Host } from '../model/host.js';
+import { ancestors, isWithin } from '../model/paths.js';
+import type { Mount } from '../model/plan.js';
+import { SbxError } from '../text/errors.js';
 import { abridged, printable, quoted, shellWord } from '../text/printable.js';
 import type { Glob } from './globs.js';
-import { isSecretFolder, secretFilePattern } from './secret-names.js';
 import { trackedAndUnmodified } from './tracked.js';
-import { filesUnder, type Entry, type ProjectTree } from './tree.js';
+import type { Entry, ProjectTree } from './tree.js';
 
 interface Match {
   path: string;

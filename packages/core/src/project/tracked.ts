@@ -1,9 +1,9 @@
 import { dirname, join, relative } from 'node:path';
 import { lstat } from '../host/files.js';
-import { peekBytes } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
-import type { Host } from '../host/host.js';
-import { ancestors } from '../host/paths.js';
+import { peekBytes } from '../host/read-file.js';
+import type { Host } from '../model/host.js';
+import { ancestors } from '../model/paths.js';
 import { gitFolderOf } from './git-layout.js';
 
 const PATHS_PER_CALL = 500;

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
-import { errnoOf } from '../errors.js';
-import { attempt, lstat } from '../host/files.js';
-import { joinRelative, encodePath, decodePath } from '../host/names.js';
+import { lstat } from '../host/files.js';
+import { decodePath, encodePath, joinRelative } from '../host/names.js';
+import { attempt, errnoOf } from '../text/errors.js';
 
 export interface Entry {
   /** Relative to the project. Bytes that are not UTF-8 are held as `host/names.ts` says. */
@@ -127,16 +127,3 @@ function readFolder(location: Buffer): NamedDirent[] {
 const holdsDependencies = ({ name }: Entry, siblings: Entry[]): boolean =>
   DEPENDENCY_FOLDERS.has(name) ||
   (name === 'target' && siblings.some((sibling) => BUILDS_INTO_TARGET.includes(sibling.name)));
-
-/** Everything but folders below a folder, relative to it. Links are not followed. */
-export function filesUnder(folder: string): string[] {
-  const files: string[] = [];
-  const waiting = [''];
-  for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
-    const location = `${folder}/${next}`;
-    for (const entry of attempt(() => readdirSync(location, { withFileTypes: true })) ?? []) {
-      (entry.isDirectory() ? waiting : files).push(joinRelative(next, entry.name));
-    }
-  }
-  return files.sort();
-}

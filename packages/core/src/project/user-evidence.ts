@@ -1,11 +1,12 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { attempt, lstat } from '../host/files.js';
-import { readBytesIfExists } from '../host/read-file.js';
 import { withConfinedEntry } from '../host/confined.js';
+import { lstat } from '../host/files.js';
 import { askGit } from '../host/git.js';
-import type { Host } from '../host/host.js';
-import { isWithin } from '../host/paths.js';
+import { readBytesIfExists } from '../host/read-file.js';
+import type { Host } from '../model/host.js';
+import { isWithin } from '../model/paths.js';
+import { attempt } from '../text/errors.js';
 
 // Evidence that a file is the user's. All of it lies where the sandbox could not write.
 

@@ -1,7 +1,7 @@
 import { compilePolicy, parseRule, type Egress, type Rule, type RuleEntry } from '@sbx/egress';
-import { errnoOf, messageOf } from '../errors.js';
+import { errnoOf, messageOf } from '../text/errors.js';
 import { isThisMachine } from './refusals.js';
-import { RESOLVER_ADDRESS, type Capture } from './sandbox.js';
+import { RESOLVER_ADDRESS, type Capture } from '../model/sandbox.js';
 
 // Nothing inside can listen below 1024, so one listener there can take every address without being in the way.
 const FIRST_FREE_PORT = 1024;

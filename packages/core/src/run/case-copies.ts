@@ -1,12 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { errnoOf } from '../errors.js';
+import { cloneEntry } from '../host/content.js';
 import { stat } from '../host/files.js';
-import type { Host } from '../host/host.js';
+import { ifPresent, readEntry, withConfinedPath } from '../host/tree.js';
+import type { Host } from '../model/host.js';
+import type { Plan } from '../model/plan.js';
 import { refuseStateIgnoringCase } from '../plan/case-copies.js';
-import type { Plan } from '../plan/plan.js';
-import { cloneEntry } from '../review/content.js';
-import { withConfinedPath, readEntry, ifPresent } from '../host/tree.js';
+import { errnoOf } from '../text/errors.js';
 
 /** Makes the copies that stand in for read-only folders which ignore case. */
 export function writeCaseCopies(plan: Plan, host: Host): void {

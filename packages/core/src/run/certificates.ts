@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { SYSTEM_BUNDLES } from '#egress/certificates/system-bundles.js';
 import { stat } from '../host/files.js';
 import { readTextIfReadable } from '../host/read-file.js';
-import type { Host } from '../host/host.js';
-import { INSIDE, type Plan } from '../plan/plan.js';
-import { insideFolder } from './inside-files.js';
+import type { Host } from '../model/host.js';
+import { INSIDE, type Plan } from '../model/plan.js';
+import { insideFolder } from '../plan/inside-files.js';
 
 // Only certificates are taken, so a private key in the same file stays outside.
 const certificatesIn = (text = ''): string[] =>

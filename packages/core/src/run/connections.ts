@@ -2,11 +2,11 @@ import { connect, createServer, type Server, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { relay, type Egress, type RuleEntry } from '@sbx/egress';
 import { descriptorsError, isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
-import { errnoOf, SbxError } from '../errors.js';
-import type { Plan } from '../plan/plan.js';
+import { errnoOf, SbxError } from '../text/errors.js';
+import type { Plan } from '../model/plan.js';
 import { CapturedPorts } from './capture.js';
 import { loopbackAdvice } from './refusals.js';
-import type { Sandbox } from './sandbox.js';
+import type { Sandbox } from '../model/sandbox.js';
 
 const MOST_FORWARDED = 2048;
 const OUT_OF_DESCRIPTORS = `forwarded connections are refused: ${SHORT_OF_DESCRIPTORS}.`;

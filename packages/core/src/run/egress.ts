@@ -1,21 +1,22 @@
 import { createEgress, type Egress, type NetworkPolicy } from '@sbx/egress';
-import type { Prepared } from '../plan/build.js';
-import type { PortGrant } from '../policy/policy.js';
+import type { PortGrant } from '../model/policy.js';
+import { CAPTURE_POOL } from '../model/sandbox.js';
+import type { PlannedRun } from '../plan/planned-run.js';
 import type { Connections } from './connections.js';
-import type { Observer } from './execute.js';
 import type { Keys } from './keys.js';
+import type { RunObserver } from './observer.js';
 import { Refusals } from './refusals.js';
-import { CAPTURE_POOL } from './sandbox.js';
 
 const MOST_LOG_BYTES = 20_000_000;
 
 /** A run's proxy, with the refusals that it gathers. */
 export function openEgress(
-  { plan, request: { host, policy } }: Prepared,
+  { plan, request: { host } }: PlannedRun,
   keys: Keys,
-  observer: Observer,
+  observer: RunObserver,
   connections: () => Connections,
 ): { egress: Egress; refusals: Refusals } {
+  const { policy } = plan;
   const refusals = new Refusals();
   const egress = createEgress({
     policy: withHostPorts(policy.network, policy.hostPorts),

@@ -1,9 +1,9 @@
 import { parseRule } from '@sbx/egress';
-import type { Prepared } from '../plan/build.js';
+import type { PlannedRun } from '../plan/planned-run.js';
 import type { Keys } from './keys.js';
 
 /** Whether programs inside must trust more than the system's certificates. */
-export function needsOwnRoots({ request: { host, policy } }: Prepared, keys: Keys): boolean {
+export function needsOwnRoots({ request: { host, policy } }: PlannedRun, keys: Keys): boolean {
   const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = host.environment;
   const { allow, deny, exclude } = policy.network;
   const hasPathRule = [...allow, ...deny, ...exclude].some(({ rule }) => parseRule(rule).path !== undefined);
@@ -12,7 +12,7 @@ export function needsOwnRoots({ request: { host, policy } }: Prepared, keys: Key
 
 /** The whole environment inside, with its values. */
 export function environmentOf(
-  { plan, request }: Prepared,
+  { plan, request }: PlannedRun,
   keys: Keys,
   hasOwnRoots: boolean,
 ): Record<string, string> {

@@ -1,51 +1,41 @@
 import type { Readable } from 'node:stream';
-import type { Decision } from '@sbx/egress';
-import { errnoOf, messageOf, SbxError } from '../errors.js';
-import { attempt, makePrivateFolder, removeTree } from '../host/files.js';
+import { makePrivateFolder, removeTree } from '../host/files.js';
 import { processStatus } from '../host/processes.js';
-import type { Prepared } from '../plan/build.js';
-import type { Plan } from '../plan/plan.js';
+import type { Ending, RunResult } from '../model/result.js';
+import type { Backend } from '../plan/backend.js';
+import { writeInsideFiles } from '../plan/inside-files.js';
+import type { PlannedRun } from '../plan/planned-run.js';
+import type { Workspace } from '../plan/workspace.js';
+import { serveControl } from '../state/control-socket.js';
+import { pruneLogs } from '../state/run-records.js';
+import { attempt, errnoOf, messageOf, SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { Connections } from './connections.js';
-import { serveControl } from './control-socket.js';
 import { openEgress } from './egress.js';
 import { environmentOf, needsOwnRoots } from './environment.js';
 import { followProject } from './follow-project.js';
 import { writeGitConfig } from './git-settings.js';
 import { keepRunReachable } from './heartbeat.js';
-import { writeInsideFiles } from './inside-files.js';
 import { readKeys } from './keys.js';
 import { LiveRules, type ControlRequest } from './live-rules.js';
+import type { RunObserver } from './observer.js';
 import { prepareHome } from './prepare-home.js';
-import { pruneLogs, recordRun } from './records.js';
-import type { Refusal } from './refusals.js';
-import type { RunResult } from './result.js';
-import type { Backend } from './sandbox.js';
-import { settleRun } from './settle.js';
-import { supervise, type Controls, type Ending } from './supervise.js';
-
-export interface Observer {
-  /** Called when the sandbox is ready, just before its command starts. */
-  onStart?: (plan: Plan, controls: Controls) => void;
-  onDecision?: (decision: Decision) => void;
-  /** Called the first time that a target is refused unexpectedly. */
-  onRefusal?: (refusal: Refusal) => void;
-  onNotice?: (message: string) => void;
-}
+import { recordRun } from './record-run.js';
+import { supervise } from './supervise.js';
 
 /** Runs a plan to its end, and leaves nothing behind but the log. */
 export async function execute(
-  prepared: Prepared,
+  planned: PlannedRun,
   backend: Backend,
-  observer: Observer,
-  captureOutput = false,
+  workspace: Workspace,
+  observer: RunObserver,
 ): Promise<RunResult> {
   const undo: (() => unknown)[] = [];
   try {
-    return await carryOut(prepared, backend, observer, captureOutput, undo);
+    return await runSandbox(planned, backend, workspace, observer, undo);
   } catch (error) {
     if (!['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES'].includes(errnoOf(error) ?? '')) throw error;
-    const { state } = prepared.request.host.folders;
+    const { state } = planned.request.host.folders;
     throw new SbxError(
       'setup-failed',
       `cannot write to ${state} (${messageOf(error)}). Free some space, or set XDG_STATE_HOME.`,
@@ -55,36 +45,40 @@ export async function execute(
   }
 }
 
-async function carryOut(
-  prepared: Prepared,
+async function runSandbox(
+  planned: PlannedRun,
   backend: Backend,
-  observer: Observer,
-  captureOutput: boolean,
+  workspace: Workspace,
+  observer: RunObserver,
   undo: (() => unknown)[],
 ): Promise<RunResult> {
-  const { plan, request, protection } = prepared;
+  const { plan, request } = planned;
+  const { captureOutput = false, jobControl } = observer;
   const { host } = request;
   const notify = (message: string): void => observer.onNotice?.(message);
   const keys = await readKeys(request);
   makePrivateFolder(plan.runFolder);
   undo.push(() => attempt(() => removeTree(plan.runFolder)));
-  const record = recordRun(prepared);
+  const record = recordRun(planned);
   const followed = followProject(record, host, notify);
   undo.push(followed.close);
-  const hasOwnRoots = needsOwnRoots(prepared, keys);
-  const variables = environmentOf(prepared, keys, hasOwnRoots);
+  const hasOwnRoots = needsOwnRoots(planned, keys);
+  const variables = environmentOf(planned, keys, hasOwnRoots);
   writeInsideFiles(plan, host, variables.SHELL ?? '/bin/sh');
   if (plan.ignoresCase || plan.mounts.some(({ copy }) => copy)) {
     (await import('./case-copies.js')).writeCaseCopies(plan, host);
   }
-  const syncLogins = await prepareHome(prepared, keys, notify);
+  const syncLogins = await prepareHome(planned, keys, notify);
 
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);
-  const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal });
-  undo.push(() => (sandbox.kill(), sandbox.exited));
+  const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal, jobControl });
+  undo.push(() => {
+    sandbox.kill();
+    return sandbox.exited;
+  });
   const output = Promise.all([textOf(sandbox.stdout), textOf(sandbox.stderr)]);
   // From here on, the back end builds the sandbox meanwhile.
-  const { egress, refusals } = openEgress(prepared, keys, observer, () => opened);
+  const { egress, refusals } = openEgress(planned, keys, observer, () => opened);
   const opened: Connections = new Connections(plan, sandbox, egress, notify);
   undo.push(
     () => egress.close(),
@@ -106,26 +100,19 @@ async function carryOut(
   await sandbox.ready();
   rules.accept();
 
-  const chores = [followed.updateRecord];
-  const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, chores }, (controls) => {
+  const periodicTasks = [followed.updateRecord];
+  const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, periodicTasks }, (controls) => {
     observer.onStart?.(plan, controls);
     notes.forEach(notify);
   });
   followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);
   const wasStateDeleted = heartbeat.wasStateDeleted();
-  // Under review the sandbox did not write the project, so whatever is new there is the user's.
-  const changes = plan.review
-    ? []
-    : await settleRun(
-        record,
-        { before: protection.hostRun, after: protection.findHostRunAgain(record.project) },
-        host,
-      );
+  const changes = await workspace.checkHostRunFiles(planned, record);
   const [stdout, stderr] = await output;
   return {
     id: plan.id,
-    ...(wasStateDeleted ? failForDeletedState(ending, prepared) : ending),
+    ...(wasStateDeleted ? failForDeletedState(ending, planned) : ending),
     refusals: refusals.all,
     changes,
     logFile: plan.logFile,
@@ -135,7 +122,7 @@ async function carryOut(
 }
 
 /** A run with a review or commits reports this itself, with what it lost. */
-function failForDeletedState(ending: Ending, { plan, request }: Prepared): Ending {
+function failForDeletedState(ending: Ending, { plan, request }: PlannedRun): Ending {
   if (ending.failure || plan.review || plan.commit) return ending;
   const message =
     `sbx's state in ${quoted(request.host.folders.state)} was deleted during the run, so its log and private home may be lost. ` +

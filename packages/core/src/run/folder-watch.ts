@@ -1,7 +1,7 @@
 import { statfsSync, watch, type FSWatcher } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { errnoOf } from '../errors.js';
-import type { GuardedPaths } from './sandbox.js';
+import { errnoOf } from '../text/errors.js';
+import type { GuardedPaths } from '../model/sandbox.js';
 
 // File systems that only this kernel changes, so that inotify misses nothing: ext4, XFS, Btrfs, tmpfs, ZFS, F2FS,
 // bcachefs and overlayfs. See statfs(2).

@@ -1,9 +1,9 @@
-import { attempt } from '../host/files.js';
 import { holdFolder } from '../host/held-folder.js';
-import type { Host } from '../host/host.js';
-import { isWithin } from '../host/paths.js';
+import type { Host } from '../model/host.js';
+import { isWithin } from '../model/paths.js';
+import { saveRunRecord, type RunRecord } from '../state/run-records.js';
+import { attempt } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
-import { saveRunRecord, type RunRecord } from './records.js';
 
 export interface FollowedProject {
   /** If the project has moved, changes the record's paths to where it is now, and saves the record. */

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readTextIfReadable } from '../host/read-file.js';
 import { askGit } from '../host/git.js';
-import type { Host } from '../host/host.js';
 import { expandPath } from '../host/paths.js';
 import { passesThrough } from '../host/programs.js';
-import { INSIDE, type Plan } from '../plan/plan.js';
+import { readTextIfReadable } from '../host/read-file.js';
+import type { Host } from '../model/host.js';
+import { INSIDE, type Plan } from '../model/plan.js';
+import { insideFolder } from '../plan/inside-files.js';
 import { parseGitConfig } from '../project/git-config.js';
-import { insideFolder } from './inside-files.js';
 
 const COPIED = /^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$/;
 

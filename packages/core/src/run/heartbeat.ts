@@ -1,10 +1,10 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { errnoOf, messageOf } from '../errors.js';
 import { lstat } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { runFolderOf } from './places.js';
-import { saveRunRecord, type RunRecord } from './records.js';
+import type { Host } from '../model/host.js';
+import { runFolderOf } from '../state/places.js';
+import { saveRunRecord, type RunRecord } from '../state/run-records.js';
+import { errnoOf, messageOf } from '../text/errors.js';
 
 const BEAT_MS = 1000;
 

@@ -1,9 +1,9 @@
 import type { Secret } from '@sbx/egress';
-import { SbxError } from '../errors.js';
 import { hostOnlyPath } from '../host/programs.js';
-import type { Request } from '../plan/request.js';
-import type { SecretGrant } from '../policy/policy.js';
+import type { SecretGrant } from '../model/policy.js';
+import type { RunRequest } from '../policy/request.js';
 import { placeholderFor } from '../policy/secrets.js';
+import { SbxError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 
 export interface Keys {
@@ -14,7 +14,7 @@ export interface Keys {
 }
 
 /** Reads the values of a policy's secrets. From here they go to the proxy's memory and nowhere else. */
-export async function readKeys(request: Request): Promise<Keys> {
+export async function readKeys(request: RunRequest): Promise<Keys> {
   const keys: Keys = { secrets: [], variables: {} };
   for (const [index, grant] of request.policy.secrets.entries()) {
     const value = await valueOf(grant, request);
@@ -27,7 +27,7 @@ export async function readKeys(request: Request): Promise<Keys> {
   return keys;
 }
 
-async function valueOf({ variable, command, source }: SecretGrant, request: Request): Promise<string> {
+async function valueOf({ variable, command, source }: SecretGrant, request: RunRequest): Promise<string> {
   const refuse = (problem: string): never => {
     throw new SbxError('bad-input', `${printable(source)}: ${variable} ${problem}`);
   };
@@ -42,7 +42,7 @@ async function valueOf({ variable, command, source }: SecretGrant, request: Requ
 
 async function ask(
   command: string | string[],
-  { host, project }: Request,
+  { host, project }: RunRequest,
   refuse: (problem: string) => never,
 ): Promise<string> {
   const { execa } = await import('execa');

@@ -1,8 +1,8 @@
 import { compilePolicy, parseTarget, type Egress, type NetworkPolicy, type RuleEntry } from '@sbx/egress';
 import { writeConfined } from '../host/confined.js';
-import { attempt } from '../host/files.js';
-import type { Plan } from '../plan/plan.js';
+import type { Plan } from '../model/plan.js';
 import type { RegistryAccess } from '../policy/registry-access.js';
+import { attempt } from '../text/errors.js';
 import type { Connections } from './connections.js';
 import { withHostPorts } from './egress.js';
 

@@ -1,23 +1,23 @@
-import { messageOf } from '../errors.js';
 import { findUserFiles } from '../home/copy-in.js';
-import { syncHome } from '../home/furnish.js';
 import { makeMountPoints } from '../home/mount-points.js';
 import { showNotices, type HomeNotices } from '../home/notices.js';
 import { markOverriddenRoutes } from '../home/omit-routes.js';
-import type { Prepared } from '../plan/build.js';
-import { fill } from '../preset/template.js';
+import { syncHome } from '../home/sync-home.js';
+import type { PlannedRun } from '../plan/planned-run.js';
+import { messageOf } from '../text/errors.js';
+import { fillTemplate } from '../text/template.js';
 import type { Keys } from './keys.js';
 
 /** Readies the private home. Returns a function that brings its logins into step with other projects'. */
 export async function prepareHome(
-  { plan, request }: Prepared,
+  { plan, request }: PlannedRun,
   keys: Keys,
   notify: (message: string) => void,
 ): Promise<() => void> {
   const { preset, host, policy } = request;
   const writable = [plan.project, ...policy.writable.map(({ path }) => path)];
   const modelKey = keys.variables[policy.modelKey ?? ''] ?? '';
-  const files = fill(plan.home.files, { keyTail: modelKey.slice(-20) });
+  const files = fillTemplate(plan.home.files, { keyTail: modelKey.slice(-20) });
   const notices: HomeNotices = { always: [], once: [] };
   const copies = preset ? findUserFiles(preset, host, writable, notices) : [];
   await syncHome(plan, markOverriddenRoutes(copies, policy.routes, host.home), files, notices);

@@ -1,13 +1,7 @@
-import { explain, type Decision, type Explanation, type Reason } from '@sbx/egress';
+import { explain, type Decision, type Explanation } from '@sbx/egress';
+import type { Refusal } from '../model/result.js';
 
 const MOST_KEPT = 200;
-
-/** One target that was refused or could not be reached, however often. */
-export interface Refusal extends Explanation {
-  action: 'deny' | 'error';
-  reason: Reason;
-  count: number;
-}
 
 /** Names that mean the sandbox itself inside, and the host at the proxy. */
 export const isThisMachine = (host: string): boolean =>

@@ -1,6 +1,7 @@
-import type { SbxError } from '../errors.js';
-import type { Plan } from '../plan/plan.js';
-import type { Sandbox } from './sandbox.js';
+import type { Plan } from '../model/plan.js';
+import type { Ending } from '../model/result.js';
+import type { Sandbox } from '../model/sandbox.js';
+import type { SbxError } from '../text/errors.js';
 import { watch } from './watch.js';
 
 const GRACE_MS = 3000;
@@ -17,26 +18,18 @@ export interface Controls {
   pause: Sandbox['pause'];
 }
 
-export interface Ending {
-  /** The command's, 128+n after a signal, 124 after the timeout, or 125 after a failure. */
-  status: number;
-  timedOut?: boolean;
-  /** Set when sbx had to end the run. */
-  failure?: SbxError;
-}
-
 interface Supervised {
   plan: Plan;
   sandbox: Sandbox;
   sharesTerminal: boolean;
   syncLogins: () => void;
   /** More work to do a few times a second. */
-  chores?: (() => void)[];
+  periodicTasks?: (() => void)[];
 }
 
 /** Lets the command start, and watches over it until it ends. */
 export async function supervise(
-  { plan, sandbox, sharesTerminal, syncLogins, chores = [] }: Supervised,
+  { plan, sandbox, sharesTerminal, syncLogins, periodicTasks = [] }: Supervised,
   onStart: (controls: Controls) => void,
 ): Promise<Ending> {
   const timers: NodeJS.Timeout[] = [];
@@ -63,7 +56,7 @@ export async function supervise(
   });
   sandbox.release();
   if (plan.policy.timeoutMs) timers.push(setTimeout(timeOut, plan.policy.timeoutMs));
-  const stopWatching = watch({ plan, sandbox, chores: [syncLogins, ...chores], onLost });
+  const stopWatching = watch({ plan, sandbox, periodicTasks: [syncLogins, ...periodicTasks], onLost });
 
   const status = await sandbox.exited;
   stopWatching();

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, SbxError } from '../errors.js';
-import { isProtection, type Mount, type Plan } from '../plan/plan.js';
+import { messageOf, SbxError } from '../text/errors.js';
+import { isProtection, type Mount, type Plan } from '../model/plan.js';
 import { quoted } from '../text/printable.js';
 import { watchForChange } from './folder-watch.js';
-import type { Pause, Sandbox } from './sandbox.js';
+import type { Pause, Sandbox } from '../model/sandbox.js';
 
 const POLL_EVERY_MS = 100;
 const CHORES_EVERY_MS = 250;
@@ -18,12 +18,12 @@ export interface Watch {
   plan: Plan;
   sandbox: Sandbox;
   /** Work to do a few times a second, such as keeping logins in step. */
-  chores: (() => void)[];
+  periodicTasks: (() => void)[];
   onLost: (error: SbxError) => void;
 }
 
 /** Protects again what the host replaces during a run, as editors do on save. Returns a function that stops it. */
-export function watch({ plan, sandbox, chores, onLost }: Watch): () => void {
+export function watch({ plan, sandbox, periodicTasks, onLost }: Watch): () => void {
   // Made at the first look, which a short command never reaches.
   let stopped: AbortController | undefined;
   const lose = (error: unknown): void => {
@@ -35,7 +35,7 @@ export function watch({ plan, sandbox, chores, onLost }: Watch): () => void {
     if (plan.mounts.some(isProtection)) keepProtected(sandbox, stopped.signal, lose).catch(lose);
   };
   const startTimer = setTimeout(start, POLL_EVERY_MS);
-  const choreTimer = setInterval(() => chores.forEach((chore) => chore()), CHORES_EVERY_MS);
+  const choreTimer = setInterval(() => periodicTasks.forEach((task) => task()), CHORES_EVERY_MS);
   return () => {
     stopped?.abort();
     clearTimeout(startTimer);

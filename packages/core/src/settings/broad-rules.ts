@@ -1,9 +1,9 @@
 import { printable, quoted } from '../text/printable.js';
-import { gather, type Layer } from './settings.js';
+import { collectSetting, type Layer } from './settings.js';
 
 /** Warns of a rule such as `*.com`, under which anyone can register a host. */
 export function describeBroadRules(layers: Layer[]): string[] {
-  const broad = gather(layers, 'allow').find(
+  const broad = collectSetting(layers, 'allow').find(
     ({ value }) => /^\*\.[a-z]+(:|\/|$)/.test(value) && !RESERVED.test(value),
   );
   if (!broad) return [];

@@ -1,12 +1,11 @@
-import { SbxError } from '../errors.js';
 import { expandPath } from '../host/paths.js';
+import { isRecord, type KeyPath } from '../text/data-values.js';
+import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { closest } from '../text/suggest.js';
 import { DEFINITIONS, settingKeys, type Definition } from './definitions.js';
 import type { CommandSecret, Settings } from './settings.js';
 import { readChoice, readSecret } from './values.js';
-
-export type KeyPath = (string | number)[];
 
 export interface CheckContext {
   /** What relative paths are relative to. */
@@ -17,9 +16,6 @@ export interface CheckContext {
 }
 
 const invalid = (message: string): SbxError => new SbxError('bad-input', message);
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Checks settings from options, a config file or a library call, and returns them in canonical form. */
 export function checkSettings(given: Record<string, unknown>, context: CheckContext): Settings {

@@ -1,10 +1,11 @@
 import { basename, dirname } from 'node:path';
-import { SbxError } from '../errors.js';
-import type { Host } from '../host/host.js';
-import { keyVariables } from '../policy/providers.js';
-import { checkSettings, isRecord, type KeyPath } from './check.js';
+import { keyVariables } from '../catalog/providers.js';
+import type { Host } from '../model/host.js';
+import { isRecord, type KeyPath } from '../text/data-values.js';
+import type { DataDocument } from '../text/document.js';
+import { SbxError } from '../text/errors.js';
+import { checkSettings } from './check.js';
 import { DEFINITIONS, settingKeys } from './definitions.js';
-import type { DataDocument } from './document.js';
 import type { Layer, Settings } from './settings.js';
 import { readVariable } from './values.js';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { lstat } from '../host/files.js';
 import { listFolderIfExists, tryReadFile } from '../host/read-file.js';
-import type { Host } from '../host/host.js';
-import { ancestors, isWithin } from '../host/paths.js';
+import type { Host } from '../model/host.js';
+import { ancestors, isWithin } from '../model/paths.js';
 
 const DATA_ENDINGS = ['json', 'yaml', 'yml'];
 const CODE_ENDINGS = ['js', 'cjs', 'mjs', 'ts'];

@@ -3,12 +3,12 @@ import type { CosmiconfigResult } from 'cosmiconfig';
 // cosmiconfig() runs ./.config/config.js as its own settings. Its explorer, used directly, does not.
 // @ts-expect-error -- the class is published without its declaration
 import { ExplorerSync } from 'cosmiconfig/dist/ExplorerSync.js';
-import { attempt } from '../host/files.js';
-import type { Host } from '../host/host.js';
+import { decodeText, readUserBytes, readUserText } from '../host/text-file.js';
+import type { Host } from '../model/host.js';
+import { parseData } from '../text/document.js';
+import { attempt } from '../text/errors.js';
 import { checkConfigFile, type ConfigFile, type LoadedConfig } from './config-file.js';
 import type { SearchPlaces } from './config-places.js';
-import { parseData } from './document.js';
-import { decodeText, readUserBytes, readUserText } from './text-file.js';
 
 /** Every config that cosmiconfig finds in these places, in their order. */
 export function searchConfigs(places: SearchPlaces[], host: Host, owner: 'user' | 'project'): ConfigFile[] {

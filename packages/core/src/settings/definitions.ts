@@ -1,19 +1,20 @@
-import { isWithin } from '../host/paths.js';
-import { providerNames } from '../policy/providers.js';
-import { CLOUDS } from '../policy/route.js';
-import { registryNames } from '../policy/registries.js';
+import { CLOUDS } from '../catalog/clouds.js';
+import { providerNames } from '../catalog/providers.js';
+import { registryNames } from '../catalog/registries.js';
+import { BACKEND_NAMES } from '../model/backend.js';
+import { isWithin } from '../model/paths.js';
 import type { Settings } from './settings.js';
 import {
   readCpus,
+  readDuration,
   readEngineName,
   readGlob,
-  readProcessCount,
-  readSize,
-  readDuration,
   readHostName,
   readPort,
+  readProcessCount,
   readRule,
   readSecret,
+  readSize,
   readVariable,
 } from './values.js';
 
@@ -142,7 +143,7 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     group: 'Where it runs',
     help: 'bwrap, docker or podman (default: bwrap where it exists)',
     value: 'name',
-    choices: ['bwrap', 'docker', 'podman'],
+    choices: [...BACKEND_NAMES],
   },
   image: { ...engineNames, help: 'a base image, or a ready one that holds the agent' },
   containerRuntime: { ...engineNames, help: "the engine's runtime, such as runsc for gVisor" },

@@ -1,9 +1,10 @@
-import { SbxError } from '../errors.js';
-import type { Host } from '../host/host.js';
-import { isWithin, realPath } from '../host/paths.js';
+import { realPath } from '../host/paths.js';
+import { findProject } from '../host/project-root.js';
+import type { Host } from '../model/host.js';
+import { isWithin } from '../model/paths.js';
 import { readCatalog } from '../preset/catalog.js';
 import type { Preset } from '../preset/schema.js';
-import { findProject } from '../project/root.js';
+import { SbxError } from '../text/errors.js';
 import { abridged, printable } from '../text/printable.js';
 import { closest } from '../text/suggest.js';
 import { describeBroadRules } from './broad-rules.js';
@@ -15,7 +16,7 @@ import {
   userConfigPlaces,
   type SearchPlaces,
 } from './config-places.js';
-import { latest, type Layer, type Settings } from './settings.js';
+import { latestSetting, type Layer, type Settings } from './settings.js';
 
 export interface Configuration {
   project: string;
@@ -33,7 +34,7 @@ export async function readConfiguration(
   const applies = (layer: Layer): boolean => layer.preset === undefined || names.includes(layer.preset);
   const userFiles = await readFiles(userConfigPlaces(host), host, 'user', names);
   const user = userFiles.flatMap((config) => config.layers.filter(applies));
-  const project = findProject(host, flags.project ?? latest(user, 'project'));
+  const project = findProject(host, flags.project ?? latestSetting(user, 'project'));
 
   const places = projectConfigPlaces(project, host.cwd);
   const warnings = findCodeConfigs(places).map(

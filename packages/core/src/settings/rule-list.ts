@@ -1,7 +1,7 @@
-import { SbxError } from '../errors.js';
+import { SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
-import { gather, type Layer } from './settings.js';
-import { readUserText } from './text-file.js';
+import { collectSetting, type Layer } from './settings.js';
+import { readUserText } from '../host/text-file.js';
 import { readRule } from './values.js';
 
 /** Files that people mistake for a list, each with how to make one from it. */
@@ -50,7 +50,7 @@ function describeLeadingDots(text: string, file: string): string | undefined {
 
 /** One layer for each list that the given layers name. */
 export function ruleListLayers(layers: Layer[], warn?: (message: string) => void): Layer[] {
-  const files = new Set(gather(layers, 'allowFrom').map(({ value }) => value));
+  const files = new Set(collectSetting(layers, 'allowFrom').map(({ value }) => value));
   return [...files].map((file) => {
     const text = readUserText(file);
     const allow = parseRuleList(text, file);

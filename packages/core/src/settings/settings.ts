@@ -1,3 +1,5 @@
+import type { BackendName } from '../model/backend.js';
+
 /** A token for one host whose value comes from a command, such as a password manager's. */
 export interface CommandSecret {
   name: string;
@@ -28,7 +30,7 @@ export interface Settings {
   home?: 'project' | 'agent' | 'tmp';
   git?: 'read-only' | 'commit';
   review?: boolean;
-  backend?: 'bwrap' | 'docker' | 'podman';
+  backend?: BackendName;
   image?: string;
   containerRuntime?: string;
   rootfs?: string;
@@ -57,7 +59,7 @@ export const flagOf = (key: string): string =>
   `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** Every value of a list setting, with where it came from. */
-export function gather<Key extends ListKey>(
+export function collectSetting<Key extends ListKey>(
   layers: Layer[],
   key: Key,
 ): { value: NonNullable<Settings[Key]>[number]; source: string }[] {
@@ -66,5 +68,5 @@ export function gather<Key extends ListKey>(
   );
 }
 
-export const latest = <Key extends keyof Settings>(layers: Layer[], key: Key): Settings[Key] =>
+export const latestSetting = <Key extends keyof Settings>(layers: Layer[], key: Key): Settings[Key] =>
   layers.findLast(({ settings }) => settings[key] !== undefined)?.settings[key];

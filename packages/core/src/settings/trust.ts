@@ -1,12 +1,13 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../host/files.js';
-import type { Host } from '../host/host.js';
-import { digest, load, store } from '../host/stored.js';
+import { digest } from '../host/digest.js';
+import { readUserText } from '../host/text-file.js';
+import type { Host } from '../model/host.js';
+import { loadState, saveState } from '../state/stored.js';
+import { attempt } from '../text/errors.js';
 import type { ConfigFile } from './config-file.js';
 import { DEFINITIONS } from './definitions.js';
-import { gather, type Layer, type Settings } from './settings.js';
-import { readUserText } from './text-file.js';
+import { collectSetting, type Layer, type Settings } from './settings.js';
 
 /** Splits a layer into the restrictions, which always apply, and descriptions of the grants, which need trust. */
 export function splitByEffect(layer: Layer, project: string): { tightening: Layer; grants: string[] } {
@@ -30,15 +31,17 @@ const recordOf = (file: string, host: Host): string =>
 
 /** Covers the lists that the file names too, since a sandbox can edit those. */
 export function contentDigest(config: ConfigFile): string {
-  const lists = gather(config.layers, 'allowFrom').map(({ value }) => attempt(() => readUserText(value)));
+  const lists = collectSetting(config.layers, 'allowFrom').map(({ value }) =>
+    attempt(() => readUserText(value)),
+  );
   return digest(JSON.stringify([config.content, ...lists]));
 }
 
 export const isTrusted = (config: ConfigFile, host: Host): boolean =>
-  load<{ digest: string }>(recordOf(config.file, host))?.digest === contentDigest(config);
+  loadState<{ digest: string }>(recordOf(config.file, host))?.digest === contentDigest(config);
 
 /** `shown` is the digest of the content that the user saw, which may be older than the file. */
 export const trust = (file: string, shown: string, host: Host): void =>
-  store(recordOf(file, host), { file, digest: shown });
+  saveState(recordOf(file, host), { file, digest: shown });
 
 export const revokeTrust = (file: string, host: Host): void => rmSync(recordOf(file, host), { force: true });

@@ -1,5 +1,5 @@
 import { parseRule, RuleError, type Rule } from '#egress/rules/index.js';
-import { SbxError } from '../errors.js';
+import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
 

@@ -41,3 +41,8 @@ export function getValueAt(data: unknown, keys: string[]): unknown {
     data,
   );
 }
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export type KeyPath = (string | number)[];

@@ -1,12 +1,10 @@
-import { SbxError } from '#core/errors.js';
-import { readHost } from '#core/host/host.js';
-import type { Preset } from '#core/preset/schema.js';
-import { reviewPreset } from '#core/preset/review.js';
-import { quoted } from '#core/text/printable.js';
-import { suggestion } from '#core/text/suggest.js';
-import { findSubject } from './subject.js';
+import { readHost } from '#core/internal/host.js';
+import type { Preset } from '#core/internal/preset.js';
+import { quoted, SbxError, suggestion } from '#core/internal/text.js';
+import { reviewPreset } from '#core/internal/validate-preset.js';
 import { judge } from './judge.js';
 import { verdict, type Check, type ConformanceReport } from './report.js';
+import { findSubject } from './subject.js';
 import { runTrial } from './trial.js';
 
 export interface ConformanceOptions {

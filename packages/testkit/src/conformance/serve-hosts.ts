@@ -1,7 +1,7 @@
 import { parseRule } from '#egress/rules/index.js';
-import type { ProviderChoice } from '#core/policy/policy.js';
-import { providerAccess } from '#core/policy/provider-access.js';
-import type { Preset } from '#core/preset/schema.js';
+import type { ProviderChoice } from '#core/internal/model.js';
+import { providerAccess } from '#core/internal/policy.js';
+import type { Preset } from '#core/internal/preset.js';
 import { serveCopilotAccount } from '../accounts/copilot.js';
 import type { Lab } from '../lab/create-lab.js';
 import type { Provider } from '../provider/create-provider.js';

@@ -1,10 +1,9 @@
 import { dirname, join } from 'node:path';
-import { agentFolder, locateAgent, type Agent } from '#core/agent/locate.js';
-import { SbxError } from '#core/errors.js';
-import type { Host } from '#core/host/host.js';
-import { passesThrough, searchPath } from '#core/host/programs.js';
-import { writableHere } from '#core/project/root.js';
-import type { Preset } from '#core/preset/schema.js';
+import { passesThrough, searchPath, writableHere } from '#core/internal/host.js';
+import type { Host } from '#core/internal/model.js';
+import type { Preset } from '#core/internal/preset.js';
+import { agentFolder, locateAgent, type Agent } from '#core/internal/software.js';
+import { SbxError } from '#core/internal/text.js';
 import { verdict, type Check } from './report.js';
 
 /** What is put to the test. */

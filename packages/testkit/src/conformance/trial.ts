@@ -2,13 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Decision } from '@sbx/egress';
-import { attempt, listFolder } from '#core/host/files.js';
-import { peekText } from '#core/host/read-file.js';
-import { getProvider, keyVariables, PROVIDERS, type Provider } from '#core/policy/providers.js';
-import type { Preset } from '#core/preset/schema.js';
-import { argumentsAsVariables } from '#core/host/arguments.js';
-import { fill } from '#core/preset/template.js';
-import { filesUnder } from '#core/project/tree.js';
+import { argumentsAsVariables, filesUnder, listFolder, peekText } from '#core/internal/host.js';
+import type { Provider } from '#core/internal/model.js';
+import { getProvider, keyVariables, PROVIDERS } from '#core/internal/policy.js';
+import type { Preset } from '#core/internal/preset.js';
+import { attempt, fillTemplate } from '#core/internal/text.js';
 import type { RunResult } from '../lab/commands.js';
 import { createLab, type Lab } from '../lab/create-lab.js';
 import type { ServedRequest } from '../network/recording.js';
@@ -92,7 +90,7 @@ async function observe(
     join(lab.root, kind.toLowerCase()),
   ]);
   const options = ['--provider', provider, '--yolo', '--quiet', '--timeout', `${timeoutMs}ms`, ...required];
-  const task = fill(preset.arguments?.headless ?? [], { prompt: PROMPT });
+  const task = fillTemplate(preset.arguments?.headless ?? [], { prompt: PROMPT });
   const words = ['run', file, '--project', lab.project, ...options, '--', ...task];
   const result = await lab.run([...sbx], {
     env: { ...keys, ...env, ...Object.fromEntries(folders), ...argumentsAsVariables(words) },

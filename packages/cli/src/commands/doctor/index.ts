@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { addSettings, print, printJson, settingsOf } from '#core/internal/command.js';
+import type { Check, Host } from '#core/internal/model.js';
+import { findPreset, readCatalog, type Preset } from '#core/internal/preset.js';
+import { readConfiguration } from '#core/internal/settings.js';
+import { printable } from '#core/internal/text.js';
+import { agentStatus } from '../agent-status.js';
+import { asAction, type Invocation } from '../invocation.js';
+import { checkBackend } from './backend.js';
+
+export function defineDoctor(program: Command): void {
+  addSettings(program.command('doctor [preset]').description('check that the sandbox works here'), [
+    'backend',
+    'image',
+  ])
+    .option('--json', 'as JSON')
+    .action(asAction(doctor));
+}
+
+async function doctor({
+  args: [name],
+  options,
+  command,
+  host,
+}: Invocation<{ json?: boolean }>): Promise<number> {
+  const named = name === undefined ? undefined : await findPreset(name, host);
+  const { layers } = await readConfiguration(settingsOf(command, host), host, named);
+  const { checks, backend } = await checkBackend(layers, host);
+  if (backend?.usesHostAgent ?? true) {
+    const presets = named ? [named] : (await readCatalog(host)).entries.map(({ preset }) => preset);
+    checks.push(...presets.map((preset) => checkAgent(preset, host, named ? 'fail' : 'warn')));
+  }
+  if (options.json) printJson(checks);
+  else print(checks.map(describe).join('\n'));
+  return checks.some(({ status }) => status === 'fail') ? 1 : 0;
+}
+
+function checkAgent(preset: Preset, host: Host, severity: Check['status']): Check {
+  const { problem, version, path } = agentStatus(preset, host);
+  if (problem) return { name: preset.name, status: severity, detail: problem };
+  return {
+    name: preset.name,
+    status: 'ok',
+    detail: `${path}${version ? `, ${version}` : ''} (tested with ${preset.testedWith})`,
+  };
+}
+
+const describe = ({ name, status, detail }: Check): string =>
+  `${(status === 'fail' ? 'FAIL' : status).padEnd(5)}${name.padEnd(16)} ${detail
+    .split('\n')
+    .map(printable)
+    .join(`\n${' '.repeat(22)}`)}`;

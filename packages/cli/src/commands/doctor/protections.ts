@@ -1,0 +1,75 @@
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { say } from '#core/internal/command.js';
+import { inlineFile, realPath, removeTree } from '#core/internal/host.js';
+import { runHelper, type Backend } from '#core/internal/launch.js';
+import type { Check, Host } from '#core/internal/model.js';
+import { messageOf } from '#core/internal/text.js';
+
+const PROBES = inlineFile('./probes.cjs', import.meta.url);
+
+/** What each probe shows, by its name in probes.cjs. */
+const PROMISES = {
+  project: 'is writable',
+  'other files': 'are not there',
+  home: 'is private',
+  system: 'is read-only',
+  git: 'is read-only',
+  secrets: 'read as empty',
+  'host-run files': 'are read-only and pinned',
+  variables: 'are an allowlist',
+  network: 'has no interface that leads out',
+  proxy: 'refuses an unlisted host',
+  processes: "are the sandbox's own",
+  privileges: 'are dropped: no capabilities, and none can be gained',
+  'system calls': 'are filtered',
+  namespaces: 'cannot be made',
+};
+
+/** Starts a real sandbox on a made-up project, and tries each protection from inside. */
+export async function checkProtections(
+  backend: Backend,
+  image: string | undefined,
+  host: Host,
+): Promise<Check[]> {
+  const folder = realPath(mkdtempSync(join(tmpdir(), 'sbx-doctor-')));
+  try {
+    for (const path of ['outside', 'project/.env', 'project/.git/HEAD', 'project/.vscode/tasks.json']) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), 'canary');
+    }
+    const withCanary = { ...host, environment: { ...host.environment, SBX_CANARY: '1' } };
+    const output = await runHelper(
+      'the probe',
+      [process.execPath, '-e', PROBES, backend.hasImageRoot ? 'image' : 'host'],
+      join(folder, 'project'),
+      { backend: backend.name, image },
+      withCanary,
+      say,
+    );
+    const results = JSON.parse(output) as Record<string, boolean | null>;
+    const checks = Object.entries(PROMISES).map(([name, promise]) => toCheck(name, promise, results[name]));
+    return [{ name: 'sandbox', status: 'ok', detail: 'starts' }, ...checks];
+  } catch (error) {
+    return [{ name: 'sandbox', status: 'fail', detail: messageOf(error) }];
+  } finally {
+    removeTree(folder);
+  }
+}
+
+function toCheck(name: string, promise: string, result: boolean | null | undefined): Check {
+  if (result) return { name, status: 'ok', detail: promise };
+  if (result === null) {
+    return {
+      name,
+      status: 'warn',
+      detail: 'were not checked: the sandbox has no working unshare (util-linux).',
+    };
+  }
+  return {
+    name,
+    status: 'fail',
+    detail: `did not hold: "${promise}". Do not use sbx here; please report this.`,
+  };
+}

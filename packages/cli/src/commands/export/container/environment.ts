@@ -1,0 +1,90 @@
+import type { Policy } from '#core/internal/model.js';
+import { keyVariables, placeholderFor, providerAccess } from '#core/internal/policy.js';
+import { collectSetting, readVariable } from '#core/internal/settings.js';
+import { fillTemplate, type TemplateValues } from '#core/internal/text.js';
+import type { ExportRequest } from '../request.js';
+import { HOME, literal, PROXY_SERVICE, workspaceOf } from './layout.js';
+
+export interface Environment {
+  /** Values to write down, as plain text. */
+  fixed: Record<string, string>;
+  /** Variables inside, and the variable that each is read from when the container starts. */
+  passed: Record<string, string>;
+  /** The `--env` names whose values were left out. */
+  withheld: string[];
+}
+
+export function environmentOf(request: ExportRequest, values: TemplateValues): Environment {
+  const { policy, preset, layers, project, host } = request;
+  const asked = collectSetting(layers, 'env').map(({ value }) => readVariable(value));
+  const fixed: Record<string, string> = { HOME };
+  const withheld: string[] = [];
+  for (const { name, value, given } of policy.variables) {
+    if (value === undefined) delete fixed[name];
+    // In a run the proxy is on loopback, and Java's flags spell that out.
+    else if (!given)
+      fixed[name] = fillTemplate(value, values).replace(/(?<=proxyHost=)127\.0\.0\.1/g, PROXY_SERVICE);
+    else if (looksSecret(name, value, request)) withheld.push(name);
+    else fixed[name] = value.replaceAll(project, workspaceOf(project)).replaceAll(host.home, HOME);
+  }
+  for (const name of withheld) delete fixed[name];
+
+  // The policy lists these only when they are set here, which says nothing of where the export will run.
+  const names = [
+    ...(preset?.passEnv ?? []),
+    ...policy.providers.flatMap(({ name }) => preset?.providerSetup?.[name]?.requires ?? []),
+    ...policy.providers.flatMap(({ provider }) => provider.signedWith ?? []),
+    ...asked.map(({ name }) => name),
+  ];
+  const passed = {
+    ...Object.fromEntries(names.filter((name) => !(name in fixed)).map((name) => [name, name])),
+    ...Object.fromEntries(keysOf(request).map(({ name, variable }) => [name, variable])),
+  };
+  return { fixed, passed, withheld };
+}
+
+/** Compose leaves a variable with no value unset, unless it is set where Compose runs. */
+export const composeEnvironment = ({ fixed, passed }: Environment): Record<string, string | null> =>
+  Object.fromEntries([
+    ...Object.entries(fixed).map(([name, value]) => [name, literal(value)]),
+    ...Object.entries(passed).map(([name, from]) => [name, from === name ? null : `\${${from}:-}`]),
+  ]);
+
+/** The user's secrets, and each provider's key whether or not it is set here. */
+function keysOf({
+  policy,
+  preset,
+  keyEnvironment,
+}: ExportRequest): Pick<Policy['secrets'][0], 'name' | 'variable'>[] {
+  const unset = policy.providers
+    .filter(({ variable }) => !variable)
+    .flatMap((choice) => {
+      const { keys, generalKeys = [] } = choice.provider;
+      return providerAccess({ ...choice, variable: keys[0] ?? generalKeys[0] }, keyEnvironment, preset)
+        .secrets;
+    });
+  return [...unset, ...policy.secrets];
+}
+
+const SECRET_NAME =
+  /key|token|secret|pass(word|wd|phrase)|credential|auth(?!or(?!iz))|cookie|(^|_)(pass|pw|pwd|pat|dsn)(_|$)/i;
+const SECRET_SHAPES = [
+  /:\/\/[^/\s]*@/,
+  /-----BEGIN /,
+  /\b(bearer|basic) \S/i,
+  /(key|token|secret|password|pwd|sig)["']?\s*[=:]/i,
+  // A long run of letters and digits is rarely a word.
+  /(?=[a-z+_]*\d)(?=[\d+_]*[a-z])[\w+]{20}/i,
+  /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i,
+];
+
+function looksSecret(name: string, value: string, { host, policy }: ExportRequest): boolean {
+  const known = [...keyVariables(), ...policy.secrets.map(({ variable }) => variable)];
+  const hasKeyPrefix = !placeholderFor(value, 0).startsWith(placeholderFor('', 0));
+  return (
+    (SECRET_NAME.test(name) && !/^(\d{0,6}|true|false)$/.test(value)) ||
+    hasKeyPrefix ||
+    SECRET_SHAPES.some((shape) => shape.test(value)) ||
+    known.some((variable) => value.includes(host.environment[variable]?.trim() || '\0'))
+  );
+}

@@ -1,0 +1,100 @@
+import type { Policy } from '#core/internal/model.js';
+import { hostOfRule } from '#core/internal/policy.js';
+import { flagOf, settingKeys, type Settings } from '#core/internal/settings.js';
+import { abridged } from '#core/internal/text.js';
+import { parseRule, type RuleEntry } from '#egress/rules/index.js';
+import type { ExportRequest } from './request.js';
+
+export type Format = 'squid' | 'compose' | 'devcontainer';
+
+/** The options whose whole effect is in the network rules, or that have nothing to enforce. */
+const IN_RULES = ['provider', 'allow', 'deny', 'allowFrom', 'allowPrivate', 'with', 'secret', 'project'];
+// An export never intercepts, captures or prints a start line.
+const ALREADY_SO = ['noIntercept', 'noCapture', 'quiet'];
+const FILES = ['ro', 'rw', 'hide', 'reveal', 'home'];
+const IN_CONTAINER = [
+  ...FILES,
+  'env',
+  'image',
+  'containerRuntime',
+  'memory',
+  'cpus',
+  'pids',
+  'yolo',
+  'timeout',
+];
+
+/** An option that is not listed here is named as not enforced, so a new one is never dropped in silence. */
+const CARRIED_OUT: Record<Format, string[]> = {
+  squid: [...IN_RULES, ...ALREADY_SO],
+  compose: [...IN_RULES, ...ALREADY_SO, ...IN_CONTAINER],
+  devcontainer: [...IN_RULES, ...ALREADY_SO, ...IN_CONTAINER, 'publish'],
+};
+
+const INSTEAD: Partial<Record<keyof Settings, string>> = {
+  hostPort: "the host's loopback is out of reach. Serve it on a private address, and --allow that address",
+  publish: 'an internal network publishes no port',
+  git: 'git stays read-only',
+  review: 'changes reach the project at once',
+  backend: 'the engine is the one that runs the Compose file',
+  rootfs: 'the root is an image. Use --image',
+};
+
+/** What a run with these options would enforce, and this export does not. */
+export const gapsOf = (request: ExportRequest, format: Format): string[] => [
+  ...keyGaps(request.policy),
+  ...ruleGaps(request.policy),
+  ...optionGaps(request, format),
+];
+
+function keyGaps({ providers, secrets }: Policy): string[] {
+  if (secrets.length === 0 && providers.every(({ mode }) => mode === 'local')) return [];
+  const fetched = secrets.filter(({ command }) => command).map(({ variable }) => variable);
+  return [
+    'key injection: the agent holds the real keys and secrets, and can send them to any allowed host.',
+    ...fetched.map((name) => `the command that prints ${name}: set that variable yourself.`),
+  ];
+}
+
+function ruleGaps({ network: { allow, deny, exclude }, providers }: Policy): string[] {
+  const hostsWithPaths = (entries: RuleEntry[]): string[] =>
+    entries.filter(({ rule }) => parseRule(rule).path).map(({ rule }) => hostOfRule(rule));
+  const about = (items: string[], sentence: (list: string) => string): string[] =>
+    items.length > 0 ? [sentence(abridged([...new Set(items)], 8))] : [];
+  return [
+    ...about(hostsWithPaths(allow), (list) => `path rules: every method and path is open on ${list}.`),
+    ...about(hostsWithPaths(deny), (list) => `path rules that deny: all of ${list} is refused instead.`),
+    ...about(
+      hostsWithPaths(exclude),
+      (list) => `excluded paths on ${list}: a host that a rule names is open whole, and others are refused.`,
+    ),
+    ...about(
+      allow.map(({ rule }) => rule).filter((rule) => parseRule(rule).protocol === 'udp'),
+      (list) => `${list}: Squid carries no UDP.`,
+    ),
+    ...about(
+      providers.filter(({ mode }) => mode === 'local').map(({ name }) => name),
+      (list) => `--provider ${list}: ${INSTEAD.hostPort}.`,
+    ),
+    ...(allow.length > 0
+      ? [
+          "the TLS server name: a tunnel to an allowed host can ask for another site on that host's servers.",
+          "the guard for the host's own public addresses, which Squid does not know. Add --deny ADDRESS.",
+        ]
+      : []),
+  ];
+}
+
+function optionGaps({ layers, policy }: ExportRequest, format: Format): string[] {
+  const isOn = (key: keyof Settings): boolean => {
+    if (key === 'git') return policy.git !== 'read-only';
+    if (key === 'hostPort') return policy.hostPorts.some(({ provider }) => provider === undefined);
+    return layers.some(({ settings }) => [settings[key] ?? []].flat().some(Boolean));
+  };
+  const dropped = settingKeys().filter((key) => !CARRIED_OUT[format].includes(key) && isOn(key));
+  if (format !== 'squid') {
+    return dropped.map((key) => `${flagOf(key)}: ${INSTEAD[key] ?? 'it has no effect'}.`);
+  }
+  const options = dropped.length > 0 ? ` (${dropped.map(flagOf).join(', ')})` : '';
+  return [`all but the network rules${options}. Something else must keep the agent from going around Squid.`];
+}

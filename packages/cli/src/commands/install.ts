@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { installWithProgress, say } from '#core/internal/command.js';
+import { findPreset } from '#core/internal/preset.js';
+import { agentStatus } from './agent-status.js';
+import { asAction, type Invocation } from './invocation.js';
+
+export function defineInstall(program: Command): void {
+  program
+    .command('install <preset>')
+    .description("install an agent in a folder of sbx's own")
+    .option('--agent-version <version>', 'a version, or latest (default: the one tested)')
+    .option('--yes', 'accepted for scripts; it asks nothing')
+    .action(asAction(install));
+}
+
+async function install({
+  args: [name = ''],
+  options,
+  host,
+}: Invocation<{ agentVersion?: string }>): Promise<void> {
+  const preset = await findPreset(name, host);
+  await installWithProgress(preset, host, options.agentVersion);
+  const { path, problem } = agentStatus(preset, host);
+  if (problem) say(problem);
+  else if (!path?.startsWith(host.folders.data)) say(`${path} is on your PATH, so that one is used first.`);
+}

@@ -1,0 +1,60 @@
+import { byteSize, printable, table } from '#core/internal/text.js';
+import { explain, type Decision } from '#egress/rules/index.js';
+import { localTime } from '../running.js';
+
+/** A decision, or with `event` the end of its connection. */
+export type LogLine = Omit<Decision, 'time'> & {
+  time: string;
+  event?: 'close';
+  sent?: number;
+  received?: number;
+};
+
+const VERDICTS = { allow: 'allowed', deny: 'refused', error: 'failed' };
+
+const targetOf = (line: LogLine): string =>
+  explain({ ...line, time: 0, path: line.action === 'allow' ? undefined : line.path }).target;
+
+function reasonOf({ reason, note, rule, source, detail }: LogLine): string {
+  if (reason === 'allowed' || reason === 'some-paths') return source ?? rule ?? reason;
+  return [reason, reason === 'excluded' ? note : (detail ?? (reason === 'denied' ? source : undefined))]
+    .filter(Boolean)
+    .join(': ');
+}
+
+export const describeLine = (line: LogLine): string =>
+  printable(
+    `${localTime(line.time).slice(11)}  ${VERDICTS[line.action]}  ${targetOf(line)}  ${reasonOf(line)}`,
+  );
+
+/** One row for each target and verdict, refusals first. */
+export function summarise(lines: LogLine[]): string {
+  const rows = new Map<
+    string,
+    { line: LogLine; target: string; count: number; sent: number; received: number }
+  >();
+  for (const line of lines) {
+    const target = targetOf(line);
+    const key = `${target} ${line.action === 'allow' ? '' : line.reason}`;
+    const row = rows.get(key) ?? { line, target, count: 0, sent: 0, received: 0 };
+    rows.set(key, row);
+    // A connection that only carries judged requests is not counted beside them.
+    if (!line.event && !line.inspected && line.reason !== 'some-paths') row.count++;
+    row.sent += line.sent ?? 0;
+    row.received += line.received ?? 0;
+  }
+  if (rows.size === 0) return 'No connections.';
+  const cells = [...rows.values()]
+    .sort(
+      (a, b) => Number(a.line.action === 'allow') - Number(b.line.action === 'allow') || b.count - a.count,
+    )
+    .map(({ line, target, count, sent, received }) => [
+      target,
+      VERDICTS[line.action],
+      String(count),
+      byteSize(sent),
+      byteSize(received),
+      reasonOf(line),
+    ]);
+  return table([['HOST', 'VERDICT', 'COUNT', 'SENT', 'RECEIVED', 'REASON'], ...cells]);
+}

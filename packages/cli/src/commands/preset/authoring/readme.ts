@@ -1,0 +1,33 @@
+import type { Preset } from '#core/internal/preset.js';
+import { sectionsOf, type Section } from './sections.js';
+
+const PROSE_COLUMNS = ['Why', 'Agent', 'Tested with'];
+
+/** A Markdown table, aligned as Prettier aligns it. */
+export function markdownTable(columns: string[], rows: string[][]): string {
+  const cell = (text: string, column: number): string => {
+    const escaped = text.replaceAll('|', '\\|').replaceAll('\n', ' ');
+    return !text || PROSE_COLUMNS.includes(columns[column] ?? '') ? escaped : `\`${escaped}\``;
+  };
+  const cells = [columns, ...rows.map((row) => row.map(cell))];
+  const widths = columns.map((_, column) => Math.max(3, ...cells.map((row) => row[column]?.length ?? 0)));
+  const line = (row: string[]): string =>
+    `| ${widths.map((width, column) => (row[column] ?? '').padEnd(width)).join(' | ')} |`;
+  return [columns, widths.map((width) => '-'.repeat(width)), ...cells.slice(1)].map(line).join('\n');
+}
+
+const section = ({ title, columns, rows }: Section): string =>
+  `## ${title}\n\n${markdownTable(columns, rows)}`;
+
+/** A preset package's README, from its data alone. */
+export function readmeOf(preset: Preset, packageName: string): string {
+  const { name, title, testedWith } = preset;
+  return `${[
+    '<!-- Generated from preset.yaml. Edit that file, not this one. -->',
+    `# ${packageName}`,
+    `Runs ${title} in the sbx sandbox, where it sees the project and reaches its model provider.\nTested with ${title} ${testedWith}.`,
+    `\`\`\`sh\nnpx ${packageName}${preset.arguments?.yolo ? ' --yolo' : ''}\n\`\`\``,
+    `With \`@sbx/cli\` installed, \`sbx run ${name}\` does the same, and \`sbx preset test ${name}\` checks the\nversion that you have against this page.`,
+    ...sectionsOf(preset).map(section),
+  ].join('\n\n')}\n`;
+}

@@ -1,0 +1,131 @@
+import { join, relative } from 'node:path';
+import type { Command } from 'commander';
+import { confirm, examples, say, settingsOf } from '#core/internal/command.js';
+import { findProject, parentOf, showPath } from '#core/internal/host.js';
+import { heldCommits } from '#core/internal/launch.js';
+import { hasFailure, type Host } from '#core/internal/model.js';
+import { shellWord } from '#core/internal/text.js';
+import {
+  applyChanges,
+  countChanges,
+  describeCommits,
+  describeCounts,
+  describeHostRun,
+  findRemovalsAbove,
+  finishPending,
+  listHostRun,
+  omitChanges,
+  selectChanges,
+  treeOf,
+  withNewFolders,
+  withReviewLock,
+  type Applied,
+  type Change,
+  type Review,
+} from '#core/internal/workspaces.js';
+import { asAction, type Invocation } from '../invocation.js';
+import { applyWaitingCommits } from './apply-commits.js';
+import { addReviewChoice, reportNothingPending, resolveMovedFrom } from './moved-review.js';
+import { announceBackup } from './restore.js';
+
+export function defineApply(program: Command): void {
+  addReviewChoice(program.command('apply [paths...]').description('make them in the project'))
+    .option('--force', "in a conflict, replace your version with the sandbox's")
+    .option('--commits', 'only land the commits that a killed run or a failed landing left waiting')
+    .option('-y, --yes', 'list the host-run files among them, and do not ask')
+    .addHelpText(
+      'after',
+      examples([
+        ['sbx apply', 'all of them, and any commits'],
+        ['sbx apply src README.md', 'only these; the rest stays pending'],
+      ]),
+    )
+    .action(asAction(apply));
+}
+
+function apply({
+  args,
+  options,
+  command,
+  host,
+}: Invocation<{ yes?: boolean; force?: boolean; commits?: boolean; movedFrom?: string }>): Promise<number> {
+  const project = findProject(host, settingsOf(command, host).project);
+  if (options.commits) return applyWaitingCommits(project, args, host);
+  return withReviewLock(
+    project,
+    host,
+    async (folder) => {
+      const review = await finishPending(folder, host, heldCommits);
+      if (!review) return reportNothingPending(host);
+      const chosen = withNewFolders(review.changes, selectChanges(review, args, host));
+      const permitted = withoutOtherSpellings(chosen, review, host);
+      const declined = await declinedAmong(permitted, options.yes);
+      const outcome = await applyChanges(review, omitChanges(permitted, declined), host, {
+        heldCommits,
+        force: options.force,
+        onBackup: (backup) => announceBackup(backup, host),
+        onProgress: createProgressReporter(),
+      });
+      report(outcome, review, host);
+      return outcome.applied.length < chosen.length || hasFailure(outcome.commits) ? 1 : 0;
+    },
+    resolveMovedFrom(options, host),
+  );
+}
+
+const PROGRESS_MS = 2000;
+
+function createProgressReporter(): (done: number, total: number) => void {
+  let lastSaid = Date.now();
+  return (done, total) => {
+    if (Date.now() - lastSaid < PROGRESS_MS) return;
+    lastSaid = Date.now();
+    say(`applying: ${done} of ${total}`);
+  };
+}
+
+/** No option applies these: the sandbox could not have written them under their usual spelling. */
+function withoutOtherSpellings(chosen: Change[], { project }: Review, host: Host): Change[] {
+  const refused = chosen.filter(({ spells }) => spells);
+  const paths = new Set(refused.map(({ path }) => path));
+  for (const { path, spells = '' } of refused.filter((change) => !paths.has(parentOf(change.path)))) {
+    const word = shellWord(showPath(relative(host.cwd, join(project, path))));
+    say(
+      `refused ${showPath(path)}: this folder ignores case, so it would change the protected ${showPath(spells)}.\n` +
+        `To drop it: ${host.sbx} discard ${word}`,
+    );
+  }
+  return omitChanges(chosen, refused);
+}
+
+/** Host-run files are always listed, with `--yes` too. */
+async function declinedAmong(chosen: Change[], yes: boolean | undefined): Promise<Change[]> {
+  const risky = chosen.filter(({ hostRun }) => hostRun);
+  if (risky.length === 0) return [];
+  say(['your tools will run these, outside the sandbox:', ...describeHostRun(listHostRun(risky))].join('\n'));
+  return (await confirm('Apply these host-run files too?', yes))
+    ? []
+    : [...risky, ...findRemovalsAbove(chosen, risky)];
+}
+
+function report({ applied, conflicts, failures, left, commits }: Applied, review: Review, host: Host): void {
+  const counts = (changes: Change[]): string => describeCounts(countChanges(changes));
+  if (applied.length > 0) say(`applied: ${counts(applied)}.`);
+  for (const { path, now } of conflicts) {
+    const theirs = now
+      ? `The sandbox's is ${shellWord(showPath(join(treeOf(review), path)))}`
+      : 'The sandbox deleted it.';
+    say(`conflict: you changed ${showPath(path)} too, so yours is untouched.\n${theirs}`);
+  }
+  if (conflicts[0]) {
+    const example = shellWord(showPath(relative(host.cwd, join(review.project, conflicts[0].path)) || '.'));
+    say(
+      `to keep yours: ${host.sbx} discard ${example}\nTo take the sandbox's: ${host.sbx} apply --force ${example}`,
+    );
+  }
+  for (const { change, reason } of failures) {
+    say(`could not apply ${showPath(change.path)} (${reason}). Fix that, then apply again.`);
+  }
+  describeCommits(commits).forEach(say);
+  if (left.length > 0) say(`still pending: ${counts(left)}.`);
+}

@@ -1,0 +1,78 @@
+import type { Command } from 'commander';
+import { isTerminal, print, say, settingsOf } from '#core/internal/command.js';
+import { findProject } from '#core/internal/host.js';
+import { heldCommits } from '#core/internal/launch.js';
+import { counted, printable } from '#core/internal/text.js';
+import {
+  describeCounts,
+  diffChange,
+  formatPatch,
+  formatStat,
+  omitImpliedFolders,
+  paintColoured,
+  paintPlain,
+  readPending,
+  selectChanges,
+  STALE,
+  summariseReview,
+} from '#core/internal/workspaces.js';
+import { asAction, type Invocation } from '../invocation.js';
+import { addReviewChoice, reportNothingPending, resolveMovedFrom } from './moved-review.js';
+import { page } from './pager.js';
+
+export function defineDiff(program: Command): void {
+  addReviewChoice(program.command('diff [paths...]').description('show the pending changes'))
+    .option('--stat', 'one line for each file')
+    .option('--ignored', 'also list the files that git ignores')
+    .option('--json', 'as JSON')
+    .action(asAction(diff));
+}
+
+async function diff({
+  args,
+  options,
+  command,
+  host,
+}: Invocation<{ stat?: boolean; ignored?: boolean; json?: boolean; movedFrom?: string }>): Promise<void> {
+  const project = findProject(host, settingsOf(command, host).project);
+  const review = await readPending(project, host, heldCommits, resolveMovedFrom(options, host));
+  if (!review) {
+    if (options.json) print('[]');
+    else reportNothingPending(host);
+    return;
+  }
+
+  const all = omitImpliedFolders(selectChanges(review, args, host));
+  const isAskedFor = options.ignored || (args.length > 0 && all.every(({ ignored }) => ignored));
+  // The deletion of a file that the user put there is shown even where git ignores it.
+  const listed = all.filter(({ ignored, now, base }) => isAskedFor || !ignored || (!now && base === STALE));
+  const diffs = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)].map(
+    (change) => diffChange(review, change),
+  );
+  const commits = describeCounts(summariseReview({ ...review, changes: [] }));
+  const notes = [
+    ...(all.length > listed.length
+      ? [`${counted(all.length - listed.length, 'ignored file')} not shown. To list them, add --ignored.`]
+      : []),
+    ...(commits ? [`Also pending: ${commits}. They land once all changes are applied.`] : []),
+  ];
+  if (options.json) {
+    const rows = diffs.map((each) => ({ ...each, hunks: undefined, patch: formatPatch(each, paintPlain) }));
+    print(JSON.stringify(rows, null, 2).split('\n').map(safeInJson).join('\n'));
+    return notes.forEach(say);
+  }
+  const paint =
+    isTerminal(1) && !host.environment.NO_COLOR && host.environment.TERM !== 'dumb'
+      ? paintColoured
+      : paintPlain;
+  const body = options.stat ? [formatStat(diffs, paint)] : diffs.map((each) => formatPatch(each, paint));
+  page([...body, ...notes.map((note) => `# ${note}`)].join('\n'), project, host);
+}
+
+/** JSON escapes only some of the characters that a terminal acts on. */
+const safeInJson = (line: string): string =>
+  line.replace(/[^ -~]/g, (character) =>
+    printable(character) === character
+      ? character
+      : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );

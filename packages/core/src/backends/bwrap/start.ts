@@ -1,0 +1,142 @@
+import { constants } from 'node:os';
+import type { Duplex } from 'node:stream';
+import { findBubblewrap } from '../../host/bubblewrap.js';
+import { commandUnder, processStatus } from '../../host/processes.js';
+import { isProtection, writableFolders } from '../../model/plan.js';
+import { MOST_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
+import type { SandboxSpec, Sandbox } from '../../model/sandbox.js';
+import { sharePause } from '../../model/shared-pause.js';
+import { attempt } from '../../text/errors.js';
+import { diagnose } from './diagnose.js';
+import { Guards } from './guards.js';
+import type { MountTable } from './mount-table.js';
+import { verifyMounts } from './mounts.js';
+import { Namespaces } from './namespaces.js';
+import { sandboxNetwork } from './network.js';
+import type { OuterNetwork } from './outer-network.js';
+import { renewMounts } from './renew.js';
+import { SocketMaker } from './socket-maker.js';
+import { spawnBubblewrap, type Spawned } from './spawn.js';
+import { stopProcesses } from './stop-processes.js';
+
+/** Up to this many mounts and pins, bubblewrap is quicker than a second program. */
+const FEW_MOUNTS = 40;
+
+/** Sets a sandbox up with bubblewrap, in the outer network if the system allowed one. */
+export async function startBubblewrap(
+  spec: SandboxSpec,
+  outerNetwork: OuterNetwork | undefined,
+): Promise<Sandbox> {
+  const { plan, host } = spec;
+  const bubblewrap = findBubblewrap(host, writableFolders(plan));
+  const made = (await outerNetwork?.ready) ?? { refusal: 'it needs Linux' };
+  const outer = 'namespaces' in made ? made : undefined;
+  refuseTooManyProtections(plan.mounts, MOST_PROTECTIONS);
+  const hasMany = plan.mounts.filter(isProtection).length + plan.pinned.length > FEW_MOUNTS;
+  const late =
+    outer && hasMany
+      ? await (await import('./late-mounts.js')).planLateMounts(plan, outer.namespaces)
+      : undefined;
+  const spawned = spawnBubblewrap(spec, bubblewrap, outer?.namespaces, late?.mounts);
+  const { child, gate, hold } = spawned;
+  const ended = new Promise<number>((resolve) => {
+    child.on('error', () => resolve(125));
+    child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
+  });
+  const complaint = complaintOf(spawned);
+  const failure = async (): Promise<never> => Promise.reject(diagnose(await complaint));
+  const orFail = async <T>(step: Promise<T>): Promise<T> =>
+    (await Promise.race([step, complaint.then(() => undefined)])) ?? failure();
+  const isReady = new Promise((resolve) => gate.once('data', resolve));
+
+  const init = await orFail(firstProcess(spawned.info));
+  const own = outer ? undefined : attempt(() => new Namespaces(init));
+  hold?.end('sbx\n');
+  const namespaces = outer?.namespaces ?? own;
+  const network = sandboxNetwork(outer?.maker ?? new SocketMaker(child), namespaces, failure);
+
+  let removeLimits: (() => void) | undefined;
+  let command: number | undefined;
+  const commandPid = (): number | undefined => (command ??= commandUnder(init));
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  const { pause, isPaused } = sharePause(() => stopProcesses(init));
+  let firstTable: MountTable = new Map();
+  let guards: Guards | undefined;
+  return {
+    stdout: child.stdout ?? undefined,
+    stderr: spawned.commandStderr,
+    serve: network.serve,
+    connect: network.connect,
+    capture: outer ? network.capture : { refusal: 'refusal' in made ? made.refusal : '' },
+    async ready() {
+      network.rest();
+      await orFail(isReady);
+      await late?.make(init);
+      firstTable = verifyMounts(plan, init);
+      const { limits } = plan.policy;
+      if (limits.memoryBytes === undefined && limits.pids === undefined) return;
+      const { limitProcesses } = await import('./cgroups.js');
+      removeLimits = limitProcesses(plan.id, limits, [init, commandPid() ?? Number.NaN]);
+    },
+    release: () => void gate.end('\n'),
+    signal(name) {
+      // With a session of its own, the sandbox gets a signal as from a terminal: all of its first group.
+      const target = spec.sharesTerminal ? commandPid() : -init;
+      if (target && isRunning()) attempt(() => process.kill(target, name));
+    },
+    kill() {
+      // The first process is tied to its parent's life only once it has made its mounts.
+      if (isRunning() && processStatus(init)?.parent === child.pid) {
+        attempt(() => process.kill(init, 'SIGKILL'));
+      }
+      child.kill('SIGKILL');
+    },
+    pause,
+    isPaused,
+    isSuspended: () => !isPaused() && processStatus(commandPid() ?? 0)?.state === 'T',
+    async lapsedMounts() {
+      guards ??= new Guards(plan, init, firstTable);
+      return guards.findLapsed();
+    },
+    async mountAgain(mounts) {
+      const failures = await renewMounts(mounts, { plan, init, namespaces, pause });
+      guards?.noteMounts();
+      return failures;
+    },
+    guardedPaths: () => guards?.paths,
+    exited: ended.then(async (status) => {
+      gate.destroy();
+      await allGone(init);
+      removeLimits?.();
+      network.close();
+      own?.close();
+      return status;
+    }),
+  };
+}
+
+/** What bubblewrap printed, once it has ended. */
+function complaintOf({ child, complaints }: Spawned): Promise<string> {
+  let output = '';
+  complaints.on('data', (text) => (output = (output + text).slice(0, 4096)));
+  child.on('error', (error) => (output += error.message));
+  return new Promise((resolve) => complaints.on('close', () => resolve(output)));
+}
+
+function firstProcess(info: Duplex): Promise<number> {
+  return new Promise((resolve) => {
+    let text = '';
+    info.on('data', (chunk) => {
+      const pid = /"child-pid": (\d+)\D/.exec((text += chunk))?.[1];
+      if (pid) resolve(Number(pid));
+    });
+  });
+}
+
+/** The first process of a PID namespace ends only after all the others, so nothing writes the project after it. */
+async function allGone(init: number): Promise<void> {
+  const deadline = Date.now() + 10_000;
+  while (!/^[ZX]?$/.test(processStatus(init)?.state ?? '') && Date.now() < deadline) {
+    await new Promise((resolve) => setTimeout(resolve, 1));
+  }
+}

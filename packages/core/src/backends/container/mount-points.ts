@@ -1,0 +1,59 @@
+import { basename, dirname, join, relative } from 'node:path';
+import { lstat } from '../../host/files.js';
+import { holdFolder, type HeldFolder } from '../../host/held-folder.js';
+import { nearestAbove } from '../../model/arrange-mounts.js';
+import { isWithin } from '../../model/paths.js';
+import { isProtection, type Mount, type Plan } from '../../model/plan.js';
+import { behind, changed, inodeOf } from './binds.js';
+
+export interface MountPointWatch {
+  /** The protections whose file has been replaced, each at the path that it has inside now. */
+  findLapsed: () => Mount[];
+  close: () => void;
+}
+
+/**
+ * Notes which of the host's files the mounts cover, and follows their folders through renames. It looks only at the
+ * host, where nothing in the container can mislead it.
+ */
+export function watchMountPoints(plan: Plan): MountPointWatch {
+  const byPath = new Map(plan.mounts.map((mount) => [mount.path, mount]));
+  const covered = plan.mounts.flatMap((mount) => {
+    const above = nearestAbove(mount.path, byPath);
+    const isOnHost = above && above.path !== '/' && (above.kind === 'writable' || above.kind === 'read-only');
+    if (!isOnHost || mount.kind === 'link') return [];
+    const place = behind(above, mount.path);
+    // An engine would make a missing mount point, as root.
+    const identity = identityOf(place);
+    if (!identity) throw changed(mount.path);
+    return isProtection(mount) ? [{ mount, above, place, identity }] : [];
+  });
+  const folders = new Map<string, HeldFolder>();
+  const close = (): void => folders.forEach((folder) => folder.close());
+  try {
+    const paths = covered.flatMap(({ above, place }) => [above.from ?? above.path, dirname(place)]);
+    for (const path of new Set(paths)) folders.set(path, holdFolder(path));
+  } catch (error) {
+    close();
+    throw error;
+  }
+
+  const findLapsed = (): Mount[] => {
+    const now = new Map([...folders].map(([path, folder]) => [path, folder.locate()]));
+    return covered.flatMap(({ mount, above, place, identity }) => {
+      const tree = now.get(above.from ?? above.path) ?? '';
+      const atOldPath = join(tree, relative(above.path, mount.path));
+      const inOldFolder = join(now.get(dirname(place)) ?? '', basename(place));
+      return [...new Set([atOldPath, inOldFolder])]
+        .filter((path) => isWithin(path, tree) && (identityOf(path) ?? identity) !== identity)
+        .map((path) => ({ ...mount, path: join(above.path, relative(tree, path)) }));
+    });
+  };
+  return { findLapsed, close };
+}
+
+/** With the time of birth, since a new file may get an old one's inode. */
+function identityOf(path: string): string | undefined {
+  const stats = lstat(path);
+  return stats && `${stats.dev} ${inodeOf(path)} ${stats.birthtimeMs}`;
+}

@@ -1,0 +1,15 @@
+export { DEFAULT_BASE, dockerfile } from '../backends/container/dockerfile.js';
+export { openBackends, type Backends } from '../launch/backends.js';
+export { findBackend, type BackendChoice } from '../launch/choose-backend.js';
+export { runHelper } from '../launch/helper-run.js';
+export { launch } from '../launch/launch.js';
+export { previewPlan } from '../launch/plan-run.js';
+export { decidePolicy, registriesOf, resolveRequest } from '../launch/request.js';
+export { heldCommits } from '../launch/workspaces.js';
+export { agentArguments } from '../plan/agent-arguments.js';
+export type { Backend } from '../plan/backend.js';
+export { allowedHosts } from '../plan/briefing.js';
+export { findBypasses } from '../plan/letter-case.js';
+export { surveyHost } from '../plan/survey.js';
+export { LIVE_DENY_SOURCE, type ControlRequest, type RunState } from '../run/live-rules.js';
+export { Refusals } from '../run/refusals.js';

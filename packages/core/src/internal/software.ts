@@ -1,0 +1,4 @@
+export { agentFolder, locateAgent, type Agent } from '../software/agent/locate.js';
+export { isNativeProgram } from '../software/agent/npm-layout.js';
+export { readMirror } from '../software/mirrors.js';
+export type { Software } from '../software/software.js';

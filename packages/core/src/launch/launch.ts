@@ -1,0 +1,54 @@
+import { lstat, makePrivateFolder } from '../host/files.js';
+import { refuseBroadProject } from '../host/project-root.js';
+import type { RunResult } from '../model/result.js';
+import type { RunRequest } from '../policy/request.js';
+import { execute } from '../run/execute.js';
+import type { RunObserver } from '../run/observer.js';
+import { unpackedFolder } from '../software/agent/show.js';
+import { SbxError } from '../text/errors.js';
+import type { ShowReport } from '../workspaces/direct/workspace.js';
+import type { Backends } from './backends.js';
+import { planRun } from './plan-run.js';
+import { recoverWorkspaces } from './workspaces.js';
+
+export interface LaunchOptions extends RunObserver {
+  /** Called for each earlier report of this project that nobody saw. */
+  onUnseenReport?: ShowReport;
+}
+
+/** Takes a request all the way, for the command and the library alike: recovers, plans and runs. */
+export async function launch(
+  request: RunRequest,
+  backends: Backends,
+  options: LaunchOptions,
+): Promise<RunResult> {
+  const { host, project, preset } = request;
+  if (!request.isHelper) refuseBroadProject(project, host);
+  await recoverWorkspaces(project, host, options);
+  const { planned, backend, workspace } = await planRun(request, backends, await findLocalModel(request));
+  backends.close(backend);
+  const { agent, plan } = planned;
+  if (agent && preset?.unpack && !lstat(unpackedFolder(agent, preset, host))) {
+    await (await import('./unpack-agent.js')).unpackAgent(agent, preset, host);
+  }
+  // A folder of sbx's own inside a mount must exist to be hidden, or the sandbox could make it.
+  for (const { path } of plan.mounts) if (Object.values(host.folders).includes(path)) makePrivateFolder(path);
+  return workspace.wrapRun(planned, () => execute(planned, backend, workspace, options));
+}
+
+/** Agents need a model's name, which a local server can tell. */
+async function findLocalModel({
+  policy,
+  preset,
+  keyEnvironment,
+  keyOptional,
+}: RunRequest): Promise<string | undefined> {
+  const local = policy.providers.find(({ mode }) => mode === 'local');
+  if (!local || !preset) return undefined;
+  const { title, localPort = 0 } = local.provider;
+  const model =
+    keyEnvironment.SBX_MODEL || (await (await import('../host/local-model.js')).firstLocalModel(localPort));
+  if (model || keyOptional) return model;
+  const advice = `Start ${title} and load a model, or name one with --env SBX_MODEL=NAME.`;
+  throw new SbxError('bad-input', `no model is listed at the host's port ${localPort}. ${advice}`);
+}

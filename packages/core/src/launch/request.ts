@@ -1,0 +1,78 @@
+import { PROVIDERS } from '../catalog/providers.js';
+import type { RegistryName } from '../catalog/registries.js';
+import { storedLogins } from '../home/logins.js';
+import type { Host } from '../model/host.js';
+import type { Policy } from '../model/policy.js';
+import { buildPolicy } from '../policy/build.js';
+import { cautions } from '../policy/cautions.js';
+import { withGivenValues, type ProviderFacts } from '../policy/choose-providers.js';
+import { decideModelAccess } from '../policy/decide-routes.js';
+import { detectRoutes } from '../policy/detect-routes.js';
+import { registryAccess, type RegistryAccess } from '../policy/registry-access.js';
+import type { Intent, RunRequest } from '../policy/request.js';
+import { readConfiguration, type Configuration } from '../settings/layers.js';
+import { collectSetting, type Layer, type Settings } from '../settings/settings.js';
+import { SbxError } from '../text/errors.js';
+import { readAgentSettings } from './read-agent-settings.js';
+
+export async function resolveRequest(intent: Intent, flags: Settings, host: Host): Promise<RunRequest> {
+  return decidePolicy(intent, await readConfiguration(flags, host, intent.preset), host);
+}
+
+export async function decidePolicy(
+  intent: Intent,
+  configuration: Configuration,
+  host: Host,
+): Promise<RunRequest> {
+  const { project, layers } = configuration;
+  const environment = withGivenValues(host.environment, layers);
+  const logins = intent.preset ? storedLogins(intent.preset, host) : [];
+  const facts = {
+    ...intent,
+    catalogue: PROVIDERS,
+    layers,
+    environment,
+    logins,
+    sbx: host.sbx,
+    home: host.home,
+  };
+  const writable = [project, host.folders.state, ...collectSetting(layers, 'rw').map(({ value }) => value)];
+  const settings = await readAgentSettings(intent.preset?.routes ?? {}, host, writable);
+  const access = decideModelAccess(facts, detectRoutes({ ...facts, settings }));
+  const policy = buildPolicy(facts, access, await registriesOf(layers, host, project));
+  const warnings = [
+    ...configuration.warnings,
+    ...(await checkRoutes(policy, intent, facts)),
+    ...cautions(policy, layers, environment),
+  ];
+  if (!intent.signingIn && !intent.command && policy.providers.some(({ mode }) => mode === 'signing-in')) {
+    warnings.push(
+      `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
+    );
+  }
+  return { ...intent, host, project, policy, keyEnvironment: environment, warnings };
+}
+
+/** Throws if the agent would start while the user's set-up names a route that the run does not serve. */
+async function checkRoutes(policy: Policy, intent: Intent, facts: ProviderFacts): Promise<string[]> {
+  if (policy.routes.length === 0) return [];
+  const { explainUnservedRoute, listRouteCautions } = await import('../policy/route-messages.js');
+  const unserved = policy.routes.find(({ outcome }) => outcome === 'unserved');
+  if (!unserved) return listRouteCautions(policy, facts);
+  const explanation = explainUnservedRoute(unserved, facts);
+  if (!intent.command || intent.isForAgent) throw new SbxError('unsupported', explanation);
+  return [`no provider is open. ${explanation}`];
+}
+
+export async function registriesOf(layers: Layer[], host: Host, project: string): Promise<RegistryAccess[]> {
+  const asked = new Map(
+    collectSetting(layers, 'with').map(({ value, source }) => [value as RegistryName, source]),
+  );
+  if (asked.size === 0) return [];
+  const { readMirror } = await import('../software/mirrors.js');
+  return Promise.all(
+    [...asked].map(async ([name, source]) =>
+      registryAccess(name, await readMirror(name, host, project), source),
+    ),
+  );
+}

@@ -1,0 +1,39 @@
+import type { Host } from '../model/host.js';
+import type { Policy } from '../model/policy.js';
+import type { Workspace } from '../plan/workspace.js';
+import { hasWaiting } from '../state/places.js';
+import { directWorkspace, recoverReports, type ShowReport } from '../workspaces/direct/workspace.js';
+import type { HeldCommits } from '../workspaces/review/held-commits.js';
+
+const loadCommitWorkspace = () => import('../workspaces/commit/workspace.js');
+
+/** Lets a review hold commits too, without knowing how they are made or landed. */
+export const heldCommits: HeldCommits = {
+  arrangePlan: async (...args) => (await loadCommitWorkspace()).planCommits(...args),
+  prepare: async (...args) => (await loadCommitWorkspace()).preparePrivateGit(...args),
+  collect: async (...args) => (await loadCommitWorkspace()).collectForReview(...args),
+  land: async (...args) => (await loadCommitWorkspace()).landCommits(...args),
+};
+
+export async function chooseWorkspace({ review, git }: Policy): Promise<Workspace> {
+  if (review) return (await import('../workspaces/review/workspace.js')).createReviewWorkspace(heldCommits);
+  if (git === 'read-only') return directWorkspace;
+  return (await loadCommitWorkspace()).createCommitWorkspace(directWorkspace);
+}
+
+/**
+ * Finishes what the project's killed runs left, whichever workspace they had. A killed review needs nothing here:
+ * whoever next takes its lock finishes it.
+ */
+export async function recoverWorkspaces(
+  project: string,
+  host: Host,
+  { onUnseenReport, onNotice }: { onUnseenReport?: ShowReport; onNotice?: (message: string) => void },
+): Promise<void> {
+  await recoverReports(project, host, onUnseenReport);
+  if (!hasWaiting('commits', project, host)) return;
+  const { recoverCommits, describeCommits } = await loadCommitWorkspace();
+  for (const message of describeCommits(await recoverCommits(project, host))) {
+    onNotice?.(`from an earlier run: ${message}`);
+  }
+}

@@ -1,0 +1,36 @@
+/** A commit that the sandbox made and that none of its refs leads to. */
+export interface Leftover {
+  id: string;
+  /** `replaced` by an amend or a rebase; `abandoned` by a reset, a checkout or the deletion of a branch. */
+  kind: 'autostash' | 'worktree' | 'replaced' | 'abandoned';
+}
+
+export interface Unfinished {
+  operation: 'merge' | 'rebase' | 'cherry-pick' | 'revert';
+  /** The branch or commit that was being rebased, or the commit that was being merged, picked or reverted. */
+  subject?: string;
+  /** Where HEAD was when the run ended. */
+  head?: string;
+}
+
+/** What became of one ref of the sandbox's. */
+export interface CommitNote {
+  ref: string;
+  outcome: 'created' | 'moved' | 'switched' | 'kept' | 'not-deleted' | 'failed' | 'unfinished';
+  commits?: number;
+  /** The ref, or after a failure the folder, that has the work. */
+  keptAt?: string;
+  /** After a failure: the commit that the sandbox left the ref at. */
+  tip?: string;
+  why?: string;
+  /** After a failure: the command that tries again. */
+  retry?: string;
+  /** For a kept commit that no ref led to: how it was left. `ref` is then its id. */
+  leftover?: Leftover['kind'];
+  /** What the run ended in the middle of. `ref` is then what it was applied to. */
+  operation?: Unfinished['operation'];
+  /** Host-run files that its commits change. */
+  hostRun?: string[];
+}
+
+export const hasFailure = (notes: CommitNote[]): boolean => notes.some(({ outcome }) => outcome === 'failed');

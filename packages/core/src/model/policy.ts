@@ -1,0 +1,107 @@
+import type { NetworkPolicy } from '@sbx/egress';
+import type { BackendName } from './backend.js';
+import type { Provider } from './provider.js';
+import type { DecidedRoute } from './route.js';
+
+/** Files for the private home, by path: text, or JSON to merge in. */
+export type HomeFiles = Record<string, string | Record<string, unknown>>;
+
+/** Where a grant came from, and why it is there. */
+export interface Grant {
+  source: string;
+  reason: string;
+}
+
+/**
+ * How a provider is reached. With `key`, the proxy adds the key. With `login`, `signing-in` and `signed`, the
+ * agent holds the credential. `keyless` only opens the hosts, for commands that need no key.
+ */
+export type ProviderMode = 'key' | 'login' | 'signing-in' | 'signed' | 'local' | 'keyless';
+
+export interface ProviderChoice {
+  name: string;
+  /** Its entry in the catalogue. */
+  provider: Provider;
+  /** `login` is `sbx login`, and `default` means that the user named none. */
+  chosenBy: 'option' | 'config' | 'login' | 'default';
+  mode: ProviderMode;
+  /** The host's variable that holds the key. */
+  variable?: string;
+  source: string;
+}
+
+export interface Variable extends Grant {
+  name: string;
+  /** Without it, the value comes from the host's variable of the same name. */
+  value?: string;
+  /** The user gave the value. It may be sensitive, and is never printed. */
+  given?: true;
+}
+
+export interface SecretGrant extends Grant {
+  /** The variable inside that holds the placeholder. */
+  name: string;
+  /** The host's variable that holds the value, unless `command` prints it. */
+  variable: string;
+  command?: string | string[];
+  hosts: string[];
+  header?: string;
+  /** The provider whose key it is. Missing for the user's own secrets. */
+  provider?: string;
+  /** One of its hosts is not intercepted, so the real value goes inside. */
+  inside: boolean;
+}
+
+export interface PathGrant extends Grant {
+  path: string;
+}
+
+export interface PatternGrant {
+  pattern: string;
+  source: string;
+  /** It was given for this run, not in a config file. */
+  isOption?: boolean;
+}
+
+export interface PortGrant extends Grant {
+  port: number;
+  /** The provider that listens there. */
+  provider?: string;
+}
+
+/** Everything that a run may do, decided without touching the host. It holds no secret's value. */
+export interface Policy {
+  providers: ProviderChoice[];
+  /** The routes to a model that the user's shell and agent settings name. */
+  routes: DecidedRoute[];
+  network: NetworkPolicy;
+  noIntercept: string[];
+  capture: boolean;
+  hostPorts: PortGrant[];
+  published: PortGrant[];
+  /** What each `--with` opens. */
+  registries: { name: string; opens: string }[];
+  secrets: SecretGrant[];
+  /** The `name` of the secret that is the model's key. */
+  modelKey?: string;
+  /** Later entries win. */
+  variables: Variable[];
+  /** Added when the run has certificate authorities of its own. */
+  trustVariables: Variable[];
+  readOnly: PathGrant[];
+  writable: PathGrant[];
+  hide: PatternGrant[];
+  reveal: PatternGrant[];
+  home: 'project' | 'agent' | 'tmp';
+  homeFiles: HomeFiles[];
+  /** Arguments that the chosen providers add. */
+  providerArguments: string[];
+  git: 'read-only' | 'commit';
+  review: boolean;
+  /** Where it runs, as far as the user has said. */
+  backend: { name?: BackendName; image?: string; runtime?: string; rootfs?: string };
+  limits: { memoryBytes?: number; cpus?: number; pids?: number };
+  yolo: boolean;
+  quiet: boolean;
+  timeoutMs?: number;
+}

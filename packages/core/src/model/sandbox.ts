@@ -1,0 +1,88 @@
+import type { Socket as DatagramSocket } from 'node:dgram';
+import type { Socket } from 'node:net';
+import type { Duplex, Readable } from 'node:stream';
+import type { Host } from './host.js';
+import type { Mount, Plan } from './plan.js';
+
+/** Where the addresses of allowed names come from. The range is reserved, and address guards take it as public. */
+export const CAPTURE_POOL = '198.19.0.0/16';
+export const RESOLVER_ADDRESS = '127.0.0.53';
+
+export interface SandboxSpec {
+  plan: Plan;
+  host: Host;
+  /** The whole environment inside, with its values. */
+  variables: Record<string, string>;
+  /** Give the command pipes in place of this process's standard streams. */
+  captureOutput: boolean;
+  /** The command joins this process's job on a terminal, and gets Ctrl-C and Ctrl-Z from there. */
+  sharesTerminal: boolean;
+  jobControl?: JobControl;
+}
+
+/** Acts on the whole process, for a back end whose command is not in the terminal's job and must be kept in step. */
+export interface JobControl {
+  /** Returns a function that removes the handler. */
+  onSignal(name: NodeJS.Signals, handler: () => void): () => void;
+  /** Stops the job as Ctrl-Z does. Returns after `fg`. */
+  suspendJob(): void;
+  /** Stops this process alone, from a handler of SIGTSTP. Returns after `fg`. */
+  suspendSelf(): void;
+}
+
+/** Sockets at any address inside, for programs that ignore the proxy. */
+export interface Capture {
+  listen(address: string, port: number, accept: (socket: Socket) => void): Promise<void>;
+  bind(address: string, port: number): Promise<DatagramSocket>;
+  /** Makes a range of addresses local, so that connections to it reach those sockets. */
+  route(range: string): Promise<void>;
+}
+
+/** A hold on all of a sandbox's processes. */
+export interface Pause {
+  /** Whether all are still stopped. A timer that was set inside, or the shell's `fg`, can continue a process. */
+  isHeld: () => Promise<boolean>;
+  resume: () => Promise<void>;
+}
+
+/** Protected paths, each of which this process reaches by putting `root` before it. */
+export interface GuardedPaths {
+  root: string;
+  paths: string[];
+}
+
+export interface MountFailure {
+  path: string;
+  reason: string;
+}
+
+/** A sandbox whose command waits until `release`. */
+export interface Sandbox {
+  stdout?: Readable;
+  stderr?: Readable;
+  /** Accepts connections to a port on the sandbox's loopback. */
+  serve(port: number, accept: (socket: Duplex) => void, options?: { bothFamilies?: boolean }): Promise<void>;
+  /** Connects to a port on the sandbox's loopback. */
+  connect(port: number): Promise<Duplex>;
+  capture: Capture | { refusal: string };
+  /** Resolves once every protection is in place. Call it after the first sockets are open. */
+  ready(): Promise<void>;
+  release(): void;
+  signal(name: NodeJS.Signals): void;
+  kill(): void;
+  /** Whether the command has stopped itself, as agents do on Ctrl-Z. A pause does not count. */
+  isSuspended(): boolean;
+  /** Resolves once every process inside has stopped. They continue when each caller has resumed. */
+  pause(): Promise<Pause>;
+  isPaused(): boolean;
+  /** Protections that no longer hold, each at the path where it is needed now. */
+  lapsedMounts(): Promise<Mount[]>;
+  mountAgain(mounts: Mount[]): Promise<MountFailure[]>;
+  /** Only a change at or above these paths can make a protection lapse. Undefined if the back end must be polled. */
+  guardedPaths(): GuardedPaths | undefined;
+  /** The exit status, once no process is left inside. */
+  exited: Promise<number>;
+}
+
+/** Gets word of slow work before a start, such as building an image. */
+export type Progress = (message: string) => void;

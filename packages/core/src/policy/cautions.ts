@@ -1,0 +1,29 @@
+import type { Environment } from '../model/host.js';
+import type { Policy } from '../model/policy.js';
+import { collectSetting, type Layer } from '../settings/settings.js';
+import { quoted } from '../text/printable.js';
+
+/** Warnings for settings that will not do what the user may expect. */
+export function cautions(policy: Policy, layers: Layer[], environment: Environment): string[] {
+  const passed = collectSetting(
+    layers.filter(({ file }) => !file),
+    'env',
+  ).filter(({ value }) => !value.includes('='));
+  const isSecret = (name: string): boolean =>
+    policy.secrets.some((secret) => secret.variable === name && !secret.inside);
+  const all = [
+    ...passed.map(({ value: name }) =>
+      environment[name] === undefined
+        ? `--env ${quoted(name)} is not set in your shell.`
+        : isSecret(name) &&
+          `${name} is a key, so the sandbox gets a placeholder. To pass it in, add --no-intercept HOST.`,
+    ),
+    ...policy.providers.map(
+      ({ provider, mode }) => mode === 'keyless' && `${provider.title} has no key, so only its host is open.`,
+    ),
+    ...policy.published.map(
+      ({ port }) => port < 1024 && `nothing inside may listen on port ${port}. Publish one from 1024 up.`,
+    ),
+  ];
+  return all.filter((warning) => typeof warning === 'string');
+}

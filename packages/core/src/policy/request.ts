@@ -1,0 +1,29 @@
+import type { Environment, Host } from '../model/host.js';
+import type { Policy } from '../model/policy.js';
+import type { Preset } from '../preset/schema.js';
+
+export interface Intent {
+  preset?: Preset;
+  /** What to run. Without it the preset's agent runs, and if it is empty the user's shell. */
+  command?: string[];
+  /** Arguments for the agent or the command. */
+  args: string[];
+  /** The provider to log in to. */
+  signingIn?: string;
+  /** Go on without a key, for a shell or a look at the plan. */
+  keyOptional?: boolean;
+  /** The policy is for the agent although `command` is set, as in an export. */
+  isForAgent?: boolean;
+  /** Work of sbx's own, which may use sbx's folders and is not listed among the user's runs. */
+  isHelper?: boolean;
+}
+
+/** An intent with its configuration read and its policy decided. */
+export interface RunRequest extends Intent {
+  host: Host;
+  project: string;
+  policy: Policy;
+  /** Where keys are read from: the host's variables, under those that `--env` sets. */
+  keyEnvironment: Environment;
+  warnings: string[];
+}

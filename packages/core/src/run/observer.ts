@@ -1,0 +1,19 @@
+import type { Decision } from '@sbx/egress';
+import type { Plan } from '../model/plan.js';
+import type { Refusal } from '../model/result.js';
+import type { JobControl } from '../model/sandbox.js';
+import type { Controls } from './supervise.js';
+
+/** How the caller of a run takes part in it. */
+export interface RunObserver {
+  /** Return the command's output in the result, and give it no input. */
+  captureOutput?: boolean;
+  /** Only a program that owns its process gives this. */
+  jobControl?: JobControl;
+  /** Called when the sandbox is ready, just before its command starts. */
+  onStart?: (plan: Plan, controls: Controls) => void;
+  onDecision?: (decision: Decision) => void;
+  /** Called the first time that a target is refused unexpectedly. */
+  onRefusal?: (refusal: Refusal) => void;
+  onNotice?: (message: string) => void;
+}

@@ -1,0 +1,50 @@
+import { isWithinAny } from '../../model/paths.js';
+import { whyHostRuns } from '../../project/classify-host-run.js';
+import type { CommitRecord } from '../../state/commit-record.js';
+import { quoted } from '../../text/printable.js';
+import { decodeName, formatRange, splitLines, type Git } from './git.js';
+import { DIFF_TREE, isNewGitlink, listChangesBetween, parseTreeChanges } from './stage.js';
+
+export interface Inspection {
+  /** How many commits the user's repository did not have. */
+  commits: number;
+  hostRun: string[];
+  /** The reason to keep them aside, if there is one. */
+  objection?: string;
+}
+
+/** Looks at what the commits up to `tip` change. `from` is where the ref was, if it existed. */
+export async function inspectCommits(
+  git: Git,
+  { hidden, hostRunFiles }: CommitRecord,
+  known: string[],
+  tip: string,
+  from?: string,
+): Promise<Inspection> {
+  const commits = await git(['rev-list', '--stdin'], formatRange([tip], known));
+  const made = parseTreeChanges(
+    await git([...DIFF_TREE, '--stdin', '--root', '-c', '--raw', '--no-commit-id'], commits),
+  );
+  // A merge can drop a file that none of the new commits touches.
+  const overall = from ? await listChangesBetween(git, from, tip) : [];
+  const dropped = commits ? overall.filter(({ mode }) => Number(mode) === 0) : [];
+  const secret = [...made, ...dropped].find(({ path }) => isWithinAny(decodeName(path), hidden));
+  const gitlink = [...made, ...overall].find(isNewGitlink);
+  const isForward = !from || !(await git(['rev-list', '--max-count=1', from, `^${tip}`]));
+  const objections = [
+    !isForward && 'its history was rewritten',
+    secret && `it changes ${quoted(decodeName(secret.path))}, which was hidden`,
+    gitlink && `it adds ${quoted(decodeName(gitlink.path))} as a submodule`,
+  ];
+  const hostRun = made
+    .filter(
+      ({ path, mode }) =>
+        Number(mode) !== 0 && whyHostRuns(decodeName(path), mode === '120000', hostRunFiles),
+    )
+    .map(({ path }) => decodeName(path));
+  return {
+    commits: splitLines(commits).length,
+    hostRun: [...new Set(hostRun)],
+    objection: objections.find(Boolean) || undefined,
+  };
+}
