@@ -45,7 +45,8 @@ test('the library is typed, plans, runs several sandboxes at once and throws typ
     const stopper = new AbortController();
     const stopped = await run({ command: ['sh', '-c', 'curl -s docs.test; sleep 100'], stdio: 'capture', signal: stopper.signal, onDecision: () => stopper.abort() });
     const error = await run({ command, allow: ['a b!'] }).catch((thrown: unknown) => thrown instanceof SbxError && thrown.code);
-    const { agent } = await plan({ preset: 'claude' });
+    const planned = await plan({ preset: 'claude', env: ['DB_PASSWORD=hunter2'] });
+    const agent = JSON.stringify(planned).includes('hunter2') ? { name: 'a given value is shown' } : planned.agent;
     console.log(JSON.stringify([results.map((each) => [each.stdout, each.refusals.length]), stopped.status, error, agent?.name]));`;
   write(installed.project, { 'program.ts': program });
   const types = `--strict --module nodenext --target es2022 --types node --typeRoots ${checkout}/node_modules/@types`;

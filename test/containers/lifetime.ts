@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
-import { assertRan, eventually, GIT_INIT } from '../support/machine.js';
+import { assertRan, checkout, eventually, GIT_INIT } from '../support/machine.js';
 import { newUser, TIME_LIMIT } from './users.js';
 
 /** What every back end promises about statuses, signals and the terminal. */
@@ -120,6 +120,21 @@ export function lifetimeSuite(place) {
       );
       assert.match(await terminal.waitFor(/To allow it now/), /^ {5}To allow it now/m);
       await terminal.waitFor(/\$$/);
+    });
+
+    it('leaves the signals of a program that uses the library alone', async () => {
+      const pairs = place().flags.join(' ').matchAll(/--(\w+)[ =](\S+)/g);
+      const options = Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
+      const program = `const { run } = require('${checkout}/packages/core/dist/index.cjs');
+        // Node adds a handler of its own when a terminal's stream is first used.
+        for (const stream of [process.stdout, process.stderr]) stream.write('');
+        const added = [];
+        process.on('newListener', (name) => /^SIG/.test(name) && added.push(name));
+        run({ ...${JSON.stringify(options)}, command: ['echo', 'ran'] })
+          .then(({ status }) => console.log('status', status, 'handlers', added));`;
+      const terminal = await user({ 'program.cjs': program }).terminal();
+      terminal.type(`${process.execPath} program.cjs`);
+      assert.match(await terminal.waitFor(/handlers \[.*\]/), /^ran\nstatus 0 handlers \[\]$/m);
     });
 
     it('takes keys, Ctrl-Z and Ctrl-C from a terminal while its output is piped', async () => {

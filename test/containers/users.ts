@@ -64,5 +64,13 @@ async function openSession(bed, flags, options) {
     return answer.trim();
   };
   await ask('true');
-  return { ask, ended, pid: stdout.split('\0')[0], end: () => (child.stdin.end(), ended) };
+  return {
+    ask,
+    ended,
+    pid: stdout.split('\0')[0],
+    end() {
+      child.stdin.end();
+      return ended;
+    },
+  };
 }

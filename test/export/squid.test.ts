@@ -106,7 +106,10 @@ async function verdicts(port, requests) {
 
 function stopAfter(t, child) {
   const ended = new Promise((done) => child.once('close', done));
-  t.after(() => (child.kill('SIGKILL'), ended));
+  t.after(() => {
+    child.kill('SIGKILL');
+    return ended;
+  });
   return child;
 }
 

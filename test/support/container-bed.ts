@@ -71,7 +71,10 @@ export async function createContainerBed({ engines = ['docker', 'podman'] } = {}
     run: runCommand.bind(undefined, context),
     spawn: spawnCommand.bind(undefined, context),
     terminal: (options) => openTerminal(context, join(temporary, `tmux-${++terminals}`), options),
-    close: () => (sockets.close(), namespaces.close()),
+    close() {
+      sockets.close();
+      return namespaces.close();
+    },
   };
   try {
     await bed.listenUdp(resolverAddress, 53, (query) => resolver.answer(query));

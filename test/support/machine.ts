@@ -36,12 +36,8 @@ export function snapshot(folder) {
   return readdirSync(folder, { withFileTypes: true }).map(({ name }) => {
     const path = join(folder, name);
     const stats = lstatSync(path);
-    const content = stats.isDirectory()
-      ? snapshot(path)
-      : stats.isSymbolicLink()
-        ? readlinkSync(path)
-        : read(path);
-    return [name, stats.mode, content];
+    if (stats.isDirectory()) return [name, stats.mode, snapshot(path)];
+    return [name, stats.mode, stats.isSymbolicLink() ? readlinkSync(path) : read(path)];
   });
 }
 
@@ -114,7 +110,13 @@ function userIn(lab, place) {
         return running.stdout.slice(from, -'<done>\n'.length);
       };
       await ask('true');
-      return Object.assign(running, { ask, end: () => (running.child.stdin.end(), running.ended) });
+      return Object.assign(running, {
+        ask,
+        end() {
+          running.child.stdin.end();
+          return running.ended;
+        },
+      });
     },
     /** A terminal in which `sbx` is the built command. */
     async terminal(options) {

@@ -1,4 +1,4 @@
-import { examples, newCommand, runLine, startProgram } from '#core/internal/command.js';
+import { examples, newCommand, runCommandLine, startProgram } from '#core/internal/command.js';
 import { sbxVersion } from '#core/internal/host.js';
 import type { Backends } from '#core/internal/launch.js';
 import { defineCommands } from './commands/index.js';
@@ -27,7 +27,13 @@ async function dispatch(words: string[], backends?: Backends): Promise<number> {
   const starter = starters.find((command) => command.name() === name);
   if (starter) {
     const mode = name === 'shell' ? 'shell' : 'run';
-    return runLine({ command: starter, words: rest, usage: (host) => `${host.sbx} ${name}`, mode, backends });
+    return runCommandLine({
+      command: starter,
+      words: rest,
+      usage: (host) => `${host.sbx} ${name}`,
+      mode,
+      backends,
+    });
   }
   await defineCommands(program, name);
   // commander's own help command looks only one level down.

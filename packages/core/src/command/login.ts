@@ -51,8 +51,9 @@ export function noSuchLogin(preset: Preset, provider?: string): SbxError {
   const names = Object.keys(preset.logins ?? {});
   const advice =
     names.length > 0 ? `Choose with --provider: ${names.join(', ')}.` : "Set a provider's key variable.";
+  const logins = names.length > 0 ? 'several logins' : 'no login';
   return new SbxError(
     'bad-input',
-    `${preset.title} has ${provider ? `no login for ${provider}` : names.length > 0 ? 'several logins' : 'no login'}. ${advice}`,
+    `${preset.title} has ${provider ? `no login for ${provider}` : logins}. ${advice}`,
   );
 }

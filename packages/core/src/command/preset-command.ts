@@ -3,7 +3,7 @@ import type { Backends } from '../launch/backends.js';
 import { startProgram } from './early-start.js';
 import { newCommand } from './options.js';
 import { addRunOptions, examples } from './run-definition.js';
-import { runLine } from './run.js';
+import { runCommandLine } from './run.js';
 
 export const startPreset = (preset: string, storeCode: () => void): void =>
   startProgram(true, storeCode, (words, backends) => runPresetCommand(preset, words, backends));
@@ -22,5 +22,5 @@ async function runPresetCommand(preset: string, words: string[], backends?: Back
         [`${usage} -- --help`, "the agent's own help"],
       ]),
     );
-  return runLine({ command, words, usage: () => usage, preset, mode: 'run', backends });
+  return runCommandLine({ command, words, usage: () => usage, preset, mode: 'run', backends });
 }

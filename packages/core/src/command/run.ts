@@ -33,7 +33,7 @@ export interface RunFlags {
 }
 
 /** `sbx run`, `sbx shell` and each preset's bin. Returns the exit status. */
-export async function runLine({
+export async function runCommandLine({
   command,
   words,
   usage,
@@ -50,12 +50,8 @@ export async function runLine({
   const preset = line.preset === undefined ? undefined : await findPreset(line.preset, host, hint);
   if (line.unknown) {
     const start = [usage(host), fixed ? undefined : line.preset].filter(Boolean).join(' ');
-    throw unknownOption(
-      line.unknown,
-      command,
-      start,
-      mode === 'shell' ? 'shell' : preset ? 'agent' : 'command',
-    );
+    const program = preset ? 'agent' : 'command';
+    throw unknownOption(line.unknown, command, start, mode === 'shell' ? 'shell' : program);
   }
   if (mode === 'run' && !preset && line.rest.length === 0) {
     throw new SbxError(

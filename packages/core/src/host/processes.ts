@@ -9,7 +9,7 @@ export interface ProcessStatus {
   group: number;
   hasTerminal: boolean;
   foregroundGroup: number;
-  /** With the pid, this names one process for good. */
+  /** With the pid, this tells a process from a later one that reuses the pid. */
   startTime: string;
 }
 

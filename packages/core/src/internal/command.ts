@@ -6,6 +6,6 @@ export { installWithProgress } from '../command/offers.js';
 export { addSettings, newCommand, settingsOf } from '../command/options.js';
 export { isTerminal, print, printJson, say, trySay } from '../command/output.js';
 export { exitChangeReport, refusalReport, startLine, unseenChangeReport } from '../command/report.js';
-export { runLine } from '../command/run.js';
+export { runCommandLine } from '../command/run.js';
 export { addRunOptions, examples } from '../command/run-definition.js';
 export { jobControl, relaySignals } from '../command/signals.js';

@@ -1,2 +1,2 @@
 // Apart from preset.ts, so that it can be loaded on demand.
-export { reviewPreset } from '../preset/validate.js';
+export { validatePreset } from '../preset/validate.js';

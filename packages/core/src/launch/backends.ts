@@ -6,9 +6,9 @@ import type { Backend } from '../plan/backend.js';
 /** Every back end. Each is loaded when it is first asked for. */
 export interface Backends {
   get(name: BackendName): Promise<Backend>;
-  /** Has the likeliest one get ready while the config and the project are read. */
+  /** Starts bubblewrap's set-up, so that it runs while the config and the project are read. */
   warmUp(): void;
-  /** Ends that work, unless it was for `chosen`. */
+  /** Ends that set-up, unless bubblewrap is the `chosen` back end. */
   close(chosen?: Backend): void;
 }
 

@@ -4,7 +4,7 @@ import { storedLogins } from '../home/logins.js';
 import type { Host } from '../model/host.js';
 import type { Policy } from '../model/policy.js';
 import { buildPolicy } from '../policy/build.js';
-import { cautions } from '../policy/cautions.js';
+import { listCautions } from '../policy/cautions.js';
 import { withGivenValues, type ProviderFacts } from '../policy/choose-providers.js';
 import { decideModelAccess } from '../policy/decide-routes.js';
 import { detectRoutes } from '../policy/detect-routes.js';
@@ -43,7 +43,7 @@ export async function decidePolicy(
   const warnings = [
     ...configuration.warnings,
     ...(await checkRoutes(policy, intent, facts)),
-    ...cautions(policy, layers, environment),
+    ...listCautions(policy, layers, environment),
   ];
   if (!intent.signingIn && !intent.command && policy.providers.some(({ mode }) => mode === 'signing-in')) {
     warnings.push(

@@ -12,7 +12,7 @@ export function allowedHosts({ network, hostPorts }: Policy): string[] {
 }
 
 /** Tells the agent what it will run into, so that it asks the user and does not fight the sandbox. */
-export function briefing(policy: Policy, mounts: Mount[], project: string, sbx: string): string {
+export function writeBriefing(policy: Policy, mounts: Mount[], project: string, sbx: string): string {
   const list = (...roles: Mount['role'][]): string => {
     const paths = mounts.filter(({ role, path }) => roles.includes(role) && isWithin(path, project));
     // File names come from the project, so they are quoted and cannot pass for instructions.

@@ -9,7 +9,7 @@ import { quoted } from '../text/printable.js';
 import { fillTemplate, type TemplateValues } from '../text/template.js';
 import { agentArguments } from './agent-arguments.js';
 import type { Backend } from './backend.js';
-import { briefing } from './briefing.js';
+import { writeBriefing } from './briefing.js';
 import type { PlannedRun } from './planned-run.js';
 import type { Survey } from './survey.js';
 import type { Workspace } from './workspace.js';
@@ -45,7 +45,7 @@ function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan 
     inside: INSIDE,
     proxy: `http://127.0.0.1:${proxyPort}`,
     proxyPort: String(proxyPort),
-    briefing: briefing(policy, mounts, project, host.sbx),
+    briefing: writeBriefing(policy, mounts, project, host.sbx),
     model: localModel,
   };
   const { name } = host.user;

@@ -4,7 +4,7 @@ import { collectSetting, type Layer } from '../settings/settings.js';
 import { quoted } from '../text/printable.js';
 
 /** Warnings for settings that will not do what the user may expect. */
-export function cautions(policy: Policy, layers: Layer[], environment: Environment): string[] {
+export function listCautions(policy: Policy, layers: Layer[], environment: Environment): string[] {
   const passed = collectSetting(
     layers.filter(({ file }) => !file),
     'env',

@@ -41,7 +41,7 @@ export function allowedVariables(
   return [
     ...PASSED.map((name) => ({ name, source: 'sbx', reason: 'terminal and language' })),
     ...quirksOf(preset).flatMap((quirk) => variablesOf(quirk.env, quirk.source, quirk.reason)),
-    ...variablesOf(preset?.env, presetSource, 'keeps the agent quiet and at home'),
+    ...variablesOf(preset?.env, presetSource, 'turns off telemetry and updates'),
     ...fromProviders,
     ...(preset?.passEnv ?? []).map((name) => ({ name, source: presetSource, reason: "the user's setting" })),
     ...fromUser.filter(({ name }) => !withheld.includes(name)),

@@ -2,22 +2,22 @@ import { parseRule, type Rule } from '#egress/rules/index.js';
 import { isRecord, type KeyPath } from '../text/data-values.js';
 import { fillTemplate } from '../text/template.js';
 
-export interface Entry {
+export interface PresetEntry {
   path: KeyPath;
   key: string;
   value: unknown;
 }
 
 /** The entries of each map or list at a dotted place, where `*` is any key. The data may be of any shape. */
-export function entriesAt(data: unknown, place: string): Entry[] {
-  let found: Entry[] = [{ path: [], key: '', value: data }];
+export function entriesAt(data: unknown, place: string): PresetEntry[] {
+  let found: PresetEntry[] = [{ path: [], key: '', value: data }];
   for (const step of [...place.split('.'), '*']) {
     found = found.flatMap(childrenOf).filter(({ key }) => step === '*' || key === step);
   }
   return found;
 }
 
-export function childrenOf({ path, value: parent }: Entry): Entry[] {
+export function childrenOf({ path, value: parent }: PresetEntry): PresetEntry[] {
   const isList = Array.isArray(parent);
   if (!isList && !isRecord(parent)) return [];
   return Object.entries(parent).map(([key, value]) => ({
@@ -28,12 +28,12 @@ export function childrenOf({ path, value: parent }: Entry): Entry[] {
 }
 
 /** The entries of maps only: the keys of a list that stands in a map's place mean nothing. */
-export const mapEntriesAt = (data: unknown, places: string[]): Entry[] =>
+export const mapEntriesAt = (data: unknown, places: string[]): PresetEntry[] =>
   places.flatMap((place) => entriesAt(data, place)).filter(({ path }) => typeof path.at(-1) === 'string');
 
 export const RUN_RULES = ['allow', 'providerSetup.*.allow', 'logins.*.allow', 'logins.*.refresh'];
 export const ALLOW_RULES = [...RUN_RULES, 'install.*.download'];
 
 /** Reads an entry's rule. Only a provider's rules may name its region. */
-export const ruleOf = ({ key, path }: Entry): Rule =>
+export const ruleOf = ({ key, path }: PresetEntry): Rule =>
   parseRule(path[0] === 'providerSetup' ? fillTemplate(key, { region: 'us-east-1' }) : key);

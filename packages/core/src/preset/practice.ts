@@ -10,7 +10,7 @@ import {
   mapEntriesAt,
   ruleOf,
   RUN_RULES,
-  type Entry,
+  type PresetEntry,
 } from './entries.js';
 import type { Problem } from './format-problems.js';
 import { whyTooWide } from './shared-hosting.js';
@@ -83,7 +83,7 @@ const RUN_SLOTS = ['home', 'project', 'cwd', 'inside', 'briefing', 'proxy', 'pro
 const PROVIDER_SLOTS = ['baseUrl', 'origin', 'region'];
 
 function unknownSlots(data: unknown): Problem[] {
-  const below = (entry: Entry): Entry[] => [entry, ...childrenOf(entry).flatMap(below)];
+  const below = (entry: PresetEntry): PresetEntry[] => [entry, ...childrenOf(entry).flatMap(below)];
   const places = ['env', 'files', 'arguments'].flatMap((place) => [place, `providerSetup.*.${place}`]);
   return places.flatMap((place) =>
     entriesAt(data, place)

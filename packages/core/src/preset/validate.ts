@@ -8,7 +8,7 @@ import { describeProblems, draftOf, openPresetFile } from './read.js';
 import type { Preset } from './schema.js';
 import { presetsByName, type Catalog } from './third-party.js';
 
-export interface Review {
+export interface PresetValidation {
   file: string;
   /** Missing when the file breaks the format. */
   preset?: Preset;
@@ -19,7 +19,7 @@ export interface Review {
 }
 
 /** Checks a preset's source. It may be a project's file, so what comes back must not be given to a real run. */
-export async function reviewPreset(nameOrPath: string, host: Host): Promise<Review> {
+export async function validatePreset(nameOrPath: string, host: Host): Promise<PresetValidation> {
   const catalog = await readCatalog(host);
   const file = sourceOf(nameOrPath, catalog, host);
   const draft = draftOf(openPresetFile(file), presetsByName(catalog));

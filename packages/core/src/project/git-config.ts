@@ -29,7 +29,8 @@ export const gitValues = (settings: GitSetting[], key: string): string[] =>
 /** The file again, without the settings that fail the test. */
 export const keepSettings = (text: string, keep: (setting: GitSetting) => boolean): string =>
   parseGitConfig(text)
-    .flatMap((setting) =>
-      setting.key === '' || keep(setting) ? [setting.line] : setting.header ? [setting.header] : [],
-    )
+    .flatMap((setting) => {
+      if (setting.key === '' || keep(setting)) return [setting.line];
+      return setting.header ? [setting.header] : [];
+    })
     .join('\n');

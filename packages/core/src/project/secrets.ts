@@ -47,7 +47,8 @@ export async function hideSecrets(
     const mask = { path, source, reason: `matches ${pattern}`, role: 'secret' } as const;
     const isFolder = stat(path)?.isDirectory() ?? false;
     const needsListing = isFolder && (search.reveal.length > 0 || tracked.size > 0);
-    const files = needsListing ? filesUnder(path).map((file) => join(path, file)) : isFolder ? [] : [path];
+    const inFolder = needsListing ? filesUnder(path).map((file) => join(path, file)) : [];
+    const files = isFolder ? inFolder : [path];
     const inGit = isDefault ? files.filter((file) => tracked.has(file)) : [];
     skipped.push(...inGit);
     const shown = files.filter((file) => (isDefault && tracked.has(file)) || revealedPart(file, path));

@@ -15,7 +15,7 @@ export interface UserEvidence {
   host: Host;
   /** Work trees whose git folder was read-only throughout the run. */
   trustedWorkTrees: string[];
-  /** What `sbx apply` wrote meanwhile: for each absolute path, the result of `digestEntry`. */
+  /** What `sbx apply` wrote meanwhile: for each absolute path, the result of `digestApproved`. */
   approved: Record<string, string>;
 }
 
@@ -33,7 +33,7 @@ const hashBlob = (content: Buffer, algorithm: string): string =>
     .update(content)
     .digest('hex');
 
-export const digestEntry = (isLink: boolean, content: Buffer): string =>
+export const digestApproved = (isLink: boolean, content: Buffer): string =>
   `${isLink ? 'link' : 'file'} ${hashBlob(content, 'sha256')}`;
 
 /** Whether every file at a path is just what the user approved, or what their current commit has. */
@@ -45,7 +45,7 @@ export async function isUsersOwn(
   const entries = attempt(() => readEntries(evidence.project, path));
   if (!entries?.length || (!allowLinks && entries.some(({ isLink }) => isLink))) return false;
   const unapproved = entries.filter(
-    (entry) => evidence.approved[entry.path] !== digestEntry(entry.isLink, entry.content),
+    (entry) => evidence.approved[entry.path] !== digestApproved(entry.isLink, entry.content),
   );
   if (unapproved.length === 0) return true;
   const committed = await listCommitted(join(evidence.project, path), evidence);

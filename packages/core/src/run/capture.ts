@@ -3,7 +3,7 @@ import { errnoOf, messageOf } from '../text/errors.js';
 import { isThisMachine } from './refusals.js';
 import { RESOLVER_ADDRESS, type Capture } from '../model/sandbox.js';
 
-// Nothing inside can listen below 1024, so one listener there can take every address without being in the way.
+// Nothing inside can listen below 1024, so a listener on all addresses there cannot clash with a server.
 const FIRST_FREE_PORT = 1024;
 /** No socket can listen on every port, so these stand in for a rule's `:*`. */
 const COMMON_PORTS = [22, 80, 443, 1433, 3306, 5432, 5672, 6379, 8080, 8443, 9418, 27017];

@@ -2,7 +2,7 @@ import type { Plan } from '../model/plan.js';
 import type { Ending } from '../model/result.js';
 import type { Sandbox } from '../model/sandbox.js';
 import type { SbxError } from '../text/errors.js';
-import { watch } from './watch.js';
+import { watchProtections } from './watch.js';
 
 const GRACE_MS = 3000;
 const TIMED_OUT = 124;
@@ -56,7 +56,12 @@ export async function supervise(
   });
   sandbox.release();
   if (plan.policy.timeoutMs) timers.push(setTimeout(timeOut, plan.policy.timeoutMs));
-  const stopWatching = watch({ plan, sandbox, periodicTasks: [syncLogins, ...periodicTasks], onLost });
+  const stopWatching = watchProtections({
+    plan,
+    sandbox,
+    periodicTasks: [syncLogins, ...periodicTasks],
+    onLost,
+  });
 
   const status = await sandbox.exited;
   stopWatching();

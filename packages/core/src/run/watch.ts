@@ -6,7 +6,9 @@ import { watchForChange } from './folder-watch.js';
 import type { Pause, Sandbox } from '../model/sandbox.js';
 
 const POLL_EVERY_MS = 100;
-const CHORES_EVERY_MS = 250;
+const TASKS_EVERY_MS = 250;
+/** A renewed token must reach other runs before they try the spent one. */
+const TASKS_WITH_LOGIN_EVERY_MS = 100;
 /** After this many polls that find nothing, the kernel is asked to report changes instead. */
 const QUIET_POLLS = 5;
 /** With the wait for a poll and the time that pausing takes, this keeps a file open for under a second. */
@@ -23,7 +25,7 @@ export interface Watch {
 }
 
 /** Protects again what the host replaces during a run, as editors do on save. Returns a function that stops it. */
-export function watch({ plan, sandbox, periodicTasks, onLost }: Watch): () => void {
+export function watchProtections({ plan, sandbox, periodicTasks, onLost }: Watch): () => void {
   // Made at the first look, which a short command never reaches.
   let stopped: AbortController | undefined;
   const lose = (error: unknown): void => {
@@ -35,11 +37,12 @@ export function watch({ plan, sandbox, periodicTasks, onLost }: Watch): () => vo
     if (plan.mounts.some(isProtection)) keepProtected(sandbox, stopped.signal, lose).catch(lose);
   };
   const startTimer = setTimeout(start, POLL_EVERY_MS);
-  const choreTimer = setInterval(() => periodicTasks.forEach((task) => task()), CHORES_EVERY_MS);
+  const hasLogin = plan.policy.providers.some(({ mode }) => mode === 'login' || mode === 'signing-in');
+  const taskTimer = setInterval(() => periodicTasks.forEach((task) => task()), hasLogin ? TASKS_WITH_LOGIN_EVERY_MS : TASKS_EVERY_MS);
   return () => {
     stopped?.abort();
     clearTimeout(startTimer);
-    clearInterval(choreTimer);
+    clearInterval(taskTimer);
   };
 }
 

@@ -141,7 +141,7 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   },
   backend: {
     group: 'Where it runs',
-    help: 'bwrap, docker or podman (default: bwrap where it exists)',
+    help: `${BACKEND_NAMES.join(', ')} (default: the first that this machine has)`,
     value: 'name',
     choices: [...BACKEND_NAMES],
   },
@@ -155,13 +155,13 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   },
   memory: {
     ...limits,
-    help: 'the most memory, such as 4G',
+    help: 'memory limit, such as 4G',
     value: 'size',
     read: checkedBy(readSize),
     measure: readSize,
   },
-  cpus: { ...limits, help: 'the most CPUs, in a container', read: readCpus },
-  pids: { ...limits, help: 'the most processes and threads', read: readProcessCount },
+  cpus: { ...limits, help: 'CPU limit, in a container', read: readCpus },
+  pids: { ...limits, help: 'limit on processes and threads', read: readProcessCount },
   yolo: { group: 'Running', help: 'turn on the agent\'s own "don\'t ask" mode', tightens: whenOff },
   timeout: {
     group: 'Running',

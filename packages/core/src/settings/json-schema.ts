@@ -11,9 +11,8 @@ const COMMAND_SECRET = {
 };
 
 function schemaOf(key: string, { value, choices, list: isList, help }: Definition): object {
-  const scalar = choices
-    ? { enum: choices }
-    : { type: value === 'port' ? 'integer' : value ? ['string', 'number'] : 'boolean' };
+  const type = value ? ['string', 'number'] : 'boolean';
+  const scalar = choices ? { enum: choices } : { type: value === 'port' ? 'integer' : type };
   const item = key === 'secret' ? { anyOf: [TEXT, COMMAND_SECRET] } : scalar;
   const forms = [list(item), item, ...(key === 'env' ? [{ type: 'object' }] : [])];
   return { description: help, ...(isList ? { anyOf: forms } : item) };

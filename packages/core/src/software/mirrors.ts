@@ -7,7 +7,7 @@ import type { Host } from '../model/host.js';
 import { getValueAt } from '../text/data-values.js';
 import { attempt, SbxError } from '../text/errors.js';
 
-/** The registries that the user's own configuration names. A project's files have no say. */
+/** The registries that the user's own configuration names. A project's files are ignored. */
 export async function readMirror(name: RegistryName, host: Host, project: string): Promise<Mirror> {
   const { environment: env, home } = host;
   const config = env.XDG_CONFIG_HOME ?? join(home, '.config');

@@ -36,13 +36,11 @@ const system = { role: 'system', source: 'sbx' } as const;
 
 /** The paths in a root's /etc that are shown. */
 export function settingsIn(root: string): string[] {
-  const etc = listFolder(`${root}/etc`).flatMap((name) =>
-    ETC_NAMES.test(name)
-      ? [name]
-      : Object.hasOwn(ETC_PATHS, name)
-        ? (ETC_PATHS[name] ?? []).map((path) => `${name}/${path}`)
-        : [],
-  );
+  const etc = listFolder(`${root}/etc`).flatMap((name) => {
+    if (ETC_NAMES.test(name)) return [name];
+    const paths = Object.hasOwn(ETC_PATHS, name) ? ETC_PATHS[name] : undefined;
+    return paths?.map((path) => `${name}/${path}`) ?? [];
+  });
   return [...etc.map((name) => `/etc/${name}`), '/var/lib/ca-certificates'];
 }
 

@@ -31,3 +31,13 @@ export function attempt<T>(operation: () => T): T | undefined {
     return undefined;
   }
 }
+
+/** Whether an operation ends without throwing. */
+export function succeeds(operation: () => unknown): boolean {
+  try {
+    operation();
+    return true;
+  } catch {
+    return false;
+  }
+}

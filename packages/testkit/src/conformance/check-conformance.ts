@@ -1,7 +1,7 @@
 import { readHost } from '#core/internal/host.js';
 import type { Preset } from '#core/internal/preset.js';
 import { quoted, SbxError, suggestion } from '#core/internal/text.js';
-import { reviewPreset } from '#core/internal/validate-preset.js';
+import { validatePreset } from '#core/internal/validate-preset.js';
 import { judge } from './judge.js';
 import { verdict, type Check, type ConformanceReport } from './report.js';
 import { findSubject } from './subject.js';
@@ -29,7 +29,7 @@ export interface ConformanceOptions {
 /** Drives the real agent through one task against the mock provider, in a lab with no route out. */
 export async function checkConformance(options: ConformanceOptions): Promise<ConformanceReport> {
   const host = readHost({ cwd: options.cwd, environment: options.environment, sbx: options.hint });
-  const { file, preset, problems, isInstalled } = await reviewPreset(options.preset, host);
+  const { file, preset, problems, isInstalled } = await validatePreset(options.preset, host);
   const providers = preset ? providersToTry(preset, options.providers) : [];
   const checks: Check[] = [];
   const add = (check: Check): void => {

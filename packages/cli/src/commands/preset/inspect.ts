@@ -14,8 +14,10 @@ export async function list({ options, host }: Invocation<{ json?: boolean }>): P
     return { name, title, aliases, testedWith, origin, ...agentStatus(preset, host) };
   });
   if (options.json) return printJson(rows);
-  const found = ({ installed, version, problem }: AgentStatus): string =>
-    installed ? (problem ? 'needs a newer Node' : (version ?? 'yes')) : 'not installed';
+  const found = ({ installed, version, problem }: AgentStatus): string => {
+    if (!installed) return 'not installed';
+    return problem ? 'needs a newer Node' : (version ?? 'yes');
+  };
   const cells = rows.map((row) => [
     [row.name, ...row.aliases].join(', '),
     row.title,
@@ -31,7 +33,7 @@ async function presetToShow(name: string, host: Host): Promise<Preset> {
   if (!presetFileAt(name, host)) return findPreset(name, host);
   const { preset, problems } = await (
     await import('#core/internal/validate-preset.js')
-  ).reviewPreset(name, host);
+  ).validatePreset(name, host);
   if (!preset) throw new SbxError('bad-config', problems.join('\n'));
   return preset;
 }

@@ -66,7 +66,7 @@ async function diff({
       ? paintColoured
       : paintPlain;
   const body = options.stat ? [formatStat(diffs, paint)] : diffs.map((each) => formatPatch(each, paint));
-  page([...body, ...notes.map((note) => `# ${note}`)].join('\n'), project, host);
+  await page([...body, ...notes.map((note) => `# ${note}`)].join('\n'), project, host);
 }
 
 /** JSON escapes only some of the characters that a terminal acts on. */

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { isTerminal, print } from '#core/internal/command.js';
 import { hostOnlyPath } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
@@ -6,15 +5,19 @@ import type { Host } from '#core/internal/model.js';
 const NOT_RUN = [126, 127];
 
 /** Shows text through the user's pager on a terminal, and prints it elsewhere. */
-export function page(text: string, project: string, { environment }: Host): void {
+export async function page(text: string, project: string, { environment }: Host): Promise<void> {
   const pager = environment.PAGER ?? 'less';
   if (!isTerminal(1) || !pager) return print(text);
-  const { status } = spawnSync('/bin/sh', ['-c', pager], {
+  const { execaSync } = await import('execa');
+  const { exitCode } = execaSync('/bin/sh', ['-c', pager], {
     input: `${text}\n`,
-    stdio: ['pipe', 'inherit', 'ignore'],
+    stdout: 'inherit',
+    stderr: 'ignore',
     cwd: '/',
+    reject: false,
+    extendEnv: false,
     // As git does: quit if it fits, pass colours through, and leave the text on the screen.
     env: { LESS: 'FRX', ...environment, PATH: hostOnlyPath(environment, project) },
   });
-  if (NOT_RUN.includes(status ?? 0)) print(text);
+  if (NOT_RUN.includes(exitCode ?? 0)) print(text);
 }

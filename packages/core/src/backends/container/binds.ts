@@ -9,7 +9,7 @@ import { INSIDE, type Mount, type Plan } from '../../model/plan.js';
 import { insideFolder, scrubbedName } from '../../plan/inside-files.js';
 import { attempt, SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
-import type { Survey } from './bridge.js';
+import type { ContainerFacts } from './bridge.js';
 
 /** A path of the host in a container. Masks are binds too: a tmpfs means something else to each engine. */
 export interface Bind {
@@ -21,7 +21,7 @@ export interface Bind {
 const byPathOf = (plan: Plan): Map<string, Mount> => new Map(plan.mounts.map((mount) => [mount.path, mount]));
 
 /** Where the host keeps what a mount shows at a path below it. */
-export const behind = (above: Mount, path: string): string =>
+export const hostPathUnder = (above: Mount, path: string): string =>
   join(above.from ?? above.path, relative(above.path, path));
 
 /** Turns a plan's mounts and pinned folders into binds, and makes the empty folders that masks show. */
@@ -70,7 +70,7 @@ export function bindsOf(plan: Plan): Bind[] {
   // A mount point cannot be renamed.
   const pins = plan.pinned.flatMap((path): Bind[] => {
     const above = nearestAbove(path, byPath);
-    return above && !byPath.has(path) ? [{ source: behind(above, path), path, isWritable: true }] : [];
+    return above && !byPath.has(path) ? [{ source: hostPathUnder(above, path), path, isWritable: true }] : [];
   });
   return [...binds, ...pins];
 }
@@ -84,11 +84,11 @@ function makePlace(place: string, source: string): void {
 export const inodeOf = (path: string): string | undefined =>
   attempt(() => String(lstatSync(path, { bigint: true }).ino));
 
-export const changed = (path: string): SbxError =>
+export const changedPathError = (path: string): SbxError =>
   new SbxError('setup-failed', `${quoted(path)} changed while the sandbox was being set up. Try again.`);
 
 /** Checks the container before anything runs in it. Another sandbox could have swapped a path for a link. */
-export function verifyBinds(binds: Bind[], { inodes, mountTable }: Survey, lapsed: Mount[]): void {
+export function verifyBinds(binds: Bind[], { inodes, mountTable }: ContainerFacts, lapsed: Mount[]): void {
   const writable = binds.filter(({ isWritable }) => isWritable).map(({ path }) => path);
   const isSameFile = (index: number): boolean => inodes[index] === inodeOf(binds[index]?.source ?? '');
   // Under a virtual machine or gVisor, files have other numbers inside.
@@ -99,7 +99,7 @@ export function verifyBinds(binds: Bind[], { inodes, mountTable }: Survey, lapse
       (realPath(source) !== source || !inodes[index] || (keepsInodes && !isSameFile(index))),
   );
   const path = (wrong ?? lapsed[0])?.path;
-  if (path) throw changed(path);
+  if (path) throw changedPathError(path);
   refuseWritableSubmounts(binds, mountTable);
 }
 

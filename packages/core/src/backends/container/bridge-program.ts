@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import net, { type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { MEETING_PLACE, type Question, type Survey } from './bridge.js';
+import { MEETING_PLACE, type Question, type ContainerFacts } from './bridge.js';
 import { multiplex } from './multiplex.js';
 
 // Agents tidy up with `pkill node`, and Node opens its debugger on SIGUSR1.
@@ -44,7 +44,7 @@ function listen(host: string, port: number): Promise<void> {
   return new Promise((resolve, reject) => server.on('error', reject).listen({ host, port }, resolve));
 }
 
-function survey(paths: string[], program?: string): Survey {
+function survey(paths: string[], program?: string): ContainerFacts {
   const inodeOf = (path: string): string =>
     fs.realpathSync(path) === path ? String(fs.statSync(path, { bigint: true }).ino) : '';
   return {

@@ -13,7 +13,7 @@ export type Question =
 export type Report = { accepted?: number; stopped?: boolean };
 
 /** The container as it is before the command runs. */
-export interface Survey {
+export interface ContainerFacts {
   /** For each path that was asked for. Empty where it is missing or behind a link. */
   inodes: string[];
   mountTable: string;

@@ -17,7 +17,7 @@ const REMOVER = inlineFile('./remove-container.sh', import.meta.url);
 const closed = (child: ChildProcess): Promise<void> =>
   new Promise((resolve) => child.on('close', () => resolve()).on('error', () => resolve()));
 
-/** A running container, in which only the bridge runs at first. The engine's client carries the line to it. */
+/** A running container, in which only the bridge runs at first. sbx talks to it through the engine client's stdio. */
 export class Container {
   readonly engine: Engine;
   readonly name: string;

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../host/digest.js';
@@ -10,7 +9,7 @@ import type { Progress, SandboxSpec } from '../../model/sandbox.js';
 import type { Settings } from '../../settings/settings.js';
 import { SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
-import type { Survey } from './bridge.js';
+import type { ContainerFacts } from './bridge.js';
 import { CONTEXT_PREFIX, dockerfile, imagePackage, type InstallData } from './dockerfile.js';
 import { askEngine, type Client, type Engine } from './engine.js';
 
@@ -51,7 +50,7 @@ export interface Recipe {
   name: string;
   base: string;
   agent: InstallData;
-  platform: Pick<Survey, 'arch' | 'libc'>;
+  platform: Pick<ContainerFacts, 'arch' | 'libc'>;
 }
 
 /**
@@ -85,7 +84,8 @@ export async function buildAgentImage(
       await runHelper(`downloading ${agent.title}`, wrapper, prefix, settings, host);
     }
     // In the image the files are root's, and must be readable by the user. chmod -R follows no link.
-    execFileSync(findSystemProgram('chmod') ?? '/bin/chmod', ['-R', 'a+rX', prefix]);
+    const { execa } = await import('execa');
+    await execa(findSystemProgram('chmod') ?? '/bin/chmod', ['-R', 'a+rX', prefix]);
     writeFileSync(join(context, 'Dockerfile'), text);
     // Podman is slow to commit a layer for each step.
     const layers = client.isPodman ? ['--layers=false'] : [];

@@ -4,7 +4,7 @@ import { holdFolder, type HeldFolder } from '../../host/held-folder.js';
 import { nearestAbove } from '../../model/arrange-mounts.js';
 import { isWithin } from '../../model/paths.js';
 import { isProtection, type Mount, type Plan } from '../../model/plan.js';
-import { behind, changed, inodeOf } from './binds.js';
+import { hostPathUnder, changedPathError, inodeOf } from './binds.js';
 
 export interface MountPointWatch {
   /** The protections whose file has been replaced, each at the path that it has inside now. */
@@ -22,10 +22,10 @@ export function watchMountPoints(plan: Plan): MountPointWatch {
     const above = nearestAbove(mount.path, byPath);
     const isOnHost = above && above.path !== '/' && (above.kind === 'writable' || above.kind === 'read-only');
     if (!isOnHost || mount.kind === 'link') return [];
-    const place = behind(above, mount.path);
+    const place = hostPathUnder(above, mount.path);
     // An engine would make a missing mount point, as root.
     const identity = identityOf(place);
-    if (!identity) throw changed(mount.path);
+    if (!identity) throw changedPathError(mount.path);
     return isProtection(mount) ? [{ mount, above, place, identity }] : [];
   });
   const folders = new Map<string, HeldFolder>();

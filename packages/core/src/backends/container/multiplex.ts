@@ -50,7 +50,10 @@ export function multiplex({ input, output, firstId, answer, onEnd }: Line): Mult
     let waiting: (() => void) | undefined;
     const write = (chunk: Buffer, done: () => void): void => {
       if (isReset || chunk.length === 0) return done();
-      if (maySend === 0) return void (waiting = () => write(chunk, done));
+      if (maySend === 0) {
+        waiting = () => write(chunk, done);
+        return;
+      }
       const part = chunk.subarray(0, maySend);
       maySend -= part.length;
       send(DATA, id, part, () => write(chunk.subarray(part.length), done));

@@ -8,7 +8,7 @@ import { sharePause } from '../../model/shared-pause.js';
 import { insideFolder } from '../../plan/inside-files.js';
 import { confinementArguments } from './arguments.js';
 import { bindsOf, verifyBinds } from './binds.js';
-import { bridgeProgram, type Survey } from './bridge.js';
+import { bridgeProgram, type ContainerFacts } from './bridge.js';
 import { ContainerCommand } from './command.js';
 import { BRIDGE_FILE, Container } from './container.js';
 import { findClient, reachEngine, type Engine, type EngineName } from './engine.js';
@@ -45,7 +45,7 @@ export async function startContainer(
     latest = points;
     const container = new Container(engine, image, plan.id, confinement);
     const paths = binds.map(({ path }) => path);
-    const survey = await container.greet<Survey>({ ask: 'survey', paths, program: agent?.command });
+    const survey = await container.greet<ContainerFacts>({ ask: 'survey', paths, program: agent?.command });
     return { container, survey, points };
   };
   const openWithAgent = async (): ReturnType<typeof open> => {

@@ -16,5 +16,7 @@ export function terminalSize(): [rows: number, columns: number] {
 /** Returns a function that puts the terminal back into the mode that it has now. */
 export function keepTerminalMode(): () => void {
   const mode = stty('-g');
-  return () => void (mode && stty(mode));
+  return () => {
+    if (mode) stty(mode);
+  };
 }

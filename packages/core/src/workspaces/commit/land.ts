@@ -15,7 +15,7 @@ import { collectWork } from './collect.js';
 import { openGit, readUserRefs } from './git.js';
 import { keepLeftovers } from './leftovers.js';
 import { receiveLfsObjects } from './lfs.js';
-import { receiveDangling, receiveHistory, type Transfer } from './receive.js';
+import { receiveDangling, receiveHistory, type PackTransfer } from './receive.js';
 import { moveIndex } from './stage.js';
 import { isHeadUntouched, updateHead, updateRef, type Landing } from './update.js';
 
@@ -60,7 +60,7 @@ function listUnlanded(record: CommitRecord, notes: CommitNote[]): Pick<CommitNot
 }
 
 /** Yields the notes of each step, so that those of the earlier ones outlast a failure. */
-async function* landInSteps(transfer: Transfer, objection?: string): AsyncGenerator<CommitNote[]> {
+async function* landInSteps(transfer: PackTransfer, objection?: string): AsyncGenerator<CommitNote[]> {
   const { git, record, folder } = transfer;
   const { start, end = start, leftovers = [], unfinished } = record;
   const user = await readUserRefs(git);

@@ -22,7 +22,7 @@ import {
 // A header and a SHA-256 checksum. With any object in it, a pack is longer.
 const EMPTY_PACK_BYTES = 44;
 
-export interface Transfer {
+export interface PackTransfer {
   git: Git;
   record: CommitRecord;
   folder: string;
@@ -31,7 +31,7 @@ export interface Transfer {
 
 /** Brings in all that the wanted objects lead to. Returns the type of each one that exists. */
 export async function receiveHistory(
-  transfer: Transfer,
+  transfer: PackTransfer,
   wanted: string[],
   known: string[],
 ): Promise<Map<string, string>> {
@@ -50,7 +50,7 @@ export async function receiveHistory(
 }
 
 /** Brings in what nothing leads to, such as a dropped stash or a file that was only staged, for `git fsck` to find. */
-export async function receiveDangling(transfer: Transfer): Promise<void> {
+export async function receiveDangling(transfer: PackTransfer): Promise<void> {
   const written = await listCollected(transfer.git, transfer.folder);
   const present = await readTypes(transfer.git, [...written.keys()]);
   const dangling = [...written.keys()].filter((id) => !present.has(id));
@@ -68,7 +68,7 @@ export async function receiveDangling(transfer: Transfer): Promise<void> {
  * among the user's objects, so that a failure leaves nothing behind.
  */
 async function receivePack(
-  { record, folder, host }: Transfer,
+  { record, folder, host }: PackTransfer,
   packOptions: string[],
   input: string,
   check?: (quarantined: Environment) => Promise<unknown>,

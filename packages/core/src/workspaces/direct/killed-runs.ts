@@ -13,7 +13,7 @@ import { runFolderOf } from '../../state/places.js';
 import { listRecordedRuns, type RunRecord } from '../../state/run-records.js';
 import { loadState } from '../../state/stored.js';
 import { projectsOverlap, type UnseenReport } from '../../state/unseen-reports.js';
-import { attempt } from '../../text/errors.js';
+import { attempt, succeeds } from '../../text/errors.js';
 import { settleRun } from './set-aside.js';
 
 const STARTING_MS = 60_000;
@@ -60,14 +60,8 @@ export async function sweepDeadRuns(project: string, host: Host): Promise<Unseen
 }
 
 /** Of several starts at once, the one that renames the record does the work. */
-function claimRecord(folder: string): boolean {
-  try {
-    renameSync(join(folder, 'run.json'), join(folder, 'swept.json'));
-    return true;
-  } catch {
-    return false;
-  }
-}
+const claimRecord = (folder: string): boolean =>
+  succeeds(() => renameSync(join(folder, 'run.json'), join(folder, 'swept.json')));
 
 async function settleKilledRun(
   record: RunRecord,

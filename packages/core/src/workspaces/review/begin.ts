@@ -8,7 +8,7 @@ import { findEntry, readEntry, withConfinedPath } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { isWithin } from '../../model/paths.js';
 import type { PlannedRun } from '../../plan/planned-run.js';
-import { attempt, SbxError } from '../../text/errors.js';
+import { attempt, SbxError, succeeds } from '../../text/errors.js';
 import { shellWord } from '../../text/printable.js';
 import { copyProject } from './copy.js';
 import { createWhiteoutMaker } from './overlay.js';
@@ -96,8 +96,7 @@ function share(from: string, to: string): void {
     else makeFolder(to, entry.mode);
   } else if (entry) {
     // link() follows a symbolic link on some systems.
-    const isLinked =
-      entry.kind === 'file' && attempt(() => (linkSync(encodePath(from), encodePath(to)), true));
+    const isLinked = entry.kind === 'file' && succeeds(() => linkSync(encodePath(from), encodePath(to)));
     if (!isLinked) cloneEntry(from, to, entry);
   }
 }

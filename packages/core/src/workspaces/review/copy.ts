@@ -3,7 +3,7 @@ import { cloneEntry, makeFolder, stampEntry } from '../../host/content.js';
 import { encodePath } from '../../host/names.js';
 import { ifPresent, readEntry, walkTree, withConfinedPath, type TreeEntry } from '../../host/tree.js';
 import { saveState } from '../../state/stored.js';
-import { attempt, SbxError } from '../../text/errors.js';
+import { SbxError, succeeds } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import { compileCoverTest, type Touched } from './compare.js';
 import { inLayer, loadList, treeOf, type OpenRun, type Review } from './record.js';
@@ -40,7 +40,7 @@ export function copyProject(review: Review, open: OpenRun): void {
 function canCopy(place: string, { kind }: TreeEntry): boolean {
   if (kind !== 'file' && kind !== 'folder') return kind === 'link';
   const needed = constants.R_OK | (kind === 'folder' ? constants.X_OK : 0);
-  return attempt(() => (accessSync(encodePath(place), needed), true)) ?? false;
+  return succeeds(() => accessSync(encodePath(place), needed));
 }
 
 /** What the sandbox wrote or deleted in the copy. */

@@ -5,7 +5,7 @@ import { encodePath, joinRelative } from '../../host/names.js';
 import { findSystemProgram } from '../../host/programs.js';
 import { findEntry, listNames, walkTree } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
-import { attempt } from '../../text/errors.js';
+import { succeeds } from '../../text/errors.js';
 import type { Touched } from './compare.js';
 import { withOverlayView } from './overlay-view.js';
 import { inLayer, treeOf, type Review } from './record.js';
@@ -15,7 +15,7 @@ export function createWhiteoutMaker(review: Review): (place: string) => void {
   let count = 0;
   const model = (): string => inLayer(review, `whiteouts/${count}`);
   return (place) => {
-    if (count > 0 && attempt(() => (linkSync(model(), encodePath(place)), true))) return;
+    if (count > 0 && succeeds(() => linkSync(model(), encodePath(place)))) return;
     // Make a new whiteout to link to: there is none yet, or the last has reached the limit on hard links.
     count++;
     makePrivateFolder(inLayer(review, 'whiteouts'));

@@ -4,7 +4,7 @@ import { listFolder } from '../../host/files.js';
 import { encodePath } from '../../host/names.js';
 import { findEntry } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
-import { digestEntry } from '../../project/user-evidence.js';
+import { digestApproved } from '../../project/user-evidence.js';
 import { approvalsFileOf, runsFolder } from '../../state/places.js';
 import type { Approvals } from '../../state/run-records.js';
 import { loadState, saveState } from '../../state/stored.js';
@@ -23,7 +23,7 @@ export function recordApprovals(review: Review, changes: Change[], host: Host): 
     if (entry?.kind !== 'file' && entry?.kind !== 'link') continue;
     const content = attempt(() => readContent(treeOf(review), path, entry));
     if (content) {
-      digests[join(review.project, encodePath(path).toString())] = digestEntry(
+      digests[join(review.project, encodePath(path).toString())] = digestApproved(
         entry.kind === 'link',
         content,
       );

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { stringify } from 'yaml';
 import type { RunRequest } from '#core/internal/policy.js';
 import { PROXY_PORT } from '../squid/config.js';
-import { composeEnvironment, type Environment } from './environment.js';
+import { composeEnvironment, type ExportedVariables } from './environment.js';
 import { AGENT_SERVICE, HOME, literal, projectName, PROXY_SERVICE, USER, workspaceOf } from './layout.js';
 import { bind } from './mounts.js';
 
@@ -10,7 +10,7 @@ export interface ComposeParts {
   /** An editor attaches to the container, and matches its user to the host's. */
   forEditor: boolean;
   command: string[];
-  environment: Environment;
+  environment: ExportedVariables;
   volumes: object[];
   squidConfig: string;
 }

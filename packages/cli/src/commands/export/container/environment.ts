@@ -5,7 +5,7 @@ import { fillTemplate, type TemplateValues } from '#core/internal/text.js';
 import type { ExportRequest } from '../request.js';
 import { HOME, literal, PROXY_SERVICE, workspaceOf } from './layout.js';
 
-export interface Environment {
+export interface ExportedVariables {
   /** Values to write down, as plain text. */
   fixed: Record<string, string>;
   /** Variables inside, and the variable that each is read from when the container starts. */
@@ -14,7 +14,7 @@ export interface Environment {
   withheld: string[];
 }
 
-export function environmentOf(request: ExportRequest, values: TemplateValues): Environment {
+export function exportVariables(request: ExportRequest, values: TemplateValues): ExportedVariables {
   const { policy, preset, layers, project, host } = request;
   const asked = collectSetting(layers, 'env').map(({ value }) => readVariable(value));
   const fixed: Record<string, string> = { HOME };
@@ -22,9 +22,9 @@ export function environmentOf(request: ExportRequest, values: TemplateValues): E
   for (const { name, value, given } of policy.variables) {
     if (value === undefined) delete fixed[name];
     // In a run the proxy is on loopback, and Java's flags spell that out.
-    else if (!given)
+    else if (!given) {
       fixed[name] = fillTemplate(value, values).replace(/(?<=proxyHost=)127\.0\.0\.1/g, PROXY_SERVICE);
-    else if (looksSecret(name, value, request)) withheld.push(name);
+    } else if (looksSecret(name, value, request)) withheld.push(name);
     else fixed[name] = value.replaceAll(project, workspaceOf(project)).replaceAll(host.home, HOME);
   }
   for (const name of withheld) delete fixed[name];
@@ -44,7 +44,7 @@ export function environmentOf(request: ExportRequest, values: TemplateValues): E
 }
 
 /** Compose leaves a variable with no value unset, unless it is set where Compose runs. */
-export const composeEnvironment = ({ fixed, passed }: Environment): Record<string, string | null> =>
+export const composeEnvironment = ({ fixed, passed }: ExportedVariables): Record<string, string | null> =>
   Object.fromEntries([
     ...Object.entries(fixed).map(([name, value]) => [name, literal(value)]),
     ...Object.entries(passed).map(([name, from]) => [name, from === name ? null : `\${${from}:-}`]),

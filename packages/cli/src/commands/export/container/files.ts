@@ -7,7 +7,7 @@ import { PROXY_PORT, squidConfig } from '../squid/config.js';
 import { exportBriefing } from './briefing.js';
 import { composeFile } from './compose.js';
 import { devcontainerFile } from './devcontainer.js';
-import { environmentOf, type Environment } from './environment.js';
+import { exportVariables, type ExportedVariables } from './environment.js';
 import { exportDockerfile } from './image.js';
 import { GENERATED, HOME, PROXY_URL, workspaceOf } from './layout.js';
 import type { Volumes } from './mounts.js';
@@ -37,7 +37,7 @@ export function containerFiles(
     keyTail: '',
     briefing,
   };
-  const environment = environmentOf(request, values);
+  const environment = exportVariables(request, values);
   const notes = {
     usage: [...ofFormat.usage, ...variableNotes(environment), ...ofMounts.usage],
     gaps: [...gapsOf(request, format), ...ofMounts.gaps, ...ofFormat.gaps],
@@ -61,7 +61,7 @@ export function containerFiles(
   return { files, notes };
 }
 
-function variableNotes({ passed, withheld }: Environment): string[] {
+function variableNotes({ passed, withheld }: ExportedVariables): string[] {
   const names = [...new Set(Object.values(passed))];
   return [
     ...(names.length > 0 ? [`Read from your shell when it starts: ${names.join(', ')}.`] : []),

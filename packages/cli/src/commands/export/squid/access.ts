@@ -56,10 +56,10 @@ const granting = (entries: RuleEntry[]): Match[] => tcpRules(entries);
 
 /** With no port, a rule that blocks covers the whole host, or the web's two ports if it has a path. */
 const blocking = (entries: RuleEntry[]): Match[] =>
-  tcpRules(entries).map(({ host, ports, portless, path }) => ({
-    host,
-    ports: portless ? (path === undefined ? 'any' : [80, 443]) : ports,
-  }));
+  tcpRules(entries).map(({ host, ports, portless, path }) => {
+    if (!portless) return { host, ports };
+    return { host, ports: path === undefined ? 'any' : [80, 443] };
+  });
 
 /**
  * `dst` matches when any address of a name does. An exception for a listed address would therefore admit the

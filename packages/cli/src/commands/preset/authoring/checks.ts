@@ -1,7 +1,7 @@
 import { print, printJson } from '#core/internal/command.js';
 import { readDuration } from '#core/internal/settings.js';
 import { counted, messageOf, printable, SbxError } from '#core/internal/text.js';
-import { reviewPreset } from '#core/internal/validate-preset.js';
+import { validatePreset } from '#core/internal/validate-preset.js';
 import type { Check } from '#testkit/conformance/report.js';
 import type { Invocation } from '../../invocation.js';
 import { ownCommand } from './own-command.js';
@@ -11,7 +11,7 @@ export async function validate({
   options,
   host,
 }: Invocation<{ json?: boolean }>): Promise<number> {
-  const { file, problems } = await reviewPreset(name, host).catch((error: unknown) => {
+  const { file, problems } = await validatePreset(name, host).catch((error: unknown) => {
     // A file that cannot be parsed is a finding too.
     if (error instanceof SbxError && error.code === 'bad-config') {
       return { file: name, problems: [error.message] };

@@ -5,6 +5,13 @@ import type { Hosts } from './hosts.js';
 import type { Layout } from './layout.js';
 import type { Observation } from './observe.js';
 
+/** How deep a program's own folders lie under these shared ones. */
+const FOLDER_DEPTHS = new Map([
+  ['.local', 4],
+  ['.config', 3],
+  ['.cache', 3],
+]);
+
 const MOST_LISTED = 40;
 
 /** A valid preset. What the agent only tried, or could have made up, stands in comments. */
@@ -54,7 +61,11 @@ function yaml(data: Record<string, unknown>): string {
   );
   if (filled.length === 0) return '';
   const document = new Document(Object.fromEntries(filled));
-  visit(document, { Seq: (_, list) => void (list.flow = list.items.every(isScalar)) });
+  visit(document, {
+    Seq: (_, list) => {
+      list.flow = list.items.every(isScalar);
+    },
+  });
   return document.toString({ singleQuote: true, flowCollectionPadding: false, lineWidth: 0 });
 }
 
@@ -72,7 +83,7 @@ function proxyFinding({ usedProxy, decisions }: Observation, { direct }: Hosts):
 function homePaths(files: string[]): string[] {
   const folders = new Map<string, string[]>();
   for (const file of [...files].sort()) {
-    const depth = file.startsWith('.local/') ? 4 : /^\.(config|cache)\//.test(file) ? 3 : 2;
+    const depth = FOLDER_DEPTHS.get(file.split('/')[0] ?? '') ?? 2;
     const folder = file.split('/').slice(0, depth).join('/');
     folders
       .set(folder, folders.get(folder) ?? [])
