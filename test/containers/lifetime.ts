@@ -123,7 +123,9 @@ export function lifetimeSuite(place) {
     });
 
     it('leaves the signals of a program that uses the library alone', async () => {
-      const pairs = place().flags.join(' ').matchAll(/--(\w+)[ =](\S+)/g);
+      const pairs = place()
+        .flags.join(' ')
+        .matchAll(/--(\w+)[ =](\S+)/g);
       const options = Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
       const program = `const { run } = require('${checkout}/packages/core/dist/index.cjs');
         // Node adds a handler of its own when a terminal's stream is first used.

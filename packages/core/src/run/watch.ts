@@ -38,7 +38,10 @@ export function watchProtections({ plan, sandbox, periodicTasks, onLost }: Watch
   };
   const startTimer = setTimeout(start, POLL_EVERY_MS);
   const hasLogin = plan.policy.providers.some(({ mode }) => mode === 'login' || mode === 'signing-in');
-  const taskTimer = setInterval(() => periodicTasks.forEach((task) => task()), hasLogin ? TASKS_WITH_LOGIN_EVERY_MS : TASKS_EVERY_MS);
+  const taskTimer = setInterval(
+    () => periodicTasks.forEach((task) => task()),
+    hasLogin ? TASKS_WITH_LOGIN_EVERY_MS : TASKS_EVERY_MS,
+  );
   return () => {
     stopped?.abort();
     clearTimeout(startTimer);

@@ -114,8 +114,10 @@ export class Guards {
     }
     if (moves.size === 0) return;
     for (const guard of Array.from(this.#guards.values())) {
-      const moved = [guard.path, ...ancestors(guard.path)].find((path) => moves.has(path));
-      if (moved) this.#add(guard, moves.get(moved) + guard.path.slice(moved.length));
+      // Every move counts. The kernel reuses mount ids, so a new mask can look like a dropped one that moved.
+      for (const moved of [guard.path, ...ancestors(guard.path)].filter((path) => moves.has(path))) {
+        this.#add(guard, moves.get(moved) + guard.path.slice(moved.length));
+      }
     }
   }
 
