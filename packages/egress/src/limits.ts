@@ -3,6 +3,9 @@ export const LIMITS = {
   connections: 4096,
   bulkTransfers: 32,
   headBytes: 64 * 1024,
+  /** Request bodies that are kept in memory to be sent again: each, and all together. */
+  heldBodyBytes: 32 * 1024 * 1024,
+  allHeldBytes: 256 * 1024 * 1024,
   handshakeTime: 30_000,
   connectTime: 30_000,
   pipelinedRequests: 32,

@@ -13,6 +13,16 @@ export interface Secret {
   placeholder: string;
   /** Where the value goes in a request without the placeholder. Default: `authorization`, as a Bearer token. */
   header?: string;
+  /** Makes the secret renewable. `value` is then only its first value. */
+  renewal?: Renewal;
+}
+
+/** Where the values of a renewable secret come from. Several secrets may share one. */
+export interface Renewal {
+  /** Asked before every request. If it throws, the request fails with the error's message. */
+  current(): Promise<string>;
+  /** The server answered 401 to this value. If `current` then gives another, the request is sent once more. */
+  rejected(value: string): void | Promise<void>;
 }
 
 export interface LogOptions {

@@ -44,6 +44,8 @@ export interface SecretGrant extends Grant {
   /** The host's variable that holds the value, unless `command` prints it. */
   variable: string;
   command?: string | string[];
+  /** How long the command's answer lasts. With it, the command runs again after that time, and after a 401. */
+  lifetimeMs?: number;
   hosts: string[];
   header?: string;
   /** The provider whose key it is. Missing for the user's own secrets. */

@@ -56,7 +56,7 @@ async function runSandbox(
   const { captureOutput = false, jobControl } = observer;
   const { host } = request;
   const notify = (message: string): void => observer.onNotice?.(message);
-  const keys = await readKeys(request);
+  const keys = await readKeys(request, notify);
   makePrivateFolder(plan.runFolder);
   undo.push(() => attempt(() => removeTree(plan.runFolder)));
   const record = recordRun(planned);

@@ -1,6 +1,7 @@
-import type { Secret } from '@sbx/egress';
-import { hostOnlyPath } from '../host/programs.js';
+import type { Renewal, Secret } from '@sbx/egress';
+import { findWritablePath, runCredentialCommand, type CommandPlace } from '../host/credential-command.js';
 import type { SecretGrant } from '../model/policy.js';
+import { renewCredential } from '../model/renewing-credential.js';
 import type { RunRequest } from '../policy/request.js';
 import { placeholderFor } from '../policy/secrets.js';
 import { SbxError } from '../text/errors.js';
@@ -13,56 +14,77 @@ export interface Keys {
   variables: Record<string, string>;
 }
 
+type Notify = (message: string) => void;
+
 /** Reads the values of a policy's secrets. From here they go to the proxy's memory and nowhere else. */
-export async function readKeys(request: RunRequest): Promise<Keys> {
+export async function readKeys(request: RunRequest, notify?: Notify): Promise<Keys> {
   const keys: Keys = { secrets: [], variables: {} };
+  const place: CommandPlace = {
+    home: request.host.home,
+    environment: request.host.environment,
+    writable: [request.project, ...request.policy.writable.map(({ path }) => path)],
+  };
   for (const [index, grant] of request.policy.secrets.entries()) {
-    const value = await valueOf(grant, request);
+    const value = grant.command
+      ? await readFromCommand(grant, place, 'at-start')
+      : checkValue(grant, request.keyEnvironment[grant.variable]);
     const placeholder = grant.inside ? value : placeholderFor(value, index);
     keys.variables[grant.name] = placeholder;
-    if (!grant.inside) {
-      keys.secrets.push(...grant.hosts.map((host) => ({ host, value, placeholder, header: grant.header })));
-    }
+    if (grant.inside) continue;
+    const renewal = createRenewal(grant, value, place, notify);
+    keys.secrets.push(
+      ...grant.hosts.map((host) => ({ host, value, placeholder, header: grant.header, renewal })),
+    );
   }
   return keys;
 }
 
-async function valueOf({ variable, command, source }: SecretGrant, request: RunRequest): Promise<string> {
-  const refuse = (problem: string): never => {
-    throw new SbxError('bad-input', `${printable(source)}: ${variable} ${problem}`);
-  };
-  const value = (command ? await ask(command, request, refuse) : request.keyEnvironment[variable])?.trim();
-  if (!value) {
-    return refuse(command ? 'is empty: its command printed nothing.' : 'is not set. Export it first.');
+function createRenewal(
+  grant: SecretGrant,
+  first: string,
+  place: CommandPlace,
+  notify?: Notify,
+): Renewal | undefined {
+  const { command, lifetimeMs } = grant;
+  if (!command || lifetimeMs === undefined) return undefined;
+  const writable = findWritablePath(command, place);
+  if (writable) {
+    notify?.(
+      `${grant.variable} will not be renewed: its command names ${printable(writable)}, which the sandbox can change. Move that out of the project.`,
+    );
+    return undefined;
   }
-  return /^[\x20-\x7e]+$/.test(value)
-    ? value
-    : refuse('holds characters that no HTTP header can carry. Copy it again.');
+  const withLifetime = (value: string) => ({ value, renewAt: Date.now() + lifetimeMs });
+  return renewCredential(
+    withLifetime(first),
+    async () => withLifetime(await readFromCommand(grant, place, 'during-run')),
+    (error) => notify?.(`could not renew a credential. ${error.message}`),
+  );
 }
 
-async function ask(
-  command: string | string[],
-  { host, project }: RunRequest,
-  refuse: (problem: string) => never,
+async function readFromCommand(
+  grant: SecretGrant,
+  place: CommandPlace,
+  when: 'at-start' | 'during-run',
 ): Promise<string> {
-  const { execa } = await import('execa');
-  const [program = '', ...args] = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
-  const env = { ...host.environment, PATH: hostOnlyPath(host.environment, project) };
-  // It may ask for a passphrase, so it keeps the terminal.
-  const stdin = process.getBuiltinModule('node:tty').isatty(0) ? 'inherit' : 'ignore';
-  const result = await execa(program, args, {
-    cwd: host.home,
-    env,
-    extendEnv: false,
-    stdin,
-    stderr: 'inherit',
-    reject: false,
-  });
-  if (result.failed) {
-    refuse(
-      `is missing: its command failed (${result.exitCode ?? result.code}). Run the command by itself to see why.`,
-    );
-  }
+  const output = await runCredentialCommand(grant.command!, place, when).catch((error: Error) =>
+    refuse(grant, `is missing: its command ${error.message}. Run the command by itself to see why.`),
+  );
   // Password managers print the secret first, and notes after it.
-  return result.stdout.split('\n')[0] ?? '';
+  return checkValue(grant, output.split('\n')[0]);
+}
+
+function checkValue(grant: SecretGrant, text: string | undefined): string {
+  const value = text?.trim();
+  if (!value) {
+    refuse(grant, grant.command ? 'is empty: its command printed nothing.' : 'is not set. Export it first.');
+  }
+  if (!/^[\x20-\x7e]+$/.test(value)) {
+    refuse(grant, 'holds characters that no HTTP header can carry. Copy it again.');
+  }
+  return value;
+}
+
+function refuse({ source, variable }: SecretGrant, problem: string): never {
+  throw new SbxError('bad-input', `${printable(source)}: ${variable} ${problem}`);
 }

@@ -38,6 +38,8 @@ export class Gate {
   readonly pool: AddressPool | undefined;
   readonly sockets: SocketSet;
   readonly bulk: { free: number };
+  /** The bytes left for request bodies in memory. */
+  readonly held: { free: number };
   readonly #recorder: Recorder;
   readonly #noIntercept: string[];
   readonly #flows = new Set<Flow>();
@@ -52,6 +54,7 @@ export class Gate {
     this.pool = options.capture && new AddressPool(options.capture, this.limits.poolAddresses);
     this.sockets = new SocketSet(this.limits.connections);
     this.bulk = { free: this.limits.bulkTransfers };
+    this.held = { free: this.limits.allHeldBytes };
     this.#recorder = new Recorder(options, this.limits);
   }
 

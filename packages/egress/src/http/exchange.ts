@@ -1,11 +1,13 @@
 import type { ServerResponse } from 'node:http';
-import { Transform, type Duplex, type Readable, type Writable } from 'node:stream';
+import { Readable, type Duplex, type Writable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import type { Flow, Gate } from '../admit/gate.js';
 import type { Verdict } from '../rules/decision.js';
 import { listSpellings } from '../secrets/inject.js';
 import { Mask } from '../secrets/mask.js';
-import { outgoingHead } from './outgoing.js';
+import { readCurrentSecrets, renewRejectedSecrets } from '../secrets/renew.js';
+import { outgoingHead, type OutgoingHead } from './outgoing.js';
+import { holdBody, streamBody } from './request-body.js';
 import type { ClientRequest, Head } from './request.js';
 import { startResponse, switchProtocols } from './response.js';
 import type { Upstream } from './upstream.js';
@@ -21,9 +23,42 @@ export interface Exchange {
   flow: Flow;
 }
 
+interface Attempt {
+  outgoing: OutgoingHead;
+  body: Buffer | Readable | null;
+  /** Keep a 401 from the client, because a renewed secret may do better. */
+  holdsRejection: boolean;
+}
+
+/** Passes a 401 that was held back on to the client. */
+type DeliverRejection = () => void;
+
+const MOST_REJECTION_BYTES = 1024 * 1024;
+
 /** Sends the request on and streams the reply back. Settles when the client has it all, or has left. */
-export function forward(gate: Gate, { client, request, response, head, verdict, upstream, flow }: Exchange) {
-  const outgoing = outgoingHead(gate, head);
+export async function forward(gate: Gate, exchange: Exchange): Promise<void> {
+  const { request, response, head, flow } = exchange;
+  const closed = new Promise<void>((resolve) => response.once('close', resolve));
+  const stored = gate.interception.secretsFor(head.target, head.secure);
+  const isRenewable = head.secure && stored.some(({ renewal }) => renewal);
+  const stream = head.hasBody ? streamBody(request, flow) : null;
+  const body = stream && isRenewable ? await holdBody(gate, stream, response) : stream;
+  const attempt = (outgoing: OutgoingHead, holdsRejection: boolean) =>
+    Promise.race([closed, send(gate, exchange, { outgoing, body, holdsRejection })]);
+
+  const secrets = isRenewable ? await readCurrentSecrets(stored) : stored;
+  const deliverRejection = await attempt(outgoingHead(gate, head, secrets), isRenewable);
+  if (!deliverRejection) return;
+  // A server that answers 401 has not acted on the request, so any method is safe to repeat.
+  const renewed = await renewRejectedSecrets(secrets);
+  if (renewed && !(body instanceof Readable)) await attempt(outgoingHead(gate, head, renewed), false);
+  else deliverRejection();
+  await closed;
+}
+
+/** Settles only for a failure, or for a 401 that is held back. */
+function send(gate: Gate, exchange: Exchange, { outgoing, body, holdsRejection }: Attempt) {
+  const { client, request, response, head, verdict, upstream, flow } = exchange;
   // A proxy's error page may quote the request, password included.
   const password = upstream.plainProxy?.authorization?.replace(/^Basic |=+$/g, '');
   const maskFor = (status: number) => {
@@ -31,24 +66,20 @@ export function forward(gate: Gate, { client, request, response, head, verdict, 
       password && status >= 400 ? [...outgoing.hidden, ...listSpellings(password)] : outgoing.hidden;
     return hidden.length > 0 ? new Mask(hidden) : undefined;
   };
-  const options = {
-    method: head.target.method,
-    body: head.hasBody ? countedBody(request, flow) : null,
-    upgrade: request.upgrade ? 'websocket' : null,
-  };
+  const options = { method: head.target.method, body, upgrade: request.upgrade ? 'websocket' : null };
 
-  return new Promise<void>((resolve, reject) => {
-    let body: Writable | undefined;
+  return new Promise<DeliverRejection>((resolve, reject) => {
+    let reply: Writable | undefined;
+    let rejection: { start: () => Writable; chunks: Buffer[]; size: number } | undefined;
     let sending: Dispatcher.DispatchController | undefined;
     response.once('close', () => {
-      resolve();
       if (!response.writableFinished) sending?.abort(new Error('the client left'));
     });
     upstream.send(outgoing, options, {
       onRequestStart(controller) {
         sending = controller;
         if (client.destroyed) controller.abort(new Error('the client left'));
-        else gate.recordConnected(flow, verdict, upstream.address);
+        else if (!flow.logged) gate.recordConnected(flow, verdict, upstream.address);
       },
       onRequestUpgrade(_controller, _status, headers, server) {
         sending = undefined;
@@ -57,30 +88,25 @@ export function forward(gate: Gate, { client, request, response, head, verdict, 
       onResponseStart(controller, status, headers, phrase = '') {
         if (status < 200) return;
         if (status === 407 && upstream.plainProxy) throw new Error("the host's proxy answered 407");
-        body = startResponse(response, { status, phrase, headers }, maskFor(status));
-        body.on('drain', () => controller.resume());
+        const start = () => startResponse(response, { status, phrase, headers }, maskFor(status));
+        if (status === 401 && holdsRejection) rejection = { start, chunks: [], size: 0 };
+        else reply = start().on('drain', () => controller.resume());
       },
       onResponseData(controller, chunk) {
         flow.traffic.received += chunk.length;
-        if (!body!.write(chunk)) controller.pause();
+        if (rejection) {
+          rejection.chunks.push(chunk);
+          rejection.size += chunk.length;
+          if (rejection.size > MOST_REJECTION_BYTES) controller.abort(new Error('its 401 is over 1 MB'));
+        } else if (!reply!.write(chunk)) controller.pause();
       },
       onResponseEnd() {
         sending = undefined;
-        body!.end();
+        const held = rejection;
+        if (held) resolve(() => held.start().end(Buffer.concat(held.chunks)));
+        else reply!.end();
       },
       onResponseError: (_controller, error) => reject(error),
     });
   });
-}
-
-/** undici destroys a body that it cannot send. That must not close the client before it is told why. */
-function countedBody(request: ClientRequest, { traffic }: Flow): Readable {
-  const body = new Transform({
-    transform(chunk: Buffer, _encoding, done) {
-      traffic.sent += chunk.length;
-      done(null, chunk);
-    },
-  });
-  body.on('error', () => {}).once('close', () => request.unpipe(body).resume());
-  return request.pipe(body);
 }

@@ -1,7 +1,9 @@
 import type { Gate } from '../admit/gate.js';
+import type { Secret } from '../options.js';
 import { formatAuthority } from '../rules/host.js';
-import { injectSecrets } from '../secrets/inject.js';
+import { injectSecrets, listSpellings } from '../secrets/inject.js';
 import { readableCodings } from '../secrets/mask-body.js';
+import { listPastValues } from '../secrets/renew.js';
 import { endToEndHeaders, omitHeaders, type Header } from './headers.js';
 import type { Head } from './request.js';
 
@@ -18,9 +20,9 @@ const OVERRIDES =
   /^x[-_](http[-_]method([-_]override)?|method[-_]override|(original|rewrite)[-_]ur[il]|forwarded[-_]host)$/i;
 
 /** The head as the server gets it: Host rebuilt from what was judged, and only our credentials. */
-export function outgoingHead(gate: Gate, { target, secure, query, headers: received }: Head): OutgoingHead {
+export function outgoingHead(gate: Gate, head: Head, secrets: Secret[]): OutgoingHead {
+  const { target, secure, query, headers: received } = head;
   const host: Header = ['host', formatAuthority(target.host, target.port, secure ? 443 : 80)];
-  const secrets = gate.interception.secretsFor(target, secure);
   let headers = omitHeaders(endToEndHeaders(received), /^host$/i);
   if (secrets.length > 0 || gate.policy.limitsPaths(target)) headers = omitHeaders(headers, OVERRIDES);
   if (secrets.length === 0) return { path: target.path + query, headers: [host, ...headers], hidden: [] };
@@ -34,6 +36,6 @@ export function outgoingHead(gate: Gate, { target, secure, query, headers: recei
   return {
     path: target.path + injected.query,
     headers: [host, ...injected.headers],
-    hidden: injected.spellings,
+    hidden: [...new Set([...injected.spellings, ...listPastValues(secrets).flatMap(listSpellings)])],
   };
 }
