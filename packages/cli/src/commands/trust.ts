@@ -40,7 +40,7 @@ async function trustProject({
     say(`${project} has no sbx config, so there is nothing to trust. It would be in .sbxrc.yaml.`);
   }
   for (const file of revoked) {
-    revokeTrust(file, host);
+    revokeTrust(file, project, host);
     say(`${file} is no longer trusted.`);
   }
   for (const config of configs) {
@@ -53,8 +53,8 @@ async function trustProject({
       continue;
     }
     print([`${file} loosens the sandbox:`, ...grants.map((grant) => `  ${grant}`)].map(printable).join('\n'));
-    if (!isTrusted(config, host) && !(await confirm('Trust this content?', options.yes))) return 1;
-    trust(file, shown, host);
+    if (!isTrusted(config, project, host) && !(await confirm('Trust this content?', options.yes))) return 1;
+    trust(config, shown, project, host);
     say('trusted. Any edit to it ends the trust.');
   }
   return 0;

@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { keyVariables } from '../catalog/providers.js';
+import { expandPath, realPath } from '../host/paths.js';
 import type { Host } from '../model/host.js';
 import { isRecord, type KeyPath } from '../text/data-values.js';
 import type { DataDocument } from '../text/document.js';
@@ -17,7 +18,16 @@ export interface ConfigFile {
   content: string;
   /** The general settings, then one layer for each `presets.<name>`. */
   layers: Layer[];
+  /** The `repositories.<path>` sections, which only the user's own file has. */
+  repositories: RepositorySection[];
   locate: Locate;
+}
+
+interface RepositorySection {
+  /** The path as the file spells it. */
+  key: string;
+  path: string;
+  layers: Layer[];
 }
 
 type Locate = (path: KeyPath) => string;
@@ -39,7 +49,7 @@ export function checkConfigFile(
     return (path) => parsed.locate([...(isManifest ? ['sbx'] : []), ...prefix, ...path]);
   };
   const data = isManifest && isRecord(parsed.data) ? parsed.data.sbx : parsed.data;
-  const { $schema: _, version = CONFIG_VERSION, presets, ...general } = mapping(data, under());
+  const { $schema: _, version = CONFIG_VERSION, repositories, ...general } = mapping(data, under());
   if (version !== CONFIG_VERSION) {
     throw new SbxError(
       'bad-config',
@@ -51,19 +61,31 @@ export function checkConfigFile(
     if (owner === 'project') refuseUserOnly(settings, locate);
     return settings;
   };
-  const sections = Object.entries(mapping(presets, under('presets')));
+  const layersOf = ({ presets, ...rest }: Record<string, unknown>, ...place: KeyPath): Layer[] => [
+    { file, settings: check(rest, under(...place)) },
+    ...Object.entries(mapping(presets, under(...place, 'presets'))).map(([preset, given]) => ({
+      file,
+      preset: preset.toLowerCase(),
+      settings: check(given, under(...place, 'presets', preset)),
+    })),
+  ];
+  const readSection = ([key, given]: [string, unknown]): RepositorySection => {
+    const locate = under('repositories', key);
+    const refuse = (why: string): SbxError => new SbxError('bad-config', `${locate([])}: ${why}.`);
+    if (owner === 'project') throw refuse('only your own config file can have settings for a repository');
+    if (!/^(\/|~\/)/.test(key)) throw refuse("write the repository's whole path, starting with / or ~/");
+    const layers = layersOf(mapping(given, locate), 'repositories', key);
+    if (layers.some(({ settings }) => settings.project)) {
+      throw refuse('project has no effect here. Remove it');
+    }
+    return { key, path: realPath(expandPath(key, dirname(file), host.home)), layers };
+  };
   return {
     file,
     locate: under(),
     content: isManifest ? JSON.stringify(data) : text,
-    layers: [
-      { file, settings: check(general, under()) },
-      ...sections.map(([preset, given]) => ({
-        file,
-        preset: preset.toLowerCase(),
-        settings: check(given, under('presets', preset)),
-      })),
-    ],
+    layers: layersOf(general),
+    repositories: Object.entries(mapping(repositories, under('repositories'))).map(readSection),
   };
 }
 

@@ -24,6 +24,7 @@ export function configJsonSchema(): object {
     Object.entries(DEFINITIONS).map(([key, definition]) => [key, schemaOf(key, definition)]),
   );
   const section = { type: 'object', additionalProperties: false, properties: settings };
+  const presets = { description: 'settings for one agent', type: 'object', additionalProperties: section };
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'sbx configuration',
@@ -32,7 +33,12 @@ export function configJsonSchema(): object {
       $schema: TEXT,
       version: { description: 'the version of this format', const: 1 },
       ...settings,
-      presets: { description: 'settings for one agent', type: 'object', additionalProperties: section },
+      presets,
+      repositories: {
+        description: "in your own config: settings for one repository, by its main work tree's path",
+        type: 'object',
+        additionalProperties: { ...section, properties: { ...settings, presets } },
+      },
     },
   };
 }

@@ -1,5 +1,6 @@
 import { realPath } from '../host/paths.js';
 import { findProject } from '../host/project-root.js';
+import { identifyRepository } from '../host/repository.js';
 import type { Host } from '../model/host.js';
 import { isWithin } from '../model/paths.js';
 import { readCatalog } from '../preset/catalog.js';
@@ -35,6 +36,11 @@ export async function readConfiguration(
   const userFiles = await readFiles(userConfigPlaces(host), host, 'user', names);
   const user = userFiles.flatMap((config) => config.layers.filter(applies));
   const project = findProject(host, flags.project ?? latestSetting(user, 'project'));
+  const sections = userFiles.flatMap((config) => config.repositories);
+  const repository = sections.length > 0 && identifyRepository(project);
+  user.push(
+    ...sections.filter(({ path }) => path === repository).flatMap(({ layers }) => layers.filter(applies)),
+  );
 
   const places = projectConfigPlaces(project, host.cwd);
   const warnings = findCodeConfigs(places).map(
@@ -46,7 +52,7 @@ export async function readConfiguration(
     const layers = config.layers.filter(applies);
     const split = layers.map((layer) => splitByEffect(layer, project));
     const grants = split.flatMap((part) => part.grants);
-    if (grants.length === 0 || isTrusted(config, host)) {
+    if (grants.length === 0 || isTrusted(config, project, host)) {
       fromProject.push(layers);
       continue;
     }

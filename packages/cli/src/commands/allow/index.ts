@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { addSettings, examples, say, settingsOf } from '#core/internal/command.js';
 import { LIVE_DENY_SOURCE, registriesOf, type ControlRequest } from '#core/internal/launch.js';
 import type { Host } from '#core/internal/model.js';
-import { readRule, type Settings } from '#core/internal/settings.js';
+import { prepareSave, readRule, type Settings } from '#core/internal/settings.js';
 import { askRun, runFolderOf } from '#core/internal/state.js';
 import { SbxError } from '#core/internal/text.js';
 import { asAction, type Invocation } from '../invocation.js';
@@ -74,7 +74,7 @@ async function change(additions: Additions, options: Options, host: Host): Promi
     );
   }
   // The config is read first, so that a broken one stops the whole change.
-  const save = options.save ? (await import('./save-rules.js')).prepareSave(additions, host) : undefined;
+  const save = options.save ? prepareSave(additions, host) : undefined;
   if (run) {
     const { allow: open = [], allowPrivate = [], deny: shut = [] } = additions;
     const registries = await registriesOf([{ settings: additions }], host, run.project);
