@@ -94,6 +94,11 @@ export interface Policy {
   writable: PathGrant[];
   hide: PatternGrant[];
   reveal: PatternGrant[];
+  /** The variables that hidden variable files still show. */
+  revealVariables: PatternGrant[];
+  caches: { name: string; source: string }[];
+  /** Whether programs inside may make user namespaces. */
+  nested: boolean;
   home: 'project' | 'agent' | 'tmp';
   homeFiles: HomeFiles[];
   /** Arguments that the chosen providers add. */

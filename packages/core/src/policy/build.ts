@@ -31,7 +31,7 @@ export function buildPolicy(
     collectSetting(layers, key).map(({ value, source }) => ({ rule: value, source }));
   const paths = (key: 'ro' | 'rw') =>
     collectSetting(layers, key).map(({ value, source }) => ({ path: value, source, reason: ASKED_FOR }));
-  const patterns = (key: 'hide' | 'reveal') =>
+  const patterns = (key: 'hide' | 'reveal' | 'revealVar') =>
     layers.flatMap((layer) =>
       collectSetting([layer], key).map(({ value, source }) => ({
         pattern: value,
@@ -91,6 +91,9 @@ export function buildPolicy(
     writable: paths('rw'),
     hide: patterns('hide'),
     reveal: patterns('reveal'),
+    revealVariables: patterns('revealVar'),
+    caches: collectSetting(layers, 'cache').map(({ value, source }) => ({ name: value, source })),
+    nested: latestSetting(layers, 'nested') ?? false,
     home: latestSetting(layers, 'home') ?? (preset ? 'project' : 'tmp'),
     homeFiles: [...quirksOf(preset), preset ?? {}, ...access, ...registries].flatMap((part) =>
       'files' in part && part.files ? [part.files] : [],

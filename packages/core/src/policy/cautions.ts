@@ -8,7 +8,7 @@ export function listCautions(policy: Policy, layers: Layer[], environment: Envir
   const passed = collectSetting(
     layers.filter(({ file }) => !file),
     'env',
-  ).filter(({ value }) => !value.includes('='));
+  ).filter(({ value }) => !/[=*]/.test(value));
   const isSecret = (name: string): boolean =>
     policy.secrets.some((secret) => secret.variable === name && !secret.inside);
   const all = [

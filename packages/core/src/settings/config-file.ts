@@ -8,7 +8,7 @@ import { SbxError } from '../text/errors.js';
 import { checkSettings } from './check.js';
 import { DEFINITIONS, settingKeys } from './definitions.js';
 import type { Layer, Settings } from './settings.js';
-import { readVariable } from './values.js';
+import { isVariablePattern, readVariable } from './values.js';
 
 const CONFIG_VERSION = 1;
 
@@ -108,6 +108,7 @@ function refuseUserOnly(settings: Settings, locate: Locate): void {
   }
   settings.env?.forEach((entry, index) => {
     const { name } = readVariable(entry);
+    if (isVariablePattern(entry)) refuse(['env', index], 'a project cannot pass variables by pattern');
     if (keyVariables().includes(name)) refuse(['env', index], `a project cannot pass or set the key ${name}`);
   });
 }

@@ -1,3 +1,4 @@
+import { CACHE_NAMES } from '../catalog/cache-names.js';
 import { CLOUDS } from '../catalog/clouds.js';
 import { providerNames } from '../catalog/providers.js';
 import { registryNames } from '../catalog/registries.js';
@@ -16,6 +17,7 @@ import {
   readSecret,
   readSize,
   readVariable,
+  readVariablePattern,
 } from './values.js';
 
 /** One setting. The command line, config files, their JSON Schema and `sbx trust` all read this table. */
@@ -100,6 +102,18 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   rw: { ...paths, help: 'show a path writable' },
   hide: { ...globs, help: 'hide matching project files', tightens: always },
   reveal: { ...globs, help: 'show files that would be hidden' },
+  revealVar: {
+    ...globs,
+    help: 'in hidden variable files, show these variables only',
+    read: readVariablePattern,
+  },
+  cache: {
+    group: 'Files',
+    help: `use your cache, which is never changed: ${CACHE_NAMES.join(', ')}`,
+    value: 'name',
+    list: true,
+    choices: CACHE_NAMES,
+  },
   home: {
     group: 'Files',
     help: 'keep the private home per project, per agent, or not at all (tmp)',
@@ -118,10 +132,17 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   env: {
     most: 1000,
     group: 'Variables and keys',
-    help: 'pass or set one variable',
+    help: "pass or set one variable, or pass all that match 'PREFIX_*'",
     value: 'name[=value]',
     list: true,
     read: checkedBy(readVariable),
+  },
+  envFrom: {
+    ...paths,
+    group: 'Variables and keys',
+    value: 'file',
+    help: 'set the variables of a file in .env format',
+    notInProject: 'a project does not choose which files become variables',
   },
   secret: {
     group: 'Variables and keys',
@@ -152,6 +173,11 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     help: "a root folder to use in place of the host's system",
     value: 'dir',
     isPath: true,
+  },
+  nested: {
+    group: 'Where it runs',
+    help: "allow user namespaces inside, for a browser's own sandbox",
+    tightens: whenOff,
   },
   memory: {
     ...limits,

@@ -23,7 +23,10 @@ export interface Settings {
   rw?: string[];
   hide?: string[];
   reveal?: string[];
+  revealVar?: string[];
+  cache?: string[];
   env?: string[];
+  envFrom?: string[];
   secret?: (string | CommandSecret)[];
   noIntercept?: string[];
   noCapture?: boolean;
@@ -34,6 +37,7 @@ export interface Settings {
   image?: string;
   containerRuntime?: string;
   rootfs?: string;
+  nested?: boolean;
   memory?: string;
   cpus?: number;
   pids?: number;

@@ -70,7 +70,20 @@ function refuseKeyAsName(name: string): void {
   );
 }
 
+/** A variable's name, in which `*` stands for any text. */
+export function readVariablePattern(text: string): string {
+  const [name = ''] = text.split('=');
+  refuseKeyAsName(name);
+  if (/^[\w*]{1,200}$/.test(text) && /[A-Za-z]/.test(text)) return text;
+  const shown = name === text ? text : `${name}=...`;
+  throw invalid(`${quoted(shown)} is not a variable's name or pattern. Write one like 'VITE_*'.`);
+}
+
+/** Whether an entry of `env` is a pattern. A value may hold a star too. */
+export const isVariablePattern = (text: string): boolean => /^[^=]*\*/.test(text);
+
 export function readVariable(text: string): { name: string; value?: string } {
+  if (isVariablePattern(text)) return { name: readVariablePattern(text) };
   const [name = '', ...value] = text.split('=');
   if (value.length === 0 || !VARIABLE_NAME.test(name)) refuseKeyAsName(name);
   // The value may be a secret, so messages show the name alone.

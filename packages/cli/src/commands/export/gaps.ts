@@ -34,6 +34,10 @@ const CARRIED_OUT: Record<Format, string[]> = {
 const INSTEAD: Partial<Record<keyof Settings, string>> = {
   hostPort: "the host's loopback is out of reach. Serve it on a private address, and --allow that address",
   publish: 'an internal network publishes no port',
+  cache: 'your caches are not there',
+  revealVar: 'variable files stay hidden whole',
+  envFrom: 'its variables are not set. Pass each with --env',
+  nested: "the engine's own rules decide about user namespaces",
   git: 'git stays read-only',
   review: 'changes reach the project at once',
   backend: 'the engine is the one that runs the Compose file',
@@ -45,6 +49,7 @@ export const gapsOf = (request: ExportRequest, format: Format): string[] => [
   ...keyGaps(request.policy),
   ...ruleGaps(request.policy),
   ...optionGaps(request, format),
+  ...patternGaps(request, format),
 ];
 
 function keyGaps({ providers, secrets }: Policy): string[] {
@@ -83,6 +88,15 @@ function ruleGaps({ network: { allow, deny, exclude }, providers }: Policy): str
         ]
       : []),
   ];
+}
+
+function patternGaps({ layers }: ExportRequest, format: Format): string[] {
+  const patterns = layers
+    .flatMap(({ settings }) => settings.env ?? [])
+    .filter((entry) => /^[^=]*\*/.test(entry));
+  return format === 'squid'
+    ? []
+    : patterns.map((pattern) => `--env '${pattern}': name each variable instead.`);
 }
 
 function optionGaps({ layers, policy }: ExportRequest, format: Format): string[] {
