@@ -38,7 +38,17 @@ export async function decidePolicy(
   };
   const writable = [project, host.folders.state, ...collectSetting(layers, 'rw').map(({ value }) => value)];
   const settings = await readAgentSettings(intent.preset?.routes ?? {}, host, writable);
-  const access = decideModelAccess(facts, detectRoutes({ ...facts, settings }));
+  const decided = decideModelAccess(facts, detectRoutes({ ...facts, settings }));
+  // An export runs elsewhere, where the user's settings and commands are not.
+  const { values, ...access } =
+    decided.routes.length > 0 && !intent.isForAgent
+      ? (await import('../policy/follow-routes.js')).followRoutes(decided, {
+          ...facts,
+          settings,
+          environment: host.environment,
+          keyEnvironment: environment,
+        })
+      : { ...decided, values: {} };
   const policy = buildPolicy(facts, access, await registriesOf(layers, host, project));
   const warnings = [
     ...configuration.warnings,
@@ -50,7 +60,7 @@ export async function decidePolicy(
       `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
     );
   }
-  return { ...intent, host, project, policy, keyEnvironment: environment, warnings };
+  return { ...intent, host, project, policy, keyEnvironment: { ...environment, ...values }, warnings };
 }
 
 /** Throws if the agent would start while the user's set-up names a route that the run does not serve. */

@@ -17,6 +17,45 @@ export interface Provider {
   localPort?: number;
   /** Variables that point its clients elsewhere, besides NAME_BASE_URL. */
   baseUrlVariables?: string[];
+  /** For a provider of the user's own: the built-in one whose dialect it speaks. */
+  like?: string;
+  /** The user named its address, which may therefore be a private one. */
+  mayBePrivate?: boolean;
+  /** Prints the key. The choice's `variable` then only names it. */
+  command?: string | string[];
+  /** Headers that the proxy sets on each request. */
+  addedHeaders?: AddedHeader[];
+  /** How the agent is pointed at it, in place of the preset's `providerSetup`. */
+  setup?: AgentSetup;
+  /** The agent's own name for it, when its settings define it. */
+  agentId?: string;
+}
+
+/** Where a value comes from on the host. */
+export interface CredentialSource {
+  /** The variable that holds it, unless `command` prints it. */
+  variable: string;
+  command?: string | string[];
+}
+
+export interface AddedHeader extends CredentialSource {
+  header: string;
+  /** What comes before the value, such as `Bearer `. */
+  prefix: string;
+  /** It is no credential, so a reply may hold it. */
+  isPublic: boolean;
+}
+
+/** What points an agent at a provider. Its texts may hold `{baseUrl}`, `{root}`, `{origin}` and `{region}`. */
+export interface AgentSetup {
+  keys?: string[];
+  keyAs?: string;
+  requires?: string[];
+  allow?: Record<string, string>;
+  env?: Record<string, string>;
+  /** In these, `{placeholder_NAME}` is the placeholder of the secret NAME. */
+  files?: Record<string, string | Record<string, unknown>>;
+  arguments?: string[];
 }
 
 /** The providers that a run may choose from, by name. */

@@ -47,6 +47,12 @@ export type RouteOutcome = 'followed' | 'overridden' | 'unserved';
 
 export interface DecidedRoute extends Route {
   outcome: RouteOutcome;
+  /** For a followed route: settings that the copy leaves out, because sbx supplies them. */
+  supplied?: SettingsField[];
+  /** For a followed route: variables that hold its credentials and never go inside. */
+  withheld?: string[];
+  /** For an unserved route: why sbx cannot follow it, as the end of a sentence. */
+  obstacle?: string;
 }
 
 /** The port of a URL on this machine's loopback, and undefined for any other. */

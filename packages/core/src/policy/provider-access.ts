@@ -1,6 +1,7 @@
 import type { RuleEntry } from '#egress/rules/index.js';
 import type { Environment } from '../model/host.js';
 import type { HomeFiles, PortGrant, ProviderChoice, SecretGrant, Variable } from '../model/policy.js';
+import type { AgentSetup } from '../model/provider.js';
 import type { Preset } from '../preset/schema.js';
 import { readRule } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';
@@ -32,6 +33,10 @@ export function hostOfRule(text: string): string {
   return rule.path ? text.slice(text.indexOf(' ') + 1, -rule.path.length) : rule.text;
 }
 
+/** A provider that was resolved from a route or a config entry brings its own set-up. */
+export const findSetup = ({ name, provider }: ProviderChoice, preset?: Preset): AgentSetup =>
+  provider.setup ?? preset?.providerSetup?.[name] ?? {};
+
 export function providerAccess(
   choice: ProviderChoice,
   environment: Environment,
@@ -41,15 +46,22 @@ export function providerAccess(
   const source = `provider ${name}`;
   const region = provider.baseUrl.includes('{region}') ? readRegion(environment) : undefined;
   const baseUrl = fillTemplate(provider.baseUrl, { region });
-  const { origin, host } = new URL(baseUrl);
-  const setup = fillTemplate(preset?.providerSetup?.[name] ?? {}, { baseUrl, origin, region });
+  const { origin, host: authority, protocol, port } = new URL(baseUrl);
+  const host = protocol === 'http:' && !port ? `${authority}:80` : authority;
+  const root = baseUrl.replace(/\/v1(beta)?$/, '');
+  const setup = fillTemplate(findSetup(choice, preset), { baseUrl, root, origin, region });
   const login = preset?.logins?.[name];
   const prefix = baseUrl.slice(origin.length);
 
   const modelRules = [...(provider.hosts ?? []), host].flatMap((modelHost) =>
     provider.paths.map((path) => [path.replace(' ', ` ${modelHost}${prefix}`), `${provider.title}'s models`]),
   );
-  const keyed = [...ruleEntries(Object.fromEntries(modelRules), source), ...ruleEntries(setup.allow, source)];
+  const keyed = [
+    ...ruleEntries(Object.fromEntries(modelRules), source).map((entry) =>
+      provider.mayBePrivate ? { ...entry, private: true } : entry,
+    ),
+    ...ruleEntries(setup.allow, source),
+  ];
   const loginRules = { ...(mode === 'signing-in' && login?.allow), ...login?.refresh };
   const usesLogin = mode === 'login' || mode === 'signing-in';
   const signedWith = mode === 'signed' ? (provider.signedWith ?? []) : [];
@@ -58,6 +70,7 @@ export function providerAccess(
     name:
       setup.keyAs ?? (provider.generalKeys?.includes(variable) ? provider.keys[0] : undefined) ?? variable,
     variable,
+    ...(provider.command && { command: provider.command }),
     hosts: [...new Set(keyed.map(({ rule }) => hostOfRule(rule)))],
     // A preset's further variables hold tokens, which travel as Bearer.
     header: setup.keys?.includes(variable) ? undefined : provider.header,
