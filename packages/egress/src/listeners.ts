@@ -22,7 +22,8 @@ export function createListeners(gate: Gate) {
   );
   return {
     proxy: (socket: Duplex) => serveProxyClient(services, socket),
-    captured: (socket: Socket) => serveCaptured(services, socket),
+    captured: (socket: Socket) => serveCaptured(services, socket, socket.localAddress, socket.localPort),
+    aimed: (socket: Duplex, host: string, port: number) => serveCaptured(services, socket, host, port),
     dnsStream: async (socket: Duplex) => (await dns()).serveDnsStream(gate, socket),
     dnsDatagram: async (socket: DatagramSocket, query: Buffer, sender: RemoteInfo) => {
       const answer = await (await dns()).answerQuery(gate, query);

@@ -15,6 +15,10 @@ export interface Secret {
   header?: string;
   /** Makes the secret renewable. `value` is then only its first value. */
   renewal?: Renewal;
+  /** Sets `header` on every request, beside the host's key. A public value is not masked in replies. */
+  always?: { prefix?: string; isPublic?: boolean };
+  /** The server speaks plain HTTP, and gets the value all the same. */
+  overHttp?: boolean;
 }
 
 /** Where the values of a renewable secret come from. Several secrets may share one. */
@@ -57,6 +61,8 @@ export interface Egress {
   acceptProxy(socket: Duplex): void;
   /** Serves a connection whose local address and port are its target. */
   acceptCaptured(socket: Socket): void;
+  /** Serves a connection that is meant for this host and port, whatever its own address. */
+  acceptFor(socket: Duplex, host: string, port: number): void;
   acceptDns(socket: Socket): void;
   serveDns(socket: DatagramSocket): void;
   /** Relays the datagrams of a socket that is bound to its target's address and port. */

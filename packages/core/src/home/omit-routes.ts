@@ -5,7 +5,9 @@ import type { UserFile } from './copy-in.js';
 
 /** Marks the settings that would turn the agent away from the provider that the user's options chose. */
 export function markOverriddenRoutes(files: UserFile[], routes: DecidedRoute[], home: string): UserFile[] {
-  const fields = routes.filter(({ outcome }) => outcome === 'overridden').flatMap((route) => route.fields);
+  const fields = routes.flatMap((route) =>
+    route.outcome === 'overridden' ? route.fields : (route.supplied ?? []),
+  );
   return files.map((file) => {
     const omitted = fields.filter((field) => field.file === join(home, file.path)).map(({ keys }) => keys);
     // With another stamp the copy is made again, and once more when the route comes back.

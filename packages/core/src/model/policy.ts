@@ -48,6 +48,10 @@ export interface SecretGrant extends Grant {
   lifetimeMs?: number;
   hosts: string[];
   header?: string;
+  /** The proxy sets `header` on every request, beside the key. */
+  always?: { prefix: string; isPublic: boolean };
+  /** The user's provider speaks plain HTTP. */
+  overHttp?: boolean;
   /** The provider whose key it is. Missing for the user's own secrets. */
   provider?: string;
   /** One of its hosts is not intercepted, so the real value goes inside. */
@@ -69,6 +73,8 @@ export interface PortGrant extends Grant {
   port: number;
   /** The provider that listens there. */
   provider?: string;
+  /** Connections go through the proxy as if to this name, so its path rules and keys apply. */
+  proxiedAs?: string;
 }
 
 /** Everything that a run may do, decided without touching the host. It holds no secret's value. */

@@ -53,7 +53,7 @@ export interface AgentSetup {
   requires?: string[];
   allow?: Record<string, string>;
   env?: Record<string, string>;
-  /** In these, `{placeholder_NAME}` is the placeholder of the secret NAME. */
+  /** In these, `{key}` is the key's placeholder, and `{placeholder_NAME}` that of the secret NAME. */
   files?: Record<string, string | Record<string, unknown>>;
   arguments?: string[];
 }

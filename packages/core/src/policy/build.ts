@@ -25,7 +25,10 @@ export function buildPolicy(
     access.flatMap((part) => part.secrets),
     layers,
   );
-  const secretNames = secrets.flatMap(({ name, variable }) => [name, variable]);
+  const secretNames = [
+    ...secrets.flatMap(({ name, variable }) => [name, variable]),
+    ...routes.flatMap(({ withheld = [] }) => withheld),
+  ];
   const presetSource = `preset ${preset?.name}`;
   const rules = (key: 'allow' | 'allowPrivate' | 'deny'): RuleEntry[] =>
     collectSetting(layers, key).map(({ value, source }) => ({ rule: value, source }));
@@ -55,6 +58,8 @@ export function buildPolicy(
       local.map((port) => ({ port, source: `--with ${name}`, reason: "the user's mirror" })),
     ),
     ...ports('hostPort'),
+    // Listed again, so that --host-port cannot take a provider's requests past the proxy, which holds its key.
+    ...access.flatMap((part) => part.hostPorts).filter(({ proxiedAs }) => proxiedAs),
   ]);
   const callback = facts.signingIn ? preset?.logins?.[facts.signingIn]?.publish : undefined;
   const published = distinctPorts([

@@ -2,6 +2,7 @@ import type { RuleEntry } from '#egress/rules/index.js';
 import type { Environment } from '../model/host.js';
 import type { HomeFiles, PortGrant, ProviderChoice, SecretGrant, Variable } from '../model/policy.js';
 import type { AgentSetup } from '../model/provider.js';
+import { findLoopbackPort } from '../model/route.js';
 import type { Preset } from '../preset/schema.js';
 import { readRule } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';
@@ -49,7 +50,13 @@ export function providerAccess(
   const { origin, host: authority, protocol, port } = new URL(baseUrl);
   const host = protocol === 'http:' && !port ? `${authority}:80` : authority;
   const root = baseUrl.replace(/\/v1(beta)?$/, '');
-  const setup = fillTemplate(findSetup(choice, preset), { baseUrl, root, origin, region });
+  const keyName =
+    variable &&
+    (findSetup(choice, preset).keyAs ??
+      (provider.generalKeys?.includes(variable) ? provider.keys[0] : undefined) ??
+      variable);
+  const key = keyName ? `{placeholder_${keyName}}` : 'unused';
+  const setup = fillTemplate(findSetup(choice, preset), { baseUrl, root, origin, region, key });
   const login = preset?.logins?.[name];
   const prefix = baseUrl.slice(origin.length);
 
@@ -66,21 +73,30 @@ export function providerAccess(
   const usesLogin = mode === 'login' || mode === 'signing-in';
   const signedWith = mode === 'signed' ? (provider.signedWith ?? []) : [];
 
-  const secret = variable && {
-    name:
-      setup.keyAs ?? (provider.generalKeys?.includes(variable) ? provider.keys[0] : undefined) ?? variable,
-    variable,
-    ...(provider.command && { command: provider.command }),
-    hosts: [...new Set(keyed.map(({ rule }) => hostOfRule(rule)))],
-    // A preset's further variables hold tokens, which travel as Bearer.
-    header: setup.keys?.includes(variable) ? undefined : provider.header,
-    provider: name,
-    source,
-    reason: `${provider.title}'s key`,
-  };
+  const hosts = [...new Set(keyed.map(({ rule }) => hostOfRule(rule)))];
+  const grant = { hosts, provider: name, source, ...(protocol === 'http:' && { overHttp: true }) };
+  const secret = variable &&
+    keyName && {
+      ...grant,
+      name: keyName,
+      variable,
+      ...renewBy(provider.command),
+      // A preset's further variables hold tokens, which travel as Bearer.
+      header: setup.keys?.includes(variable) ? undefined : provider.header,
+      reason: `${provider.title}'s key`,
+    };
+  const headers = (provider.addedHeaders ?? []).map(({ header, prefix: before, isPublic, ...from }) => ({
+    ...grant,
+    name: from.variable,
+    variable: from.variable,
+    ...renewBy(from.command),
+    header,
+    always: { prefix: before, isPublic },
+    reason: `${provider.title}'s ${header} header`,
+  }));
   return {
     allow: [...keyed, ...ruleEntries(usesLogin ? loginRules : {}, `${name} login`)],
-    secrets: secret ? [secret] : [],
+    secrets: [...(secret ? [secret] : []), ...headers],
     variables: [
       ...variablesOf(setup.env, source, 'points the agent at the provider'),
       ...variablesOf(region ? { AWS_REGION: region } : {}, source, "the provider's region"),
@@ -90,12 +106,25 @@ export function providerAccess(
         reason: 'needed inside',
       })),
     ],
-    hostPorts: provider.localPort
-      ? [{ port: provider.localPort, provider: name, source, reason: provider.title }]
-      : [],
+    hostPorts: listHostPorts(choice, baseUrl, source),
     files: setup.files ?? {},
     arguments: setup.arguments ?? [],
   };
+}
+
+// A command does not say how long its answer lasts. It also runs again after a 401.
+const COMMAND_LIFETIME_MS = 5 * 60_000;
+
+const renewBy = (command?: string | string[]): Pick<SecretGrant, 'command' | 'lifetimeMs'> =>
+  command ? { command, lifetimeMs: COMMAND_LIFETIME_MS } : {};
+
+/** Clients skip the proxy for localhost, so a provider there needs a listener inside. */
+function listHostPorts({ name, provider }: ProviderChoice, baseUrl: string, source: string): PortGrant[] {
+  const port = provider.localPort ?? findLoopbackPort(baseUrl);
+  if (!port) return [];
+  const grant = { port, provider: name, source, reason: provider.title };
+  const proxiedAs = new URL(baseUrl).hostname.replace(/^\[|\]$/g, '');
+  return [provider.localPort ? grant : { ...grant, proxiedAs }];
 }
 
 function readRegion(environment: Environment): string {

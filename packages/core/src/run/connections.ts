@@ -84,8 +84,11 @@ export class Connections {
       connectTo('127.0.0.1', port).catch((error: unknown) =>
         errnoOf(error) === 'EMFILE' ? Promise.reject(error) : connectTo('::1', port),
       );
+    const { proxiedAs } = this.#plan.policy.hostPorts.find((grant) => grant.port === port) ?? {};
     const accept = (socket: Duplex): void =>
-      this.#forward(socket, dial, `nothing listens on the host's port ${port}. Start the server there.`);
+      proxiedAs
+        ? this.#egress.acceptFor(socket, proxiedAs, port)
+        : this.#forward(socket, dial, `nothing listens on the host's port ${port}. Start the server there.`);
     await this.#sandbox.serve(port, accept, { bothFamilies: true }).catch((error: unknown) => {
       if (!errnoOf(error)) throw error;
       throw new SbxError(

@@ -3,6 +3,7 @@ import type { PortGrant } from '../model/policy.js';
 import { CAPTURE_POOL } from '../model/sandbox.js';
 import type { PlannedRun } from '../plan/planned-run.js';
 import type { Connections } from './connections.js';
+import { createCredentialNotices } from './credential-notices.js';
 import type { Keys } from './keys.js';
 import type { RunObserver } from './observer.js';
 import { Refusals } from './refusals.js';
@@ -18,6 +19,7 @@ export function openEgress(
 ): { egress: Egress; refusals: Refusals } {
   const { policy } = plan;
   const refusals = new Refusals();
+  const tellOfCredentials = createCredentialNotices((message) => observer.onNotice?.(message));
   const egress = createEgress({
     policy: withHostPorts(policy.network, policy.hostPorts),
     secrets: keys.secrets,
@@ -34,6 +36,7 @@ export function openEgress(
     },
     onDecision(decision) {
       observer.onDecision?.(decision);
+      tellOfCredentials(decision);
       const refusal = refusals.add(decision);
       if (refusal) observer.onRefusal?.(refusal);
     },
@@ -43,8 +46,10 @@ export function openEgress(
 
 /** Some clients ignore NO_PROXY, and ask the proxy for a host port that they could reach without it. */
 export function withHostPorts(network: NetworkPolicy, hostPorts: PortGrant[]): NetworkPolicy {
-  const rules = hostPorts.flatMap(({ port, source }) =>
-    ['127.0.0.1', 'localhost'].map((name) => ({ rule: `${name}:${port}`, source, private: true })),
-  );
+  const rules = hostPorts
+    .filter(({ proxiedAs }) => !proxiedAs)
+    .flatMap(({ port, source }) =>
+      ['127.0.0.1', 'localhost'].map((name) => ({ rule: `${name}:${port}`, source, private: true })),
+    );
   return { ...network, allow: [...network.allow, ...rules] };
 }

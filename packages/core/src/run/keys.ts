@@ -32,8 +32,9 @@ export async function readKeys(request: RunRequest, notify?: Notify): Promise<Ke
     keys.variables[grant.name] = placeholder;
     if (grant.inside) continue;
     const renewal = createRenewal(grant, value, place, notify);
+    const { header, always, overHttp } = grant;
     keys.secrets.push(
-      ...grant.hosts.map((host) => ({ host, value, placeholder, header: grant.header, renewal })),
+      ...grant.hosts.map((host) => ({ host, value, placeholder, header, always, overHttp, renewal })),
     );
   }
   return keys;

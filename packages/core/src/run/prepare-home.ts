@@ -17,7 +17,13 @@ export async function prepareHome(
   const { preset, host, policy } = request;
   const writable = [plan.project, ...policy.writable.map(({ path }) => path)];
   const modelKey = keys.variables[policy.modelKey ?? ''] ?? '';
-  const files = fillTemplate(plan.home.files, { keyTail: modelKey.slice(-20) });
+  const placeholders = Object.entries(keys.variables).map(
+    ([name, value]) => [`placeholder_${name}`, value] as const,
+  );
+  const files = fillTemplate(plan.home.files, {
+    ...Object.fromEntries(placeholders),
+    keyTail: modelKey.slice(-20),
+  });
   const notices: HomeNotices = { always: [], once: [] };
   const copies = preset ? findUserFiles(preset, host, writable, notices) : [];
   await syncHome(plan, markOverriddenRoutes(copies, policy.routes, host.home), files, notices);

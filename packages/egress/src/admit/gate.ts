@@ -72,8 +72,9 @@ export class Gate {
   }
 
   /** Records that a flow has reached its server. */
-  recordConnected(flow: Flow, { action, reason, entry }: Outcome, address: string | undefined): void {
-    const decision = toDecision(flow.target, { action, reason, entry, address });
+  recordConnected(flow: Flow, outcome: Outcome, address: string | undefined): void {
+    const { action, reason, entry, dropped, placeholderOf } = outcome;
+    const decision = toDecision(flow.target, { action, reason, entry, address, dropped, placeholderOf });
     if (this.#recorder.decision(decision)) flow.logged = decision;
   }
 

@@ -37,6 +37,15 @@ export class Interception {
     return this.#secrets.filter(({ target }) => target.host === host && samePort(target.port));
   }
 
+  /** The host of a placeholder that these texts hold, and that is none of the request's `own`. */
+  findStrayPlaceholder(texts: string[], own: Secret[]): string | undefined {
+    return this.#secrets.find(
+      ({ placeholder }) =>
+        texts.some((text) => text.includes(placeholder)) &&
+        !own.some((secret) => secret.placeholder.includes(placeholder)),
+    )?.target.host;
+  }
+
   covers(host: string): boolean {
     const labels = host.split('.');
     const parents = labels.slice(1).map((_, index) => `*.${labels.slice(index + 1).join('.')}`);

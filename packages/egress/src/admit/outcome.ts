@@ -1,11 +1,13 @@
-import type { Decision, Reason, RuleEntry } from '../rules/decision.js';
+import type { CredentialRemarks, Decision, Reason, RuleEntry } from '../rules/decision.js';
 import { printable } from '../rules/error.js';
+
+const MOST_DROPPED = 8;
 
 /** What a decision is about. */
 export type Subject = Pick<Decision, 'protocol' | 'host' | 'port' | 'method' | 'path'>;
 
 /** A verdict of the rules, or what happened in carrying one out. */
-export interface Outcome {
+export interface Outcome extends CredentialRemarks {
   action: Decision['action'];
   reason: Reason;
   entry?: RuleEntry;
@@ -50,7 +52,7 @@ export function abandonedOutcome(verdict: Outcome): Outcome {
 }
 
 export function toDecision(subject: Subject, outcome: Outcome): Decision {
-  const { action, reason, entry, address, detail, inspected } = outcome;
+  const { action, reason, entry, address, detail, inspected, dropped = [], placeholderOf } = outcome;
   const { protocol, host, port, method, path } = subject;
   const decision: Decision = {
     time: Date.now(),
@@ -68,5 +70,9 @@ export function toDecision(subject: Subject, outcome: Outcome): Decision {
   if (path) decision.path = printable(path, 512);
   if (detail) decision.detail = printable(detail);
   if (inspected) decision.inspected = true;
+  if (dropped.length > 0) {
+    decision.dropped = dropped.slice(0, MOST_DROPPED).map((name) => printable(name, 64));
+  }
+  if (placeholderOf) decision.placeholderOf = placeholderOf;
   return decision;
 }

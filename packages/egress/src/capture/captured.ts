@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { UNKNOWN_TARGET, refusal } from '../admit/outcome.js';
 import type { Services } from '../services.js';
 import { canonicalHost } from '../rules/host.js';
@@ -6,10 +6,14 @@ import { abort } from '../tunnel/relay.js';
 import { openTunnel } from '../tunnel/tunnel.js';
 
 /** Serves a captured connection. Its client speaks no proxy protocol, so a refusal can only be a reset. */
-export async function serveCaptured(services: Services, client: Socket): Promise<void> {
+export async function serveCaptured(
+  services: Services,
+  client: Duplex,
+  address = '',
+  port = 0,
+): Promise<void> {
   const { gate } = services;
-  const host = canonicalHost(client.localAddress ?? '');
-  const port = client.localPort;
+  const host = canonicalHost(address);
   if (!host || !port) return abort(client);
   if (gate.sockets.isOverLimit(client)) {
     gate.record(UNKNOWN_TARGET, refusal('limit', `${gate.limits.connections} open connections`).outcome);

@@ -40,7 +40,7 @@ export async function forward(gate: Gate, exchange: Exchange): Promise<void> {
   const { request, response, head, flow } = exchange;
   const closed = new Promise<void>((resolve) => response.once('close', resolve));
   const stored = gate.interception.secretsFor(head.target, head.secure);
-  const isRenewable = head.secure && stored.some(({ renewal }) => renewal);
+  const isRenewable = stored.some(({ renewal, overHttp }) => renewal && (head.secure || overHttp));
   const stream = head.hasBody ? streamBody(request, flow) : null;
   const body = stream && isRenewable ? await holdBody(gate, stream, response) : stream;
   const attempt = (outgoing: OutgoingHead, holdsRejection: boolean) =>
@@ -79,7 +79,9 @@ function send(gate: Gate, exchange: Exchange, { outgoing, body, holdsRejection }
       onRequestStart(controller) {
         sending = controller;
         if (client.destroyed) controller.abort(new Error('the client left'));
-        else if (!flow.logged) gate.recordConnected(flow, verdict, upstream.address);
+        else if (!flow.logged) {
+          gate.recordConnected(flow, { ...verdict, ...outgoing.remarks }, upstream.address);
+        }
       },
       onRequestUpgrade(_controller, _status, headers, server) {
         sending = undefined;

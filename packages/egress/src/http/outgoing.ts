@@ -1,5 +1,6 @@
 import type { Gate } from '../admit/gate.js';
 import type { Secret } from '../options.js';
+import type { CredentialRemarks } from '../rules/decision.js';
 import { formatAuthority } from '../rules/host.js';
 import { injectSecrets, listSpellings } from '../secrets/inject.js';
 import { readableCodings } from '../secrets/mask-body.js';
@@ -13,6 +14,8 @@ export interface OutgoingHead {
   headers: Header[];
   /** What the reply must not reveal. */
   hidden: string[];
+  /** What the log says of its credentials. */
+  remarks: CredentialRemarks;
 }
 
 // With these, some servers act on another method, path or host than the one that was judged.
@@ -25,7 +28,13 @@ export function outgoingHead(gate: Gate, head: Head, secrets: Secret[]): Outgoin
   const host: Header = ['host', formatAuthority(target.host, target.port, secure ? 443 : 80)];
   let headers = omitHeaders(endToEndHeaders(received), /^host$/i);
   if (secrets.length > 0 || gate.policy.limitsPaths(target)) headers = omitHeaders(headers, OVERRIDES);
-  if (secrets.length === 0) return { path: target.path + query, headers: [host, ...headers], hidden: [] };
+  const placeholderOf = gate.interception.findStrayPlaceholder(
+    [query, ...headers.map(([, value]) => value)],
+    secrets,
+  );
+  if (secrets.length === 0) {
+    return { path: target.path + query, headers: [host, ...headers], hidden: [], remarks: { placeholderOf } };
+  }
 
   // The reply has to be readable here to be masked, which rules out WebSocket compression too.
   headers = omitHeaders(headers, /^sec-websocket-extensions$/i).map(([name, value]) => [
@@ -37,5 +46,6 @@ export function outgoingHead(gate: Gate, head: Head, secrets: Secret[]): Outgoin
     path: target.path + injected.query,
     headers: [host, ...injected.headers],
     hidden: [...new Set([...injected.spellings, ...listPastValues(secrets).flatMap(listSpellings)])],
+    remarks: { placeholderOf, dropped: injected.dropped },
   };
 }

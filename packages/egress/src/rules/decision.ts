@@ -45,7 +45,15 @@ export interface Verdict {
   entry?: RuleEntry;
 }
 
-export interface Decision {
+/** What was amiss with the credentials of a request that was sent. */
+export interface CredentialRemarks {
+  /** The names of credential headers that were dropped, in lower case. */
+  dropped?: string[];
+  /** The request held the placeholder for this other host's key. */
+  placeholderOf?: string;
+}
+
+export interface Decision extends CredentialRemarks {
   /** Milliseconds since the epoch. */
   time: number;
   action: 'allow' | 'deny' | 'error';

@@ -12,6 +12,8 @@ export interface Explanation {
   fix?: { option: 'allow' | 'allow-private'; rule: string };
 }
 
+const NO_COMMON_PROTOCOL = 'ERR_SSL_NO_APPLICATION_PROTOCOL';
+
 const SENTENCES: Record<Reason, (facts: Facts) => string> = {
   allowed: (facts) => `${theRule(facts)} allows it${parenthesize(facts.note)}`,
   'some-paths': (facts) => `Only listed paths are allowed, such as ${facts.rule}`,
@@ -31,8 +33,10 @@ const SENTENCES: Record<Reason, (facts: Facts) => string> = {
   limit: ({ detail }) => `A limit of the proxy was reached${parenthesize(detail)}`,
   'lookup-failed': ({ detail }) => `The name did not resolve${parenthesize(detail)}`,
   'connect-failed': ({ detail }) => `The connection failed${parenthesize(detail)}`,
-  'handshake-failed': ({ detail }) =>
-    `The client gave up on TLS, and may not trust the proxy's CA${parenthesize(detail)}`,
+  'handshake-failed': ({ detail, host }) =>
+    detail === NO_COMMON_PROTOCOL
+      ? `The client needs HTTP/2, and this host's TLS ends at the proxy, which speaks HTTP/1.1. Add --no-intercept ${host}; its key then goes inside`
+      : `The client gave up on TLS, and may not trust the proxy's CA${parenthesize(detail)}`,
   'upstream-failed': ({ detail }) => `The request to the server failed${parenthesize(detail)}`,
 };
 

@@ -22,24 +22,30 @@ function reasonOf({ reason, note, rule, source, detail }: LogLine): string {
     .join(': ');
 }
 
+const listRemarks = ({ dropped = [], placeholderOf }: LogLine): string[] => [
+  ...dropped.map((name) => `dropped ${name}`),
+  ...(placeholderOf ? [`held the placeholder for ${placeholderOf}`] : []),
+];
+
 export const describeLine = (line: LogLine): string =>
   printable(
-    `${localTime(line.time).slice(11)}  ${VERDICTS[line.action]}  ${targetOf(line)}  ${reasonOf(line)}`,
+    `${localTime(line.time).slice(11)}  ${VERDICTS[line.action]}  ${targetOf(line)}  ${[reasonOf(line), ...listRemarks(line)].join(', ')}`,
   );
 
 /** One row for each target and verdict, refusals first. */
 export function summarise(lines: LogLine[]): string {
   const rows = new Map<
     string,
-    { line: LogLine; target: string; count: number; sent: number; received: number }
+    { line: LogLine; target: string; count: number; sent: number; received: number; remarks: Set<string> }
   >();
   for (const line of lines) {
     const target = targetOf(line);
     const key = `${target} ${line.action === 'allow' ? '' : line.reason}`;
-    const row = rows.get(key) ?? { line, target, count: 0, sent: 0, received: 0 };
+    const row = rows.get(key) ?? { line, target, count: 0, sent: 0, received: 0, remarks: new Set<string>() };
     rows.set(key, row);
     // A connection that only carries judged requests is not counted beside them.
     if (!line.event && !line.inspected && line.reason !== 'some-paths') row.count++;
+    for (const remark of listRemarks(line)) row.remarks.add(remark);
     row.sent += line.sent ?? 0;
     row.received += line.received ?? 0;
   }
@@ -48,13 +54,13 @@ export function summarise(lines: LogLine[]): string {
     .sort(
       (a, b) => Number(a.line.action === 'allow') - Number(b.line.action === 'allow') || b.count - a.count,
     )
-    .map(({ line, target, count, sent, received }) => [
+    .map(({ line, target, count, sent, received, remarks }) => [
       target,
       VERDICTS[line.action],
       String(count),
       byteSize(sent),
       byteSize(received),
-      reasonOf(line),
+      [reasonOf(line), ...[...remarks].slice(0, 8)].join(', '),
     ]);
   return table([['HOST', 'VERDICT', 'COUNT', 'SENT', 'RECEIVED', 'REASON'], ...cells]);
 }
