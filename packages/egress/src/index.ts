@@ -1,4 +1,4 @@
 export { createEgress } from './egress.js';
-export type { Egress, EgressOptions, Renewal, Secret } from './options.js';
+export type { Egress, EgressOptions, Renewal, Secret, Signer, Usage, BudgetOptions } from './options.js';
 export * from './rules/index.js';
 export { relay } from './tunnel/relay.js';

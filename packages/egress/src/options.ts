@@ -15,6 +15,8 @@ export interface Secret {
   header?: string;
   /** Makes the secret renewable. `value` is then only its first value. */
   renewal?: Renewal;
+  /** Signs each request with the value, which is then never sent itself. */
+  signer?: Signer;
   /** Sets `header` on every request, beside the host's key. A public value is not masked in replies. */
   always?: { prefix?: string; isPublic?: boolean };
   /** The server speaks plain HTTP, and gets the value all the same. */
@@ -27,6 +29,36 @@ export interface Renewal {
   current(): Promise<string>;
   /** The server answered 401 to this value. If `current` then gives another, the request is sent once more. */
   rejected(value: string): void | Promise<void>;
+}
+
+export interface Signer {
+  /** The headers to set. The request holds no credential. */
+  sign(
+    value: string,
+    request: { method: string; url: string; headers: [string, string][]; body: Uint8Array | null },
+  ): Promise<[string, string][]>;
+  /** The parts of a value that no reply may reveal. */
+  listParts(value: string): string[];
+}
+
+/** Model traffic. Input includes cached tokens, and output includes reasoning. */
+export interface Usage {
+  requests: number;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** Counts the model requests that the proxy can read. Once a limit is reached, it refuses the next. */
+export interface BudgetOptions {
+  maxRequests?: number;
+  /** Input and output together. */
+  maxTokens?: number;
+  /** Called with each new total. */
+  onUsage?: (total: Usage) => void;
+  /** Called for each request that a limit refuses. */
+  onSpent?: (limit: 'maxRequests' | 'maxTokens') => void;
+  /** Called for each successful reply that stated no tokens. */
+  onUncounted?: () => void;
 }
 
 export interface LogOptions {
@@ -54,6 +86,7 @@ export interface EgressOptions {
   /** Hosts whose TLS is left alone: they get no secret, and their path rules count as host rules. */
   noIntercept?: string[];
   capture?: CaptureOptions;
+  budget?: BudgetOptions;
 }
 
 export interface Egress {

@@ -6,6 +6,7 @@ import type { Traffic } from '../record/types.js';
 import type { Decision, NetworkPolicy } from '../rules/decision.js';
 import { CompiledPolicy } from '../rules/policy.js';
 import type { Target } from '../rules/target.js';
+import { Budget } from '../usage/budget.js';
 import { Interception } from './interception.js';
 import { toDecision, type Outcome, type Subject } from './outcome.js';
 import { SocketSet } from './sockets.js';
@@ -40,6 +41,7 @@ export class Gate {
   readonly bulk: { free: number };
   /** The bytes left for request bodies in memory. */
   readonly held: { free: number };
+  readonly budget: Budget | undefined;
   readonly #recorder: Recorder;
   readonly #noIntercept: string[];
   readonly #flows = new Set<Flow>();
@@ -55,6 +57,7 @@ export class Gate {
     this.sockets = new SocketSet(this.limits.connections);
     this.bulk = { free: this.limits.bulkTransfers };
     this.held = { free: this.limits.allHeldBytes };
+    this.budget = options.budget && new Budget(options.budget);
     this.#recorder = new Recorder(options, this.limits);
   }
 

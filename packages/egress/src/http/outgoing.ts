@@ -41,7 +41,8 @@ export function outgoingHead(gate: Gate, head: Head, secrets: Secret[]): Outgoin
     name,
     /^accept-encoding$/i.test(name) ? readableCodings(value) : value,
   ]);
-  const injected = injectSecrets({ headers, query }, secrets, secure);
+  const sendsValue = secure && !secrets.some(({ signer }) => signer);
+  const injected = injectSecrets({ headers, query }, secrets, sendsValue);
   return {
     path: target.path + injected.query,
     headers: [host, ...injected.headers],

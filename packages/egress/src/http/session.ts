@@ -13,7 +13,8 @@ import type { Route } from '../dial/router.js';
 import type { Services } from '../services.js';
 import { describeRefusal, sendAndClose, formatRefusal } from '../proxy/refusal.js';
 import { abort } from '../tunnel/relay.js';
-import { forward, type Exchange } from './exchange.js';
+import { forwardMetered } from '../usage/forward-metered.js';
+import type { Exchange } from './exchange.js';
 import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
 import { Upstream } from './upstream.js';
 
@@ -108,7 +109,7 @@ export class Session {
     const review = () => router.review({ target, addresses: parts.upstream.route.addresses });
     const flow = (this.#flow = gate.beginFlow({ target, review, cut: () => client.destroy() }));
     try {
-      if (client.writable) await forward(gate, { ...parts, client, verdict, flow });
+      if (client.writable) await forwardMetered(gate, { ...parts, client, verdict, flow });
     } catch (error) {
       if (client.writable) throw error;
     } finally {

@@ -3,6 +3,8 @@ const EMPTY_OR_DOT_SEGMENT = /\/\/|\/\.\.?(?:\/|$)/;
 // Once decoded, these would end or restructure the path, or never needed encoding.
 // oxlint-disable-next-line no-control-regex
 const NEVER_ENCODED = /[\0-\x1f\x7f/\\%;?#\w.-]/;
+// Bedrock takes an ARN as one segment, so its one slash has to be encoded.
+const ARN_SLASH = /(\/(?:model|inference-profiles)\/arn(?::|%3a)aws(?:[\w:-]|%3a){1,200})%2f(?=\w)/i;
 
 /**
  * The decoded form of a path that every server reads the same way. Undefined for the rest: dot or
@@ -10,7 +12,7 @@ const NEVER_ENCODED = /[\0-\x1f\x7f/\\%;?#\w.-]/;
  */
 export function decodeCanonicalPath(path: string): string | undefined {
   if (!PATH_CHARACTERS.test(path) || EMPTY_OR_DOT_SEGMENT.test(path)) return undefined;
-  for (const [, hex] of path.matchAll(/%(..)/g)) {
+  for (const [, hex] of path.replace(ARN_SLASH, '$1/').matchAll(/%(..)/g)) {
     if (NEVER_ENCODED.test(String.fromCharCode(parseInt(hex!, 16)))) return undefined;
   }
   try {
