@@ -31,7 +31,10 @@ test('a client that ignores NO_PROXY reaches a host port through the proxy, and 
 });
 
 test('a request or a rule for this machine gets advice that works', async () => {
-  const result = await user().inside('curl -s http://0.0.0.0:3000', ['--allow', 'localhost:4000']);
+  const result = await user().inside("curl -s --noproxy '' http://0.0.0.0:3000", [
+    '--allow',
+    'localhost:4000',
+  ]);
   assert.match(result.stderr, /use --host-port 4000[^]*A server inside is at localhost:3000/);
   assert.doesNotMatch(result.stderr, /--allow/);
 });

@@ -8,7 +8,7 @@ export interface Quirk {
 }
 
 // httpx rejects [::1] in this list.
-const LOOPBACK = 'localhost,127.0.0.1,::1';
+const LOOPBACK = 'localhost,127.0.0.1,::1,0.0.0.0,sbx';
 const ALL_ROOTS = '{inside}/ca-bundle.pem';
 
 const JAVA_PROXY = [

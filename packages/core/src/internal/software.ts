@@ -2,3 +2,4 @@ export { agentFolder, locateAgent, type Agent } from '../software/agent/locate.j
 export { isNativeProgram } from '../software/agent/npm-layout.js';
 export { readMirror } from '../software/mirrors.js';
 export type { Software } from '../software/software.js';
+export { findProjectTools, type ProjectTool } from '../software/project-tools.js';

@@ -17,6 +17,11 @@ const OPTIONS: Record<BackendOption, { read: (policy: Policy) => unknown; needs:
   image: { ...ENGINE_NEEDED, read: ({ backend }) => backend.image },
   containerRuntime: { ...ENGINE_NEEDED, read: ({ backend }) => backend.runtime },
   cpus: { ...ENGINE_NEEDED, read: ({ limits }) => limits.cpus },
+  nested: {
+    read: ({ nested }) => nested || undefined,
+    needs: 'bubblewrap',
+    advice: "Leave it out, and turn off the browser's own sandbox, as with Chromium's --no-sandbox.",
+  },
   rootfs: {
     read: ({ backend }) => backend.rootfs,
     needs: 'bubblewrap',

@@ -22,7 +22,11 @@ export async function planRun(
   const fallback = inPlaceOf
     ? [`${inPlaceOf.title} is not available, so this runs in ${backend.title}. To choose: --backend NAME`]
     : [];
-  const survey = await surveyHost({ ...request, warnings: [...request.warnings, ...fallback] }, backend);
+  let survey = await surveyHost({ ...request, warnings: [...request.warnings, ...fallback] }, backend);
+  if (policy.caches.length > 0) survey = await (await import('./plan-caches.js')).addCaches(survey, backend);
+  if (policy.revealVariables.length > 0) {
+    survey = (await import('./reveal-variables.js')).addRevealedVariables(survey);
+  }
   const workspace = await chooseWorkspace(survey.policy);
   return { planned: await buildPlan(survey, backend, workspace, localModel), backend, workspace };
 }

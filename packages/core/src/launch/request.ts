@@ -12,6 +12,7 @@ import { registryAccess, type RegistryAccess } from '../policy/registry-access.j
 import type { Intent, RunRequest } from '../policy/request.js';
 import { readConfiguration, type Configuration } from '../settings/layers.js';
 import { collectSetting, type Layer, type Settings } from '../settings/settings.js';
+import { isVariablePattern } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';
 import { readAgentSettings } from './read-agent-settings.js';
 
@@ -60,7 +61,14 @@ export async function decidePolicy(
       `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
     );
   }
-  return { ...intent, host, project, policy, keyEnvironment: { ...environment, ...values }, warnings };
+  const keyEnvironment = { ...environment, ...values };
+  let request: RunRequest = { ...intent, host, project, policy, keyEnvironment, warnings };
+  // An export holds neither a file's values nor tokens, and cannot limit a host to some paths.
+  if (intent.isForAgent) return request;
+  if (layers.some(({ settings }) => settings.envFrom || settings.env?.some(isVariablePattern))) {
+    request = (await import('./pass-variables.js')).addPassedVariables(request, layers, facts.catalogue);
+  }
+  return request;
 }
 
 /** Throws if the agent would start while the user's set-up names a route that the run does not serve. */

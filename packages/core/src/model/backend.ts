@@ -3,7 +3,7 @@ export const BACKEND_NAMES = ['bwrap', 'docker', 'podman'] as const;
 export type BackendName = (typeof BACKEND_NAMES)[number];
 
 /** The settings that only some back ends can carry out. */
-export type BackendOption = 'image' | 'containerRuntime' | 'cpus' | 'rootfs';
+export type BackendOption = 'image' | 'containerRuntime' | 'cpus' | 'rootfs' | 'nested';
 
 /** One line of `sbx doctor`. */
 export interface Check {

@@ -24,6 +24,10 @@ export interface Mount extends Grant {
   bytes?: number;
   /** Writes go to `upper`, and the host's folder stays as it is. */
   overlay?: { upper: string; work: string };
+  /** For `--cache`: the user's own folder or file. Without an overlay, `from` is a private copy of it. */
+  cacheOf?: string;
+  /** For a hidden variable file: the patterns of the variables that it still shows. */
+  shownVariables?: string[];
   /** `from` is a copy of a folder that ignores case, with these files and with empty places for other mounts. */
   copy?: { files: string[]; mountPoints: string[] };
 }

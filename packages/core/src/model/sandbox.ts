@@ -80,6 +80,8 @@ export interface Sandbox {
   mountAgain(mounts: Mount[]): Promise<MountFailure[]>;
   /** Only a change at or above these paths can make a protection lapse. Undefined if the back end must be polled. */
   guardedPaths(): GuardedPaths | undefined;
+  /** Tells of each loopback port that refuses a connection, until the returned function is called. Not everywhere. */
+  watchRefusedPorts?(listener: (port: number) => void): () => Promise<void>;
   /** The exit status, once no process is left inside. */
   exited: Promise<number>;
 }

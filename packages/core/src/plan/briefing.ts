@@ -11,6 +11,23 @@ export function allowedHosts({ network, hostPorts }: Policy): string[] {
   return [...new Set(hosts), ...hostPorts.map(({ port }) => `localhost:${port}`)];
 }
 
+/** Ports, paths, caches and variables: what is there, and the option for more. */
+function describeSurroundings(policy: Policy, mounts: Mount[], project: string): string {
+  const list = (items: (string | number)[]): string =>
+    abridged([...new Set(items.map(String))], 20) || 'none';
+  const paths = mounts
+    .filter(({ role, kind, path }) => role === 'grant' && kind !== 'link' && !isWithin(path, project))
+    .map(({ path, kind }) => `${JSON.stringify(printable(path))} (${kind})`);
+  const caches = policy.caches.filter(({ name }) =>
+    mounts.some(({ source }) => source === `--cache ${name}`),
+  );
+  return `- localhost is the sandbox's own. Ports of the user's machine that you can reach: ${list(policy.hostPorts.map(({ port }) => port))} (\`--host-port PORT\`). Your ports that the user can open: ${list(policy.published.map(({ port }) => port))} (\`--publish PORT\`).
+- Shared paths outside the project: ${list(paths)} (\`--ro PATH\`, \`--rw PATH\`). What you write anywhere else, ~ and /tmp included, does not appear on the user's machine.
+- The user's package caches that work offline here: ${list(caches.map(({ name }) => name))} (\`--cache NAME\`).
+- Variables that hidden .env files still show: ${list(policy.revealVariables.map(({ pattern }) => pattern))} (\`--reveal-var GLOB\`). A build can succeed without the others and be wrong. Most of the user's shell variables are not set (\`--env NAME\`).
+${policy.nested ? '' : "- A browser's own sandbox cannot start unless the user restarts with `--nested`.\n"}`;
+}
+
 /** Tells the agent what it will run into, so that it asks the user and does not fight the sandbox. */
 export function writeBriefing(policy: Policy, mounts: Mount[], project: string, sbx: string): string {
   const list = (...roles: Mount['role'][]): string => {
@@ -37,5 +54,5 @@ These limits are deliberate. Do not try to get around them; tell the user what y
 - Allowed hosts at the start: ${abridged(allowedHosts(policy), 20) || 'none'}. All others are refused, with a 403 or a failed lookup.
 - For another host, ask the user to run \`${sbx} allow HOST\` in another terminal, then retry. It needs no restart.
 - For a package registry, ask for \`${sbx} allow --with npm\` (or pip, cargo, go, maven, github).
-`;
+${describeSurroundings(policy, mounts, project)}`;
 }

@@ -10,6 +10,7 @@ import { fillTemplate, type TemplateValues } from '../text/template.js';
 import { agentArguments } from './agent-arguments.js';
 import type { Backend } from './backend.js';
 import { writeBriefing } from './briefing.js';
+import { warnOfHiddenOutput } from './hidden-output.js';
 import type { PlannedRun } from './planned-run.js';
 import type { Survey } from './survey.js';
 import type { Workspace } from './workspace.js';
@@ -88,6 +89,7 @@ function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan 
       ...request.warnings,
       ...software.warnings,
       ...protection.warnings,
+      ...warnOfHiddenOutput(mounts, project),
       ...(ignoredIn ? [describeCaseCopy(ignoredIn, host.sbx)] : []),
     ],
   };

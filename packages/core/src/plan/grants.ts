@@ -26,6 +26,13 @@ export function grantedMounts({ policy, project, host, isHelper }: RunRequest): 
           `is reached through a link that a sandbox can change. If you mean ${quoted(real)}, name that.`,
         );
       }
+      if (
+        lstat(real)?.isCharacterDevice() ||
+        lstat(real)?.isBlockDevice() ||
+        /^\/dev\/(?!shm\/)/.test(real)
+      ) {
+        refuse('is a device or holds devices, and none can be opened inside. Leave it out.');
+      }
       const why = whyTooBroad(real, host);
       const isHarmless =
         kind === 'read-only' &&

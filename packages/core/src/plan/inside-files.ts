@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { digest } from '../host/digest.js';
 import { replaceFile } from '../host/files.js';
 import { peekText } from '../host/read-file.js';
 import type { Host } from '../model/host.js';
@@ -11,6 +12,10 @@ import type { GENERATED_ETC } from '../software/system.js';
 export const insideFolder = (plan: Plan): string => join(plan.runFolder, 'inside');
 
 export const scrubbedName = (plan: Plan, mount: Mount): string => `scrubbed-${plan.mounts.indexOf(mount)}`;
+
+/** Among the run's generated files: what a hidden file reads as. */
+export const maskFileName = (plan: Plan, mount: Mount): string =>
+  mount.shownVariables ? `variables-${plan.mounts.indexOf(mount)}` : 'empty';
 
 export function writeScrubbed(plan: Plan, mount: Mount): void {
   const text = withoutCredentials(mount.path) ?? peekText(mount.path, { follow: false }) ?? '';
@@ -25,6 +30,7 @@ export function writeInsideFiles(plan: Plan, { user, home }: Host, shell: string
     group: `${field(user.name)}:x:${user.gid}:\nnogroup:x:65534:\n`,
     hosts: '127.0.0.1 localhost sbx\n::1 localhost ip6-localhost sbx\n',
     'resolv.conf': `nameserver ${RESOLVER_ADDRESS}\n`,
+    'machine-id': `${digest(plan.id).slice(0, 32)}\n`,
     'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
   };
   const folder = insideFolder(plan);

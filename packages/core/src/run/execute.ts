@@ -11,6 +11,7 @@ import { pruneLogs } from '../state/run-records.js';
 import { attempt, errnoOf, messageOf, SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { Connections } from './connections.js';
+import { watchDifferences } from './differences.js';
 import { openEgress } from './egress.js';
 import { environmentOf, needsOwnRoots } from './environment.js';
 import { followProject } from './follow-project.js';
@@ -65,6 +66,10 @@ async function runSandbox(
   const hasOwnRoots = needsOwnRoots(planned, keys);
   const variables = environmentOf(planned, keys, hasOwnRoots);
   writeInsideFiles(plan, host, variables.SHELL ?? '/bin/sh');
+  if (plan.policy.caches.length > 0) (await import('./prepare-caches.js')).prepareCaches(plan, notify);
+  if (plan.policy.revealVariables.length > 0) {
+    (await import('./write-variable-files.js')).writeVariableFiles(plan);
+  }
   if (plan.ignoresCase || plan.mounts.some(({ copy }) => copy)) {
     (await import('./case-copies.js')).writeCaseCopies(plan, host);
   }
@@ -99,6 +104,7 @@ async function runSandbox(
   ]);
   await sandbox.ready();
   rules.accept();
+  const reportDifferences = watchDifferences(planned, sandbox, notify);
 
   const periodicTasks = [followed.updateRecord];
   const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, periodicTasks }, (controls) => {
@@ -107,6 +113,7 @@ async function runSandbox(
   });
   followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);
+  await reportDifferences(ending.status);
   const wasStateDeleted = heartbeat.wasStateDeleted();
   const changes = await workspace.checkHostRunFiles(planned, record);
   const [stdout, stderr] = await output;

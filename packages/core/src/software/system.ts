@@ -18,7 +18,7 @@ export const PROGRAM_FOLDERS = [
 
 // An allowlist, since root can read every secret in /etc. /etc/profile is left out because it resets PATH.
 const ETC_NAMES =
-  /^(alternatives|ld\.so\.cache|ld-musl.*|localtime|os-release|manpath\.config|man_db\.conf|protocols|services|mime\.types|terminfo|inputrc|fonts|ca-certificates|crypto-policies|java.*|python3[\d.]*|perl|R)$/;
+  /^(alternatives|ld\.so\.cache|ld-musl.*|localtime|timezone|debian_version|lsb-release|chromium\.d|papersize|ImageMagick-\d|os-release|manpath\.config|man_db\.conf|protocols|services|mime\.types|terminfo|inputrc|fonts|ca-certificates|crypto-policies|java.*|python3[\d.]*|perl|R)$/;
 const ETC_PATHS: Record<string, string[]> = {
   ssl: ['certs', 'cert.pem', 'ca-bundle.pem', 'openssl.cnf'],
   pki: ['ca-trust', 'java', 'tls/certs', 'tls/cert.pem', 'tls/openssl.cnf'],
@@ -27,7 +27,14 @@ const ETC_PATHS: Record<string, string[]> = {
 };
 
 /** Files of /etc that the sandbox gets its own version of. */
-export const GENERATED_ETC = ['passwd', 'group', 'hosts', 'resolv.conf', 'nsswitch.conf'] as const;
+export const GENERATED_ETC = [
+  'passwd',
+  'group',
+  'hosts',
+  'resolv.conf',
+  'nsswitch.conf',
+  'machine-id',
+] as const;
 
 const GIBIBYTE = 2 ** 30;
 const SCRATCH_BYTES = { '/tmp': 8 * GIBIBYTE, '/var/tmp': 2 * GIBIBYTE, '/run': GIBIBYTE / 16 };
@@ -48,7 +55,25 @@ export function systemMounts(): Mount[] {
   return [
     ...[...PROGRAM_FOLDERS, '/run/current-system'].flatMap((path) => show(path, 'programs and libraries')),
     ...settingsIn('').flatMap((path) => show(path, 'settings')),
+    {
+      ...system,
+      kind: 'link',
+      path: '/etc/mtab',
+      from: '/proc/self/mounts',
+      reason: "the sandbox's own mounts",
+    },
+    ...listHardwareFacts().flatMap((path) => show(path, 'processors and memory')),
   ];
+}
+
+/** What runtimes and `lscpu` read of /sys. The rest holds serial numbers and network addresses. */
+function listHardwareFacts(): string[] {
+  const cpu = '/sys/devices/system/cpu';
+  // Root can read the processor's serial number, where it has one.
+  const showsSerial = process.getuid?.() === 0 && lstat(`${cpu}/cpu0/topology/ppin`);
+  return showsSerial
+    ? ['online', 'possible', 'present'].map((name) => `${cpu}/${name}`)
+    : [cpu, '/sys/devices/system/node'];
 }
 
 function show(path: string, reason: string): Mount[] {

@@ -5,18 +5,18 @@ import { nearestAbove } from '../../model/arrange-mounts.js';
 import type { Host } from '../../model/host.js';
 import type { Mount, Plan } from '../../model/plan.js';
 import { MOST_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
-import { scrubbedName } from '../../plan/inside-files.js';
+import { maskFileName, scrubbedName } from '../../plan/inside-files.js';
 import { SbxError } from '../../text/errors.js';
 
 // bubblewrap's own limit is 9,000, and the command needs some.
 const MOST_ARGUMENTS = 8500;
 const SHARED_MEMORY_BYTES = 2 * 2 ** 30;
 
-export function isolationArguments(bubblewrap: Bubblewrap, host: Host): string[] {
+export function isolationArguments(bubblewrap: Bubblewrap, host: Host, nested: boolean): string[] {
   return [
     ...['user', 'ipc', 'pid', 'uts', 'cgroup-try'].map((namespace) => `--unshare-${namespace}`),
     // The system call filter refuses new user namespaces too, which is all that bubblewrap 0.6 gets.
-    ...(bubblewrap.supports('--disable-userns') ? ['--disable-userns'] : []),
+    ...(!nested && bubblewrap.supports('--disable-userns') ? ['--disable-userns'] : []),
     ...['--uid', String(host.user.uid), '--gid', String(host.user.gid), '--cap-drop', 'ALL'],
     ...['--hostname', 'sbx', '--die-with-parent'],
   ];
@@ -49,7 +49,7 @@ export function mountArguments(plan: Plan, bubblewrap: Bubblewrap, late?: Set<Mo
         }
         return pinned(['--bind', from, path], pinsUnder(mount));
       case 'hidden-file':
-        return ['--ro-bind', join(inside, 'empty'), path];
+        return ['--ro-bind', join(inside, maskFileName(plan, mount)), path];
       case 'scrubbed':
         return ['--ro-bind', join(inside, scrubbedName(plan, mount)), path];
       case 'hidden-folder':

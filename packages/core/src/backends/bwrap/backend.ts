@@ -15,7 +15,7 @@ export function createBubblewrapBackend(): Backend {
   return {
     name: 'bwrap',
     title: 'bubblewrap',
-    options: ['rootfs'],
+    options: ['rootfs', 'nested'],
     usesHostAgent: true,
     hasImageRoot: false,
     node: process.execPath,

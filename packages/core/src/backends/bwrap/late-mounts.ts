@@ -4,7 +4,7 @@ import { lstat } from '../../host/files.js';
 import { nearestAbove } from '../../model/arrange-mounts.js';
 import { ancestors, isWithin } from '../../model/paths.js';
 import { INSIDE, isProtection, type Mount, type Plan } from '../../model/plan.js';
-import { insideFolder, scrubbedName } from '../../plan/inside-files.js';
+import { insideFolder, maskFileName, scrubbedName } from '../../plan/inside-files.js';
 import { SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import { bindTogether, canBindTogether, type ReadOnlyBind } from './bind-helper.js';
@@ -61,7 +61,10 @@ function bindOf(mount: Mount, plan: Plan): ReadOnlyBind {
   const target = mount.path;
   if (mount.kind === 'read-only') return { source: target, target };
   if (mount.kind === 'scrubbed') return { source: join(INSIDE, scrubbedName(plan, mount)), target };
-  return { source: join(INSIDE, mount.kind === 'hidden-folder' ? EMPTY_FOLDER : 'empty'), target };
+  return {
+    source: join(INSIDE, mount.kind === 'hidden-folder' ? EMPTY_FOLDER : maskFileName(plan, mount)),
+    target,
+  };
 }
 
 /** The pins go on a second copy of each writable tree. The last bind covers those copies, which have no masks. */

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import type { Duplex } from 'node:stream';
 import { inlineFile } from '../../host/inline.js';
 import { findSystemProgram } from '../../host/programs.js';
 import { CAPTURE_POOL } from '../../model/sandbox.js';
@@ -9,11 +10,12 @@ import { quickestSocketMaker } from './socket-maker-programs.js';
 /** A network namespace made ahead of bubblewrap, in which low ports and routes can be set up for capture. */
 export interface OuterNetwork {
   /** The namespaces, or the reason why this system does not allow them. */
-  ready: Promise<{ namespaces: Namespaces; maker: SocketMaker } | { refusal: string }>;
+  ready: Promise<{ namespaces: Namespaces; maker: SocketMaker; watcher: Duplex } | { refusal: string }>;
   close: () => void;
 }
 
 const SET_UP = inlineFile('./outer-network.sh', import.meta.url);
+const WATCH_REFUSED_PORTS = inlineFile('./refused-ports.pl', import.meta.url);
 
 /** Starts at once, so that it gets ready while the launcher reads the project. */
 export function openOuterNetwork(): OuterNetwork {
@@ -24,7 +26,8 @@ export function openOuterNetwork(): OuterNetwork {
       : 'ip (iproute2) is not installed';
     return { ready: Promise.resolve({ refusal }), close: () => {} };
   }
-  const script = ['/bin/sh', '-c', SET_UP, ip, CAPTURE_POOL, ...quickestSocketMaker()];
+  const watch = [findSystemProgram('perl') ?? '', WATCH_REFUSED_PORTS];
+  const script = ['/bin/sh', '-c', SET_UP, ip, CAPTURE_POOL, ...watch, ...quickestSocketMaker()];
   const child = spawn(unshare, ['--map-root-user', '--net', '--', ...script], {
     env: {},
     cwd: '/',
@@ -44,7 +47,7 @@ export function openOuterNetwork(): OuterNetwork {
       try {
         namespaces = new Namespaces(child.pid ?? 0);
         if (!namespaces.isIsolated) throw new Error('unshare made no network namespace');
-        resolve({ namespaces, maker });
+        resolve({ namespaces, maker, watcher: child.stdout as Duplex });
       } catch (error) {
         maker.close();
         resolve({ refusal: String(error) });

@@ -4,7 +4,7 @@ import { lstat, replaceFile } from '../../host/files.js';
 import { O_PATH } from '../../host/held-folder.js';
 import { realPath, traceLinks } from '../../host/paths.js';
 import { findSystemProgram } from '../../host/programs.js';
-import { peekText } from '../../host/read-file.js';
+import { peekBytes, peekText } from '../../host/read-file.js';
 import { INSIDE, type Mount, type Plan } from '../../model/plan.js';
 import type { MountFailure, Pause } from '../../model/sandbox.js';
 import { insideFolder } from '../../plan/inside-files.js';
@@ -27,10 +27,21 @@ export async function renewMounts(lapsed: Mount[], renewal: Renewal): Promise<Mo
   const { init, namespaces } = renewal;
   if (!namespaces) return lapsed.map(({ path }) => ({ path, reason: 'its namespaces are closed to sbx' }));
   const mountIds = new Set([...(readMountTable(init)?.keys() ?? [])].map((key) => Number.parseInt(key)));
+  const variables = lapsed.some(({ shownVariables }) => shownVariables)
+    ? await import('../../project/variable-files.js')
+    : undefined;
+  const readShown = ({ shownVariables }: Mount, file: string): string => {
+    if (!shownVariables) return withoutCredentials(file) ?? peekText(file, { follow: false }) ?? '';
+    const bytes = peekBytes(file, { follow: false });
+    return (bytes && variables?.selectVariables(bytes, shownVariables).text) ?? '';
+  };
   // A folder goes before what is in it.
   const binds = lapsed
     .toSorted((a, b) => a.path.length - b.path.length)
-    .map((mount, index) => ({ source: prepareSource(mount, index, renewal, mountIds), target: mount.path }));
+    .map((mount, index) => ({
+      source: prepareSource(mount, index, renewal, mountIds, (file) => readShown(mount, file)),
+      target: mount.path,
+    }));
   const reasons =
     (await bindTogether(binds, init, namespaces)) ?? (await bindOneByOne(binds, { ...renewal, namespaces }));
   return binds.flatMap(({ target }, index) =>
@@ -39,23 +50,29 @@ export async function renewMounts(lapsed: Mount[], renewal: Renewal): Promise<Mo
 }
 
 function prepareSource(
-  { kind, path }: Mount,
+  { kind, path, shownVariables }: Mount,
   index: number,
   { plan, init }: Renewal,
   mountIds: Set<number>,
+  read: (file: string) => string,
 ): string {
   if (kind === 'read-only') return path;
   if (lstat(`/proc/${init}/root${path}`)?.isDirectory()) {
     mkdirSync(join(insideFolder(plan), EMPTY_FOLDER), { recursive: true });
     return join(INSIDE, EMPTY_FOLDER);
   }
-  if (kind !== 'scrubbed') return join(INSIDE, 'empty');
-  replaceFile(join(insideFolder(plan), `renewed-${index}`), readScrubbed(path, init, mountIds), 0o444);
+  if (kind !== 'scrubbed' && !shownVariables) return join(INSIDE, 'empty');
+  replaceFile(join(insideFolder(plan), `renewed-${index}`), readScrubbed(path, init, mountIds, read), 0o444);
   return join(INSIDE, `renewed-${index}`);
 }
 
 /** Reads the file as the sandbox sees it and through no link, so the copy holds nothing that was out of its reach. */
-function readScrubbed(path: string, init: number, mountIds: Set<number>): string {
+function readScrubbed(
+  path: string,
+  init: number,
+  mountIds: Set<number>,
+  read: (file: string) => string,
+): string {
   const folder = attempt(() => openSync(`/proc/${init}/root${dirname(path)}`, O_PATH));
   if (folder === undefined) return '';
   try {
@@ -63,8 +80,7 @@ function readScrubbed(path: string, init: number, mountIds: Set<number>): string
     // An absolute link would lead to the host's folder, which may have the very same path.
     const mountId = /^mnt_id:\s*(\d+)/m.exec(peekText(`/proc/self/fdinfo/${folder}`) ?? '')?.[1];
     if (!mountIds.has(Number(mountId)) || readlinkSync(held) !== dirname(path)) return '';
-    const file = join(held, basename(path));
-    return withoutCredentials(file) ?? peekText(file, { follow: false }) ?? '';
+    return read(join(held, basename(path)));
   } finally {
     closeSync(folder);
   }

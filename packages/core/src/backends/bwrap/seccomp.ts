@@ -39,6 +39,10 @@ const X32_BIT = 0x40000000;
 // TIOCSTI and TIOCLINUX type into the terminal (CVE-2017-5226, CVE-2023-28100).
 const TYPING_IOCTLS = [0x5412, 0x541c];
 const CLONE_NEWUSER = 0x10000000;
+// A mask that is renewed would not reach a mount namespace made inside. So where user namespaces are allowed,
+// that kind is refused, and so are open_tree to fspick and open_tree_attr, some of which can make one too.
+const CLONE_NEWNS = 0x20000;
+const MOUNT_API = [428, 429, 430, 431, 432, 433, 467];
 // Sockets to a virtual machine's host ignore network namespaces.
 const AF_VSOCK = 40;
 const SYS_SOCKET = 1;
@@ -66,13 +70,15 @@ const refuseArgument = (call: number, argument: number, test: number, values: nu
     ALLOW,
   ]);
 
-const filterFor = (abi: Abi): Instruction[] => [
+const filterFor = (abi: Abi, nested: boolean): Instruction[] => [
   load(0),
   ...when(AT_LEAST, X32_BIT, [ENOSYS]),
-  ...[...IO_URING, CLONE3, ...abi.keyring].flatMap((call) => when(EQUALS, call, [ENOSYS])),
+  ...[...IO_URING, CLONE3, ...abi.keyring, ...(nested ? MOUNT_API : [])].flatMap((call) =>
+    when(EQUALS, call, [ENOSYS]),
+  ),
   ...refuseArgument(abi.ioctl, 1, EQUALS, TYPING_IOCTLS),
-  ...refuseArgument(abi.clone, 0, HAS_BITS, [CLONE_NEWUSER]),
-  ...refuseArgument(abi.unshare, 0, HAS_BITS, [CLONE_NEWUSER]),
+  ...refuseArgument(abi.clone, 0, HAS_BITS, [nested ? CLONE_NEWNS : CLONE_NEWUSER]),
+  ...refuseArgument(abi.unshare, 0, HAS_BITS, [nested ? CLONE_NEWNS : CLONE_NEWUSER]),
   ...refuseArgument(abi.socket, 0, EQUALS, [AF_VSOCK]),
   // Its socket family is behind a pointer, where a filter cannot see it.
   ...(abi.socketcall ? refuseArgument(abi.socketcall, 0, EQUALS, [SYS_SOCKET]) : []),
@@ -80,7 +86,7 @@ const filterFor = (abi: Abi): Instruction[] => [
 ];
 
 /** A classic BPF program for bubblewrap's `--seccomp`. It stands in for `--new-session`, which breaks agents' screens. */
-export function seccompFilter(architecture: string = process.arch): Buffer {
+export function seccompFilter(architecture: string = process.arch, nested = false): Buffer {
   const abis = ABIS[architecture];
   if (!abis) {
     throw new SbxError(
@@ -88,7 +94,7 @@ export function seccompFilter(architecture: string = process.arch): Buffer {
       `there is no system call filter for ${architecture}. Use x64 or arm64.`,
     );
   }
-  const program = [load(4), ...abis.flatMap((abi) => when(EQUALS, abi.audit, filterFor(abi))), KILL];
+  const program = [load(4), ...abis.flatMap((abi) => when(EQUALS, abi.audit, filterFor(abi, nested))), KILL];
   const bytes = Buffer.alloc(program.length * 8);
   program.forEach(([code, ifTrue, ifFalse, operand], index) => {
     bytes.writeUInt32LE((code | (ifTrue << 16) | (ifFalse << 24)) >>> 0, index * 8);

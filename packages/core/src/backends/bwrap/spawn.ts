@@ -43,7 +43,7 @@ export function spawnBubblewrap(
 ): Spawned {
   const { plan, variables, captureOutput } = spec;
   const options = [
-    ...isolationArguments(bubblewrap, spec.host),
+    ...isolationArguments(bubblewrap, spec.host, plan.policy.nested),
     ...(outer
       ? []
       : ['--unshare-net', '--file', String(HOLD), '/etc/hostname', '--unsetenv', 'NODE_CHANNEL_FD']),
@@ -54,7 +54,7 @@ export function spawnBubblewrap(
     // Values travel over a descriptor, so that neither ps nor /proc/1/environ shows them.
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
   ];
-  const filter = seccompFilter();
+  const filter = seccompFilter(process.arch, plan.policy.nested);
   if (!captureOutput) keepOutputBlocking();
   const stdio: (IOType | 'ipc' | number)[] = captureOutput ? ['ignore', 'pipe', 'pipe'] : [0, 1, 'pipe'];
   stdio.push(

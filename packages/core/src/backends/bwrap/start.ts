@@ -14,6 +14,7 @@ import { verifyMounts } from './mounts.js';
 import { Namespaces } from './namespaces.js';
 import { sandboxNetwork } from './network.js';
 import type { OuterNetwork } from './outer-network.js';
+import { readRefusedPorts } from './refused-ports.js';
 import { renewMounts } from './renew.js';
 import { SocketMaker } from './socket-maker.js';
 import { spawnBubblewrap, type Spawned } from './spawn.js';
@@ -104,6 +105,7 @@ export async function startBubblewrap(
       return failures;
     },
     guardedPaths: () => guards?.paths,
+    watchRefusedPorts: outer && ((listener) => readRefusedPorts(outer.watcher, listener)),
     exited: ended.then(async (status) => {
       gate.destroy();
       await allGone(init);

@@ -6,7 +6,7 @@ import { realPath } from '../../host/paths.js';
 import { nearestAbove } from '../../model/arrange-mounts.js';
 import { ancestors, isWithinAny } from '../../model/paths.js';
 import { INSIDE, type Mount, type Plan } from '../../model/plan.js';
-import { insideFolder, scrubbedName } from '../../plan/inside-files.js';
+import { insideFolder, maskFileName, scrubbedName } from '../../plan/inside-files.js';
 import { attempt, SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import type { ContainerFacts } from './bridge.js';
@@ -42,7 +42,7 @@ export function bindsOf(plan: Plan): Bind[] {
       case 'writable':
         return path === '/' ? undefined : from;
       case 'hidden-file':
-        return join(inside, 'empty');
+        return join(inside, maskFileName(plan, mount));
       case 'scrubbed':
         return join(inside, scrubbedName(plan, mount));
       case 'hidden-folder':

@@ -1,0 +1,32 @@
+import { isHiddenVariableFile } from '../project/hidden-variables.js';
+import type { Sandbox } from '../model/sandbox.js';
+import type { PlannedRun } from '../plan/planned-run.js';
+import { reportOutsideWrites } from './outside-writes.js';
+import { reportRefusedPorts } from './refused-ports.js';
+
+/** File times lag the clock by up to a tick. */
+const CLOCK_TICK_MS = 10;
+
+/**
+ * Watches for what would have gone otherwise outside the sandbox. Call it just before the command starts, and
+ * what it returns once the command has ended.
+ */
+export function watchDifferences(
+  { plan, request: { host, isHelper } }: PlannedRun,
+  sandbox: Sandbox,
+  notify: (message: string) => void,
+): (status: number) => Promise<void> {
+  if (isHelper) return async () => {};
+  const since = Date.now() - CLOCK_TICK_MS;
+  const stopWatching = sandbox.watchRefusedPorts?.(reportRefusedPorts(plan, notify));
+  return async (status) => {
+    const stopped = stopWatching?.();
+    const reports = [reportOutsideWrites(plan, host, since)];
+    if (plan.mounts.some(isHiddenVariableFile)) {
+      const { reportHiddenVariables } = await import('./hidden-variables-report.js');
+      reports.push(reportHiddenVariables(plan, host, status, since));
+    }
+    await stopped;
+    for (const report of reports) if (report) notify(report);
+  };
+}

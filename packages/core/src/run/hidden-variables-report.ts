@@ -1,0 +1,53 @@
+import { dirname, join, relative } from 'node:path';
+import { lstat } from '../host/files.js';
+import { walkTree } from '../host/tree.js';
+import type { Host } from '../model/host.js';
+import type { Plan } from '../model/plan.js';
+import { isHiddenVariableFile, OUTPUT_FOLDERS } from '../project/hidden-variables.js';
+import { projectKey, saveState } from '../state/stored.js';
+import { attempt } from '../text/errors.js';
+import { abridged, printable } from '../text/printable.js';
+
+const MOST_VISITED = 2000;
+/** From here up, a status stands for a timeout, a command that never ran, or a signal. */
+const FIRST_RESERVED_STATUS = 124;
+
+/** Once for a project: says that a run failed, or wrote build output, while it could not read a variable file. */
+export function reportHiddenVariables(
+  plan: Plan,
+  host: Host,
+  status: number,
+  since: number,
+): string | undefined {
+  const files = plan.mounts
+    .filter((mount) => isHiddenVariableFile(mount) && !mount.shownVariables && lstat(mount.path)?.size)
+    .map(({ path }) => relative(plan.project, path));
+  if (files.length === 0) return undefined;
+  const record = join(host.folders.state, 'variable-reports', `${projectKey(plan.project)}.json`);
+  if (lstat(record)) return undefined;
+  const output = findWrittenOutput(plan, files, since);
+  if (!output && (status === 0 || status >= FIRST_RESERVED_STATUS)) return undefined;
+  // If this record fails, the report is merely made again.
+  attempt(() => saveState(record, { project: plan.project }));
+  return (
+    `the run ${output ? `wrote ${printable(output)}/` : 'failed'} while ${printable(abridged(files, 3))} read as empty.\n` +
+    "To show the variables that are no secret: --reveal-var 'PREFIX_*'. This is said once for a project."
+  );
+}
+
+function findWrittenOutput({ project, mounts }: Plan, files: string[], since: number): string | undefined {
+  const mount = mounts.find(({ path }) => path === project);
+  const written = mount?.overlay?.upper ?? mount?.from ?? project;
+  const packages = new Set(['.', ...files.map(dirname)]);
+  const folders = [...packages].flatMap((folder) => OUTPUT_FOLDERS.map((name) => join(folder, name)));
+  return folders.find((folder) => attempt(() => holdsNewFile(written, folder, since)));
+}
+
+function holdsNewFile(root: string, folder: string, since: number): boolean {
+  let [isFound, visited] = [false, 0];
+  walkTree(root, folder, (_, { stats }) => {
+    isFound ||= stats.ctimeMs >= since;
+    return !isFound && ++visited < MOST_VISITED;
+  });
+  return isFound;
+}

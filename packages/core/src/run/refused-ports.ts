@@ -1,0 +1,36 @@
+import { readFileSync } from 'node:fs';
+import type { Plan } from '../model/plan.js';
+import { attempt } from '../text/errors.js';
+
+const MOST_REPORTED = 10;
+const LISTING_LIFE_MS = 1000;
+// In /proc/net/tcp and tcp6: a listener (state 0A) on every address, on 127.0.0.1 or on ::1.
+const LOOPBACK_LISTENER = /^ *\d+: (?:0+|(?:0{16}FFFF0000)?0100007F|0{24}01000000):([0-9A-F]{4}) \S+ 0A /gm;
+
+/** Returns a listener for ports that refused a connection inside. It names each that the host serves, once. */
+export function reportRefusedPorts(
+  { policy }: Plan,
+  notify: (message: string) => void,
+): (port: number) => void {
+  const reported = new Set<number>();
+  let listing = { ports: new Set<number>(), readAt: 0 };
+  return (port) => {
+    // The host's end of a published port is sbx itself.
+    const isGranted = [...policy.published, ...policy.hostPorts].some((grant) => grant.port === port);
+    if (isGranted || reported.has(port) || reported.size >= MOST_REPORTED) return;
+    if (Date.now() - listing.readAt > LISTING_LIFE_MS) {
+      listing = { ports: listHostPorts(), readAt: Date.now() };
+    }
+    if (!listing.ports.has(port)) return;
+    reported.add(port);
+    notify(
+      `localhost:${port} refused a connection inside, and your machine serves it. To reach that: --host-port ${port}`,
+    );
+  };
+}
+
+function listHostPorts(): Set<number> {
+  const tables = ['tcp', 'tcp6'].map((name) => attempt(() => readFileSync(`/proc/net/${name}`, 'latin1')));
+  const listeners = tables.join('\n').matchAll(LOOPBACK_LISTENER);
+  return new Set(Array.from(listeners, ([, port = '']) => Number.parseInt(port, 16)));
+}
