@@ -11,6 +11,9 @@ const GROUPS: Record<string, Record<string, () => Promise<Define>>> = {
     log: async () => (await import('./log/index.js')).defineLog,
     why: async () => (await import('./why.js')).defineWhy,
   },
+  'After a run:': {
+    undo: async () => (await import('./undo.js')).defineUndo,
+  },
   'After a run with --review:': {
     diff: async () => (await import('./review/diff.js')).defineDiff,
     apply: async () => (await import('./review/apply.js')).defineApply,

@@ -23,9 +23,9 @@ export function startLine(plan: Plan): string {
     ...credentials(plan),
     plan.review && `changes held for review${plan.review === 'copy' ? ' (in a copy)' : ''}`,
     plan.commit
-      ? 'may commit'
+      ? `may commit${policy.git === 'push' ? ' and push' : ''}`
       : plan.repositories.length > 0 &&
-        `git read-only${policy.git === 'commit' ? '' : ' (to commit: --git commit)'}`,
+        `git read-only${policy.git !== 'read-only' ? '' : ' (to commit: --git commit)'}`,
     count('secret') > 0 && `${counted(count('secret'), 'secret')} hidden`,
     count('host-run') > 0 && `${counted(count('host-run'), 'host-run file')} read-only`,
     policy.published.length > 0 &&

@@ -56,13 +56,14 @@ export async function runSession(
 }
 
 async function reportExit(
-  { id, refusals, changes, pending, commits, failure, timedOut }: RunResult,
+  { id, refusals, changes, pending, commits, pushes, failure, timedOut }: RunResult,
   { host }: RunRequest,
   wereShown: boolean,
 ): Promise<void> {
   refusalReport(refusals, wereShown, host.sbx).forEach(say);
   if (changes.length > 0 && trySay(exitChangeReport(changes))) markReportSeen(id, host);
   if (commits) (await import('../workspaces/commit/report.js')).describeCommits(commits).forEach(say);
+  if (pushes) (await import('../model/push.js')).describePushes(pushes).forEach(say);
   if (pending) say((await import('../workspaces/review/summary.js')).describePending(pending, host.sbx));
   if (timedOut) say('the run reached its --timeout and was stopped.');
   if (failure) say(failure.message);

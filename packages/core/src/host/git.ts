@@ -24,7 +24,7 @@ const QUESTION_TIMEOUT_MS = 10_000;
 const SETTINGS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
 
 /** Git with hooks, the file system monitor, replacement objects and fetching turned off. */
-function buildGitCommand(host: Host, args: string[], { cwd, writable, environment }: GitPlace) {
+export function buildGitCommand(host: Host, args: string[], { cwd, writable, environment }: GitPlace) {
   const program = findSystemProgram('git') ?? findHostPrograms('git', host.environment, writable)[0];
   if (!program) throw new SbxError('unsupported', 'git was not found on the host. Install it.');
   const { HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = host.environment;

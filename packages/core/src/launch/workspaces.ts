@@ -2,6 +2,7 @@ import type { Host } from '../model/host.js';
 import type { Policy } from '../model/policy.js';
 import type { Workspace } from '../plan/workspace.js';
 import { hasWaiting } from '../state/places.js';
+import { SbxError } from '../text/errors.js';
 import { directWorkspace, recoverReports, type ShowReport } from '../workspaces/direct/workspace.js';
 import type { HeldCommits } from '../workspaces/review/held-commits.js';
 
@@ -16,6 +17,12 @@ export const heldCommits: HeldCommits = {
 };
 
 export async function chooseWorkspace({ review, git }: Policy): Promise<Workspace> {
+  if (review && git === 'push') {
+    throw new SbxError(
+      'bad-input',
+      '--git push cannot be used with --review, which holds commits back until you apply them. Use --git commit, or leave out --review.',
+    );
+  }
   if (review) return (await import('../workspaces/review/workspace.js')).createReviewWorkspace(heldCommits);
   if (git === 'read-only') return directWorkspace;
   return (await loadCommitWorkspace()).createCommitWorkspace(directWorkspace);

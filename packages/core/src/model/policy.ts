@@ -109,7 +109,7 @@ export interface Policy {
   homeFiles: HomeFiles[];
   /** Arguments that the chosen providers add. */
   providerArguments: string[];
-  git: 'read-only' | 'commit';
+  git: 'read-only' | 'commit' | 'push';
   review: boolean;
   /** Where it runs, as far as the user has said. */
   backend: { name?: BackendName; image?: string; runtime?: string; rootfs?: string };

@@ -2,6 +2,7 @@ import type { Explanation, Reason } from '@sbx/egress';
 import { SbxError } from '../text/errors.js';
 import type { CommitNote } from './commits.js';
 import type { HostRunChange } from './host-run.js';
+import type { PushNote } from './push.js';
 
 export interface RunResult extends Ending {
   id: string;
@@ -12,6 +13,8 @@ export interface RunResult extends Ending {
   pending?: PendingSummary;
   /** With `git: 'commit'` and no review: what became of each ref that the sandbox changed. */
   commits?: CommitNote[];
+  /** With `git: 'push'`: every ref that the sandbox tried to push. */
+  pushes?: PushNote[];
   logFile: string;
   stdout?: string;
   stderr?: string;

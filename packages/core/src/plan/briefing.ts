@@ -37,9 +37,13 @@ export function writeBriefing(policy: Policy, mounts: Mount[], project: string, 
     return abridged(names, 20) || 'none';
   };
   const git =
-    policy.git === 'commit'
+    policy.git !== 'read-only'
       ? 'You can stage, commit and branch. Only new commits on branches reach the user, not the index: do not rewrite history, add submodules or commit hidden files.'
       : 'Git status, diff and log work. To let you commit, the user can restart with `--git commit`.';
+  const push =
+    policy.git === 'push'
+      ? '\n- You can fetch, and push your starting branch and new branches, by the name of the remote. Not the default branch, tags or deletions; force only over your own commits.'
+      : '';
   const review = policy.review
     ? '\n- Your changes to the project are held until the user applies them. If renaming a folder fails with EXDEV, use `mv`.'
     : '';
@@ -49,8 +53,8 @@ You run inside the sbx sandbox. Only the project folder is shared with the user'
 These limits are deliberate. Do not try to get around them; tell the user what you need.
 
 - Hidden, and read as empty: ${list('secret')}. The user can restart with \`--reveal PATH\`.
-- Read-only: ${policy.git === 'commit' ? list('host-run') : list('git', 'host-run')}. The user can restart with \`--rw PATH\`.
-- ${git}${review}
+- Read-only: ${policy.git !== 'read-only' ? list('host-run') : list('git', 'host-run')}. The user can restart with \`--rw PATH\`.
+- ${git}${push}${review}
 - Allowed hosts at the start: ${abridged(allowedHosts(policy), 20) || 'none'}. All others are refused, with a 403 or a failed lookup.
 - For another host, ask the user to run \`${sbx} allow HOST\` in another terminal, then retry. It needs no restart.
 - For a package registry, ask for \`${sbx} allow --with npm\` (or pip, cargo, go, maven, github).

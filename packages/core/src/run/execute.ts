@@ -75,6 +75,8 @@ async function runSandbox(
   }
   const syncLogins = await prepareHome(planned, keys, notify);
 
+  const undoNotes = startUndoRecord(planned);
+  undo.push(() => undoNotes);
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);
   const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal, jobControl });
   undo.push(() => {
@@ -102,6 +104,12 @@ async function runSandbox(
     hasOwnRoots && writeRoots(),
     pruneLogs(host),
   ]);
+  const gitRelay =
+    plan.policy.git === 'push'
+      ? await (await import('./push/relay.js')).openGitRelay(plan, sandbox, host, notify)
+      : undefined;
+  undo.push(() => gitRelay?.close());
+  notes.push(...(gitRelay?.warnings ?? []), ...(await undoNotes));
   await sandbox.ready();
   rules.accept();
   const reportDifferences = watchDifferences(planned, sandbox, notify);
@@ -114,6 +122,7 @@ async function runSandbox(
   followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);
   await reportDifferences(ending.status);
+  const pushes = await gitRelay?.close();
   const wasStateDeleted = heartbeat.wasStateDeleted();
   const changes = await workspace.checkHostRunFiles(planned, record);
   const [stdout, stderr] = await output;
@@ -122,10 +131,19 @@ async function runSandbox(
     ...(wasStateDeleted ? failForDeletedState(ending, planned) : ending),
     refusals: refusals.all,
     changes,
+    ...(pushes && { pushes }),
     logFile: plan.logFile,
     stdout,
     stderr,
   };
+}
+
+/** Runs beside the rest of the start. A review needs no record, since it leaves the project alone. */
+async function startUndoRecord({ plan, request }: PlannedRun): Promise<string[]> {
+  if (!plan.agent || plan.review || request.isHelper || request.signingIn || plan.repositories.length === 0) {
+    return [];
+  }
+  return (await import('../project/undo/record.js')).recordForUndo(plan, plan.agent.name, request.host);
 }
 
 /** A run with a review or commits reports this itself, with what it lost. */

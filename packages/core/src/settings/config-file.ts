@@ -106,6 +106,7 @@ function refuseUserOnly(settings: Settings, locate: Locate): void {
     const why = DEFINITIONS[key].notInProject;
     if (why && key in settings) refuse([key], why);
   }
+  if (settings.git === 'push') refuse(['git'], 'a project never decides to push with your credentials');
   settings.env?.forEach((entry, index) => {
     const { name } = readVariable(entry);
     if (isVariablePattern(entry)) refuse(['env', index], 'a project cannot pass variables by pattern');

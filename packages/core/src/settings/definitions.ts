@@ -123,9 +123,9 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   },
   git: {
     group: 'Files',
-    help: 'read-only (the default), or commit to let it commit and branch',
+    help: 'read-only (the default), commit, or push to also fetch and push its own branches',
     value: 'mode',
-    choices: ['read-only', 'commit'],
+    choices: ['read-only', 'commit', 'push'],
     tightens: (mode) => mode === 'read-only',
   },
   review: { group: 'Files', help: 'hold all changes back until you apply them', tightens: whenOn },
@@ -150,6 +150,11 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     value: 'name@host',
     list: true,
     read: checkedBy(readSecret),
+    notInProject: KEYS_ARE_THE_USERS,
+  },
+  gh: {
+    group: 'Variables and keys',
+    help: "give gh your GitHub login as a placeholder, with that token's full powers",
     notInProject: KEYS_ARE_THE_USERS,
   },
   noIntercept: {

@@ -31,7 +31,8 @@ export interface Settings {
   noIntercept?: string[];
   noCapture?: boolean;
   home?: 'project' | 'agent' | 'tmp';
-  git?: 'read-only' | 'commit';
+  git?: 'read-only' | 'commit' | 'push';
+  gh?: boolean;
   review?: boolean;
   backend?: BackendName;
   image?: string;

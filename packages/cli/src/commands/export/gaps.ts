@@ -8,7 +8,17 @@ import type { ExportRequest } from './request.js';
 export type Format = 'squid' | 'compose' | 'devcontainer';
 
 /** The options whose whole effect is in the network rules, or that have nothing to enforce. */
-const IN_RULES = ['provider', 'allow', 'deny', 'allowFrom', 'allowPrivate', 'with', 'secret', 'project'];
+const IN_RULES = [
+  'provider',
+  'allow',
+  'deny',
+  'allowFrom',
+  'allowPrivate',
+  'with',
+  'secret',
+  'gh',
+  'project',
+];
 // An export never intercepts, captures or prints a start line.
 const ALREADY_SO = ['noIntercept', 'noCapture', 'quiet'];
 const FILES = ['ro', 'rw', 'hide', 'reveal', 'home'];

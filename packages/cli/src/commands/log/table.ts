@@ -8,6 +8,8 @@ export type LogLine = Omit<Decision, 'time'> & {
   event?: 'close';
   sent?: number;
   received?: number;
+  /** Set for a push through the host, which `detail` describes. */
+  push?: object;
 };
 
 const VERDICTS = { allow: 'allowed', deny: 'refused', error: 'failed' };
@@ -15,7 +17,8 @@ const VERDICTS = { allow: 'allowed', deny: 'refused', error: 'failed' };
 const targetOf = (line: LogLine): string =>
   explain({ ...line, time: 0, path: line.action === 'allow' ? undefined : line.path }).target;
 
-function reasonOf({ reason, note, rule, source, detail }: LogLine): string {
+function reasonOf({ reason, note, rule, source, detail, push }: LogLine): string {
+  if (push) return printable(detail ?? '');
   if (reason === 'allowed' || reason === 'some-paths') return source ?? rule ?? reason;
   return [reason, reason === 'excluded' ? note : (detail ?? (reason === 'denied' ? source : undefined))]
     .filter(Boolean)
@@ -40,7 +43,7 @@ export function summarise(lines: LogLine[]): string {
   >();
   for (const line of lines) {
     const target = targetOf(line);
-    const key = `${target} ${line.action === 'allow' ? '' : line.reason}`;
+    const key = `${target} ${line.action === 'allow' ? '' : line.reason} ${line.push ? line.detail : ''}`;
     const row = rows.get(key) ?? { line, target, count: 0, sent: 0, received: 0, remarks: new Set<string>() };
     rows.set(key, row);
     // A connection that only carries judged requests is not counted beside them.

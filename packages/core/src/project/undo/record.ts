@@ -1,0 +1,112 @@
+import { join, relative } from 'node:path';
+import { cloneEntry, makeFolder } from '../../host/content.js';
+import { makePrivateFolder, MEGABYTE, removeTree } from '../../host/files.js';
+import { joinRelative, showPath } from '../../host/names.js';
+import { findEntry, readEntry, withConfinedPath, type TreeEntry } from '../../host/tree.js';
+import type { Host } from '../../model/host.js';
+import { isWithin } from '../../model/paths.js';
+import type { Plan } from '../../model/plan.js';
+import {
+  keptFilesOf,
+  pruneUndoRecords,
+  savedIndexOf,
+  saveUndoRecord,
+  UNDO_LIMITS,
+  undoFolderOf,
+  type UndoRecord,
+} from '../../state/undo-records.js';
+import { attempt, messageOf, succeeds } from '../../text/errors.js';
+import { abridged, printable } from '../../text/printable.js';
+import { openTreeGit } from './git.js';
+
+const STATUS = [
+  'status',
+  '--porcelain',
+  '-z',
+  '-uall',
+  '--ignored=matching',
+  '--no-renames',
+  '--ignore-submodules=all',
+];
+
+type Subject = Pick<Plan, 'id' | 'project' | 'repositories'>;
+
+/** Records what git alone could not give back. Returns what to tell the user; a failure does not stop the run. */
+export async function recordForUndo(plan: Subject, agent: string, host: Host): Promise<string[]> {
+  const { id, project } = plan;
+  if (!plan.repositories.some(({ workTree }) => workTree === project)) return [];
+  const folder = undoFolderOf(id, project, host);
+  try {
+    const record = await writeRecord(plan, folder, host);
+    saveUndoRecord({ ...record, agent }, project, host);
+    pruneUndoRecords(project, host);
+    return record.notKept.length > 0 ? [describeNotKept(record.notKept, host.sbx)] : [];
+  } catch (error) {
+    attempt(() => removeTree(folder));
+    return [`${host.sbx} undo will not work for this run: ${printable(messageOf(error))}`];
+  }
+}
+
+export function describeNotKept(paths: string[], sbx: string): string {
+  const { fileMegabytes, totalMegabytes, files } = UNDO_LIMITS;
+  return (
+    `too large to keep for ${sbx} undo, or unreadable: ${abridged(paths.map(showPath), 5)}. ` +
+    `The limits are ${fileMegabytes} MB for a file, and ${totalMegabytes} MB or ${files} files in all.`
+  );
+}
+
+async function writeRecord(
+  { id, project, repositories }: Subject,
+  folder: string,
+  host: Host,
+): Promise<UndoRecord> {
+  const created = new Date().toISOString();
+  const record: UndoRecord = { id, created, repositories: [], absent: [], ignored: [], notKept: [] };
+  const changed = new Set<string>();
+  makePrivateFolder(keptFilesOf(folder));
+  const outermostFirst = repositories
+    .flatMap(({ workTree, gitFolder }) =>
+      workTree && isWithin(workTree, project) ? { workTree, gitFolder } : [],
+    )
+    .sort((a, b) => a.workTree.length - b.workTree.length);
+  for (const { workTree, gitFolder } of outermostFirst) {
+    const path = relative(project, workTree);
+    if (record.ignored.some((ignored) => isWithin(path, ignored))) continue;
+    const index = readEntry(join(gitFolder, 'index'));
+    if (index) cloneEntry(join(gitFolder, 'index'), savedIndexOf(folder, record.repositories.length), index);
+    record.repositories.push({ path, gitFolder });
+    const git = await openTreeGit({ workTree, gitFolder }, project, host);
+    for (const line of await git(STATUS)) {
+      const name = joinRelative(path, line.slice(3).replace(/\/$/, ''));
+      if (line.startsWith('!!')) record.ignored.push(name);
+      else changed.add(name);
+    }
+  }
+  keepFiles([...changed], project, keptFilesOf(folder), record);
+  return record;
+}
+
+/** The smallest first, so that one data set does not crowd out the source. */
+function keepFiles(paths: string[], project: string, kept: string, record: UndoRecord): void {
+  const files: { path: string; entry: TreeEntry }[] = [];
+  for (const path of paths) {
+    let entry = undefined as TreeEntry | undefined;
+    if (!succeeds(() => (entry = findEntry(project, path)))) record.notKept.push(path);
+    else if (entry?.kind === 'file' || entry?.kind === 'link') files.push({ path, entry });
+    else record.absent.push(path);
+  }
+  files.sort((a, b) => a.entry.stats.size - b.entry.stats.size);
+  const makeParent = (place: string, path: string): void =>
+    makeFolder(place, findEntry(project, path)?.mode ?? 0o755);
+  let total = 0;
+  for (const [position, { path, entry }] of files.entries()) {
+    total += entry.stats.size;
+    const fits =
+      position < UNDO_LIMITS.files &&
+      entry.stats.size <= UNDO_LIMITS.fileMegabytes * MEGABYTE &&
+      total <= UNDO_LIMITS.totalMegabytes * MEGABYTE;
+    const copy = (from: string): void =>
+      withConfinedPath(kept, path, (to) => cloneEntry(from, to, entry), makeParent);
+    if (!fits || !succeeds(() => withConfinedPath(project, path, copy))) record.notKept.push(path);
+  }
+}
