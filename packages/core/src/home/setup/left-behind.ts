@@ -1,6 +1,6 @@
 import type { LeftBehind } from '../../model/agent-setup.js';
 import type { RunRequest } from '../../policy/request.js';
-import { flagOf } from '../../settings/definitions.js';
+import { flagOf } from '../../settings/settings.js';
 import { counted, printable, shellWord } from '../../text/printable.js';
 import { findConversations } from './history.js';
 
