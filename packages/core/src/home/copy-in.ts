@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { isSecretFolder, secretFilePattern } from '../catalog/secret-names.js';
 import { stat } from '../host/files.js';
 import { traceLinks } from '../host/paths.js';
@@ -9,12 +9,15 @@ import { isWithin, isWithinAny } from '../model/paths.js';
 import type { Preset } from '../preset/schema.js';
 import { abridged } from '../text/printable.js';
 import { showHomePath, type HomeNotices } from './notices.js';
+import { locateOnHost } from './setup/places.js';
 
 const MAX_FILES = 5000;
 
 export interface UserFile {
   /** Relative to the home. */
   path: string;
+  /** Where the agent reads it on the host, and where that leads. */
+  source: string;
   real: string;
   /** `named`: the preset names this very file. `skill`: part of a skill. `in-folder`: any other. */
   origin: 'named' | 'skill' | 'in-folder';
@@ -31,13 +34,15 @@ export function findUserFiles(
   host: Host,
   writable: string[],
   notices: HomeNotices,
+  paths = Object.keys(preset.copyIn ?? {}),
 ): UserFile[] {
   const files: UserFile[] = [];
   const secrets: string[] = [];
 
   function visitPath(path: string, origin: UserFile['origin'], above: string[]): void {
     if (files.length > MAX_FILES) return;
-    const trace = traceLinks(join(host.home, path));
+    const source = locateOnHost(path, preset, host);
+    const trace = traceLinks(source);
     // A sandbox could aim a link of its own at any file of the user's.
     if (!trace || trace.links.some((link) => isWithinAny(link.path, writable))) return;
     const { real } = trace;
@@ -46,7 +51,7 @@ export function findUserFiles(
     if (stats?.isFile()) {
       const stamp = `${stats.size}:${stats.mtimeMs}:${stats.ino}`;
       if (secretFilePattern(name, real) || secretFilePattern(basename(path), real)) secrets.push(path);
-      else files.push({ path, real, origin, stamp, mode: stats.mode & 0o700 });
+      else files.push({ path, source, real, origin, stamp, mode: stats.mode & 0o700 });
     } else if (stats?.isDirectory()) {
       const isLoop = [...above, host.home].some((folder) => isWithin(folder, real));
       if (isSecretFolder(name, real)) secrets.push(path);
@@ -68,7 +73,7 @@ export function findUserFiles(
     for (const child of children) visitPath(`${path}/${child}`, isSkill ? 'skill' : 'in-folder', above);
   }
 
-  for (const path of Object.keys(preset.copyIn ?? {})) visitPath(path, 'named', []);
+  for (const path of paths) visitPath(path, 'named', []);
   if (secrets.length > 0) {
     notices.once.push(
       `not copied in, since they may hold secrets: ${abridged(secrets.map(showHomePath), 8)}.`,

@@ -17,9 +17,11 @@ export function mountsInHome(mounts: Mount[]): Mount[] {
  * before 0.12 would follow it out to the host.
  */
 export function makeMountPoints({ mounts, home }: Plan): void {
+  const byPath = new Map(mounts.map((mount) => [mount.path, mount]));
   for (const mount of mountsInHome(mounts)) {
+    const view = nearestAbove(mount.path, byPath) ?? home;
     try {
-      withConfinedEntry(home.storage, relative(home.path, mount.path), (place) => make(place, mount), {
+      withConfinedEntry(home.storage, relative(view.path, mount.path), (place) => make(place, mount), {
         create: true,
       });
     } catch (error) {

@@ -30,7 +30,13 @@ export async function buildPlan(
   if (letterCase.ignoredIn || letterCase.bypasses.length > 0) {
     plan = (await import('./case-copies.js')).planCaseCopies(plan, request.host, letterCase.probe);
   }
-  return { plan: freezePlan(plan), request, protection, agent: software.agent };
+  return {
+    plan: freezePlan(plan),
+    request,
+    protection,
+    agent: software.agent,
+    leftBehind: survey.setup?.leftBehind ?? [],
+  };
 }
 
 function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan {
@@ -57,6 +63,7 @@ function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan 
     ...variablesOf(identity, 'sbx', 'who and where'),
     ...software.variables,
     ...policy.variables.map(fillVariable),
+    ...(survey.setup?.variables ?? []),
   ];
   return {
     id,

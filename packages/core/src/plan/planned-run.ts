@@ -1,3 +1,4 @@
+import type { LeftBehind } from '../model/agent-setup.js';
 import type { Plan } from '../model/plan.js';
 import type { RunRequest } from '../policy/request.js';
 import type { ProjectProtection } from '../project/protect.js';
@@ -9,4 +10,5 @@ export interface PlannedRun {
   request: RunRequest;
   protection: ProjectProtection;
   agent?: Agent;
+  leftBehind: LeftBehind[];
 }

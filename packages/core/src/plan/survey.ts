@@ -9,6 +9,7 @@ import { protectProject, type ProjectProtection } from '../project/protect.js';
 import type { Software } from '../software/software.js';
 import { privateMounts } from '../software/system.js';
 import { newRunId, runFolderOf } from '../state/places.js';
+import type { SetupSurvey } from './agent-setup.js';
 import type { Backend } from './backend.js';
 import { grantedMounts, listWritableFolders, ownFolderMasks } from './grants.js';
 import { findBypasses, folderIgnoringCase, respellMounts, type Bypass } from './letter-case.js';
@@ -21,6 +22,7 @@ export interface Survey {
   policy: Policy;
   software: Software;
   protection: ProjectProtection;
+  setup?: SetupSurvey;
   homeStorage: string;
   mounts: Mount[];
   letterCase: { probe: CaseProbe; bypasses: Bypass[]; ignoredIn?: string };
@@ -56,6 +58,10 @@ export async function surveyHost(
     ),
     ...protection.mounts,
   ];
+  const setup =
+    request.setup && (await import('./agent-setup.js')).surveyAgentSetup(request, writable, shown);
+  // First, so that a grant or a mask at the same path wins.
+  shown.unshift(...(setup?.mounts ?? []));
   const probe = new CaseProbe();
   const mounts = arrangeMounts(respellMounts([...shown, ...ownFolderMasks(shown, host)], project, probe));
   const bypasses = request.isHelper ? [] : findBypasses(mounts, probe);
@@ -66,6 +72,7 @@ export async function surveyHost(
     policy: ignoredIn ? { ...policy, review: true } : policy,
     software,
     protection,
+    setup,
     homeStorage: storage,
     mounts,
     letterCase: { probe, bypasses, ignoredIn },

@@ -1,3 +1,4 @@
+import type { AgentSetup } from '../model/agent-setup.js';
 import type { Environment, Host } from '../model/host.js';
 import type { Policy } from '../model/policy.js';
 import type { Preset } from '../preset/schema.js';
@@ -26,4 +27,6 @@ export interface RunRequest extends Intent {
   /** Where keys are read from: the host's variables, under those that `--env` sets. */
   keyEnvironment: Environment;
   warnings: string[];
+  /** Missing when the preset describes no set-up to follow. */
+  setup?: AgentSetup;
 }

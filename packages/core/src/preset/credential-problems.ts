@@ -5,7 +5,7 @@ import { isWithin } from '../model/paths.js';
 import { entriesAt, mapEntriesAt } from './entries.js';
 import type { Problem } from './format-problems.js';
 
-const CREDENTIAL_PATH = new RegExp(
+export const CREDENTIAL_PATH = new RegExp(
   [
     String.raw`\.(ssh|aws|azure|gnupg|kube|docker|password-store|npmrc|m2|gradle|mozilla)`,
     String.raw`\.config/(gh|gcloud|git|op|sbx)|\.local/(share/keyrings|state)`,

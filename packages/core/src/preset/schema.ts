@@ -4,6 +4,7 @@ import { providerNames } from '../catalog/providers.js';
 import { QUIRKS, type QuirkName } from '../catalog/quirks.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
+import { setupSchema } from './setup-schema.js';
 
 export const PRESET_SCHEMA_VERSION = 1;
 
@@ -172,6 +173,7 @@ export const presetSchema = object({
     about('Files in the private home: text, or a map to merge into JSON, TOML or YAML.', files),
   ),
   copyIn: v.optional(about("Paths in the user's home to copy in, and why.", withReasons(relativePath))),
+  setup: v.optional(about("The rest of the user's set-up that follows the agent in.", setupSchema)),
   readOnly: v.optional(
     about(
       'System paths to show read-only if they exist, and why.',

@@ -27,21 +27,31 @@ export function bringSetup(
   const relocate = findRelocation(preset, plan.project, host.home)?.relocate ?? ((path: string) => path);
   const hidden = plan.mounts.filter(({ role }) => role === 'secret').map(({ path }) => path);
   const place = (files: UserFile[]): UserFile[] =>
-    files.filter(({ real }) => !isWithinAny(real, hidden)).map((file) => ({ ...file, path: relocate(file.path) }));
+    files
+      .filter(({ real }) => !isWithinAny(real, hidden))
+      .map((file) => ({ ...file, path: relocate(file.path) }));
   const find = (paths: string[]): UserFile[] => findUserFiles(preset, host, writable, notices, paths);
 
   const isNewHome = !lstat(homeRecordOf(plan.home.storage));
   const left = [...leftBehind, ...(isNewHome ? listLeftConversations(request) : [])];
-  const history = find([...findMemory(request, preset), ...(setup.bringsConversations ? findConversations(request, preset) : [])]);
+  const history = find([
+    ...findMemory(request, preset),
+    ...(setup.bringsConversations ? findConversations(request, preset) : []),
+  ]);
   notices.inProject = {
     project: plan.project,
-    messages: [...left.map(describeLeftBehind), ...syncHistory(makePrivateFolder(plan.home.storage), place(history))],
+    messages: [
+      ...left.map(describeLeftBehind),
+      ...syncHistory(makePrivateFolder(plan.home.storage), place(history)),
+    ],
   };
 
   const loosePlugins = (preset.setup?.plugins ?? [])
     .flatMap((folder) => matchOnHost(`${folder}/*`, preset, host))
     .filter((path) => stat(locateOnHost(path, preset, host))?.isFile());
-  const copies = [...content.copies, ...find(loosePlugins)].map((file) => omitFields(file, setup.replaced[file.path]));
+  const copies = [...content.copies, ...find(loosePlugins)].map((file) =>
+    omitFields(file, setup.replaced[file.path]),
+  );
   const placeholders = Object.fromEntries(setup.tokenSlots.map((name) => [name, keys.variables[name]]));
   const files = [fillTemplate(setup.settings, placeholders), ...content.files].map((layer) =>
     Object.fromEntries(Object.entries(layer).map(([path, data]) => [relocate(path), data])),
@@ -51,5 +61,9 @@ export function bringSetup(
 
 function omitFields(file: UserFile, fields: string[][] | undefined): UserFile {
   if (!fields) return file;
-  return { ...file, omitted: [...(file.omitted ?? []), ...fields], stamp: `${file.stamp}:${JSON.stringify(fields)}` };
+  return {
+    ...file,
+    omitted: [...(file.omitted ?? []), ...fields],
+    stamp: `${file.stamp}:${JSON.stringify(fields)}`,
+  };
 }

@@ -10,10 +10,11 @@ import type { Keys } from './keys.js';
 
 /** Readies the private home. Returns a function that brings its logins into step with other projects'. */
 export async function prepareHome(
-  { plan, request }: PlannedRun,
+  planned: PlannedRun,
   keys: Keys,
   notify: (message: string) => void,
 ): Promise<() => void> {
+  const { plan, request } = planned;
   const { preset, host, policy } = request;
   const writable = [plan.project, ...policy.writable.map(({ path }) => path)];
   const modelKey = keys.variables[policy.modelKey ?? ''] ?? '';
@@ -26,7 +27,11 @@ export async function prepareHome(
   });
   const notices: HomeNotices = { always: [], once: [] };
   const copies = preset ? findUserFiles(preset, host, writable, notices) : [];
-  await syncHome(plan, markOverriddenRoutes(copies, policy.routes, host.home), files, notices);
+  let content = { copies: markOverriddenRoutes(copies, policy.routes), files };
+  if (request.setup) {
+    content = (await import('./bring-setup.js')).bringSetup(planned, content, { keys, writable, notices });
+  }
+  await syncHome(plan, content.copies, content.files, notices);
   showNotices(notices, host, notify);
   makeMountPoints(plan);
 

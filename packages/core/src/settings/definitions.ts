@@ -114,6 +114,11 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     list: true,
     choices: CACHE_NAMES,
   },
+  conversations: {
+    group: 'Files',
+    help: "copy in the agent's earlier conversations about this project",
+    tightens: whenOff,
+  },
   home: {
     group: 'Files',
     help: 'keep the private home per project, per agent, or not at all (tmp)',

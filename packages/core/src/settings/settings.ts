@@ -31,6 +31,7 @@ export interface Settings {
   noIntercept?: string[];
   noCapture?: boolean;
   home?: 'project' | 'agent' | 'tmp';
+  conversations?: boolean;
   git?: 'read-only' | 'commit' | 'push';
   gh?: boolean;
   review?: boolean;

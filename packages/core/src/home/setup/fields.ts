@@ -24,7 +24,8 @@ export function setAtKeys(table: DataTable, [first, ...rest]: KeyPath, value: un
 }
 
 /** A text, or the texts in a list. */
-export const listTexts = (value: unknown): string[] => [value].flat().filter((each) => typeof each === 'string');
+export const listTexts = (value: unknown): string[] =>
+  [value].flat().filter((each) => typeof each === 'string');
 
 /** The words of a shell command that could be paths. Nothing is expanded or run. */
 export const listCommandWords = (command: string): string[] =>

@@ -40,7 +40,11 @@ export function followSetupPaths(
     const top = locateOnHost(path, preset, host);
     const files = stat(top)?.isDirectory() ? filesUnder(top).filter((file) => DOCUMENT.test(file)) : [top];
     for (const file of files.map((each) => resolve(top, each))) {
-      followImports({ file, inside: join(shower.locateInside(path), relative(top, file)), hops: 0 }, shower, seen);
+      followImports(
+        { file, inside: join(shower.locateInside(path), relative(top, file)), hops: 0 },
+        shower,
+        seen,
+      );
     }
   }
   for (const folder of ancestors(project)) {
@@ -84,13 +88,21 @@ function followNamedPath({ word, file, role }: NamedPath, shower: PathShower): v
 
   const installed = findInstalledPackage(real);
   const isInPackage = (folder: string): boolean => MANIFESTS.some((name) => lstat(join(folder, name)));
-  const source = ancestors(real).slice(0, 3).filter((folder) => !isWithin(host.home, folder)).find(isInPackage);
-  const isInAgentFolder = dirname(dirname(path)) === dirname(file) && SCRIPT_FOLDER.test(basename(dirname(path)));
+  const source = ancestors(real)
+    .slice(0, 3)
+    .filter((folder) => !isWithin(host.home, folder))
+    .find(isInPackage);
+  const isInAgentFolder =
+    dirname(dirname(path)) === dirname(file) && SCRIPT_FOLDER.test(basename(dirname(path)));
   if (installed) {
     if (shower.show(installed, installed, reason)) shower.link(path, real, reason);
   } else if (source && role === 'server' && !shower.isPresent(source, source)) {
     shower.leave(source, source, 'it holds an MCP server, and is a project whose files the agent could read');
-  } else if (isInAgentFolder && basename(path) === basename(real) && shower.resolve(dirname(path)) === dirname(real)) {
+  } else if (
+    isInAgentFolder &&
+    basename(path) === basename(real) &&
+    shower.resolve(dirname(path)) === dirname(real)
+  ) {
     // Such scripts load their neighbours.
     shower.show(dirname(path), dirname(real), reason);
   } else {
@@ -106,13 +118,19 @@ interface Importer {
   hops: number;
 }
 
-function followImports({ file, inside, boundary, hops }: Importer, shower: PathShower, seen: Set<string>): void {
+function followImports(
+  { file, inside, boundary, hops }: Importer,
+  shower: PathShower,
+  seen: Set<string>,
+): void {
   const real = lstat(file) && shower.resolve(file);
   if (!real || hops >= MOST_IMPORT_HOPS || seen.has(inside)) return;
   seen.add(inside);
   for (const word of listImports(peekText(real) ?? '')) {
     const written = word.replace(HOME_PREFIX, () => shower.request.host.home);
-    const path = [real, file].map((from) => resolve(dirname(from), written)).find((each) => stat(each)?.isFile());
+    const path = [real, file]
+      .map((from) => resolve(dirname(from), written))
+      .find((each) => stat(each)?.isFile());
     const target = path && shower.resolve(path);
     if (!path || !target) continue;
     const place = resolve(dirname(inside), written);
@@ -134,6 +152,12 @@ function followImports({ file, inside, boundary, hops }: Importer, shower: PathS
 
 /** The paths after an @, outside code. */
 export function listImports(markdown: string): string[] {
-  const prose = markdown.split('```').filter((_, index) => index % 2 === 0).join('\n').replace(/`[^`\n]*`/g, '');
-  return [...prose.matchAll(/(?<!\S)@((?:\\ |[^\s#\0])+)/g)].map(([, path = '']) => path.replaceAll('\\ ', ' '));
+  const prose = markdown
+    .split('```')
+    .filter((_, index) => index % 2 === 0)
+    .join('\n')
+    .replace(/`[^`\n]*`/g, '');
+  return [...prose.matchAll(/(?<!\S)@((?:\\ |[^\s#\0])+)/g)].map(([, path = '']) =>
+    path.replaceAll('\\ ', ' '),
+  );
 }

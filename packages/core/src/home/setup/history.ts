@@ -59,7 +59,9 @@ export function syncHistory(home: string, files: UserFile[]): string[] {
     if (before) copies[path] = before;
     if (present && before?.source === stamp) continue;
     if (present && present !== before?.copy) {
-      notices.push(`${showHomePath(path)} changed both inside and outside, so the agent keeps its own. To take yours, delete it in sbx shell.`);
+      notices.push(
+        `${showHomePath(path)} changed both inside and outside, so the agent keeps its own. To take yours, delete it in sbx shell.`,
+      );
       continue;
     }
     const result = tryReadFile(real, { limit: MOST_COPIED_BYTES });

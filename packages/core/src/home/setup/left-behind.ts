@@ -10,7 +10,14 @@ export function listLeftConversations(request: RunRequest): LeftBehind[] {
   const count = preset && setup && !setup.bringsConversations ? findConversations(request, preset).length : 0;
   if (count === 0) return [];
   const what = `this project's history of ${counted(count, 'conversation')}`;
-  return [{ kind: 'conversations', what, why: 'they can hold secrets', grant: { option: 'conversations', value: true } }];
+  return [
+    {
+      kind: 'conversations',
+      what,
+      why: 'they can hold secrets',
+      grant: { option: 'conversations', value: true },
+    },
+  ];
 }
 
 export function describeLeftBehind({ what, why, grant }: LeftBehind): string {

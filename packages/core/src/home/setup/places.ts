@@ -56,7 +56,9 @@ export interface Relocation {
 /** When the project covers the agent's folder, the agent is sent elsewhere, or its state would land in the project. */
 export function findRelocation(preset: Preset, project: string, home: string): Relocation | undefined {
   const moves = listMoves(preset);
-  const covered = moves.find(({ path, suffix }) => isWithin(join(home, path), project) && `/${path}`.endsWith(suffix));
+  const covered = moves.find(
+    ({ path, suffix }) => isWithin(join(home, path), project) && `/${path}`.endsWith(suffix),
+  );
   if (!covered) return undefined;
   const folder = `/${covered.path}`.slice(0, covered.path.length + 1 - covered.suffix.length);
   const relocate = (path: string): string => {

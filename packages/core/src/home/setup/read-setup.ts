@@ -16,7 +16,11 @@ import { findMainWorkTree } from './repository.js';
 import type { ServerAdapter } from './servers.js';
 
 /** Adds what the agent's user-level settings ask for: MCP servers with their tokens kept outside, and paths. */
-export async function addAgentSetup(request: RunRequest, layers: Layer[], writable: string[]): Promise<RunRequest> {
+export async function addAgentSetup(
+  request: RunRequest,
+  layers: Layer[],
+  writable: string[],
+): Promise<RunRequest> {
   const { preset, host, project, policy, keyEnvironment } = request;
   if (!preset?.setup || request.isHelper || request.isForAgent || request.signingIn) return request;
   const { servers = {}, fields = {}, commands = {}, pluginSources = {} } = preset.setup;
@@ -46,8 +50,14 @@ export async function addAgentSetup(request: RunRequest, layers: Layer[], writab
       const keep = (keys: (string | number)[], value: unknown): void =>
         setAtKeys((setup.settings[path] ??= {}) as DataTable, keys, value);
 
-      name(find(commands[pattern]).flatMap(({ value }) => listTexts(value).flatMap(listCommandWords)), 'command');
-      name(find(pluginSources[pattern]).flatMap(({ value }) => listTexts(value)), 'plugin');
+      name(
+        find(commands[pattern]).flatMap(({ value }) => listTexts(value).flatMap(listCommandWords)),
+        'command',
+      );
+      name(
+        find(pluginSources[pattern]).flatMap(({ value }) => listTexts(value)),
+        'plugin',
+      );
       for (const { path: keys, value } of find(fields[pattern])) keep(keys, value);
       for (const { path: keys, value: table } of find(servers[pattern])) {
         for (const [serverName, server] of Object.entries(isTable(table) ? table : {})) {
@@ -71,12 +81,20 @@ export async function addAgentSetup(request: RunRequest, layers: Layer[], writab
     ...request,
     policy: { ...policy, secrets: [...policy.secrets, ...adapter.secrets] },
     keyEnvironment: { ...keyEnvironment, ...adapter.values },
-    setup: { ...setup, tokenSlots: Object.keys(adapter.values), leftBehind: [...adapter.leftBehind, ...setup.leftBehind] },
+    setup: {
+      ...setup,
+      tokenSlots: Object.keys(adapter.values),
+      leftBehind: [...adapter.leftBehind, ...setup.leftBehind],
+    },
   };
 }
 
-async function createAdapter({ policy, keyEnvironment, preset }: RunRequest, layers: Layer[]): Promise<ServerAdapter> {
-  const values = (key: 'allow' | 'allowPrivate' | 'env'): string[] => collectSetting(layers, key).map(({ value }) => value);
+async function createAdapter(
+  { policy, keyEnvironment, preset }: RunRequest,
+  layers: Layer[],
+): Promise<ServerAdapter> {
+  const values = (key: 'allow' | 'allowPrivate' | 'env'): string[] =>
+    collectSetting(layers, key).map(({ value }) => value);
   return new (await import('./servers.js')).ServerAdapter({
     policy,
     environment: keyEnvironment,

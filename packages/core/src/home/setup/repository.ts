@@ -6,7 +6,8 @@ import { peekText } from '../../host/read-file.js';
 export function findMainWorkTree(project: string): string {
   const pointer = join(project, '.git');
   if (!lstat(pointer)?.isFile()) return project;
-  const [, gitFolder, main] = /^gitdir: ((.+)\/\.git\/worktrees\/[^/\n]+)$/m.exec(peekText(pointer) ?? '') ?? [];
+  const [, gitFolder, main] =
+    /^gitdir: ((.+)\/\.git\/worktrees\/[^/\n]+)$/m.exec(peekText(pointer) ?? '') ?? [];
   if (!gitFolder || !main) return project;
   // Without the way back, a sandbox could claim another project's memory by writing this file.
   const back = peekText(resolve(project, gitFolder, 'gitdir'))?.trim() ?? '';

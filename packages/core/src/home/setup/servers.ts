@@ -95,7 +95,10 @@ export class ServerAdapter {
       ...policy.noIntercept,
       ...policy.secrets.flatMap(({ hosts }) => hosts),
     ];
-    return !this.#isAllowed(url, others.map((rule) => ({ rule, source: 'sbx' })));
+    return !this.#isAllowed(
+      url,
+      others.map((rule) => ({ rule, source: 'sbx' })),
+    );
   }
 
   /** Puts slots for placeholders in `adapted`, and returns the places that it dealt with. */
@@ -104,7 +107,15 @@ export class ServerAdapter {
       const name = `SBX_MCP_TOKEN_${this.secrets.length + 1}`;
       const reason = `the token of ${title}`;
       const source = "the agent's settings";
-      this.secrets.push({ name, variable: name, hosts: [url.host], header: header.toLowerCase(), inside: false, source, reason });
+      this.secrets.push({
+        name,
+        variable: name,
+        hosts: [url.host],
+        header: header.toLowerCase(),
+        inside: false,
+        source,
+        reason,
+      });
       this.values[name] = value;
       return name;
     };
@@ -126,7 +137,9 @@ export class ServerAdapter {
 
   #listTokenVariables(server: DataTable): ReturnType<typeof entriesAt> {
     return this.#facts.tokenVariablesAt.flatMap((place) =>
-      isTable(server[place]) ? entriesAt(server, place) : [{ path: [place], key: place, value: server[place] }],
+      isTable(server[place])
+        ? entriesAt(server, place)
+        : [{ path: [place], key: place, value: server[place] }],
     );
   }
 
@@ -148,10 +161,19 @@ export class ServerAdapter {
   #nameVariables(title: string, adapted: DataTable): void {
     const { policy, environment } = this.#facts;
     const names = [
-      ...[...JSON.stringify(adapted).matchAll(VARIABLE_REFERENCE)].map((found) => found[1] ?? found[3] ?? found[4]),
+      ...[...JSON.stringify(adapted).matchAll(VARIABLE_REFERENCE)].map(
+        (found) => found[1] ?? found[3] ?? found[4],
+      ),
       ...this.#listTokenVariables(adapted).map(({ value }) => value),
     ];
-    const present = ['HOME', 'USER', 'PATH', 'PWD', 'SHELL', ...[...policy.variables, ...policy.secrets].map(({ name }) => name)];
+    const present = [
+      'HOME',
+      'USER',
+      'PATH',
+      'PWD',
+      'SHELL',
+      ...[...policy.variables, ...policy.secrets].map(({ name }) => name),
+    ];
     for (const name of new Set(names)) {
       if (typeof name !== 'string' || environment[name] === undefined || present.includes(name)) continue;
       this.leftBehind.push({

@@ -60,7 +60,9 @@ export class PathShower {
   findSandboxedFolder(real: string): string | undefined {
     const homes = homesFolder(this.request.host);
     const keys = new Set(listFolder(homes).flatMap((agent) => listFolder(join(homes, agent))));
-    return ancestors(real).findLast((folder) => this.#writable.includes(folder) || keys.has(projectKey(folder)));
+    return ancestors(real).findLast(
+      (folder) => this.#writable.includes(folder) || keys.has(projectKey(folder)),
+    );
   }
 
   /** Whether the sandbox has `real` at this path already, by a mount or as a copy. */
@@ -77,7 +79,9 @@ export class PathShower {
 
   isSecret(real: string): boolean {
     const { host } = this.request;
-    const logins = Object.values(this.preset.logins ?? {}).map(({ file }) => realPath(locateOnHost(file, this.preset, host)));
+    const logins = Object.values(this.preset.logins ?? {}).map(({ file }) =>
+      realPath(locateOnHost(file, this.preset, host)),
+    );
     return (
       isWithinAny(real, [...this.#hidden, ...Object.values(host.folders)]) ||
       logins.some((file) => isWithin(file, real)) ||
@@ -136,7 +140,8 @@ export class PathShower {
 
   #maskSecrets(top: string): void {
     const folders = [top];
-    const mask = (kind: Mount['kind'], path: string): void => this.#add({ kind, path }, 'may hold secrets', 'secret');
+    const mask = (kind: Mount['kind'], path: string): void =>
+      this.#add({ kind, path }, 'may hold secrets', 'secret');
     for (const folder of folders) {
       for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
         const { name } = entry;
@@ -147,7 +152,9 @@ export class PathShower {
         } else if (!entry.isDirectory() || name === 'node_modules') continue;
         else if (isSecretFolder(name, path)) mask('hidden-folder', path);
         else if (name === '.git') {
-          if (withoutCredentials(join(path, 'config')) !== undefined) mask('hidden-file', join(path, 'config'));
+          if (withoutCredentials(join(path, 'config')) !== undefined) {
+            mask('hidden-file', join(path, 'config'));
+          }
         } else if (folders.length < MOST_SEARCHED_FOLDERS) folders.push(path);
       }
     }
@@ -159,5 +166,7 @@ export function findInstalledPackage(real: string): string | undefined {
   const [, modules, name] = /^(.*?\/node_modules)\/((?:@[^/]+\/)?[^/]+)/.exec(real) ?? [];
   // A global install has its dependencies inside it.
   if (modules && name) return basename(dirname(modules)) === 'lib' ? join(modules, name) : modules;
-  return ancestors(real).slice(0, 2).find((folder) => lstat(join(folder, 'pyvenv.cfg')));
+  return ancestors(real)
+    .slice(0, 2)
+    .find((folder) => lstat(join(folder, 'pyvenv.cfg')));
 }
