@@ -1,0 +1,31 @@
+import { spawn } from 'node:child_process';
+import { buffer } from 'node:stream/consumers';
+
+/** A handler that serves the repositories under `root` with git's own HTTP back end, to those who have the password. */
+export const gitOverHttp = (root: string, password: string) => async (request, response) => {
+  const body = await buffer(request);
+  const given = Buffer.from(request.headers.authorization?.split(' ')[1] ?? '', 'base64').toString();
+  if (given !== `me:${password}`) return response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
+  const { pathname, search } = new URL(request.url, 'https://git.test');
+  const backend = spawn('git', ['http-backend'], {
+    stdio: ['pipe', 'pipe', 'ignore'],
+    env: {
+      PATH: '/usr/bin:/bin',
+      GIT_PROJECT_ROOT: root,
+      GIT_HTTP_EXPORT_ALL: '1',
+      GIT_PROTOCOL: request.headers['git-protocol'],
+      REMOTE_USER: 'me',
+      REQUEST_METHOD: request.method,
+      PATH_INFO: pathname,
+      QUERY_STRING: search.slice(1),
+      CONTENT_TYPE: request.headers['content-type'],
+      HTTP_CONTENT_ENCODING: request.headers['content-encoding'],
+    },
+  });
+  backend.stdin.on('error', () => {}).end(body);
+  const output = await buffer(backend.stdout);
+  const end = output.indexOf('\r\n\r\n');
+  const lines = output.toString('latin1', 0, end).split('\r\n');
+  const { Status = '200', ...headers } = Object.fromEntries(lines.map((line) => line.split(': ')));
+  response.writeHead(parseInt(Status), headers).end(output.subarray(end + 4));
+};
