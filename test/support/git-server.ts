@@ -11,6 +11,7 @@ export const gitOverHttp = (root: string, password: string) => async (request, r
     stdio: ['pipe', 'pipe', 'ignore'],
     env: {
       PATH: '/usr/bin:/bin',
+      GIT_CONFIG_PARAMETERS: "'safe.directory=*'",
       GIT_PROJECT_ROOT: root,
       GIT_HTTP_EXPORT_ALL: '1',
       GIT_PROTOCOL: request.headers['git-protocol'],

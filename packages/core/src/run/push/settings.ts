@@ -1,8 +1,10 @@
 import { join, resolve } from 'node:path';
+import { lstat } from '../../host/files.js';
 import { runGit } from '../../host/git.js';
 import { expandPath, realPath } from '../../host/paths.js';
 import { hostOnlyPath, passesThrough } from '../../host/programs.js';
 import type { Environment, Host } from '../../model/host.js';
+import { ancestors } from '../../model/paths.js';
 import type { Repository } from '../../model/repository.js';
 import { SbxError } from '../../text/errors.js';
 import { printable, quoted } from '../../text/printable.js';
@@ -62,7 +64,7 @@ function refuseWritablePath(name: string, value: string, writable: string[], hos
   const expanded = value.replace(/\$HOME\b|\$\{HOME\}|(?<![\w/])~(?=\/)/g, () => host.home);
   const words = [...expanded.matchAll(/\/[^\s"';|&]*/g)].map(([word]) => expandPath(word, '/', host.home));
   const path =
-    words.find((word) => passesThrough(word, writable)) ??
+    words.find((word) => passesThrough(findExistingPart(word), writable)) ??
     writable.find((folder) => expanded.includes(`${folder}/`));
   if (!path) return;
   throw new SbxError(
@@ -71,6 +73,8 @@ function refuseWritablePath(name: string, value: string, writable: string[], hos
       'Move it out of the writable folders, or use --git commit.',
   );
 }
+
+const findExistingPart = (path: string): string => [path, ...ancestors(path)].find(lstat) ?? '/';
 
 /** Gives git these settings and no others. They go in variables, since some hold credentials. */
 export const toConfigVariables = (settings: Setting[]): Environment => ({

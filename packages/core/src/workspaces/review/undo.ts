@@ -6,6 +6,7 @@ import type { Host } from '../../model/host.js';
 import { rebuildFiles, type Rebuilt } from '../../project/undo/rebuild.js';
 import { newRunId } from '../../state/places.js';
 import { saveUndoRecord, undoFolderOf, type UndoRecord } from '../../state/undo-records.js';
+import { SbxError } from '../../text/errors.js';
 import type { Applied } from './apply.js';
 import { listBackups, removeExpiredBackups, startBackup, type Backup } from './backup.js';
 import type { Change } from './record.js';
@@ -30,6 +31,9 @@ export async function withUndoPlan<T>(
   try {
     const { added, skipped } = await rebuildFiles(record, project, makePrivateFolder(tree), host);
     const backup = record.backup ? listBackups(host).find((each) => each.id === record.backup) : undefined;
+    if (record.backup && !backup) {
+      throw new SbxError('bad-input', `the files that ${id} replaced are no longer kept, so it cannot be undone.`);
+    }
     const source = backup ?? { id, project, created, files: tree };
     const restored = planRestore(source, project);
     const taken = new Set(restored.map(({ path }) => path));
