@@ -8,7 +8,8 @@ import { line, median, SBX, timeInTurn, type Stage } from './stage.js';
 const ROUNDS = 10;
 const FILES = 20_000;
 const FILES_PER_FOLDER = 50;
-const PRESET = "schemaVersion: 1\nname: idle\ntitle: Idle\ntestedWith: '1'\ncommand: 'true'\nproviders: [openai]\n";
+const PRESET =
+  "schemaVersion: 1\nname: idle\ntitle: Idle\ntestedWith: '1'\ncommand: 'true'\nproviders: [openai]\n";
 
 /** Times the record for `sbx undo` in a clean project: alone, and within a start. A plain command has no record. */
 export async function measureUndo(stage: Pick<Stage, 'lab' | 'shell'>): Promise<string> {
@@ -22,23 +23,39 @@ export async function measureUndo(stage: Pick<Stage, 'lab' | 'shell'>): Promise<
   const preset = join(lab.root, 'idle.yaml');
   writeFileSync(preset, PRESET);
   // Git reads a file again if it is as new as the index.
-  await shell(`cd ${project}; sleep 1; git init -q; git add -A; git -c user.name=B -c user.email=b@b commit -qm all`);
+  await shell(
+    `cd ${project}; sleep 1; git init -q; git add -A; git -c user.name=B -c user.email=b@b commit -qm all`,
+  );
 
-  const host = { environment: { HOME: lab.home }, folders: { state: join(lab.root, 'undo-state') }, sbx: 'sbx' };
+  const host = {
+    environment: { HOME: lab.home },
+    folders: { state: join(lab.root, 'undo-state') },
+    sbx: 'sbx',
+  };
   const gitFolder = join(project, '.git');
   const repositories = [{ workTree: project, gitFolder, commonFolder: gitFolder, alternates: [] }];
   const alone: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     const from = performance.now();
-    const [problem] = await recordForUndo({ id: String(round), project, repositories }, 'idle', host as unknown as Host);
+    const [problem] = await recordForUndo(
+      { id: String(round), project, repositories },
+      'idle',
+      host as unknown as Host,
+    );
     if (problem) throw new Error(problem);
     alone.push(performance.now() - from);
   }
-  const start = (...words: string[]): string => `cd ${project}; OPENAI_API_KEY=fake ${line([...SBX, 'run', '--quiet', ...words])}`;
+  const start = (...words: string[]): string =>
+    `cd ${project}; OPENAI_API_KEY=fake ${line([...SBX, 'run', '--quiet', ...words])}`;
   const starts = await timeInTurn(
     stage,
     {
-      'a start with a key, without the record': start('--secret', 'OPENAI_API_KEY@api.openai.com', '--', 'true'),
+      'a start with a key, without the record': start(
+        '--secret',
+        'OPENAI_API_KEY@api.openai.com',
+        '--',
+        'true',
+      ),
       "an agent's start, with the record": start(preset),
     },
     ROUNDS,

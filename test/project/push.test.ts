@@ -30,7 +30,9 @@ async function makeClone(toUrl = (path) => `https://git.test${path.slice(lab.roo
 }
 
 async function assertFetchesAndPushes(me) {
-  await me.host(`cd ~/other; ${commit('news')}; git tag -am v1 v1; git push -q origin main v1 HEAD:refs/pull/1/head`);
+  await me.host(
+    `cd ~/other; ${commit('news')}; git tag -am v1 v1; git push -q origin main v1 HEAD:refs/pull/1/head`,
+  );
   write(me.remote, { 'hooks/post-receive': '#!/bin/sh\necho open a pull request\n' });
   const script = `set -e; git ls-remote origin; git remote get-url origin; git fetch -q; git log -1 --format=%s origin/main
     git tag; git fetch -q origin pull/1/head; git log -1 --format=%s FETCH_HEAD`;
@@ -41,7 +43,11 @@ async function assertFetchesAndPushes(me) {
     PUSH,
   );
   const inside = assertRan(run);
-  assert.equal(await me.listRemote(), 'main news\ntheirs first\ntopic big\nwork more\npull/1/head news\nv1 v1\n', 'remote');
+  assert.equal(
+    await me.listRemote(),
+    'main news\ntheirs first\ntopic big\nwork more\npull/1/head news\nv1 v1\n',
+    'remote',
+  );
   const withoutOwn = (text) => text.replace(/.*heads\/(work|topic)\n/g, '');
   assert.equal(withoutOwn(inside), withoutOwn(await me.host(script)), 'inside and outside');
   assert.match(run.stderr, /remote: open a pull request/);
@@ -62,7 +68,13 @@ test('fetch and push work over ssh with no key inside', needs('sshd', 'ssh'), as
     printf 'Host work-alias\nHostName ssh.test\nIdentityFile ${key}\nUserKnownHostsFile ${me.home}/.ssh/hosts\n' > ~/.ssh/config
     git config core.sshCommand "ssh -F $HOME/.ssh/config"`);
   const address = lab.resolve('ssh.test');
-  const settings = [`ListenAddress=${address}`, `AuthorizedKeysFile=${key}.pub`, 'StrictModes=no', 'PidFile=none', 'AcceptEnv=GIT_PROTOCOL'];
+  const settings = [
+    `ListenAddress=${address}`,
+    `AuthorizedKeysFile=${key}.pub`,
+    'StrictModes=no',
+    'PidFile=none',
+    'AcceptEnv=GIT_PROTOCOL',
+  ];
   lab.spawn(['/usr/sbin/sshd', '-D', '-f', '/dev/null', '-h', key, ...settings.map((each) => `-o${each}`)]);
   await lab.waitForPort(address, 22);
   await assertFetchesAndPushes(me);
@@ -88,11 +100,25 @@ test("only the run's own branches and commits can be changed", async () => {
   const pushes = Object.keys(attempts).map((refspec) => `git push -q origin '${refspec}'; echo $?`);
   const run = await me.inside(`${commit('own')}; ${pushes.join('\n')}`, [...PUSH, '--json']);
   const outcomes = Object.values(attempts);
-  assert.equal(assertRan(run), outcomes.map((each) => (each === 'refused' ? '1\n' : '0\n')).join(''), 'statuses');
+  assert.equal(
+    assertRan(run),
+    outcomes.map((each) => (each === 'refused' ? '1\n' : '0\n')).join(''),
+    'statuses',
+  );
   const report = JSON.parse(run.stderr.trim().split('\n').at(-1));
-  assert.deepEqual(report.pushes.map(({ outcome }) => outcome), outcomes, 'report');
-  const log = assertRan(await me.sbx(['log', '--json'])).trim().split('\n');
-  assert.deepEqual(log.map((line) => JSON.parse(line).push), report.pushes, 'log');
+  assert.deepEqual(
+    report.pushes.map(({ outcome }) => outcome),
+    outcomes,
+    'report',
+  );
+  const log = assertRan(await me.sbx(['log', '--json']))
+    .trim()
+    .split('\n');
+  assert.deepEqual(
+    log.map((line) => JSON.parse(line).push),
+    report.pushes,
+    'log',
+  );
   assert.match(run.stderr, /remote rejected.*sbx: it is the remote's default branch/);
   assert.equal(await me.listRemote(), 'main first\ntheirs first\ntopic mine\nwork mine\n', 'remote');
   await me.host('git push -q origin HEAD:main HEAD:theirs private HEAD:refs/tags/v2 :topic');
@@ -106,7 +132,10 @@ test("a colleague's commit is not forced away, and the remote's refusal is passe
   assert.match(await session.ask('git fetch -q; git push -f'), /would drop \w+, which this run did not make/);
   assert.equal(await session.ask(`${commit('next')}; git pull -q --rebase; git push -q`), '');
   write(me.remote, { 'hooks/pre-receive': '#!/bin/sh\necho frozen; exit 1\n' });
-  assert.match(await session.ask(`${commit('late')}; git push`), /remote: frozen[^]*pre-receive hook declined/);
+  assert.match(
+    await session.ask(`${commit('late')}; git push`),
+    /remote: frozen[^]*pre-receive hook declined/,
+  );
   assert.match((await session.end()).stderr, /could not push topic to origin/);
   assert.equal(await me.host(`git -C ${me.remote} log -3 --format=%s topic`), 'next\ntheirs\nown\n');
 });
@@ -116,7 +145,10 @@ test('the default branch is refused even if the run began on it, and a shallow c
   await me.host('git clone -q --depth 1 -b work "$(git remote get-url origin)" ~/shallow');
   await me.host(`git -C ${me.remote} symbolic-ref HEAD refs/heads/work`);
   const script = `${commit('own')}; git push -q; echo $?; git push -q origin HEAD:new; git fetch -q --unshallow; git log --format=%s`;
-  assert.equal(assertRan(await me.inside(script, PUSH, { cwd: join(me.home, 'shallow') })), '1\nown\nmine\nfirst\n');
+  assert.equal(
+    assertRan(await me.inside(script, PUSH, { cwd: join(me.home, 'shallow') })),
+    '1\nown\nmine\nfirst\n',
+  );
   assert.equal(await me.listRemote(), 'main first\nnew own\ntheirs first\nwork mine\n');
 });
 
@@ -128,7 +160,8 @@ test('hooks and settings that the sandbox can write do not reach the host', asyn
     'shared.config': `[credential]\nhelper =\nhelper = "!touch ${marker}; git credential-store"\n`,
   });
   await me.host('git config core.hooksPath hooks; git config include.path ../shared.config');
-  const script = 'git push -q origin HEAD:one; git remote set-url origin https://git.test/else; git push origin HEAD:two';
+  const script =
+    'git push -q origin HEAD:one; git remote set-url origin https://git.test/else; git push origin HEAD:two';
   const run = await me.inside(script, PUSH);
   assert.match(run.stderr, /^hook$[^]*the URL of origin has changed/m);
   assert.equal(await me.listRemote(), 'main first\none mine\ntheirs first\nwork mine\n');
@@ -137,7 +170,10 @@ test('hooks and settings that the sandbox can write do not reach the host', asyn
   assert.equal(existsSync(marker), true, 'with plain git');
 
   await me.host(`git config core.sshCommand 'sh ~/project/ssh.sh'`);
-  assert.match((await me.inside('true', PUSH)).stderr, /core\.sshcommand uses .*ssh\.sh.*the sandbox can write/);
+  assert.match(
+    (await me.inside('true', PUSH)).stderr,
+    /core\.sshcommand uses .*ssh\.sh.*the sandbox can write/,
+  );
 });
 
 test("a review and a project's file cannot have it", async () => {
@@ -151,11 +187,20 @@ test("a review and a project's file cannot have it", async () => {
   }
 });
 
-for (const [server, api] of [['github.com', 'api.github.com'], ['github.corp.test', 'github.corp.test']]) {
+for (const [server, api] of [
+  ['github.com', 'api.github.com'],
+  ['github.corp.test', 'github.corp.test'],
+]) {
   test(`gh opens a pull request on ${server} with a placeholder`, needs('gh'), async () => {
     const token = `gho_${'fake'.repeat(9)}`;
     const opened = [];
-    const repository = { id: 'R1', name: 'shop', owner: { login: 'acme' }, defaultBranchRef: { name: 'main' }, viewerPermission: 'WRITE' };
+    const repository = {
+      id: 'R1',
+      name: 'shop',
+      owner: { login: 'acme' },
+      defaultBranchRef: { name: 'main' },
+      viewerPermission: 'WRITE',
+    };
     const url = `https://${server}/acme/shop/pull/1`;
     const serveGit = gitOverHttp(lab.root, PASSWORD);
     const me = await makeClone(() => `https://${server}/acme/shop.git`);

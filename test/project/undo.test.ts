@@ -5,11 +5,15 @@ import { test } from 'node:test';
 import { assertRan, GIT_INIT, openMachine, read, sbxBin, snapshot, write } from '../support/machine.ts';
 
 const { user } = await openMachine();
-const PRESET = "schemaVersion: 1\nname: agent\ntitle: Shell\ntestedWith: '1'\ncommand: bash\nproviders: [openai]\n";
+const PRESET =
+  "schemaVersion: 1\nname: agent\ntitle: Shell\ntestedWith: '1'\ncommand: bash\nproviders: [openai]\n";
 
 async function makeProject(files, setUp = '') {
   const me = user(files, { OPENAI_API_KEY: 'sk-fake-key' });
-  write(me.home, { '.config/sbx/presets/agent.yaml': PRESET, '.gitconfig': '[user]\nname = T\nemail = t@example.com\n' });
+  write(me.home, {
+    '.config/sbx/presets/agent.yaml': PRESET,
+    '.gitconfig': '[user]\nname = T\nemail = t@example.com\n',
+  });
   await me.host(`${GIT_INIT}\n${setUp}`);
   return {
     ...me,
@@ -20,12 +24,25 @@ async function makeProject(files, setUp = '') {
 
 test('undo puts back committed and uncommitted work, and can be undone', async () => {
   const me = await makeProject(
-    { 'src/clean': 'clean\n', 'src/edited': 'old\n', staged: 'old\n', gone: 'x', tool: '#!/bin/sh\n', swap: 'file', '.gitattributes': '*.bat eol=crlf\n', 'a.bat': 'x\r\n' },
+    {
+      'src/clean': 'clean\n',
+      'src/edited': 'old\n',
+      staged: 'old\n',
+      gone: 'x',
+      tool: '#!/bin/sh\n',
+      swap: 'file',
+      '.gitattributes': '*.bat eol=crlf\n',
+      'a.bat': 'x\r\n',
+    },
     `echo new > src/edited; echo new > staged; git add staged; rm gone; mkdir notes; echo idea > 'notes/a b'
     chmod 600 notes/*; ln -s src/clean link`,
   );
   const before = me.files();
-  assertRan(await me.agent('rm -rf src notes link tool swap a.bat; echo x > staged; echo x > gone; mkdir -p swap made/deep; touch swap/in made/deep/new'));
+  assertRan(
+    await me.agent(
+      'rm -rf src notes link tool swap a.bat; echo x > staged; echo x > gone; mkdir -p swap made/deep; touch swap/in made/deep/new',
+    ),
+  );
   const after = me.files();
 
   const unasked = await me.sbx(['undo']);
@@ -43,7 +60,9 @@ test('undo puts back committed and uncommitted work, and can be undone', async (
 
 test('undo takes a run and paths, works after commits, and asks on a terminal', async () => {
   const me = await makeProject({ a: 'a\n', b: 'b\n' }, 'echo mine >> a; echo mine >> b');
-  assertRan(await me.agent('git checkout -q .; echo c > c; git add c; git commit -qm c', ['--git', 'commit']));
+  assertRan(
+    await me.agent('git checkout -q .; echo c > c; git add c; git commit -qm c', ['--git', 'commit']),
+  );
   assertRan(await me.agent('echo second > b'));
   const [, first] = JSON.parse(assertRan(await me.sbx(['undo', '--list', '--json'])));
   assertRan(await me.sbx(['undo', first.id, 'a', '--yes']));
@@ -64,7 +83,10 @@ test('ignored and too large files are left alone, and nested repositories are co
   const undone = await me.sbx(['undo', '--yes']);
   assertRan(undone);
   assert.match(undone.stderr, /too large to keep.*: data/);
-  assert.equal(await me.host('cat .gitignore build/out data lib/kept lib/draft'), 'build/\nout\nsmall\none\ntwo\n');
+  assert.equal(
+    await me.host('cat .gitignore build/out data lib/kept lib/draft'),
+    'build/\nout\nsmall\none\ntwo\n',
+  );
 });
 
 test('no filter, hook or monitor runs on the host, and the record is out of reach', async () => {
@@ -73,7 +95,8 @@ test('no filter, hook or monitor runs on the host, and the record is out of reac
   write(me.project, { 'run.sh': `#!/bin/sh\ntouch ${marker}; cat\n` });
   await me.host(`for key in filter.mine.clean filter.mine.smudge core.fsmonitor; do git config $key $PWD/run.sh; done
     git config filter.mine.required true; cp run.sh .git/hooks/post-index-change; touch -d yesterday filtered`);
-  const script = "echo '* filter=mine' > .gitattributes; echo b | tee filtered plain; ls ~/.local/state/sbx/undo || echo unseen";
+  const script =
+    "echo '* filter=mine' > .gitattributes; echo b | tee filtered plain; ls ~/.local/state/sbx/undo || echo unseen";
   assert.equal(assertRan(await me.agent(script)), 'b\nunseen\n');
   const undone = await me.sbx(['undo', '--yes']);
   assertRan(undone, 1);

@@ -5,7 +5,9 @@ import { buffer } from 'node:stream/consumers';
 export const gitOverHttp = (root: string, password: string) => async (request, response) => {
   const body = await buffer(request);
   const given = Buffer.from(request.headers.authorization?.split(' ')[1] ?? '', 'base64').toString();
-  if (given !== `me:${password}`) return response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
+  if (given !== `me:${password}`) {
+    return response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
+  }
   const { pathname, search } = new URL(request.url, 'https://git.test');
   const backend = spawn('git', ['http-backend'], {
     stdio: ['pipe', 'pipe', 'ignore'],

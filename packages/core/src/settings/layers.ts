@@ -75,7 +75,9 @@ export async function readConfiguration(
   const guards = [...userFiles, ...lists]
     .map(({ file = '' }) => ({ file, settings: { ro: [realPath(file)] } }))
     .filter(({ settings }) => settings.ro.every((path) => isWithin(path, project)));
-  return { project, layers: [...lists, ...guards, ...layers], warnings };
+  const configuration = { project, layers: [...lists, ...guards, ...layers], warnings };
+  if (!latestSetting(layers, 'gh')) return configuration;
+  return (await import('./gh-login.js')).addGhLogin(configuration, host);
 }
 
 async function readFiles(

@@ -32,7 +32,10 @@ export async function withUndoPlan<T>(
     const { added, skipped } = await rebuildFiles(record, project, makePrivateFolder(tree), host);
     const backup = record.backup ? listBackups(host).find((each) => each.id === record.backup) : undefined;
     if (record.backup && !backup) {
-      throw new SbxError('bad-input', `the files that ${id} replaced are no longer kept, so it cannot be undone.`);
+      throw new SbxError(
+        'bad-input',
+        `the files that ${id} replaced are no longer kept, so it cannot be undone.`,
+      );
     }
     const source = backup ?? { id, project, created, files: tree };
     const restored = planRestore(source, project);
