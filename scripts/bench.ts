@@ -8,6 +8,7 @@ import { measureProtections } from './bench/protections.js';
 import { measureStarts } from './bench/starts.js';
 import { setUp } from './bench/stage.js';
 import { measureTraffic } from './bench/traffic.js';
+import { measureUndo } from './bench/undo.js';
 
 const PARTS = {
   start: measureStarts,
@@ -15,6 +16,7 @@ const PARTS = {
   growth: measureGrowth,
   protections: measureProtections,
   apply: measureApply,
+  undo: measureUndo,
   containers: measureContainers,
 };
 const asked = process.argv.slice(2);
