@@ -235,3 +235,25 @@ for (const [server, api] of [
     assert.deepEqual(opened[0], opened[1], 'inside and outside');
   });
 }
+
+test('a partial clone, a worktree and a push URL work, and a failed login is explained', async () => {
+  const me = await makeClone();
+  await me.host(`git -C ${me.remote} config uploadpack.allowFilter true; url=$(git remote get-url origin)
+    git clone -q --filter=blob:none $url ~/partial; cd ~/partial; git worktree add -q --detach ~/linked
+    git config url.https://git.test/.insteadOf short:; git config remote.origin.pushurl short:\${url#*.test/}`);
+  const place = { cwd: join(me.home, 'linked') };
+  const script = `git show origin/work:mine; ${commit('own')}; git push -q origin HEAD:refs/heads/new
+    git remote set-url --push origin https://git.test/else; git push origin HEAD:refs/heads/two`;
+  const run = await me.inside(script, PUSH, place);
+  assert.equal(run.stdout, 'mine\n', run.stderr);
+  assert.match(run.stderr, /the URL of origin has changed/);
+  assert.equal(await me.listRemote(), 'main first\nnew own\ntheirs first\nwork mine\n', run.stderr);
+  write(me.home, { '.git-credentials': '' });
+  for (const command of ['git fetch', 'git push origin HEAD:new']) {
+    assert.match(
+      (await me.inside(command, PUSH)).stderr,
+      /sbx, on the host: .*could not read Username/,
+      command,
+    );
+  }
+});

@@ -24,7 +24,8 @@ export function writeInsideConfig(
   const sections = remotes.map(
     ({ name, spelling }, index) =>
       `[remote ${quote(name)}]\n\tvcs = sbx\n` +
-      `[sbx ${quote(name)}]\n\tspelling = ${quote(spelling)}\n\trelay = http://127.0.0.1:${port}/${index}\n`,
+      `[sbx ${quote(name)}]\n\turl = ${quote(spelling.url)}\n\tpushurl = ${quote(spelling.pushurl)}\n` +
+      `\trelay = http://127.0.0.1:${port}/${index}\n`,
   );
   const shared = `[protocol]\n\tversion = 2\n[alias]\n\tremote-sbx = !sh ${INSIDE}/git-remote-sbx\n`;
   writeFileSync(join(folder, 'git-remote-sbx'), HELPER);

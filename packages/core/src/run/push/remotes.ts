@@ -6,8 +6,8 @@ import { REMOTE, type Staging } from './staging.js';
 /** A remote as it was at the start. */
 export interface Remote {
   name: string;
-  /** Its URL as the config spells it, without the scheme and user, which the sandbox may see changed. */
-  spelling: string;
+  /** Its URLs as the config spells them, without the scheme and user, which the sandbox may see changed. */
+  spelling: { url: string; pushurl: string };
   /** Where pushes go. */
   server: { host: string; port: number };
   /** The settings that make it the staging repository's remote. */
@@ -37,6 +37,8 @@ export async function listRemotes(
     if (others.length > 0) warn(`--git push uses only the first push URL of ${printable(name)}.`);
     const listValues = (key: string): string[] =>
       addresses.filter(([each]) => each === `remote.${name}.${key}`).map(([, value]) => value);
+    const spell = (key: string): string =>
+      (listValues(key).at(-1) ?? '').replace(/^.*?:\/\//, '').replace(/^.*@/, '');
     const toSettings = (url: string): Setting[] => [
       [`remote.${REMOTE}.url`, url],
       ...['proxy', 'uploadpack', 'receivepack'].flatMap((key) =>
@@ -45,7 +47,7 @@ export async function listRemotes(
     ];
     return {
       name,
-      spelling: (listValues('url').at(-1) ?? '').replace(/^.*?:\/\//, '').replace(/^.*@/, ''),
+      spelling: { url: spell('url'), pushurl: spell('pushurl') },
       server: findRemoteServer(pushUrl) ?? { host: '', port: 0 },
       fetch: toSettings(fetchUrl),
       push: toSettings(pushUrl),
