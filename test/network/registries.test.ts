@@ -81,7 +81,9 @@ test("each toolchain takes the user's mirror, without its password, or else the 
       await me.inside('true', [...flags, '--dry-run', '--json'], { env: { PIP_INDEX_URL: undefined } }),
     );
     assert.doesNotMatch(plan, /canary/);
-    return JSON.parse(plan).policy.network.allow.map(({ rule }) => rule);
+    return [
+      ...new Set(JSON.parse(plan).policy.network.allow.map(({ rule }) => /^(?:\S+ )?([^/]+)/.exec(rule)[1])),
+    ];
   };
   const defaults = await allowed();
   for (const host of ['index.crates.io', 'proxy.golang.org', 'repo.maven.apache.org']) {
@@ -96,9 +98,18 @@ test("each toolchain takes the user's mirror, without its password, or else the 
     '.m2/settings.xml':
       '<settings><mirrors><mirror><mirrorOf>*</mirrorOf><url>https://maven.test/m2</url></mirror></mirrors></settings>',
   });
-  assert.deepEqual(await allowed(), ['pip.test', 'more.test', 'cargo.test:8443', 'go.test', 'maven.test']);
+  assert.deepEqual(await allowed(), [
+    'pip.test',
+    'more.test',
+    'cargo.test:8443',
+    'go.test',
+    'maven.test',
+    'services.gradle.org',
+    'github.com',
+    'release-assets.githubusercontent.com',
+  ]);
   assert.match(
     assertRan(await me.inside('cat ~/.config/pip/pip.conf', ['--with', 'pip'])),
-    /^index-url = https:\/\/pip\.test\/simple$/m,
+    /^index-url = https:\/\/me:sbxPlaceholder\w+@pip\.test\/simple$/m,
   );
 });

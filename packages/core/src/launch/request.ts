@@ -50,7 +50,8 @@ export async function decidePolicy(
           keyEnvironment: environment,
         })
       : { ...decided, values: {} };
-  const policy = buildPolicy(facts, access, await registriesOf(layers, host, project));
+  const registries = await registriesOf(layers, host, project);
+  const policy = buildPolicy(facts, access, registries);
   const warnings = [
     ...configuration.warnings,
     ...(await checkRoutes(policy, intent, facts)),
@@ -65,6 +66,9 @@ export async function decidePolicy(
   let request: RunRequest = { ...intent, host, project, policy, keyEnvironment, warnings };
   // An export holds neither a file's values nor tokens, and cannot limit a host to some paths.
   if (intent.isForAgent) return request;
+  if (registries.length > 0) {
+    request = await (await import('./registry-tokens.js')).addRegistryTokens(request, registries);
+  }
   if (layers.some(({ settings }) => settings.envFrom || settings.env?.some(isVariablePattern))) {
     request = (await import('./pass-variables.js')).addPassedVariables(request, layers, facts.catalogue);
   }

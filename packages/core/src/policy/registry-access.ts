@@ -1,11 +1,21 @@
 import type { RuleEntry } from '#egress/rules/index.js';
 import { readRule } from '../settings/values.js';
-import { REGISTRIES, type Mirror, type Registry, type RegistryName } from '../catalog/registries.js';
+import {
+  listAddresses,
+  REGISTRIES,
+  REGISTRY_ALIASES,
+  type Mirror,
+  type Registry,
+  type RegistryName,
+} from '../catalog/registries.js';
 
 export interface RegistryAccess {
-  name: string;
+  name: RegistryName;
+  mirror: Mirror;
   opens: string;
   allow: RuleEntry[];
+  /** Path rules, which a running sandbox cannot be given. */
+  downloads: RuleEntry[];
   /** A mirror on the host's loopback, which clients reach without the proxy. */
   hostPorts: number[];
   files: Record<string, string>;
@@ -14,17 +24,18 @@ export interface RegistryAccess {
 const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 
 export function registryAccess(name: RegistryName, mirror: Mirror, source: string): RegistryAccess {
-  const { opens, hosts, files }: Registry = REGISTRIES[name];
-  const urls = [mirror.main, ...Object.values(mirror.extra ?? {})].flatMap((url) =>
-    url ? [new URL(url)] : [],
-  );
+  const { opens, hosts, downloads = [], tools = [], files }: Registry = REGISTRIES[name];
+  const urls = listAddresses(mirror).map((url) => new URL(url));
   const isLocal = (url: URL): boolean => LOOPBACK_NAMES.includes(url.hostname);
   const grant = { source: source === '--with' ? `--with ${name}` : source, reason: opens };
   const usesPublic = !mirror.main || urls.some((url) => hosts.includes(url.hostname));
   return {
     name,
+    mirror,
     opens,
+    downloads: [...(usesPublic ? downloads : []), ...tools].map((rule) => ({ rule, ...grant })),
     allow: [
+      ...urls.flatMap(({ host }) => REGISTRY_ALIASES.get(host) ?? []).map((rule) => ({ rule, ...grant })),
       ...(usesPublic ? hosts : []).map((rule) => ({ rule, ...grant })),
       // The user chose these hosts, and a company's mirror usually has a private address.
       ...urls

@@ -29,7 +29,11 @@ export function judgeConnection(matches: Matches): Verdict {
 
 /** The same order for one request on a connection that is allowed and has path rules. */
 export function judgeRequest(matches: Matches, { method = 'GET', path: rawPath = '/' }: Target): Verdict {
-  const path = decodeCanonicalPath(rawPath);
+  // npm asks for `/@scope%2fname`. How a server reads that slash cannot matter to a rule for all paths.
+  const isForAllPaths =
+    matches.deny.length + matches.exclude.length === 0 &&
+    matches.allow.some((row) => hasMethod(row, method) && globOf(row) === '/*');
+  const path = decodeCanonicalPath(isForAllPaths ? rawPath.replace(/(\/@[\w.-]+)%2f/i, '$1/') : rawPath);
   if (path === undefined) return deny('bad-path');
   const blocks = (row: Row) => hasMethod(row, method) && coversLoosely(row, path);
   const denial = matches.deny.find(blocks);
