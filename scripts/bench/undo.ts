@@ -27,6 +27,8 @@ export async function measureUndo(stage: Pick<Stage, 'lab' | 'shell'>): Promise<
     `cd ${project}; sleep 1; git init -q; git add -A; git -c user.name=B -c user.email=b@b commit -qm all`,
   );
 
+  // Outside the lab the files have another owner, which git would take for a change.
+  await shell(`git -C ${project} config core.checkStat minimal`);
   const host = {
     environment: { HOME: lab.home },
     folders: { state: join(lab.root, 'undo-state') },

@@ -1,5 +1,6 @@
 import { lstat, makePrivateFolder } from '../host/files.js';
 import { refuseBroadProject } from '../host/project-root.js';
+import type { Plan } from '../model/plan.js';
 import type { RunResult } from '../model/result.js';
 import type { RunRequest } from '../policy/request.js';
 import { execute } from '../run/execute.js';
@@ -25,6 +26,7 @@ export async function launch(
   const { host, project, preset } = request;
   if (!request.isHelper) refuseBroadProject(project, host);
   await recoverWorkspaces(project, host, options);
+  const recordForUndo = await beginUndo(request);
   const { planned, backend, workspace } = await planRun(request, backends, await findLocalModel(request));
   backends.close(backend);
   const { agent, plan } = planned;
@@ -33,7 +35,21 @@ export async function launch(
   }
   // A folder of sbx's own inside a mount must exist to be hidden, or the sandbox could make it.
   for (const { path } of plan.mounts) if (Object.values(host.folders).includes(path)) makePrivateFolder(path);
-  return workspace.wrapRun(planned, () => execute(planned, backend, workspace, options));
+  const preparing = plan.review ? undefined : recordForUndo?.(plan);
+  return workspace.wrapRun(planned, () => execute(planned, backend, workspace, { ...options, preparing }));
+}
+
+/** Only for an agent in a git project. A review needs no record, since it leaves the project alone. */
+async function beginUndo({
+  preset,
+  policy,
+  project,
+  host,
+  isHelper,
+  signingIn,
+}: RunRequest): Promise<((plan: Plan) => Promise<string[]>) | undefined> {
+  if (!preset || policy.review || isHelper || signingIn || !lstat(`${project}/.git`)) return undefined;
+  return (await import('../project/undo/record.js')).beginUndoRecord(project, preset.name, host);
 }
 
 /** Agents need a model's name, which a local server can tell. */

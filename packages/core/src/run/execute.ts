@@ -24,12 +24,17 @@ import { prepareHome } from './prepare-home.js';
 import { recordRun } from './record-run.js';
 import { supervise } from './supervise.js';
 
+interface ExecuteOptions extends RunObserver {
+  /** Work on the host that must end before the command starts. It gives notes for the user. */
+  preparing?: Promise<string[]>;
+}
+
 /** Runs a plan to its end, and leaves nothing behind but the log. */
 export async function execute(
   planned: PlannedRun,
   backend: Backend,
   workspace: Workspace,
-  observer: RunObserver,
+  observer: ExecuteOptions,
 ): Promise<RunResult> {
   const undo: (() => unknown)[] = [];
   try {
@@ -50,7 +55,7 @@ async function runSandbox(
   planned: PlannedRun,
   backend: Backend,
   workspace: Workspace,
-  observer: RunObserver,
+  observer: ExecuteOptions,
   undo: (() => unknown)[],
 ): Promise<RunResult> {
   const { plan, request } = planned;
@@ -75,8 +80,6 @@ async function runSandbox(
   }
   const syncLogins = await prepareHome(planned, keys, notify);
 
-  const undoNotes = startUndoRecord(planned);
-  undo.push(() => undoNotes);
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);
   const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal, jobControl });
   undo.push(() => {
@@ -109,7 +112,7 @@ async function runSandbox(
       ? await (await import('./push/relay.js')).openGitRelay(plan, sandbox, host, notify)
       : undefined;
   undo.push(() => gitRelay?.close());
-  notes.push(...(gitRelay?.warnings ?? []), ...(await undoNotes));
+  notes.push(...(gitRelay?.warnings ?? []), ...((await observer.preparing) ?? []));
   await sandbox.ready();
   rules.accept();
   const reportDifferences = watchDifferences(planned, sandbox, notify);
@@ -136,14 +139,6 @@ async function runSandbox(
     stdout,
     stderr,
   };
-}
-
-/** Runs beside the rest of the start. A review needs no record, since it leaves the project alone. */
-async function startUndoRecord({ plan, request }: PlannedRun): Promise<string[]> {
-  if (!plan.agent || plan.review || request.isHelper || request.signingIn || plan.repositories.length === 0) {
-    return [];
-  }
-  return (await import('../project/undo/record.js')).recordForUndo(plan, plan.agent.name, request.host);
 }
 
 /** A run with a review or commits reports this itself, with what it lost. */

@@ -26,7 +26,7 @@ export async function rebuildFiles(
   const folder = undoFolderOf(record.id, project, host);
   const kept = keptFilesOf(folder);
   const settled = new Set([...record.absent, ...record.notKept]);
-  const ignored = new Set(record.ignored);
+  const ignored = new Set([...record.ignored, ...record.notKept]);
   const isOpen = (path: string): boolean =>
     !settled.has(path) && (findEntry(kept, path)?.kind ?? 'folder') === 'folder';
   const rebuilt: Rebuilt = { added: [...record.absent], skipped: [] };

@@ -17,6 +17,7 @@ import {
 } from '../../state/undo-records.js';
 import { attempt, messageOf, succeeds } from '../../text/errors.js';
 import { abridged, printable } from '../../text/printable.js';
+import { gitFolderOf } from '../git-layout.js';
 import { openTreeGit } from './git.js';
 
 const STATUS = [
@@ -31,13 +32,43 @@ const STATUS = [
 
 type Subject = Pick<Plan, 'id' | 'project' | 'repositories'>;
 
-/** Records what git alone could not give back. Returns what to tell the user; a failure does not stop the run. */
-export async function recordForUndo(plan: Subject, agent: string, host: Host): Promise<string[]> {
+/** The status of the project's own repository, begun before there is a plan. */
+interface EarlyStatus {
+  gitFolder: string;
+  lines: Promise<string[]>;
+}
+
+/**
+ * Starts git at once, so that it runs while sbx surveys the project. The function that it returns records what git
+ * alone could not give back, and returns what to tell the user. A failure does not stop the run.
+ */
+export async function beginUndoRecord(
+  project: string,
+  agent: string,
+  host: Host,
+): Promise<(plan: Subject) => Promise<string[]>> {
+  const gitFolder = gitFolderOf(join(project, '.git'));
+  let early: EarlyStatus | undefined;
+  if (gitFolder) {
+    // After a failure here, the record tries again and reports it.
+    const git = await openTreeGit({ workTree: project, gitFolder }, project, host).catch(() => undefined);
+    early = git && { gitFolder, lines: git(STATUS) };
+    early?.lines.catch(() => {});
+  }
+  return (plan) => recordForUndo(plan, agent, host, early);
+}
+
+export async function recordForUndo(
+  plan: Subject,
+  agent: string,
+  host: Host,
+  early?: EarlyStatus,
+): Promise<string[]> {
   const { id, project } = plan;
   if (!plan.repositories.some(({ workTree }) => workTree === project)) return [];
   const folder = undoFolderOf(id, project, host);
   try {
-    const record = await writeRecord(plan, folder, host);
+    const record = await writeRecord(plan, folder, host, early);
     saveUndoRecord({ ...record, agent }, project, host);
     pruneUndoRecords(project, host);
     return record.notKept.length > 0 ? [describeNotKept(record.notKept, host.sbx)] : [];
@@ -59,6 +90,7 @@ async function writeRecord(
   { id, project, repositories }: Subject,
   folder: string,
   host: Host,
+  early?: EarlyStatus,
 ): Promise<UndoRecord> {
   const created = new Date().toISOString();
   const record: UndoRecord = { id, created, repositories: [], absent: [], ignored: [], notKept: [] };
@@ -72,11 +104,20 @@ async function writeRecord(
   for (const { workTree, gitFolder } of outermostFirst) {
     const path = relative(project, workTree);
     if (record.ignored.some((ignored) => isWithin(path, ignored))) continue;
+    const readStatus = async (): Promise<string[]> => {
+      if (path === '' && early?.gitFolder === gitFolder) return early.lines;
+      return (await openTreeGit({ workTree, gitFolder }, project, host))(STATUS);
+    };
+    // A nested repository that git cannot read does not cost the project its record.
+    const lines = await (path === '' ? readStatus() : readStatus().catch(() => undefined));
+    if (!lines) {
+      record.notKept.push(path);
+      continue;
+    }
     const index = readEntry(join(gitFolder, 'index'));
     if (index) cloneEntry(join(gitFolder, 'index'), savedIndexOf(folder, record.repositories.length), index);
     record.repositories.push({ path, gitFolder });
-    const git = await openTreeGit({ workTree, gitFolder }, project, host);
-    for (const line of await git(STATUS)) {
+    for (const line of lines) {
       const name = joinRelative(path, line.slice(3).replace(/\/$/, ''));
       if (line.startsWith('!!')) record.ignored.push(name);
       else changed.add(name);
