@@ -11,7 +11,7 @@ const FILES_PER_FOLDER = 50;
 const PRESET =
   "schemaVersion: 1\nname: idle\ntitle: Idle\ntestedWith: '1'\ncommand: 'true'\nproviders: [openai]\n";
 
-/** Times the record for `sbx undo` in a clean project: alone, and within a start. A plain command has no record. */
+/** Times the record for `sbx undo` in a clean project: alone, and within a start. */
 export async function measureUndo(stage: Pick<Stage, 'lab' | 'shell'>): Promise<string> {
   const { lab, shell } = stage;
   const project = join(lab.root, 'undo-project');
@@ -47,18 +47,12 @@ export async function measureUndo(stage: Pick<Stage, 'lab' | 'shell'>): Promise<
     if (problem) throw new Error(problem);
     alone.push(performance.now() - from);
   }
-  const start = (...words: string[]): string =>
-    `cd ${project}; OPENAI_API_KEY=fake ${line([...SBX, 'run', '--quiet', ...words])}`;
+  const start = `OPENAI_API_KEY=fake ${line([...SBX, 'run', '--quiet', preset])}`;
   const starts = await timeInTurn(
     stage,
     {
-      'a start with a key, without the record': start(
-        '--secret',
-        'OPENAI_API_KEY@api.openai.com',
-        '--',
-        'true',
-      ),
-      "an agent's start, with the record": start(preset),
+      "an agent's start, without git": `cd ${project}; mv .git ../undo-git; ${start}`,
+      'with git and the record': `cd ${project}; mv ../undo-git .git; ${start}`,
     },
     ROUNDS,
   );
