@@ -23,6 +23,7 @@ export async function addCaches(survey: Survey, backend: Backend): Promise<Surve
   const { request, policy } = survey;
   const software = { ...survey.software };
   const mounts: Mount[] = [];
+  const mirrored = new Set(policy.registries.map(({ name }) => name));
   for (const name of new Set(policy.caches.map((cache) => cache.name as CacheName))) {
     const source = `--cache ${name}`;
     const { parts, variables, files, places } = await findCache(
@@ -41,7 +42,7 @@ export async function addCaches(survey: Survey, backend: Backend): Promise<Surve
       mounts.push(mountPart(part, source, canOverlay, survey));
     }
     software.variables = [...software.variables, ...variablesOf(variables, source, 'where the cache is')];
-    software.files = { ...software.files, ...(await writeMirrorFiles(name, survey)), ...files };
+    software.files = { ...software.files, ...(await listMirrorFiles(name, mirrored, survey)), ...files };
   }
   // The user's own --rw of the same path wins. A toolchain's read-only view of it does not.
   const others = survey.mounts.filter(({ role }) => role !== 'grant');
@@ -90,12 +91,13 @@ function refuseHiddenPart(folder: string, source: string, { protection }: Survey
 }
 
 /** Without the mirror's address, a tool would not find what it cached from there. No host is opened. */
-async function writeMirrorFiles(
+async function listMirrorFiles(
   name: CacheName,
-  { policy, request }: Survey,
+  mirrored: Set<string>, { request }: Survey,
 ): Promise<Record<string, string>> {
   const { registry } = CACHES[name];
-  if (!registry || policy.registries.some((opened) => opened.name === registry)) return {};
+  if (!registry || mirrored.has(registry)) return {};
+  mirrored.add(registry);
   const { files }: Registry = REGISTRIES[registry];
   return files?.(await readMirror(registry, request.host, request.project)) ?? {};
 }

@@ -6,6 +6,8 @@ import { reportRefusedPorts } from './refused-ports.js';
 
 /** File times lag the clock by up to a tick. */
 const CLOCK_TICK_MS = 10;
+/** A timeout, a failure of sbx's own, and SIGHUP, SIGINT, SIGKILL, SIGPIPE and SIGTERM. */
+const STOPPED_STATUSES = [124, 125, 129, 130, 137, 141, 143];
 
 /**
  * Watches for what would have gone otherwise outside the sandbox. Call it just before the command starts, and
@@ -20,13 +22,15 @@ export function watchDifferences(
   const since = Date.now() - CLOCK_TICK_MS;
   const stopWatching = sandbox.watchRefusedPorts?.(reportRefusedPorts(plan, notify));
   return async (status) => {
+    const hasFailed = status !== 0 && !STOPPED_STATUSES.includes(status);
     const stopped = stopWatching?.();
     const reports = [reportOutsideWrites(plan, host, since)];
     if (plan.mounts.some(isHiddenVariableFile)) {
       const { reportHiddenVariables } = await import('./hidden-variables-report.js');
-      reports.push(reportHiddenVariables(plan, host, status, since));
+      reports.push(reportHiddenVariables(plan, host, hasFailed, since));
     }
     await stopped;
     for (const report of reports) if (report) notify(report);
+    if (hasFailed) await (await import('./failure-hints.js')).showFailureHints(plan, host, notify);
   };
 }

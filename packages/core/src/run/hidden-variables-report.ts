@@ -9,14 +9,12 @@ import { attempt } from '../text/errors.js';
 import { abridged, printable } from '../text/printable.js';
 
 const MOST_VISITED = 2000;
-/** From here up, a status stands for a timeout, a command that never ran, or a signal. */
-const FIRST_RESERVED_STATUS = 124;
 
 /** Once for a project: says that a run failed, or wrote build output, while it could not read a variable file. */
 export function reportHiddenVariables(
   plan: Plan,
   host: Host,
-  status: number,
+  hasFailed: boolean,
   since: number,
 ): string | undefined {
   const files = plan.mounts
@@ -26,7 +24,7 @@ export function reportHiddenVariables(
   const record = join(host.folders.state, 'variable-reports', `${projectKey(plan.project)}.json`);
   if (lstat(record)) return undefined;
   const output = findWrittenOutput(plan, files, since);
-  if (!output && (status === 0 || status >= FIRST_RESERVED_STATUS)) return undefined;
+  if (!output && !hasFailed) return undefined;
   // If this record fails, the report is merely made again.
   attempt(() => saveState(record, { project: plan.project }));
   return (
