@@ -11,6 +11,7 @@ const refusals = [
   [['--image', 'debian'], /--image needs a container/],
   [['--backend', 'bwrap', '--container-runtime', 'runsc'], /--container-runtime needs a container/],
   [['--backend', 'docker', '--rootfs', '/'], /--rootfs needs bubblewrap, and the back end is docker/],
+  [['--backend', 'docker', '--nested'], /--nested needs bubblewrap, and the back end is docker/],
   [['--rootfs', 'missing'], /--rootfs: ".*missing" is not a folder/],
   [['--rootfs', 'root'], /overlaps a folder that the sandbox can write/],
   [['--rootfs', '/usr/share'], /has no \/bin\/sh/],

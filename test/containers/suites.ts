@@ -4,6 +4,7 @@ import { finalReply, serveProvider } from '@sbx/testkit';
 import { createContainerBed, needsBed } from '../support/container-bed.js';
 import { assertRan, read } from '../support/machine.js';
 import { boundarySuite } from './boundary.js';
+import { buildsSuite } from './builds.js';
 import { lifetimeSuite } from './lifetime.js';
 import { backendFlags, newUser } from './users.js';
 
@@ -23,6 +24,7 @@ export function describeBackend(name, more) {
     const place = () => ({ bed, flags, engine });
     boundarySuite(place);
     lifetimeSuite(place);
+    buildsSuite(place);
     more(place);
   });
 }

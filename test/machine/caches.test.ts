@@ -48,22 +48,37 @@ for (const [way, [options, env]] of Object.entries(WAYS)) {
   });
 }
 
-test('a kept copy gets what the user fetched since, and follows no link in it', needs('bwrap-0.8'), async () => {
-  const me = user({}, WAYS['where bubblewrap has no overlay'][1]);
-  write(me.home, { '.m2/repository/a/one': 'one\n', 'victim/one': 'mine\n' });
-  const flags = ['--cache', 'maven', '--home', 'project'];
-  assertRan(await me.inside('cd ~/.m2/repository; rm -r a; ln -s ~/victim a; echo own > own', flags));
-  write(me.home, { '.m2/repository/a/two': 'two\n' });
-  assert.equal(assertRan(await me.inside('cd ~/.m2/repository; cat a/* own', flags)), 'one\ntwo\nown\n');
-  assert.equal(await me.host('cat ~/victim/*'), 'mine\n');
-});
+test(
+  'a kept copy gets what the user fetched since, and follows no link in it',
+  needs('bwrap-0.8'),
+  async () => {
+    const me = user({}, WAYS['where bubblewrap has no overlay'][1]);
+    write(me.home, { '.m2/repository/a/one': 'one\n', 'victim/one': 'mine\n' });
+    const flags = ['--cache', 'maven', '--home', 'project'];
+    assertRan(await me.inside('cd ~/.m2/repository; rm -r a; ln -s ~/victim a; echo own > own', flags));
+    write(me.home, { '.m2/repository/a/two': 'two\n' });
+    assert.equal(assertRan(await me.inside('cd ~/.m2/repository; cat a/* own', flags)), 'one\ntwo\nown\n');
+    assert.equal(await me.host('cat ~/victim/*'), 'mine\n');
+  },
+);
 
 test('npm installs offline from a cache that the user has moved', async () => {
   const me = user({ 'package.json': '{}' });
-  write(me.home, { '.npmrc': 'cache=~/elsewhere\n', 'package/package.json': '{"name":"tool","version":"1.0.0"}' });
-  await me.host('cd; tar czf tool.tgz package; cd project; npm install --offline ../tool.tgz; rm -r node_modules ~/tool.tgz');
-  const lock = read(me.project, 'package-lock.json').replaceAll('file:../tool.tgz', 'https://npm.test/tool.tgz');
-  write(me.project, { 'package-lock.json': lock, 'package.json': '{"dependencies":{"tool":"https://npm.test/tool.tgz"}}' });
+  write(me.home, {
+    '.npmrc': 'cache=~/elsewhere\n',
+    'package/package.json': '{"name":"tool","version":"1.0.0"}',
+  });
+  await me.host(
+    'cd; tar czf tool.tgz package; cd project; npm install --offline ../tool.tgz; rm -r node_modules ~/tool.tgz',
+  );
+  const lock = read(me.project, 'package-lock.json').replaceAll(
+    'file:../tool.tgz',
+    'https://npm.test/tool.tgz',
+  );
+  write(me.project, {
+    'package-lock.json': lock,
+    'package.json': '{"dependencies":{"tool":"https://npm.test/tool.tgz"}}',
+  });
   const script = 'npm ci --offline >&2 && ls node_modules';
   assert.match((await me.inside(script)).stderr, /If it lacked packages that you have fetched: --cache npm/);
   assert.equal(assertRan(await me.inside(script, ['--cache', 'npm'])), await me.host(script));
@@ -73,7 +88,13 @@ test('a cache that is missing, too broad or partly hidden is named', async () =>
   const me = user();
   write(me.home, { '.m2/repository/private/item': '' });
   const stderrOf = async (flags, env) => (await me.inside('true', flags, { env })).stderr;
-  assert.match(await stderrOf(['--cache', 'go']), /--cache go shows nothing: there is no cache in .*go\/pkg\/mod/);
+  assert.match(
+    await stderrOf(['--cache', 'go']),
+    /--cache go shows nothing: there is no cache in .*go\/pkg\/mod/,
+  );
   assert.match(await stderrOf(['--cache', 'uv'], { UV_CACHE_DIR: me.home }), /--cache uv: .* is your home/);
-  assert.match(await stderrOf(['--cache', 'maven', '--hide', '~/.m2/repository/private']), /which is to be hidden/);
+  assert.match(
+    await stderrOf(['--cache', 'maven', '--hide', '~/.m2/repository/private']),
+    /which is to be hidden/,
+  );
 });

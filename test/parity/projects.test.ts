@@ -3,7 +3,13 @@ import { before, describe, test } from 'node:test';
 import { assertRan, openMachine } from '../support/machine.js';
 import { needs } from '../support/tools.js';
 import { cargo, serveCrates } from './projects/cargo.js';
-import { assertEqual, assertEqualOrNamed, createUser, describeFolder, runOutside } from './projects/compare.js';
+import {
+  assertEqual,
+  assertEqualOrNamed,
+  createUser,
+  describeFolder,
+  runOutside,
+} from './projects/compare.js';
 import { maven, MVN, serveArtifacts } from './projects/maven.js';
 import { MAKE_VENV, PIP_INSTALL, python, RUN, serveWheels } from './projects/python.js';
 import { web } from './projects/web.js';
@@ -34,14 +40,19 @@ const FROM_MIRRORS = [
 ] as const;
 
 for (const [name, project, serve, script, prints] of FROM_MIRRORS) {
-  test(`--with ${name} fetches from a private mirror, and its credential stays outside`, needs(...project.tools), async () => {
-    const me = createUser(machine, project);
-    await serve(me, machine.lab);
-    const search = 'echo "credentials: $( (env; grep -rIh "" ~/.cargo/*.toml ~/.m2/*.xml ~/.config) 2>&1 | grep -c canary)"';
-    const { stdout, stderr } = await me.inside(`${script}; ${search}`, ['--with', name]);
-    assert.match(stdout, prints, stderr + stdout);
-    assert.match(stdout, /^credentials: 0$/m);
-  });
+  test(
+    `--with ${name} fetches from a private mirror, and its credential stays outside`,
+    needs(...project.tools),
+    async () => {
+      const me = createUser(machine, project);
+      await serve(me, machine.lab);
+      const search =
+        'echo "credentials: $( (env; grep -rIh "" ~/.cargo/*.toml ~/.m2/*.xml ~/.config) 2>&1 | grep -c canary)"';
+      const { stdout, stderr } = await me.inside(`${script}; ${search}`, ['--with', name]);
+      assert.match(stdout, prints, stderr + stdout);
+      assert.match(stdout, /^credentials: 0$/m);
+    },
+  );
 }
 
 // Gradle takes as long to start as all the other projects take to build.

@@ -37,7 +37,9 @@ test('--nested allows user namespaces, in which masks hold, also once renewed', 
   assert.match(await nested('unshare --mount true'), /not permitted/);
   assert.match(await session.ask('unshare --user --mount true'), /not permitted/);
 
-  await session.ask(`unshare --map-root-user sh -c 'touch /tmp/in; until [ -e /tmp/go ]; do sleep 0.05; done; cat .env plain.txt > seen.part; mv seen.part seen' &`);
+  await session.ask(
+    `unshare --map-root-user sh -c 'touch /tmp/in; until [ -e /tmp/go ]; do sleep 0.05; done; cat .env plain.txt > seen.part; mv seen.part seen' &`,
+  );
   await eventually(async () => (await session.ask('ls /tmp')).includes('in'));
   write(me.project, { next: 'A=canary2' });
   renameSync(join(me.project, 'next'), join(me.project, '.env'));
@@ -50,10 +52,16 @@ test('--nested allows user namespaces, in which masks hold, also once renewed', 
 
 test('a refused connection to a port that the host serves is reported with --host-port', async () => {
   const me = user();
-  for (const [address, port] of [['127.0.0.1', 5432], ['::1', 5433], ['127.0.0.1', 5434]]) {
+  for (const [address, port] of [
+    ['127.0.0.1', 5432],
+    ['::1', 5433],
+    ['127.0.0.1', 5434],
+  ]) {
     await lab.listen(address, port, (socket) => socket.end('served\n'));
   }
-  const refused = await me.inside('for place in 127.0.0.1/5432 ::1/5433 127.0.0.1/5999 127.0.0.1/5432; do cat < /dev/tcp/$place; done');
+  const refused = await me.inside(
+    'for place in 127.0.0.1/5432 ::1/5433 127.0.0.1/5999 127.0.0.1/5432; do cat < /dev/tcp/$place; done',
+  );
   assert.deepEqual(refused.stderr.match(/--host-port \d+/g).sort(), ['--host-port 5432', '--host-port 5433']);
   const allowed = await me.inside('cat < /dev/tcp/127.0.0.1/5432', ['--host-port', '5432']);
   assert.equal(assertRan(allowed), 'served\n');
@@ -63,7 +71,8 @@ test('a refused connection to a port that the host serves is reported with --hos
 for (const home of ['project', 'tmp']) {
   test(`files written outside the project are listed at exit and kept, with --home ${home}`, async () => {
     const me = user();
-    const script = 'mkdir -p ~/Downloads ~/.cache ../newsvc; echo report > ~/Downloads/report.md; touch ~/.cache/x ../newsvc/README.md';
+    const script =
+      'mkdir -p ~/Downloads ~/.cache ../newsvc; echo report > ~/Downloads/report.md; touch ~/.cache/x ../newsvc/README.md';
     const { stderr } = await me.inside(script, ['--home', home]);
     assert.match(stderr, /not in your home: ~\/Downloads\/report.md, ~\/newsvc\/README.md\.\n/);
     assert.equal(read(/Kept .*in (\/.*)/.exec(stderr)[1], 'Downloads/report.md'), 'report\n');

@@ -26,7 +26,8 @@ export const cargo: Project = {
   tools: ['rust', 'cc'],
   files: {
     '.cargo/config.toml': '[target.\'cfg(unix)\']\nlinker = "cc"\n',
-    'Cargo.toml': '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\nanswer = "1"\n',
+    'Cargo.toml':
+      '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\nanswer = "1"\n',
     'src/main.rs': 'fn main() { println!("answer {}", answer::ANSWER); }\n',
   },
   async fetch(me, lab) {

@@ -22,7 +22,11 @@ export async function assertEqualOrNamed(me, job: Job, outside: string): Promise
   const env = { XDG_STATE_HOME: join(me.root, `state-${job.name.replace(/\W/g, '-')}`) };
   const { status, stdout, stderr } = await me.inside(job.script, [], { env });
   if (status === 0 && stdout === outside) return;
-  assert.notDeepEqual(job.options, [], `it differs inside, and no option changes that:\n${stderr}\n${stdout}`);
+  assert.notDeepEqual(
+    job.options,
+    [],
+    `it differs inside, and no option changes that:\n${stderr}\n${stdout}`,
+  );
   const named = job.options.join(' ').replace(/ \w+\*/g, '');
   assert.ok(stderr.includes(named), `it differs inside, and sbx did not name ${named}:\n${stderr}`);
 }

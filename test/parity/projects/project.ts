@@ -35,7 +35,11 @@ export async function serveRegistry(lab, host: string, folder: string, authoriza
     const file = join(folder, url, isPage ? 'index.html' : '');
     if (!existsSync(file)) return response.writeHead(404).end();
     const type = isPage ? 'text/html' : 'application/octet-stream';
-    response.writeHead(200, { 'content-type': type, 'cache-control': 'max-age=86400', date: new Date().toUTCString() });
+    response.writeHead(200, {
+      'content-type': type,
+      'cache-control': 'max-age=86400',
+      date: new Date().toUTCString(),
+    });
     response.end(readFileSync(file));
   });
   return () => lab.serve(host, (_, response) => response.writeHead(404).end());

@@ -93,7 +93,8 @@ function refuseHiddenPart(folder: string, source: string, { protection }: Survey
 /** Without the mirror's address, a tool would not find what it cached from there. No host is opened. */
 async function listMirrorFiles(
   name: CacheName,
-  mirrored: Set<string>, { request }: Survey,
+  mirrored: Set<string>,
+  { request }: Survey,
 ): Promise<Record<string, string>> {
   const { registry } = CACHES[name];
   if (!registry || mirrored.has(registry)) return {};

@@ -33,5 +33,9 @@ export async function showFailureHints(
     usesBrowser && !policy.nested && 'If a browser could not start its own sandbox: --nested',
   ].filter(Boolean);
   if (hints.length === 0) return;
-  showNotices({ always: [], once: [[`the run in ${printable(project)} failed.`, ...hints].join('\n')] }, host, notify);
+  showNotices(
+    { always: [], once: [[`the run in ${printable(project)} failed.`, ...hints].join('\n')] },
+    host,
+    notify,
+  );
 }

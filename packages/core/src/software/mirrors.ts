@@ -54,7 +54,12 @@ export async function readMirrorWithLogins(
 async function readNpmMirror(host: Host, project: string): Promise<Mirror> {
   const prefix = join(host.folders.data, 'npm');
   // npm writes a log for each call, which does not belong in the user's cache.
-  const listing = await runNpm(['config', 'list', '--json', '--cache', join(prefix, 'cache')], host, project, prefix);
+  const listing = await runNpm(
+    ['config', 'list', '--json', '--cache', join(prefix, 'cache')],
+    host,
+    project,
+    prefix,
+  );
   const config = JSON.parse(listing) as Record<string, unknown>;
   const main = stripUrlCredentials(config.registry);
   if (!main) {
