@@ -1,6 +1,7 @@
 import type { Socket as DatagramSocket } from 'node:dgram';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
+import type { Endpoint } from './endpoints.js';
 import type { Decision, NetworkPolicy } from './rules/decision.js';
 
 export type Environment = Record<string, string | undefined>;
@@ -11,6 +12,8 @@ export interface Secret {
   value: string;
   /** What the client holds in place of the value. */
   placeholder: string;
+  /** Recognises its other forms, for a placeholder that is made during the run. */
+  isPlaceholder?: (text: string) => boolean;
   /** Where the value goes in a request without the placeholder. Default: `authorization`, as a Bearer token. */
   header?: string;
   /** Makes the secret renewable. `value` is then only its first value. */
@@ -29,6 +32,8 @@ export interface Renewal {
   current(): Promise<string>;
   /** The server answered 401 to this value. If `current` then gives another, the request is sent once more. */
   rejected(value: string): void | Promise<void>;
+  /** The client is getting a 401 or a 403 that no renewal has mended. */
+  refused?(status: number): void;
 }
 
 export interface Signer {
@@ -83,6 +88,7 @@ export interface EgressOptions {
   /** Read for the proxy variables, `NODE_EXTRA_CA_CERTS` and `SSL_CERT_FILE`. */
   environment?: Environment;
   secrets?: Secret[];
+  endpoints?: Endpoint[];
   /** Hosts whose TLS is left alone: they get no secret, and their path rules count as host rules. */
   noIntercept?: string[];
   capture?: CaptureOptions;

@@ -52,7 +52,7 @@ export class Gate {
     this.environment = options.environment ?? {};
     this.#noIntercept = options.noIntercept ?? [];
     this.policy = new CompiledPolicy(options.policy, this.#noIntercept);
-    this.interception = new Interception(this.policy, options.secrets ?? []);
+    this.interception = new Interception(this.policy, options.secrets ?? [], options.endpoints);
     this.pool = options.capture && new AddressPool(options.capture, this.limits.poolAddresses);
     this.sockets = new SocketSet(this.limits.connections);
     this.bulk = { free: this.limits.bulkTransfers };

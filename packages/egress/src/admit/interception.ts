@@ -1,4 +1,5 @@
 import type { Authority } from '../certificates/authority.js';
+import { findEndpoint, type Endpoint } from '../endpoints.js';
 import type { Secret } from '../options.js';
 import { invalid, printable, RuleError } from '../rules/error.js';
 import { parseAuthority } from '../rules/host.js';
@@ -9,14 +10,19 @@ import type { Target } from '../rules/target.js';
 /** Which hosts have their TLS ended here. The CA is limited to them, so the set is fixed at the start. */
 export class Interception {
   readonly #secrets: (Secret & { target: Target })[];
+  readonly #endpoints: Endpoint[];
   /** Hosts, and `*.name` for subdomains. */
   readonly #covered: Set<string>;
   #authority: Promise<Authority> | undefined;
 
-  constructor(policy: CompiledPolicy, secrets: Secret[]) {
+  constructor(policy: CompiledPolicy, secrets: Secret[], endpoints: Endpoint[] = []) {
+    this.#endpoints = endpoints.filter(
+      ({ url }) => !policy.skipsInterception({ protocol: 'tcp', host: new URL(url).hostname, port: 443 }),
+    );
     this.#secrets = secrets.map(checkSecret).filter(({ target }) => !policy.skipsInterception(target));
     this.#covered = new Set([
       ...this.#secrets.map(({ target }) => target.host),
+      ...this.#endpoints.map(({ url }) => new URL(url).hostname),
       ...limitedHosts(policy).keys(),
     ]);
   }
@@ -44,6 +50,10 @@ export class Interception {
         texts.some((text) => text.includes(placeholder)) &&
         !own.some((secret) => secret.placeholder.includes(placeholder)),
     )?.target.host;
+  }
+
+  endpointFor(target: Target): Endpoint | undefined {
+    return findEndpoint(this.#endpoints, target);
   }
 
   covers(host: string): boolean {

@@ -102,7 +102,14 @@ function send(gate: Gate, exchange: Exchange, { outgoing, body, heldStatuses }: 
         if (status < 200) return;
         if (status === 407 && upstream.plainProxy) throw new Error("the host's proxy answered 407");
         meter?.startReply(status, headers);
-        const start = () => startResponse(response, { status, phrase, headers }, maskFor(status));
+        const start = () => {
+          if (status === 401 || status === 403) {
+            for (const { renewal } of gate.interception.secretsFor(head.target, head.secure)) {
+              renewal?.refused?.(status);
+            }
+          }
+          return startResponse(response, { status, phrase, headers }, maskFor(status));
+        };
         if (heldStatuses.includes(status)) rejection = { start, chunks: [], size: 0 };
         else reply = start().on('drain', () => controller.resume());
       },

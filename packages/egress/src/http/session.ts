@@ -14,6 +14,7 @@ import type { Services } from '../services.js';
 import { describeRefusal, sendAndClose, formatRefusal } from '../proxy/refusal.js';
 import { abort } from '../tunnel/relay.js';
 import { forwardMetered } from '../usage/forward-metered.js';
+import { answerLocally } from './endpoint.js';
 import type { Exchange } from './exchange.js';
 import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
 import { Upstream } from './upstream.js';
@@ -95,6 +96,8 @@ export class Session {
       const head = readHead(request, this.origin);
       subject = head.target;
       if (request.upgrade && head.hasBody) throw refusal('bad-request', 'an upgrade with a body');
+      const endpoint = head.secure && this.#services.gate.interception.endpointFor(head.target);
+      if (endpoint) return await answerLocally(this.#services, endpoint, { request, response, head });
       await this.#forward({ request, response, head, upstream: await this.#upstreamFor(head) });
     } catch (error) {
       this.#refuse(response, subject, outcomeOf(error, 'upstream-failed'));

@@ -30,7 +30,8 @@ export function injectSecrets(request: Outgoing, secrets: Secret[], secure: bool
   const dropped = new Set<string>();
   let swapped = false;
   const swap: Swap = {
-    valueOf: (text) => keys.find(({ placeholder }) => placeholder === text)?.value,
+    valueOf: (text) =>
+      keys.find(({ placeholder, isPlaceholder }) => placeholder === text || isPlaceholder?.(text))?.value,
     sent: (spelling) => {
       swapped = true;
       spellings.add(spelling);
@@ -52,7 +53,8 @@ export function injectSecrets(request: Outgoing, secrets: Secret[], secure: bool
   });
   const query = swapInQuery(request.query, swap);
 
-  if (keys[0] && !swapped) {
+  // A secret that is still its own placeholder has no value yet.
+  if (keys[0] && !swapped && keys[0].value !== keys[0].placeholder) {
     const { header = 'authorization', value } = keys[0];
     if (!isAdded(header)) headers.push([header, header === 'authorization' ? `Bearer ${value}` : value]);
   }

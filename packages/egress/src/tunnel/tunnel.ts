@@ -53,6 +53,7 @@ export async function openTunnel(
 /** Company proxies refuse CONNECT to port 80, so what such a tunnel carries goes to them as requests. */
 function isInspected(gate: Gate, { target, proxy }: Route): boolean {
   if (proxy && target.port === 80) return true;
+  if (gate.interception.endpointFor(target)) return true;
   return gate.policy.limitsPaths(target) || gate.interception.secretsFor(target, false).length > 0;
 }
 

@@ -1,0 +1,42 @@
+import type { EgressOptions } from './options.js';
+import { decodeCanonicalPath } from './rules/path.js';
+import type { Target } from './rules/target.js';
+
+export interface SmallRequest {
+  method: string;
+  headers: Record<string, string | string[] | undefined>;
+  body: string;
+}
+
+export interface SmallReply {
+  status: number;
+  body: string;
+}
+
+/** An HTTPS address that the proxy's owner answers with JSON, if its host is allowed and no rule denies it. */
+export interface Endpoint {
+  url: string;
+  answer(request: SmallRequest): Promise<SmallReply>;
+}
+
+/** Many servers ignore case and a trailing slash, so those spellings must not get past an endpoint. */
+const normalizePath = (path: string): string | undefined =>
+  decodeCanonicalPath(path)?.toLowerCase().replace(/\/$/, '');
+
+/** The endpoint for a request or, if the target has no path, one on its host. */
+export function findEndpoint(endpoints: Endpoint[], { host, port, path }: Target): Endpoint | undefined {
+  return endpoints.find(({ url }) => {
+    const own = new URL(url);
+    if (own.hostname !== host || Number(own.port || 443) !== port) return false;
+    return path === undefined || normalizePath(path) === normalizePath(own.pathname);
+  });
+}
+
+/** Sends one HTTPS request of the owner's own, under the same rules, address guard and company proxy as a client's. */
+export async function sendRequest(
+  url: string,
+  request: SmallRequest,
+  options: Pick<EgressOptions, 'policy' | 'environment'>,
+): Promise<SmallReply> {
+  return (await import('./http/own-request.js')).sendOwnRequest(new URL(url), request, options);
+}

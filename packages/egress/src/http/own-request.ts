@@ -1,0 +1,77 @@
+import { PassThrough } from 'node:stream';
+import { Gate } from '../admit/gate.js';
+import { outcomeOf, toDecision } from '../admit/outcome.js';
+import { Router } from '../dial/router.js';
+import type { SmallReply, SmallRequest } from '../endpoints.js';
+import type { EgressOptions } from '../options.js';
+import { explain } from '../rules/explain.js';
+import type { Header } from './headers.js';
+import { Upstream } from './upstream.js';
+
+const TIME_LIMIT = 30_000;
+const MOST_REPLY_BYTES = 1024 * 1024;
+
+export async function sendOwnRequest(
+  url: URL,
+  request: SmallRequest,
+  options: Pick<EgressOptions, 'policy' | 'environment'>,
+): Promise<SmallReply> {
+  const gate = new Gate(options, {});
+  const router = new Router(gate);
+  const port = Number(url.port || 443);
+  const target = {
+    protocol: 'tcp',
+    host: url.hostname,
+    port,
+    method: request.method,
+    path: url.pathname,
+  } as const;
+  // Stands for the client connection, whose end cancels a dial.
+  const owner = new PassThrough();
+  let upstream: Upstream | undefined;
+  try {
+    upstream = new Upstream(router, await router.find(target, false), true, owner);
+    return await readReply(upstream, url, request);
+  } catch (error) {
+    const { target: name, why } = explain(toDecision(target, outcomeOf(error, 'upstream-failed')));
+    throw new Error(`could not reach ${name}. ${why}`, { cause: error });
+  } finally {
+    upstream?.close();
+    owner.destroy();
+    await gate.close();
+  }
+}
+
+function readReply(
+  upstream: Upstream,
+  url: URL,
+  { method, headers: given, body }: SmallRequest,
+): Promise<SmallReply> {
+  const headers = Object.entries({ ...given, host: url.host }).flatMap(([name, values = []]) =>
+    [values].flat().map((value): Header => [name, value]),
+  );
+  return new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error('no reply in 30 seconds')), TIME_LIMIT).unref();
+    const chunks: Buffer[] = [];
+    let status = 0;
+    let size = 0;
+    upstream.send(
+      { path: url.pathname + url.search, headers },
+      { method, body: body || null },
+      {
+        // undici tells its two kinds of handler apart by this method.
+        onRequestStart() {},
+        onResponseStart(_controller, code) {
+          status = code;
+        },
+        onResponseData(controller, chunk) {
+          chunks.push(chunk);
+          size += chunk.length;
+          if (size > MOST_REPLY_BYTES) controller.abort(new Error('its reply is over 1 MB'));
+        },
+        onResponseEnd: () => resolve({ status, body: Buffer.concat(chunks).toString() }),
+        onResponseError: (_controller, error) => reject(error),
+      },
+    );
+  });
+}
