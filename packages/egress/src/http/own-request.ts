@@ -56,7 +56,7 @@ function readReply(
     let status = 0;
     let size = 0;
     upstream.send(
-      { path: url.pathname + url.search, headers },
+      { path: url.pathname + url.search, headers, hidden: [], remarks: {} },
       { method, body: body || null },
       {
         // undici tells its two kinds of handler apart by this method.
