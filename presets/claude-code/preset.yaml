@@ -27,8 +27,10 @@ providerSetup:
   bedrock:
     env: { CLAUDE_CODE_USE_BEDROCK: '1' }
     allow: { 'GET bedrock.{region}.amazonaws.com/inference-profiles*': finds the models }
-  ollama: &local { env: { ANTHROPIC_BASE_URL: '{origin}', ANTHROPIC_AUTH_TOKEN: unused, ANTHROPIC_MODEL: '{model}', ANTHROPIC_DEFAULT_HAIKU_MODEL: '{model}' } }
+  ollama: &local { keyAs: ANTHROPIC_AUTH_TOKEN, env: { ANTHROPIC_BASE_URL: '{origin}', ANTHROPIC_AUTH_TOKEN: unused, ANTHROPIC_MODEL: '{model}', ANTHROPIC_DEFAULT_HAIKU_MODEL: '{model}' } }
   lmstudio: *local
+ownProviders: { anthropic: { env: { ANTHROPIC_BASE_URL: '{root}' } } }
+model: { arguments: [--model, '{model}'] }
 logins:
   anthropic:
     atStart: true
@@ -40,8 +42,15 @@ logins:
 routes:
   files: [[$CLAUDE_CONFIG_DIR/settings.json, ~/.claude/settings.json], /etc/claude-code/managed-settings.json]
   variablesAt: env
+  options: { settings: [--settings] }
   gateways:
-    - { variable: ANTHROPIC_BASE_URL, replaces: anthropic, keys: [ANTHROPIC_AUTH_TOKEN, ANTHROPIC_API_KEY], keyCommandAt: apiKeyHelper }
+    - variable: ANTHROPIC_BASE_URL
+      replaces: anthropic
+      keys: [ANTHROPIC_AUTH_TOKEN, ANTHROPIC_API_KEY]
+      keyCommandAt: apiKeyHelper
+      writeTo: .claude/settings.json
+      headersVariable: ANTHROPIC_CUSTOM_HEADERS
+      companions: [ANTHROPIC_DEFAULT_OPUS_MODEL, ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, ANTHROPIC_SMALL_FAST_MODEL, CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS]
     - { variable: ANTHROPIC_BEDROCK_BASE_URL, replaces: bedrock }
   switches:
     CLAUDE_CODE_USE_BEDROCK: bedrock

@@ -22,13 +22,22 @@ providerSetup:
   ollama: &local
     arguments: [--config, model_provider=sbx, --config, 'model_providers.sbx={name="sbx",base_url="{baseUrl}",wire_api="responses"}', --config, 'model="{model}"']
   lmstudio: *local
+model: { arguments: [--config, 'model="{model}"'] }
 routes:
-  files: [/etc/codex/config.toml, [$CODEX_HOME/config.toml, ~/.codex/config.toml], /etc/codex/managed_config.toml]
+  files: [/etc/codex/config.toml, [$CODEX_HOME/config.toml, ~/.codex/config.toml], ['$CODEX_HOME/{profile}.config.toml', '~/.codex/{profile}.config.toml'], /etc/codex/managed_config.toml]
   selectedAt: [model_provider, 'profiles.{profile}.model_provider']
   needsSelection: true
+  options: { assign: [-c, --config], profile: [-p, --profile] }
   names: { amazon-bedrock: bedrock-mantle }
   gateways:
-    - { field: model_providers.*.base_url, keyNameAt: env_key }
+    - field: model_providers.*.base_url
+      keyNameAt: env_key
+      keyAt: experimental_bearer_token
+      keyCommandAt: auth.command
+      keyArgumentsAt: auth.args
+      headersAt: http_headers
+      headerNamesAt: env_http_headers
+      writeTo: .codex/config.toml
     - { field: openai_base_url, replaces: openai }
     - { variable: OPENAI_BASE_URL, replaces: openai }
 

@@ -28,11 +28,12 @@ providerSetup:
     env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}' }
   anthropic:
     <<: *own
-    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{origin}', COPILOT_PROVIDER_TYPE: anthropic }
+    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{root}', COPILOT_PROVIDER_TYPE: anthropic }
   <<: { openrouter: *own, groq: *own, xai: *own, cerebras: *own, mistral: *own, together: *own, fireworks: *own }
   ollama: &local
     env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}', COPILOT_MODEL: '{model}' }
   lmstudio: *local
+model: { env: { COPILOT_MODEL: '{model}' } }
 logins:
   copilot:
     atStart: true
@@ -46,7 +47,22 @@ logins:
 routes:
   files: [[$COPILOT_PROVIDERS_CONFIG, $COPILOT_HOME/providers.json, ~/.copilot/providers.json]]
   gateways:
-    - { variable: COPILOT_PROVIDER_BASE_URL, keys: [COPILOT_PROVIDER_API_KEY, COPILOT_PROVIDER_BEARER_TOKEN], companions: [COPILOT_PROVIDER_TYPE, COPILOT_PROVIDER_WIRE_API, COPILOT_OFFLINE] }
+    - variable: COPILOT_PROVIDER_BASE_URL
+      keys: [COPILOT_PROVIDER_BEARER_TOKEN, COPILOT_PROVIDER_API_KEY]
+      keyCommandVariable: COPILOT_PROVIDER_API_KEY_COMMAND
+      headersVariable: COPILOT_PROVIDER_HEADERS
+      env: { COPILOT_OFFLINE: 'true' }
+      companions:
+        [
+          COPILOT_PROVIDER_TYPE,
+          COPILOT_PROVIDER_WIRE_API,
+          COPILOT_PROVIDER_TRANSPORT,
+          COPILOT_PROVIDER_AZURE_API_VERSION,
+          COPILOT_PROVIDER_MODEL_ID,
+          COPILOT_PROVIDER_WIRE_MODEL,
+          COPILOT_PROVIDER_MAX_PROMPT_TOKENS,
+          COPILOT_PROVIDER_MAX_OUTPUT_TOKENS,
+        ]
     - { field: providers.*.baseUrl }
   switches: { COPILOT_GH_HOST: github-enterprise, GH_HOST: github-enterprise }
 

@@ -19,6 +19,7 @@ install:
 providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, hyper, bedrock, ollama, lmstudio]
 providerSetup:
   vercel: { keyAs: VERCEL_API_KEY }
+  hyper: { allow: { GET hyper.charm.land/v1/credits: your balance } }
   kimi: { keyAs: KIMI_CODING_API_KEY }
   ollama: &local
     files:
@@ -30,16 +31,28 @@ providerSetup:
           large: { provider: local, model: '{model}' }
           small: { provider: local, model: '{model}' }
   lmstudio: *local
+ownProviders:
+  anthropic: &root { files: { .local/share/crush/crush.json: { providers: { '{id}': { base_url: '{root}' } } } } }
+  gemini: *root
+  '*': { files: { .local/share/crush/crush.json: { providers: { '{id}': { base_url: '{baseUrl}' } } } } }
+model:
+  files: { .local/share/crush/crush.json: { models: { large: { provider: '{id}', model: '{model}' } } } }
+  unlisted:
+    files:
+      .local/share/crush/crush.json:
+        providers: { '{id}': { models: [{ id: '{model}', name: '{model}', context_window: 128000, default_max_tokens: 16000 }] } }
+        models: { small: { provider: '{id}', model: '{model}' } }
 routes:
   files:
     - /etc/crush/crush.json
     - [$CRUSH_GLOBAL_CONFIG/crush.json, $XDG_CONFIG_HOME/crush/crush.json, ~/.config/crush/crush.json]
     # Crush keeps the model that you picked here.
     - [$CRUSH_GLOBAL_DATA/crush.json, $XDG_DATA_HOME/crush/crush.json, ~/.local/share/crush/crush.json]
+  options: { selectByModel: [-m, --model] }
   selectedAt: [models.large.provider, models.small.provider]
-  names: { vertexai: vertex, bedrock-europe: bedrock }
+  names: { vertexai: vertex, kimi-coding: kimi, bedrock: bedrock, bedrock-europe: bedrock }
   gateways:
-    - { field: providers.*.base_url, keyNameAt: api_key }
+    - { field: providers.*.base_url, keyAt: api_key, headersAt: extra_headers, companionFields: [models], writeTo: .local/share/crush/crush.json }
     - { variable: ANTHROPIC_API_ENDPOINT, replaces: anthropic }
     - { variable: OPENAI_API_ENDPOINT, replaces: openai }
     - { variable: GEMINI_API_ENDPOINT, replaces: gemini }
@@ -59,7 +72,7 @@ files:
   # Without it, the first start asks to initialise the project.
   .crush-data{project}/init: ''
 copyIn:
-  .config/crush/crush.json: settings
+  .config/crush/{crush.json,crushrc}: settings
   .config/crush/skills: skills
   .config/agents/skills: skills
 hostRun:

@@ -11,6 +11,8 @@ install:
 # It speaks only Gemini's protocol, which no local server does.
 providers: [gemini]
 singleProvider: true
+ownProviders: { gemini: { env: { GOOGLE_GEMINI_BASE_URL: '{root}' } } }
+model: { env: { GEMINI_MODEL: '{model}' } }
 routes:
   files:
     - [$GEMINI_CLI_HOME/.env, ~/.env]
@@ -20,7 +22,7 @@ routes:
   selectedAt: [security.auth.selectedType]
   names: { vertex-ai: vertex, compute-default-credentials: vertex, gateway: private-gateway }
   gateways:
-    - { variable: GOOGLE_GEMINI_BASE_URL, replaces: gemini }
+    - { variable: GOOGLE_GEMINI_BASE_URL, replaces: gemini, headersVariable: GEMINI_CLI_CUSTOM_HEADERS, headerSeparator: comma }
   switches: { GOOGLE_GENAI_USE_VERTEXAI: vertex }
 
 exclude:

@@ -21,6 +21,11 @@ providerSetup:
         provider:
           local: { npm: '@ai-sdk/openai-compatible', options: { baseURL: '{baseUrl}' }, models: { '{model}': {} } }
   lmstudio: *local
+ownProviders:
+  '*': { files: { .config/opencode/opencode.json: { provider: { '{id}': { options: { baseURL: '{baseUrl}' } } } } } }
+model:
+  # Unlike its --model, this serves every subcommand. It wins over the project's settings too.
+  env: { OPENCODE_CONFIG_CONTENT: '{"model":"{id}/{model}","provider":{"{id}":{"models":{"{model}":{}}}}}' }
 routes:
   files:
     - [$XDG_CONFIG_HOME/opencode/config.json, ~/.config/opencode/config.json]
@@ -30,6 +35,8 @@ routes:
     - $OPENCODE_CONFIG_DIR/opencode.json
     - $OPENCODE_CONFIG_DIR/opencode.jsonc
     - /etc/opencode/opencode.json
+  contentVariable: OPENCODE_CONFIG_CONTENT
+  options: { selectByModel: [-m, --model] }
   selectedAt: [model, small_model]
   names:
     {
@@ -44,7 +51,7 @@ routes:
       opencode: zen,
     }
   gateways:
-    - { field: provider.*.options.baseURL, keyNameAt: options.apiKey }
+    - { field: provider.*.options.baseURL, keyAt: options.apiKey, headersAt: options.headers, companionFields: [model, small_model], writeTo: .config/opencode/opencode.json }
   switches: { AZURE_RESOURCE_NAME: azure, GOOGLE_VERTEX_PROJECT: vertex }
 
 exclude:
@@ -66,6 +73,8 @@ files:
         { providerID: openrouter, modelID: ~anthropic/claude-sonnet-latest },
         { providerID: google, modelID: gemini-flash-latest },
         { providerID: groq, modelID: openai/gpt-oss-120b },
+        { providerID: vercel, modelID: anthropic/claude-sonnet-4.6 },
+        { providerID: mistral, modelID: mistral-medium-latest },
         { providerID: xai, modelID: grok-4.7 },
       ]
 copyIn:

@@ -13,7 +13,9 @@ install:
 providers:
   [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, mistral, together, fireworks, moonshot, zen, bedrock, copilot, ollama, lmstudio]
 providerSetup:
-  anthropic: { keys: [ANTHROPIC_AUTH_TOKEN] }
+  anthropic: { keys: [ANTHROPIC_AUTH_TOKEN, ANTHROPIC_OAUTH_TOKEN] }
+  openai: { allow: { POST api.openai.com/v1/decisions: classifier models, POST api.openai.com/v1/systemone: classifier models } }
+  openrouter: { allow: { POST openrouter.ai/api/v1/decisions: classifier models, POST openrouter.ai/api/v1/systemone: classifier models } }
   kimi: { keyAs: KIMI_API_KEY }
   ollama: &local
     arguments: [--model, 'local/{model}']
@@ -22,6 +24,10 @@ providerSetup:
         providers:
           local: { api: openai-completions, baseUrl: '{baseUrl}', apiKey: unused, models: [{ id: '{model}' }] }
   lmstudio: *local
+ownProviders:
+  anthropic: { files: { .pi/agent/models.json: { providers: { anthropic: { baseUrl: '{root}' } } } } }
+  '*': { files: { .pi/agent/models.json: { providers: { '{id}': { baseUrl: '{baseUrl}' } } } } }
+model: { arguments: [--provider, '{id}', --model, '{model}'] }
 logins:
   anthropic:
     arguments: []
@@ -35,6 +41,7 @@ routes:
     - [$PI_CODING_AGENT_DIR/settings.json, ~/.pi/agent/settings.json]
     - [$PI_CODING_AGENT_DIR/models.json, ~/.pi/agent/models.json]
   selectedAt: [defaultProvider]
+  options: { select: [--provider], selectByModel: [--model] }
   names:
     {
       google: gemini,
@@ -48,7 +55,7 @@ routes:
       opencode: zen,
     }
   gateways:
-    - { field: providers.*.baseUrl, keyNameAt: apiKey }
+    - { field: providers.*.baseUrl, keyAt: apiKey, headersAt: headers, writeTo: .pi/agent/models.json }
   switches: { AZURE_OPENAI_BASE_URL: azure, AZURE_OPENAI_ENDPOINT: azure, AZURE_OPENAI_RESOURCE_NAME: azure }
 
 exclude:

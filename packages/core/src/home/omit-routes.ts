@@ -1,5 +1,4 @@
 import type { DecidedRoute } from '../model/route.js';
-import { isTable } from '../text/data-values.js';
 import type { UserFile } from './copy-in.js';
 
 /** Marks the settings that would turn the agent away from the provider that the user's options chose. */
@@ -14,14 +13,4 @@ export function markOverriddenRoutes(files: UserFile[], routes: DecidedRoute[]):
       ? { ...file, omitted, stamp: `${file.stamp}:${JSON.stringify(omitted)}` }
       : file;
   });
-}
-
-/** A copy of settings without the field at these keys. */
-export function omitField(data: unknown, [first, ...rest]: string[]): unknown {
-  if (!isTable(data)) return data;
-  const entries = Object.entries(data).flatMap(([key, value]) => {
-    if (key !== first) return [[key, value]];
-    return rest.length > 0 ? [[key, omitField(value, rest)]] : [];
-  });
-  return Object.fromEntries(entries);
 }

@@ -2,13 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { MEGABYTE } from '../host/files.js';
 import { tryReadFile } from '../host/read-file.js';
 import { detectDataFormat, parseDataText, stringifyData, type DataFormat } from '../text/data-formats.js';
-import { isTable, MalformedDataError, type DataTable } from '../text/data-values.js';
+import { isTable, MalformedDataError, omitField, type DataTable } from '../text/data-values.js';
 import { abridged, printable } from '../text/printable.js';
 import type { UserFile } from './copy-in.js';
 import { holdsKnownToken, mayHoldCredential } from '../model/credential-rules.js';
 import { SETTINGS_LIMITS } from './home-file.js';
 import { showHomePath, type HomeNotices } from './notices.js';
-import { omitField } from './omit-routes.js';
 import { removeCredentials } from '../model/remove-credentials.js';
 
 const MAX_COPIED_BYTES = 64 * MEGABYTE;

@@ -59,12 +59,13 @@ async function findLocalModel({
   keyEnvironment,
   keyOptional,
 }: RunRequest): Promise<string | undefined> {
+  if (policy.model) return policy.model;
   const local = policy.providers.find(({ mode }) => mode === 'local');
   if (!local || !preset) return undefined;
   const { title, localPort = 0 } = local.provider;
   const model =
     keyEnvironment.SBX_MODEL || (await (await import('../host/local-model.js')).firstLocalModel(localPort));
   if (model || keyOptional) return model;
-  const advice = `Start ${title} and load a model, or name one with --env SBX_MODEL=NAME.`;
+  const advice = `Start ${title} and load a model, or name one with --model NAME.`;
   throw new SbxError('bad-input', `no model is listed at the host's port ${localPort}. ${advice}`);
 }

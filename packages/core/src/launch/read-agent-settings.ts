@@ -7,6 +7,8 @@ import { isWithinAny } from '../model/paths.js';
 import type { AgentSettings } from '../policy/agent-settings.js';
 import type { Preset } from '../preset/schema.js';
 import { detectDataFormat, MalformedDataError, parseDataText } from '../text/data-formats.js';
+import { fillTemplate } from '../text/template.js';
+import { findProfile, readAgentArguments, splitSettingsOptions } from './read-agent-arguments.js';
 
 type Routes = NonNullable<Preset['routes']>;
 
@@ -15,15 +17,24 @@ export async function readAgentSettings(
   routes: Routes,
   host: Host,
   writable: string[],
+  { args, model }: { args: string[]; model?: string } = { args: [] },
 ): Promise<AgentSettings[]> {
-  const files = new Set((routes.files ?? []).flatMap((places) => locateFile([places].flat(), host)));
+  const given = splitSettingsOptions(routes, args, host.cwd);
+  const listed = fillTemplate(routes.files ?? [], { profile: findProfile(routes, args) });
+  const files = new Set([...listed.flatMap((places) => locateFile([places].flat(), host)), ...given.files]);
   const all = await Promise.all([...files].map((file) => readSettingsFile(file, routes)));
-  return all.flat().map((settings) => {
+  const inFiles = all.flat().map((settings) => {
     const { real = settings.file, links = [] } = traceLinks(settings.file) ?? {};
     const isWritable = [real, ...links.map(({ path }) => path)].some((path) => isWithinAny(path, writable));
     if (settings.problem || !isWritable) return settings;
     return { ...settings, problem: 'lies where a sandbox can write' };
   });
+  const { contentVariable = '' } = routes;
+  const content = host.environment[contentVariable];
+  const texts = [...(content ? [{ file: `$${contentVariable}`, text: content }] : []), ...given.texts];
+  const inTexts = await Promise.all(texts.map(({ file, text }) => parseSettings(file, text, routes)));
+  const earlier = [...inFiles, ...inTexts.flat()];
+  return [...earlier, ...(await readAgentArguments(routes, args, model, earlier))];
 }
 
 /** The first of a file's places that starts with no variable, or with one that is set. */
@@ -43,6 +54,10 @@ async function readSettingsFile(file: string, routes: Routes): Promise<AgentSett
   if (result.kind !== 'read') return [{ file, problem: result.problem }];
   const text = new TextDecoder().decode(result.bytes);
   if (basename(file) === '.env') return [{ file, data: parseEnv(text), holdsVariables: true }];
+  return parseSettings(file, text, routes);
+}
+
+async function parseSettings(file: string, text: string, routes: Routes): Promise<AgentSettings[]> {
   try {
     return [{ file, data: (await parseDataText(text, detectDataFormat(file) ?? 'json')) ?? {} }];
   } catch (error) {

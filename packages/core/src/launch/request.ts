@@ -3,6 +3,7 @@ import type { RegistryName } from '../catalog/registries.js';
 import { storedLogins } from '../home/logins.js';
 import type { Host } from '../model/host.js';
 import type { Policy } from '../model/policy.js';
+import type { Catalogue } from '../model/provider.js';
 import { buildPolicy } from '../policy/build.js';
 import { listCautions } from '../policy/cautions.js';
 import { withGivenValues, type ProviderFacts } from '../policy/choose-providers.js';
@@ -11,9 +12,10 @@ import { detectRoutes } from '../policy/detect-routes.js';
 import { registryAccess, type RegistryAccess } from '../policy/registry-access.js';
 import type { Intent, RunRequest } from '../policy/request.js';
 import { readConfiguration, type Configuration } from '../settings/layers.js';
-import { collectSetting, type Layer, type Settings } from '../settings/settings.js';
+import { collectSetting, latestSetting, type Layer, type Settings } from '../settings/settings.js';
 import { isVariablePattern } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';
+import { withProfileCopied } from './read-agent-arguments.js';
 import { readAgentSettings } from './read-agent-settings.js';
 
 export async function resolveRequest(intent: Intent, flags: Settings, host: Host): Promise<RunRequest> {
@@ -28,9 +30,11 @@ export async function decidePolicy(
   const { project, layers } = configuration;
   const environment = withGivenValues(host.environment, layers);
   const logins = intent.preset ? storedLogins(intent.preset, host) : [];
+  const own = await readOwnProviders(configuration, intent, { ...host, environment });
+  const model = latestSetting(layers, 'model');
   const facts = {
     ...intent,
-    catalogue: PROVIDERS,
+    catalogue: own.catalogue,
     layers,
     environment,
     logins,
@@ -38,8 +42,11 @@ export async function decidePolicy(
     home: host.home,
   };
   const writable = [project, host.folders.state, ...collectSetting(layers, 'rw').map(({ value }) => value)];
-  const settings = await readAgentSettings(intent.preset?.routes ?? {}, host, writable);
-  const decided = decideModelAccess(facts, detectRoutes({ ...facts, settings }));
+  const settings = await readAgentSettings(intent.preset?.routes ?? {}, host, writable, {
+    args: intent.command && !intent.isForAgent ? [] : intent.args,
+    model,
+  });
+  const decided = decideModelAccess(facts, detectRoutes({ ...facts, catalogue: PROVIDERS, settings }));
   // An export runs elsewhere, where the user's settings and commands are not.
   const { values, ...access } =
     decided.routes.length > 0 && !intent.isForAgent
@@ -51,7 +58,10 @@ export async function decidePolicy(
         })
       : { ...decided, values: {} };
   const registries = await registriesOf(layers, host, project);
-  const policy = buildPolicy(facts, access, registries);
+  let policy = buildPolicy(facts, access, registries);
+  if (!intent.signingIn && (model || policy.providers.some(({ provider }) => provider.like))) {
+    policy = (await import('../policy/model-choice.js')).applyModel(policy, model, intent);
+  }
   const warnings = [
     ...configuration.warnings,
     ...(await checkRoutes(policy, intent, facts)),
@@ -62,8 +72,9 @@ export async function decidePolicy(
       `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
     );
   }
-  const keyEnvironment = { ...environment, ...values };
-  let request: RunRequest = { ...intent, host, project, policy, keyEnvironment, warnings };
+  const keyEnvironment = { ...environment, ...own.values, ...values };
+  const preset = intent.preset && withProfileCopied(intent.preset, intent.args);
+  let request: RunRequest = { ...intent, preset, host, project, policy, keyEnvironment, warnings };
   // An export holds neither a file's values nor tokens, and cannot limit a host to some paths.
   if (intent.isForAgent) return request;
   if (registries.length > 0) {
@@ -73,6 +84,24 @@ export async function decidePolicy(
     request = (await import('./pass-variables.js')).addPassedVariables(request, layers, facts.catalogue);
   }
   return request;
+}
+
+async function readOwnProviders(
+  { layers, providers = [] }: Configuration,
+  { preset, isForAgent }: Intent,
+  { environment, home }: Host,
+): Promise<{ catalogue: Catalogue; values?: Record<string, string> }> {
+  if (providers.length === 0) return { catalogue: PROVIDERS };
+  const chosen = layers.findLast(({ settings }) => settings.provider?.length)?.settings.provider ?? [];
+  const exported = isForAgent && providers.find(({ name }) => chosen.includes(name));
+  if (exported) {
+    throw new SbxError(
+      'unsupported',
+      `an export cannot use your provider ${exported.name}. Choose a built-in one with --provider.`,
+    );
+  }
+  const { extendCatalogue } = await import('../policy/own-provider.js');
+  return extendCatalogue(providers, chosen, { preset, environment, home });
 }
 
 /** Throws if the agent would start while the user's set-up names a route that the run does not serve. */

@@ -80,6 +80,8 @@ export interface PortGrant extends Grant {
 /** Everything that a run may do, decided without touching the host. It holds no secret's value. */
 export interface Policy {
   providers: ProviderChoice[];
+  /** What `--model` names. */
+  model?: string;
   /** The routes to a model that the user's shell and agent settings name. */
   routes: DecidedRoute[];
   network: NetworkPolicy;

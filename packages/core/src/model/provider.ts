@@ -29,6 +29,8 @@ export interface Provider {
   setup?: AgentSetup;
   /** The agent's own name for it, when its settings define it. */
   agentId?: string;
+  /** The models that those settings list for it. */
+  listedModels?: string[];
 }
 
 /** Where a value comes from on the host. */

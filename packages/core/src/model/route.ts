@@ -16,6 +16,12 @@ export interface Route {
   setting: string;
   /** A gateway's base URL, without any user, password or query. Missing when the value is no URL. */
   url?: string;
+  /** Why the address as written cannot be used. It follows "its address". */
+  addressProblem?: string;
+  /** The preset's `field` that found it. */
+  place?: string;
+  /** The keys of its entry, where the settings define several providers. */
+  entry?: string[];
   /** A name from `CLOUDS` or from the provider catalogue. */
   service?: string;
   /** What a service's setting holds, such as `1` or a host. */

@@ -52,14 +52,16 @@ export function findFields(settings: AgentSettings[], place: string): (Found & {
   );
 }
 
+/** The value that wins comes first. */
 export function findVariable(name: string, { preset, environment, settings }: RouteSources): Found[] {
   const table = preset?.routes?.variablesAt;
-  const inFiles = settings.flatMap((one) => {
-    if (one.holdsVariables) return findFields([one], name);
-    return table ? findFields([one], `${table}.${name}`) : [];
-  });
+  const inSettings = table ? findFields(settings, `${table}.${name}`) : [];
+  const inDotenv = findFields(
+    settings.filter(({ holdsVariables }) => holdsVariables),
+    name,
+  );
   const inShell = { value: environment[name]?.trim() ?? '', setting: name, fields: [] };
-  return [...inFiles.reverse(), inShell].filter(({ value }) => value !== '');
+  return [...inSettings.reverse(), inShell, ...inDotenv.reverse()].filter(({ value }) => value !== '');
 }
 
 export function findSelections({ preset, settings }: RouteSources): Selection[] {

@@ -3,7 +3,7 @@ import type { Environment } from '../model/host.js';
 import type { ProviderChoice } from '../model/policy.js';
 import type { Catalogue } from '../model/provider.js';
 import type { Preset } from '../preset/schema.js';
-import { collectSetting, type Layer } from '../settings/settings.js';
+import { collectSetting, latestSetting, type Layer } from '../settings/settings.js';
 import { readSecret, readVariable } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';
 import { table } from '../text/table.js';
@@ -38,14 +38,20 @@ export interface AskedProviders {
   layerIndex: number;
 }
 
-export function findAskedProviders({ preset, layers }: ProviderFacts): AskedProviders {
+export function findAskedProviders({ preset, layers, catalogue }: ProviderFacts): AskedProviders {
   const layerIndex = layers.findLastIndex(({ settings }) => settings.provider?.length);
   const layer = layers[layerIndex];
   // A config file's general choice serves every agent, so it counts only where the agent supports it.
   const names = [...new Set(layer?.settings.provider)].filter(
-    (name) => !layer?.file || preset?.providers.includes(name),
+    (name) => !layer?.file || (preset && canUseProvider(preset, name, catalogue)),
   );
   return { names, layerIndex };
+}
+
+/** One of the user's own needs a preset that can point the agent at it. */
+export function canUseProvider(preset: Preset, name: string, catalogue: Catalogue): boolean {
+  const { like, setup } = catalogue[name] ?? {};
+  return like ? preset.providers.includes(like) && setup !== undefined : preset.providers.includes(name);
 }
 
 /** `gatewayKeys` are variables that may hold a gateway's key. Only the provider's own name for a key overrules that. */
@@ -93,21 +99,26 @@ function isSet(variable: string, { environment, layers }: ProviderFacts): boolea
 }
 
 const findUnmetRequirement = (name: string, facts: ProviderFacts): string | undefined =>
-  facts.preset?.providerSetup?.[name]?.requires?.find((variable) => !isSet(variable, facts));
+  (facts.catalogue[name]?.setup ?? facts.preset?.providerSetup?.[name])?.requires?.find(
+    (variable) =>
+      !isSet(variable, facts) &&
+      !(latestSetting(facts.layers, 'model') && facts.preset?.model?.env?.[variable]),
+  );
 
 function refuseUnusableProvider(name: string, facts: ProviderFacts): void {
   const { preset, keyOptional } = facts;
-  if (preset && !preset.providers.includes(name)) {
+  if (preset && !canUseProvider(preset, name, facts.catalogue)) {
+    const like = facts.catalogue[name]?.like;
     throw new SbxError(
       'bad-input',
-      `${preset.title} cannot use ${name}. Choose from: ${preset.providers.join(', ')}.`,
+      `${preset.title} cannot use ${name}${like ? `, which is like ${like}` : ''}. Choose from: ${preset.providers.join(', ')}.`,
     );
   }
   const missing = findUnmetRequirement(name, facts);
   if (missing && !keyOptional) {
     throw new SbxError(
       'bad-input',
-      `${preset?.title} needs ${missing} to use ${name}. Add --env ${missing}=VALUE.`,
+      `${preset?.title} needs ${missing} to use ${name}. Add ${preset?.model?.env?.[missing] ? '--model NAME, or ' : ''}--env ${missing}=VALUE.`,
     );
   }
 }
@@ -118,7 +129,9 @@ function findCredential(
   keys: string[],
   facts: ProviderFacts,
 ): Pick<ProviderChoice, 'mode' | 'variable'> | undefined {
-  const { localPort, signedWith = [] } = getProvider(name, facts.catalogue);
+  const { localPort, signedWith = [], like, command } = getProvider(name, facts.catalogue);
+  if (like && keys.length === 0) return { mode: 'keyless' };
+  if (like && command) return { mode: 'key', variable: keys[0] };
   if (localPort) return { mode: 'local' };
   const variable = keys.find((key) => isSet(key, facts));
   if (variable) return { mode: 'key', variable };
@@ -141,11 +154,15 @@ function explainMissingKey(
 
 /** The agent's providers for which there is a login or a key. */
 export function inferProviders(preset: Preset, facts: ProviderFacts): ProviderChoice[] {
+  // The key of one of the user's own providers goes to a vendor only when that vendor is asked for.
+  const ownKeys = Object.values(facts.catalogue).flatMap(({ like, keys }) => (like ? keys : []));
   const found = preset.providers.flatMap((name): ProviderChoice[] => {
     const provider = getProvider(name, facts.catalogue);
     const choice = { name, provider, chosenBy: 'default' } as const;
     if (facts.logins.includes(name)) return [{ ...choice, mode: 'login', source: 'stored login' }];
-    const variable = [...provider.keys, ...listAgentKeys(name, preset)].find((key) => isSet(key, facts));
+    const variable = [...provider.keys, ...listAgentKeys(name, preset)].find(
+      (key) => isSet(key, facts) && !ownKeys.includes(key),
+    );
     if (!variable || findUnmetRequirement(name, facts)) return [];
     return [{ ...choice, mode: 'key', variable, source: variable }];
   });
@@ -175,9 +192,12 @@ function mayBringOwnModel({ file, preset, settings }: Layer): boolean {
 }
 
 function listProviderChoices(preset: Preset, { catalogue, sbx }: ProviderFacts): string {
-  const rows = preset.providers.map((name) => {
-    const { title, keys, generalKeys = [], localPort } = getProvider(name, catalogue);
-    if (localPort) return [title, `add --provider ${name}`];
+  const own = Object.keys(catalogue).filter(
+    (name) => catalogue[name]?.like && canUseProvider(preset, name, catalogue),
+  );
+  const rows = [...own, ...preset.providers].map((name) => {
+    const { title, keys, generalKeys = [], localPort, like } = getProvider(name, catalogue);
+    if (localPort || like) return [title, `add --provider ${name}`];
     const key = keys[0] ? `set ${keys[0]}` : `set ${generalKeys[0]} and add --provider ${name}`;
     return [
       title,

@@ -1,8 +1,9 @@
 import { CLOUDS } from '../catalog/clouds.js';
+import { findBaseUrlProblem } from '../catalog/gateways.js';
 import { findProviderAt, listBaseUrlVariables } from '../catalog/providers.js';
 import type { Environment } from '../model/host.js';
 import type { Route } from '../model/route.js';
-import type { Preset } from '../preset/schema.js';
+import type { Gateway } from '../preset/schema.js';
 import { getValueAt } from '../text/data-values.js';
 import { quoted } from '../text/printable.js';
 import {
@@ -13,8 +14,6 @@ import {
   type RouteSources,
   type Selection,
 } from './agent-settings.js';
-
-type Gateway = NonNullable<NonNullable<Preset['routes']>['gateways']>[number];
 
 /** Every route that the shell and the agent's settings name, whether or not the agent would use it. */
 export function detectRoutes(sources: RouteSources): Route[] {
@@ -52,6 +51,7 @@ function createGateway({ value, setting, file, problem, fields }: Found, sources
     file,
     problem,
     url: url?.replace(/\/$/, ''),
+    addressProblem: findBaseUrlProblem(value),
     provider: url && findProviderAt(url, sources.catalogue),
     keys: [],
     use: 'always',
@@ -118,6 +118,7 @@ function detectFieldGateways(
     if (depth === 0) {
       return {
         ...route,
+        place: field,
         replaces: gateway.replaces,
         keys: gateway.keys ?? listKeys(gateway.replaces, sources),
       };
@@ -127,7 +128,7 @@ function detectFieldGateways(
     const selecting = selections.filter(({ id }) => id === entry.at(-1));
     const name = translateName(entry.at(-1) ?? '', sources);
     const replaces = Object.hasOwn(catalogue, name) && !catalogue[name]?.localPort ? name : undefined;
-    const keyPath = gateway.keyNameAt?.split('.');
+    const keyPath = (gateway.keyNameAt ?? gateway.keyAt)?.split('.');
     const named = data.flatMap((one) => readKeyName(keyPath && getValueAt(one, keyPath), environment));
     // With nothing selected the agent picks for itself, and may pick this one.
     const mayBePicked = selections.length === 0 && !preset?.routes?.needsSelection;
@@ -136,6 +137,8 @@ function detectFieldGateways(
     else if (mayBePicked) use = 'in-place';
     return {
       ...route,
+      place: field,
+      entry,
       replaces,
       keys: named.length > 0 ? named : listKeys(replaces, sources),
       use,

@@ -12,7 +12,7 @@ export interface FollowedAccess extends ModelAccess {
 }
 
 function resolveRoute(route: Route, context: RouteContext): Resolution {
-  if (route.problem) return undefined;
+  if (route.problem || route.use === 'unselected') return undefined;
   if (route.kind === 'gateway') return resolveGateway(route, context);
   return undefined;
 }
@@ -24,7 +24,10 @@ const isResolved = (resolution: Resolution): resolution is ResolvedRoute =>
 export function followRoutes(access: ModelAccess, context: RouteContext): FollowedAccess {
   const unserved = access.routes.filter(({ outcome }) => outcome === 'unserved');
   if (unserved.length === 0) return { ...access, values: {} };
-  const routes = unserved.filter((route) => !isShadowed(route, unserved));
+  const routes = dropUnusedRoutes(
+    unserved.filter((route) => !isShadowed(route, unserved)),
+    context,
+  );
   const resolutions = routes.map((route) => resolveRoute(route, context));
   if (!resolutions.every(isResolved)) {
     const stopping = routes.flatMap((route, index) =>
@@ -32,15 +35,50 @@ export function followRoutes(access: ModelAccess, context: RouteContext): Follow
     );
     return { providers: [], routes: stopping, values: {} };
   }
-  const choices = [...new Map(resolutions.map(({ choice }) => [choice.name, choice])).values()];
+  const choices = resolutions
+    .map(({ choice }) => choice)
+    .filter((choice, index, all) => all.findIndex(({ name }) => name === choice.name) === index);
+  const values = Object.assign({}, ...resolutions.toReversed().map((one) => one.values)) as Record<
+    string,
+    string
+  >;
+  if (!shareAddedHeaders(choices, values)) {
+    const obstacle = 'two providers on that host set one header differently';
+    return { providers: [], routes: routes.map((route) => ({ ...route, obstacle })), values: {} };
+  }
   return {
-    providers: [...choices, ...findOtherProviders(routes, choices, context)],
+    providers: [...choices, ...findOtherProviders(unserved, choices, context)],
     routes: routes.map((route, index): DecidedRoute => {
-      const { supplied, withheld } = resolutions[index] ?? {};
+      const { supplied = [], withheld } = resolutions[index] ?? {};
       return { ...route, outcome: 'followed', supplied, withheld };
     }),
-    values: Object.assign({}, ...resolutions.map(({ values }) => values)) as Record<string, string>,
+    values,
   };
+}
+
+/** An entry that is not selected only keeps its key from the vendors, and one provider at a time means one gateway. */
+function dropUnusedRoutes(routes: DecidedRoute[], { preset }: RouteContext): DecidedRoute[] {
+  const used = routes.filter(({ use }) => use !== 'unselected');
+  if (!used[0]) return routes;
+  if (!preset?.singleProvider || used[0].kind !== 'gateway') return used;
+  return used.filter(({ kind }, index) => index === 0 || kind !== 'gateway');
+}
+
+/** The proxy sets headers by host, so each stays with one provider there. False if their values differ. */
+function shareAddedHeaders(choices: ProviderChoice[], values: Record<string, string>): boolean {
+  const seen = new Map<string, string>();
+  let agrees = true;
+  for (const { provider } of choices.filter((choice) => choice.provider.addedHeaders)) {
+    provider.addedHeaders = provider.addedHeaders?.filter(({ header, prefix, variable, command }) => {
+      const place = `${new URL(provider.baseUrl).host} ${header}`;
+      const content = JSON.stringify([prefix, command ?? values[variable]]);
+      const earlier = seen.get(place);
+      if (earlier !== undefined && earlier !== content) agrees = false;
+      seen.set(place, content);
+      return earlier === undefined;
+    });
+  }
+  return agrees;
 }
 
 /** A variable's places are listed with the one that wins first, and a field's with that one last. */

@@ -5,12 +5,13 @@ import { printable, shellWord } from '../text/printable.js';
 import type { ProviderFacts } from './choose-providers.js';
 
 /** Why no agent starts, and the options that would start one. */
-export function explainUnservedRoute(route: Route, facts: ProviderFacts): string {
+export function explainUnservedRoute(route: DecidedRoute, facts: ProviderFacts): string {
   const agent = facts.preset?.title ?? 'the command';
   const cause = describeCause(route, facts);
   const lines = [
     `${cause}. sbx does not send ${agent}'s requests anywhere else unless you say so.`,
-    ...(route.problem ? [] : adviseFollowing(route, facts)),
+    ...(route.obstacle ? [`sbx cannot follow it: ${route.obstacle}.`] : []),
+    ...(route.problem || route.obstacle ? [] : adviseFollowing(route, facts)),
     `To use another provider: ${adviseOtherProvider(route, facts)}`,
   ];
   return lines.map(printable).join('\n');
@@ -102,6 +103,7 @@ function cautionOverridden(route: DecidedRoute, { providers }: Policy, facts: Pr
   const shared = providers.find(({ variable = '' }) => route.keys.includes(variable));
   const chosen = shared ?? providers[0];
   if (!chosen || route.kind === 'unknown' || (!shared && route.use === 'unselected')) return [];
+  if (chosen.provider.like && route.url && chosen.provider.baseUrl.startsWith(route.url)) return [];
   const what = shared ? `${shared.variable} and the requests` : 'requests';
   return [
     `${describePlace(route)} is not followed, so ${what} go to ${chosen.provider.title} itself, not to ${describeTarget(route, facts)}.`,
@@ -109,6 +111,14 @@ function cautionOverridden(route: DecidedRoute, { providers }: Policy, facts: Pr
 }
 
 function cautionKeyless(route: DecidedRoute, policy: Policy, facts: ProviderFacts): string[] {
+  if (route.supplied) {
+    const choice = policy.providers.find(({ source }) => source === route.setting);
+    const isBare = choice?.mode === 'keyless' && !choice.provider.addedHeaders?.length;
+    if (!isBare || !route.url?.startsWith('https:')) return [];
+    return [
+      `${describeTarget(route, facts)} gets no key. sbx does not read keys that the agent has stored; name one in its settings.`,
+    ];
+  }
   if (policy.providers.some(({ name }) => name === route.provider)) return [];
   if (route.kind === 'service' && policy.providers.length === 0) {
     return [`${route.variable} is passed in, so no provider is open. Its hosts and keys are yours to allow.`];

@@ -92,6 +92,13 @@ const providerSetup = object({
   arguments: v.optional(words),
 });
 
+const pointing = { env: v.optional(env), files: v.optional(files), arguments: v.optional(words) };
+
+const model = object({
+  ...pointing,
+  unlisted: v.optional(about("Added for a gateway's model, which the agent may not know.", object(pointing))),
+});
+
 const login = object({
   arguments: about('Arguments that start a login which needs no browser in the sandbox.', words),
   hint: v.optional(about('What the user must do once the agent is up.', text)),
@@ -117,6 +124,18 @@ const gateway = object({
   companions: v.optional(about('Other variables that the agent needs to use it, if set.', v.array(variable))),
   keyNameAt: v.optional(about("The field under * that names its key's variable.", text)),
   keyCommandAt: v.optional(about('The field whose command prints its key.', text)),
+  keyArgumentsAt: v.optional(about("The field under * that holds that command's arguments.", text)),
+  keyCommandVariable: v.optional(about('The variable whose command prints its key.', variable)),
+  keyAt: v.optional(about('The field under * that holds its key, or refers to it.', text)),
+  headersAt: v.optional(about('The field under * that holds further headers.', text)),
+  headerNamesAt: v.optional(about('The field under * that names a variable for each header.', text)),
+  headersVariable: v.optional(about('The variable that holds further headers.', variable)),
+  headerSeparator: v.optional(about('What parts them. The default is line.', v.picklist(['line', 'comma']))),
+  companionFields: v.optional(
+    about('Fields that go in with it, from a file that is not copied.', v.array(text)),
+  ),
+  writeTo: v.optional(about('The file in the private home that gets it, without credentials.', relativePath)),
+  env: v.optional(about('Variables to set when it is followed.', env)),
 });
 
 const routes = object({
@@ -125,6 +144,18 @@ const routes = object({
       "The user's settings files; later ones win. Of a list, the first whose variable is set counts.",
       v.array(v.union([settingsFile, v.array(settingsFile)])),
     ),
+  ),
+  contentVariable: v.optional(
+    about('A variable that holds settings as JSON, and wins over the files.', variable),
+  ),
+  options: v.optional(
+    object({
+      select: v.optional(about("The agent's options that select a provider.", words)),
+      selectByModel: v.optional(about('Those that select one as NAME/MODEL.', words)),
+      assign: v.optional(about('Those that set a field, as FIELD=TOML.', words)),
+      settings: v.optional(about('Those that give settings, as JSON or a file.', words)),
+      profile: v.optional(about('Those that give the {profile} in the name of a file.', words)),
+    }),
   ),
   variablesAt: v.optional(about('The field in which those files set variables.', text)),
   selectedAt: v.optional(about('Fields that select a provider, as NAME or NAME/MODEL.', v.array(text))),
@@ -160,6 +191,13 @@ export const presetSchema = object({
   providers: about('The model providers that the agent can use.', v.array(provider)),
   singleProvider: v.optional(about('The agent takes one provider at a time.', v.boolean())),
   providerSetup: v.optional(v.record(provider, providerSetup)),
+  ownProviders: v.optional(
+    about(
+      "What points the agent at a user's provider that is like this one, or like any (*).",
+      v.record(v.union([v.literal('*'), provider]), object(pointing)),
+    ),
+  ),
+  model: v.optional(about('What tells the agent of --model: {model}, and {id} for its provider.', model)),
   logins: v.optional(v.record(provider, login)),
   routes: v.optional(about('Where the user may have named a gateway, a private model or a cloud.', routes)),
   allow: v.optional(about('Rules that every run needs, and why.', rules)),
@@ -201,3 +239,4 @@ export type Preset = v.InferOutput<typeof presetSchema> & {
 };
 export type NpmInstall = v.InferOutput<typeof npmInstall>;
 export type Login = v.InferOutput<typeof login>;
+export type Gateway = v.InferOutput<typeof gateway>;

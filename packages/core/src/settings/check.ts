@@ -82,6 +82,7 @@ function checkValue(value: unknown, definition: Definition, context: CheckContex
       `sbx cannot reach ${unsupported[1].title}. Choose from: ${definition.choices?.join(', ')}.`,
     );
   }
+  if (definition.isExtensible) return text.trim().toLowerCase();
   if (definition.choices) return readChoice(text.trim(), definition.choices);
   return definition.read ? definition.read(keepsSpaces(definition) ? text : text.trim()) : text;
 }

@@ -7,6 +7,7 @@ import type { DataDocument } from '../text/document.js';
 import { SbxError } from '../text/errors.js';
 import { checkSettings } from './check.js';
 import { DEFINITIONS, settingKeys } from './definitions.js';
+import { checkOwnProviders, type OwnProvider } from './own-providers.js';
 import type { Layer, Settings } from './settings.js';
 import { isVariablePattern, readVariable } from './values.js';
 
@@ -20,6 +21,7 @@ export interface ConfigFile {
   layers: Layer[];
   /** The `repositories.<path>` sections, which only the user's own file has. */
   repositories: RepositorySection[];
+  providers: OwnProvider[];
   locate: Locate;
 }
 
@@ -49,11 +51,23 @@ export function checkConfigFile(
     return (path) => parsed.locate([...(isManifest ? ['sbx'] : []), ...prefix, ...path]);
   };
   const data = isManifest && isRecord(parsed.data) ? parsed.data.sbx : parsed.data;
-  const { $schema: _, version = CONFIG_VERSION, repositories, ...general } = mapping(data, under());
+  const {
+    $schema: _,
+    version = CONFIG_VERSION,
+    repositories,
+    providers,
+    ...general
+  } = mapping(data, under());
   if (version !== CONFIG_VERSION) {
     throw new SbxError(
       'bad-config',
       `${under()(['version'])}: this sbx reads version 1. Upgrade sbx or remove it.`,
+    );
+  }
+  if (owner === 'project' && providers !== undefined) {
+    throw new SbxError(
+      'bad-config',
+      `${under()(['providers'])}: a project never decides where a key goes. Use your own config file.`,
     );
   }
   const check = (given: unknown, locate: Locate): Settings => {
@@ -85,6 +99,7 @@ export function checkConfigFile(
     locate: under(),
     content: isManifest ? JSON.stringify(data) : text,
     layers: layersOf(general),
+    providers: checkOwnProviders(mapping(providers, under('providers')), file, under('providers')),
     repositories: Object.entries(mapping(repositories, under('repositories'))).map(readSection),
   };
 }

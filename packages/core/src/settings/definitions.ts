@@ -4,6 +4,8 @@ import { providerNames } from '../catalog/providers.js';
 import { registryNames } from '../catalog/registries.js';
 import { BACKEND_NAMES } from '../model/backend.js';
 import { isWithin } from '../model/paths.js';
+import { SbxError } from '../text/errors.js';
+import { quoted } from '../text/printable.js';
 import type { Settings } from './settings.js';
 import {
   readCpus,
@@ -28,6 +30,8 @@ export interface Definition {
   value?: string;
   list?: true;
   choices?: readonly string[];
+  /** The user's config can add to `choices`, so a value is checked once that is read. */
+  isExtensible?: true;
   /** Values that users expect and that sbx cannot serve, each with its title. */
   unsupported?: Record<string, { title: string }>;
   isPath?: true;
@@ -47,6 +51,15 @@ const checkedBy = (check: (text: string) => unknown) => (text: string) => {
   check(text);
   return text;
 };
+
+function readModelName(text: string): string {
+  // It goes into the agent's arguments and settings.
+  if (/^[\w~@][\w.:/@+~[\]-]*$/.test(text)) return text;
+  throw new SbxError(
+    'bad-input',
+    `${quoted(text)} is not a model's name. Write one like gpt-5 or vendor/model.`,
+  );
+}
 
 const always = (): boolean => true;
 const whenOn = (value: unknown): boolean => value === true;
@@ -71,7 +84,14 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     value: 'name',
     list: true,
     choices: providerNames(),
+    isExtensible: true,
     unsupported: CLOUDS,
+  },
+  model: {
+    group: 'Network',
+    help: 'the model, for any agent and provider',
+    value: 'name',
+    read: readModelName,
   },
   allow: { ...rules, help: "allow host, *.host, host:port or 'GET host/path/*'" },
   deny: { ...rules, help: 'refuse it, whatever else allows it', tightens: always },

@@ -1,3 +1,4 @@
+import { LIKE_CHOICES } from '../catalog/gateways.js';
 import { DEFINITIONS, type Definition } from './definitions.js';
 
 const TEXT = { type: 'string' };
@@ -10,10 +11,24 @@ const COMMAND_SECRET = {
   properties: { name: TEXT, host: TEXT, command: { anyOf: [TEXT, list(TEXT)] } },
 };
 
-function schemaOf(key: string, { value, choices, list: isList, help }: Definition): object {
+const OWN_PROVIDER = {
+  type: 'object',
+  required: ['like', 'baseUrl'],
+  additionalProperties: false,
+  properties: {
+    like: { enum: LIKE_CHOICES },
+    baseUrl: TEXT,
+    key: TEXT,
+    command: COMMAND_SECRET.properties.command,
+    headers: { type: 'object' },
+  },
+};
+
+function schemaOf(key: string, { value, choices, isExtensible, list: isList, help }: Definition): object {
   const type = value ? ['string', 'number'] : 'boolean';
   const scalar = choices ? { enum: choices } : { type: value === 'port' ? 'integer' : type };
-  const item = key === 'secret' ? { anyOf: [TEXT, COMMAND_SECRET] } : scalar;
+  const plain = isExtensible ? { anyOf: [scalar, TEXT] } : scalar;
+  const item = key === 'secret' ? { anyOf: [TEXT, COMMAND_SECRET] } : plain;
   const forms = [list(item), item, ...(key === 'env' ? [{ type: 'object' }] : [])];
   return { description: help, ...(isList ? { anyOf: forms } : item) };
 }
@@ -32,6 +47,11 @@ export function configJsonSchema(): object {
     properties: {
       $schema: TEXT,
       version: { description: 'the version of this format', const: 1 },
+      providers: {
+        description: 'your own model providers',
+        type: 'object',
+        additionalProperties: OWN_PROVIDER,
+      },
       ...settings,
       presets,
       repositories: {

@@ -1,3 +1,4 @@
+import { providerNames } from '../catalog/providers.js';
 import { realPath } from '../host/paths.js';
 import { findProject } from '../host/project-root.js';
 import { identifyRepository } from '../host/repository.js';
@@ -18,11 +19,15 @@ import {
   type SearchPlaces,
 } from './config-places.js';
 import { latestSetting, type Layer, type Settings } from './settings.js';
+import type { OwnProvider } from './own-providers.js';
+import { readChoice } from './values.js';
 
 export interface Configuration {
   project: string;
   layers: Layer[];
   warnings: string[];
+  /** The user's own model providers. */
+  providers?: OwnProvider[];
 }
 
 /** The user's config, the project's and the flags, in rising order of precedence. */
@@ -46,8 +51,13 @@ export async function readConfiguration(
   const warnings = findCodeConfigs(places).map(
     (file) => `ignored ${printable(file)}: config is data, never code. Use .sbxrc.yaml.`,
   );
+  const providers = userFiles.flatMap((config) => config.providers);
+  const known = [...providers.map(({ name }) => name), ...providerNames()];
+  refuseUnknownProviders([{ settings: flags }], known, () => '--provider');
+  for (const config of userFiles) refuseUnknownProviders([...config.layers, ...user], known, config.locate);
   const fromProject: Layer[][] = [];
   for (const config of await readFiles(places, host, 'project', names)) {
+    refuseUnknownProviders(config.layers, known, config.locate);
     const { isTrusted, splitByEffect } = await import('./trust.js');
     const layers = config.layers.filter(applies);
     const split = layers.map((layer) => splitByEffect(layer, project));
@@ -75,9 +85,22 @@ export async function readConfiguration(
   const guards = [...userFiles, ...lists]
     .map(({ file = '' }) => ({ file, settings: { ro: [realPath(file)] } }))
     .filter(({ settings }) => settings.ro.every((path) => isWithin(path, project)));
-  const configuration = { project, layers: [...lists, ...guards, ...layers], warnings };
+  const configuration = { project, layers: [...lists, ...guards, ...layers], providers, warnings };
   if (!latestSetting(layers, 'gh')) return configuration;
   return (await import('./gh-login.js')).addGhLogin(configuration, host);
+}
+
+function refuseUnknownProviders(layers: Layer[], known: string[], locate: ConfigFile['locate']): void {
+  for (const { preset, settings } of layers) {
+    for (const [index, name] of (settings.provider ?? []).entries()) {
+      try {
+        readChoice(name, known);
+      } catch (error) {
+        const place = locate([...(preset ? ['presets', preset] : []), 'provider', index]);
+        throw new SbxError('bad-input', `${place}: ${(error as Error).message}`);
+      }
+    }
+  }
 }
 
 async function readFiles(

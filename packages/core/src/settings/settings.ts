@@ -11,6 +11,7 @@ export interface CommandSecret {
 /** What a user can ask for. The keys are the options of `sbx run`, camel-cased. */
 export interface Settings {
   provider?: string[];
+  model?: string;
   allow?: string[];
   deny?: string[];
   allowFrom?: string[];

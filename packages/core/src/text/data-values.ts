@@ -46,3 +46,27 @@ export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export type KeyPath = (string | number)[];
+
+/** A copy of settings without the field at these keys. */
+export function omitField(data: unknown, [first, ...rest]: string[]): unknown {
+  if (!isTable(data)) return data;
+  const entries = Object.entries(data).flatMap(([key, value]) => {
+    if (key !== first) return [[key, value]];
+    return rest.length > 0 ? [[key, omitField(value, rest)]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A table that holds only this value, at these keys. */
+export const nestValue = ([first = '', ...rest]: string[], value: unknown): DataTable => ({
+  [first]: rest.length > 0 ? nestValue(rest, value) : value,
+});
+
+/** `base` with `added` laid over it. Tables merge, and any other value replaces. */
+export function mergeTables(base: DataTable, added: DataTable): DataTable {
+  const merged = Object.entries(added).map(([key, value]) => {
+    const earlier = getValueAt(base, [key]);
+    return [key, isTable(earlier) && isTable(value) ? mergeTables(earlier, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}
