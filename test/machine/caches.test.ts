@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertRan, openMachine, read, snapshot, write } from '../support/machine.js';
+import { assertRan, GIT_INIT, openMachine, read, snapshot, write } from '../support/machine.js';
 import { needs, toolBin } from '../support/tools.js';
 
 const { user } = await openMachine();
@@ -82,6 +82,16 @@ test('npm installs offline from a cache that the user has moved', async () => {
   const script = 'npm ci --offline >&2 && ls node_modules';
   assert.match((await me.inside(script)).stderr, /If it lacked packages that you have fetched: --cache npm/);
   assert.equal(assertRan(await me.inside(script, ['--cache', 'npm'])), await me.host(script));
+});
+
+test('a cache and revealed variables work beside a review and commits, and are not among the changes', async () => {
+  const me = user({ '.env': 'VITE_A=1\nB=canary\n', '.gitignore': '.env\n' });
+  write(me.home, { '.m2/repository/item': 'item\n' });
+  await me.host(GIT_INIT);
+  const flags = ['--cache', 'maven', '--reveal-var', 'VITE_*', '--review', '--git', 'commit'];
+  const result = await me.inside('cat .env ~/.m2/repository/item; touch new ~/.m2/repository/new', flags);
+  assert.equal(assertRan(result), 'VITE_A=1\nitem\n');
+  assert.deepEqual(assertRan(await me.sbx(['diff'])).match(/^diff --git .*/gm), ['diff --git a/new b/new']);
 });
 
 test('a cache that is missing, too broad or partly hidden is named', async () => {

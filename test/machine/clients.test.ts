@@ -99,5 +99,5 @@ test("the usual roots are kept beside the run's, and loopback skips the proxy", 
     await user().inside(script, ['--allow', 'GET intercepted.test/']),
   ).split('\n');
   assert.ok(Number(inside) > Number(system) - 3 && Number(system) > 50, `${inside} and ${system}`);
-  assert.equal(noProxy, 'localhost,127.0.0.1,::1 localhost,127.0.0.1,::1');
+  assert.equal(noProxy, 'localhost,127.0.0.1,::1,0.0.0.0,sbx localhost,127.0.0.1,::1,0.0.0.0,sbx');
 });

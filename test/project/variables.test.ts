@@ -41,6 +41,12 @@ test('--reveal-var shows the chosen variables and nothing else, also after the h
   );
 });
 
+test('--reveal-var leaves out a variable that this run keeps outside as a secret', async () => {
+  const me = user({ '.env': 'APP_NAME=shop\nAPP_TOKEN=canary\n' }, { APP_TOKEN: 'canary' });
+  const result = await me.inside('cat .env', ['--reveal-var', 'APP_*', '--secret', 'APP_TOKEN@api.test']);
+  assert.equal(assertRan(result), 'APP_NAME=shop\n');
+});
+
 test('a selection parses to the same values as the file, for the chosen names only', () => {
   const value = fc.string({ unit: fc.constantFrom(...'ab #=$\n'), maxLength: 12 });
   const line = fc.tuple(
@@ -54,7 +60,7 @@ test('a selection parses to the same values as the file, for the chosen names on
       .map(([prefix, name, quote, each]) => `${prefix}${name}=${quote}${each}${quote}\n`)
       .join('');
     const chosen = Object.entries(parse(text)).filter(([name]) => name.startsWith('A_'));
-    assert.deepEqual(parse(selectVariables(Buffer.from(text), ['A_*']).text), Object.fromEntries(chosen));
+    assert.deepEqual(parse(selectVariables(Buffer.from(text), ['A_*'], { secrets: [], routes: [] }).text), Object.fromEntries(chosen));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

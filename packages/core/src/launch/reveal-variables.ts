@@ -18,7 +18,7 @@ export function addRevealedVariables(survey: Survey): Survey {
     const file = printable(relative(request.project, mount.path));
     const bytes = peekBytes(mount.path, { follow: false });
     if (!bytes) warnings.push(`${file} cannot be read or is too large, so --reveal-var shows nothing of it.`);
-    const { names, missing, keys } = selectVariables(bytes ?? Buffer.alloc(0), patterns);
+    const { names, missing, keys } = selectVariables(bytes ?? Buffer.alloc(0), patterns, policy);
     found.push(...names, ...keys);
     if (missing.length > 0) {
       warnings.push(

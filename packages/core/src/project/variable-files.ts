@@ -2,6 +2,7 @@ import { parse } from 'dotenv';
 import { matchesGlob } from '#egress/rules/path.js';
 import { keyVariables } from '../catalog/providers.js';
 import { decodeText } from '../host/text-file.js';
+import type { Policy } from '../model/policy.js';
 
 export interface Selection {
   /** A variable file with only the chosen variables, and none of the comments. */
@@ -14,11 +15,11 @@ export interface Selection {
 }
 
 /** The part of a variable file that `--reveal-var` shows. It is written anew, so that nothing else comes along. */
-export function selectVariables(bytes: Buffer, patterns: string[]): Selection {
+export function selectVariables(bytes: Buffer, patterns: string[], { secrets, routes }: Pick<Policy, 'secrets' | 'routes'>): Selection {
   const source = decodeText(bytes);
   const values = parse(source);
   const matched = Object.keys(values).filter((name) => patterns.some((each) => matchesGlob(each, name)));
-  const allKeys = new Set(keyVariables());
+  const allKeys = new Set([...keyVariables(), ...secrets.flatMap(({ name, variable }) => [name, variable]), ...routes.flatMap(({ keys }) => keys)]);
   const keyValues = new Set([...allKeys].map((name) => values[name]).filter(Boolean));
   const isKey = (name: string): boolean => allKeys.has(name) || keyValues.has(values[name]);
   const names = new Set(matched.filter((name) => !isKey(name)));

@@ -16,7 +16,7 @@ export function writeVariableFiles(plan: Plan): void {
         peekBytes(place, { follow: false }),
       ),
     );
-    const text = bytes ? selectVariables(bytes, mount.shownVariables).text : '';
+    const text = bytes ? selectVariables(bytes, mount.shownVariables, plan.policy).text : '';
     replaceFile(join(insideFolder(plan), maskFileName(plan, mount)), text, 0o444);
   }
 }

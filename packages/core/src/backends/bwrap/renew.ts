@@ -33,7 +33,7 @@ export async function renewMounts(lapsed: Mount[], renewal: Renewal): Promise<Mo
   const readShown = ({ shownVariables }: Mount, file: string): string => {
     if (!shownVariables) return withoutCredentials(file) ?? peekText(file, { follow: false }) ?? '';
     const bytes = peekBytes(file, { follow: false });
-    return (bytes && variables?.selectVariables(bytes, shownVariables).text) ?? '';
+    return (bytes && variables?.selectVariables(bytes, shownVariables, renewal.plan.policy).text) ?? '';
   };
   // A folder goes before what is in it.
   const binds = lapsed
