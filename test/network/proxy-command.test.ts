@@ -53,3 +53,12 @@ test('a stale socket is replaced; a live one and a file are not', async () => {
   assertRan(await me.sbx(['proxy', '--listen', 'notes.txt']), 125);
   assert.equal(read(me.project, 'notes.txt'), 'mine');
 });
+
+test('sbx proxy --with needs no certificate, and leaves a client its own token', async () => {
+  const me = user({}, { PIP_INDEX_URL: 'https://me:mine@index.test/simple' });
+  await lab.serve('index.test', ({ headers }, response) => response.end(headers.authorization));
+  const proxy = await startProxy(me, ['--listen', '127.0.0.1:3140', '--with', 'go', '--with', 'pip']);
+  assert.equal(await me.host("curl -s -x 127.0.0.1:3140 -H 'Authorization: own' https://index.test"), 'own');
+  proxy.child.kill('SIGTERM');
+  assertRan(await proxy.ended);
+});

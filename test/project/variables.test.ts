@@ -60,7 +60,10 @@ test('a selection parses to the same values as the file, for the chosen names on
       .map(([prefix, name, quote, each]) => `${prefix}${name}=${quote}${each}${quote}\n`)
       .join('');
     const chosen = Object.entries(parse(text)).filter(([name]) => name.startsWith('A_'));
-    assert.deepEqual(parse(selectVariables(Buffer.from(text), ['A_*'], { secrets: [], routes: [] }).text), Object.fromEntries(chosen));
+    assert.deepEqual(
+      parse(selectVariables(Buffer.from(text), ['A_*'], { secrets: [], routes: [] }).text),
+      Object.fromEntries(chosen),
+    );
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -41,8 +41,9 @@ async function proxy({ options, command, host }: Invocation<Options>): Promise<v
   const settings = settingsOf(command, host);
   const readPolicy = async (): Promise<NetworkPolicy> => {
     const layers = [...ruleListLayers([{ settings }], say), { settings }];
-    return (await decidePolicy({ args: [] }, { project: host.cwd, layers, warnings: [] }, host)).policy
-      .network;
+    return (
+      await decidePolicy({ args: [], isRulesOnly: true }, { project: host.cwd, layers, warnings: [] }, host)
+    ).policy.network;
   };
   const address = readAddress(options.listen);
   const refusals = new Refusals();

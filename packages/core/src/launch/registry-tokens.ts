@@ -17,6 +17,7 @@ export async function addRegistryTokens(
   request: RunRequest,
   registries: RegistryAccess[],
 ): Promise<RunRequest> {
+  if (request.isRulesOnly) return request;
   const policy = structuredClone(request.policy);
   const keyEnvironment = { ...request.keyEnvironment };
   const warnings = [...request.warnings];

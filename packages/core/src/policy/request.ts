@@ -15,6 +15,8 @@ export interface Intent {
   keyOptional?: boolean;
   /** The policy is for the agent although `command` is set, as in an export. */
   isForAgent?: boolean;
+  /** Only the network rules are used, by clients that hold their own tokens and may trust no new authority. */
+  isRulesOnly?: boolean;
   /** Work of sbx's own, which may use sbx's folders and is not listed among the user's runs. */
   isHelper?: boolean;
 }

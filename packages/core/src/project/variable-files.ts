@@ -15,11 +15,19 @@ export interface Selection {
 }
 
 /** The part of a variable file that `--reveal-var` shows. It is written anew, so that nothing else comes along. */
-export function selectVariables(bytes: Buffer, patterns: string[], { secrets, routes }: Pick<Policy, 'secrets' | 'routes'>): Selection {
+export function selectVariables(
+  bytes: Buffer,
+  patterns: string[],
+  { secrets, routes }: Pick<Policy, 'secrets' | 'routes'>,
+): Selection {
   const source = decodeText(bytes);
   const values = parse(source);
   const matched = Object.keys(values).filter((name) => patterns.some((each) => matchesGlob(each, name)));
-  const allKeys = new Set([...keyVariables(), ...secrets.flatMap(({ name, variable }) => [name, variable]), ...routes.flatMap(({ keys }) => keys)]);
+  const allKeys = new Set([
+    ...keyVariables(),
+    ...secrets.flatMap(({ name, variable }) => [name, variable]),
+    ...routes.flatMap(({ keys }) => keys),
+  ]);
   const keyValues = new Set([...allKeys].map((name) => values[name]).filter(Boolean));
   const isKey = (name: string): boolean => allKeys.has(name) || keyValues.has(values[name]);
   const names = new Set(matched.filter((name) => !isKey(name)));
