@@ -7,9 +7,12 @@ import { previewPlan } from './launch/plan-run.js';
 import { resolveRequest } from './launch/request.js';
 import type { Environment } from './model/host.js';
 import type { Plan } from './model/plan.js';
+import type { AskAboutHost } from './model/question.js';
 import type { RunResult } from './model/result.js';
 import type { RunRequest } from './policy/request.js';
 import { findPreset } from './preset/catalog.js';
+import { whilePaused } from './run/open-questions.js';
+import type { Controls } from './run/supervise.js';
 import { checkSettings } from './settings/check.js';
 import type { Settings } from './settings/settings.js';
 import { markReportSeen } from './state/unseen-reports.js';
@@ -18,6 +21,7 @@ import { SbxError } from './text/errors.js';
 export { SbxError, type ErrorCode } from './text/errors.js';
 export type { Mount, Plan } from './model/plan.js';
 export type { Policy } from './model/policy.js';
+export type { HostAnswer, HostQuestion } from './model/question.js';
 export type { RunResult } from './model/result.js';
 export type { Settings } from './settings/settings.js';
 
@@ -40,6 +44,8 @@ export interface RunOptions extends PlanOptions {
   /** Aborting it ends the run as SIGTERM does. */
   signal?: AbortSignal;
   onDecision?: (decision: Decision) => void;
+  /** Decides on a host that no rule mentions, within 20 seconds. The sandbox is paused meanwhile, where it can be. */
+  onAsk?: AskAboutHost;
   /** Gets the warnings and the reports of host-run files. Without it, a report waits for the project's next run. */
   onNotice?: (message: string) => void;
 }
@@ -58,10 +64,13 @@ export async function run({
   stdio,
   signal,
   onDecision,
+  onAsk,
   onNotice,
   ...options
 }: RunOptions): Promise<RunResult> {
   signal?.throwIfAborted();
+  if (options.ask && !onAsk) throw new SbxError('bad-input', 'ask: the library has no terminal. Give onAsk.');
+  let runControls: Controls;
   const backends = openBackends(onNotice);
   backends.warmUp();
   let stop = (): void => {};
@@ -78,11 +87,13 @@ export async function run({
       },
       onStart({ warnings }, controls) {
         signal?.throwIfAborted();
+        runControls = controls;
         stop = () => controls.stop('SIGTERM');
         for (const warning of warnings) onNotice?.(warning);
       },
     };
     const request = await requestFor(options, false);
+    if (onAsk && request.policy.ask !== false) observer.onAsk = whilePaused(onAsk, () => runControls.pause());
     const result = await launch(request, backends, observer);
     if (onNotice && result.changes.length > 0) {
       onNotice(exitChangeReport(result.changes));

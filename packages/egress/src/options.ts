@@ -2,7 +2,8 @@ import type { Socket as DatagramSocket } from 'node:dgram';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Endpoint } from './endpoints.js';
-import type { Decision, NetworkPolicy } from './rules/decision.js';
+import type { Decision, NetworkPolicy, Verdict } from './rules/decision.js';
+import type { Target } from './rules/target.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -84,6 +85,11 @@ export interface CaptureOptions {
 export interface EgressOptions {
   policy: NetworkPolicy;
   onDecision?: (decision: Decision) => void;
+  /**
+   * Awaited before a connection, or a lookup with port 0, is refused for want of an allow rule. It may `update` the
+   * rules, which then decide again. Never called for what is denied or excluded, for a path or for a guarded address.
+   */
+  onUnlisted?: (target: Target, verdict: Verdict) => Promise<void>;
   log?: LogOptions;
   /** Read for the proxy variables, `NODE_EXTRA_CA_CERTS` and `SSL_CERT_FILE`. */
   environment?: Environment;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { print, printJson } from '#core/internal/command.js';
-import { liveRuns } from '#core/internal/state.js';
+import { liveRuns, loadPublishedPorts, runFolderOf } from '#core/internal/state.js';
 import { table } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
 import { runRows } from './running.js';
@@ -20,13 +20,15 @@ async function ps({ options, host }: Invocation<{ json?: boolean }>): Promise<vo
     pid,
     started,
     project,
+    published: loadPublishedPorts(runFolderOf(id, host)),
   }));
+  const ports = runs.map(({ published }) =>
+    published.map(({ port, address }) => `${address}->${port}`).join(', '),
+  );
+  const heading = ['RUN', 'NAME', 'PID', 'STARTED', 'PROJECT', ...(ports.some(Boolean) ? ['PORTS'] : [])];
+  const rows = runRows(runs).map((row, index) => (ports[index] ? [...row, ports[index]] : row));
   if (options.json) printJson(runs);
   else {
-    print(
-      runs.length > 0
-        ? table([['RUN', 'NAME', 'PID', 'STARTED', 'PROJECT'], ...runRows(runs)])
-        : 'No sandbox is running.',
-    );
+    print(runs.length > 0 ? table([heading, ...rows]) : 'No sandbox is running.');
   }
 }

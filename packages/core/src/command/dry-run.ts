@@ -23,7 +23,13 @@ export function describePlan(plan: Plan): string {
         ...rules('deny', policy.network.deny),
         ...rules('exclude', policy.network.exclude),
         ...policy.hostPorts.map(({ port, source, reason }) => ['host port', String(port), source, reason]),
-        ...policy.published.map(({ port, source, reason }) => ['publish', String(port), source, reason]),
+        ...policy.published.map(({ port, hostPort, source, reason }) => [
+          'publish',
+          hostPort ? `${hostPort}:${port}` : String(port),
+          source,
+          reason,
+        ]),
+        ...(policy.publishesAll ? [['publish', 'auto', '', 'each server inside, on a random port']] : []),
       ],
     ],
     [

@@ -71,6 +71,8 @@ export interface PatternGrant {
 
 export interface PortGrant extends Grant {
   port: number;
+  /** For a published port: the host's port, if it is another. */
+  hostPort?: number;
   /** The provider that listens there. */
   provider?: string;
   /** Connections go through the proxy as if to this name, so its path rules and keys apply. */
@@ -89,6 +91,10 @@ export interface Policy {
   capture: boolean;
   hostPorts: PortGrant[];
   published: PortGrant[];
+  /** Set by `--publish auto`. */
+  publishesAll?: true;
+  /** Whether to ask about unlisted hosts, if the user said. */
+  ask?: boolean;
   /** What each `--with` opens. */
   registries: { name: string; opens: string }[];
   secrets: SecretGrant[];

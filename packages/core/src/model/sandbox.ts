@@ -42,6 +42,8 @@ export interface Capture {
 export interface Pause {
   /** Whether all are still stopped. A timer that was set inside, or the shell's `fg`, can continue a process. */
   isHeld: () => Promise<boolean>;
+  /** A value that changes whenever a process runs. Missing where nothing inside can undo a pause. */
+  readActivity?: () => string;
   resume: () => Promise<void>;
 }
 
@@ -64,6 +66,8 @@ export interface Sandbox {
   serve(port: number, accept: (socket: Duplex) => void, options?: { bothFamilies?: boolean }): Promise<void>;
   /** Connects to a port on the sandbox's loopback. */
   connect(port: number): Promise<Duplex>;
+  /** The ports that take connections on the sandbox's loopback, sbx's own included. */
+  listListeningPorts(): Promise<number[]>;
   capture: Capture | { refusal: string };
   /** Resolves once every protection is in place. Call it after the first sockets are open. */
   ready(): Promise<void>;
@@ -75,6 +79,8 @@ export interface Sandbox {
   /** Resolves once every process inside has stopped. They continue when each caller has resumed. */
   pause(): Promise<Pause>;
   isPaused(): boolean;
+  /** Whether a program outside passes the terminal on, and so keeps reading it during a pause. */
+  relaysTerminal: boolean;
   /** Protections that no longer hold, each at the path where it is needed now. */
   lapsedMounts(): Promise<Mount[]>;
   mountAgain(mounts: Mount[]): Promise<MountFailure[]>;

@@ -29,9 +29,9 @@ export function sharePause(stop: () => Promise<Pause>): Pick<Sandbox, 'pause' | 
       holders++;
       current ??= resuming.then(stop);
       try {
-        const { isHeld } = await current;
+        const { isHeld, readActivity } = await current;
         let resumed: Promise<void> | undefined;
-        return { isHeld, resume: () => (resumed ??= letGo()) };
+        return { isHeld, readActivity, resume: () => (resumed ??= letGo()) };
       } catch (error) {
         await letGo();
         throw error;

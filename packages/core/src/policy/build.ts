@@ -7,6 +7,7 @@ import { secretOf, type ProviderFacts } from './choose-providers.js';
 import type { ModelAccess } from './decide-routes.js';
 import type { Policy, PortGrant, SecretGrant } from '../model/policy.js';
 import { hostOfRule, providerAccess, ruleEntries, variablesOf } from './provider-access.js';
+import { distinctPublished, splitPublished } from './published.js';
 import type { RegistryAccess } from './registry-access.js';
 import { secretGrants } from './secrets.js';
 import { allowedVariables, quirksOf } from './variables.js';
@@ -42,7 +43,7 @@ export function buildPolicy(
         isOption: !layer.file,
       })),
     );
-  const ports = (key: 'hostPort' | 'publish'): PortGrant[] =>
+  const ports = (key: 'hostPort'): PortGrant[] =>
     collectSetting(layers, key).map(({ value, source }) => ({ port: value, source, reason: ASKED_FOR }));
 
   const allow = [
@@ -62,8 +63,11 @@ export function buildPolicy(
     ...access.flatMap((part) => part.hostPorts).filter(({ proxiedAs }) => proxiedAs),
   ]);
   const callback = facts.signingIn ? preset?.logins?.[facts.signingIn]?.publish : undefined;
-  const published = distinctPorts([
-    ...ports('publish'),
+  const toPublish = collectSetting(layers, 'publish');
+  const published = distinctPublished([
+    ...toPublish
+      .filter(({ value }) => value !== 'auto')
+      .map(({ value, source }) => ({ ...splitPublished(value), source, reason: ASKED_FOR })),
     ...(callback ? [{ port: callback, source: 'sbx login', reason: "the browser's way back" }] : []),
   ]);
   refuseLoop(hostPorts, published);
@@ -81,6 +85,8 @@ export function buildPolicy(
     capture: !latestSetting(layers, 'noCapture'),
     hostPorts,
     published,
+    ...(toPublish.some(({ value }) => value === 'auto') && { publishesAll: true }),
+    ...chooseAsking(layers),
     registries: registries.map(({ name, opens }) => ({ name, opens })),
     secrets,
     modelKey: findModelKey(secrets, facts),
@@ -155,6 +161,12 @@ function limit<Key extends keyof Settings>(layers: Layer[], key: Key): Settings[
       key,
     ) ?? stated.sort((a, b) => size(a) - size(b))[0]
   );
+}
+
+/** The last layer that has either switch decides. */
+function chooseAsking(layers: Layer[]): Pick<Policy, 'ask'> {
+  const last = layers.findLast(({ settings }) => settings.ask !== undefined || settings.noAsk)?.settings;
+  return last ? { ask: last.ask === true && !last.noAsk } : {};
 }
 
 const distinctPorts = (grants: PortGrant[]): PortGrant[] => [

@@ -1,10 +1,11 @@
-import { connect, createServer, type Server, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { relay, type Egress, type RuleEntry } from '@sbx/egress';
 import { descriptorsError, isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
 import { errnoOf, SbxError } from '../text/errors.js';
 import type { Plan } from '../model/plan.js';
 import { CapturedPorts } from './capture.js';
+import { PublishedPorts } from './published-ports.js';
 import { loopbackAdvice } from './refusals.js';
 import type { Sandbox } from '../model/sandbox.js';
 
@@ -19,7 +20,7 @@ export class Connections {
   readonly #egress: Egress;
   readonly #notify: (message: string) => void;
   readonly #hostPorts = new Set<number>();
-  readonly #servers: Server[] = [];
+  readonly #published: PublishedPorts;
   readonly #forwarded = new Set<Duplex>();
   readonly #told = new Set<string>();
 
@@ -28,6 +29,9 @@ export class Connections {
     this.#sandbox = sandbox;
     this.#egress = egress;
     this.#notify = notify;
+    this.#published = new PublishedPorts(plan.runFolder, (socket, port) =>
+      this.#forward(socket, () => sandbox.connect(port)),
+    );
     const { capture, published, hostPorts } = plan.policy;
     // A host port's listener is on loopback, and clashes only with one that takes all addresses.
     const reserved = [
@@ -49,8 +53,9 @@ export class Connections {
       ),
       this.#sandbox.serve(proxyPort, (socket) => this.#egress.acceptProxy(socket)),
       this.captured?.startResolver(),
-      ...policy.published.map(({ port }) => this.#publish(port)),
+      ...policy.published.map(({ port, hostPort }) => this.publish(port, hostPort)),
     ]);
+    if (policy.publishesAll) this.#published.follow(() => this.#listServers(), this.#notify);
     return notes;
   }
 
@@ -74,7 +79,7 @@ export class Connections {
   }
 
   close(): void {
-    for (const server of this.#servers) server.close();
+    this.#published.close();
     for (const socket of this.#forwarded) socket.destroy();
   }
 
@@ -99,21 +104,16 @@ export class Connections {
     this.#hostPorts.add(port);
   }
 
-  async #publish(port: number): Promise<void> {
-    const listen = (host: string): Promise<void> =>
-      new Promise((resolve, reject) => {
-        const server = createServer({ allowHalfOpen: true, pauseOnConnect: true, noDelay: true }, (socket) =>
-          this.#forward(socket, () => this.#sandbox.connect(port)),
-        );
-        this.#servers.push(server.on('error', reject).listen({ host, port }, resolve));
-      });
-    await listen('127.0.0.1').catch((error: unknown) => {
-      throw new SbxError(
-        'setup-failed',
-        `--publish: cannot listen on the host's port ${port} (${errnoOf(error)}). Free it, or use another.`,
-      );
-    });
-    await listen('::1').catch(() => {});
+  /** Shows a port inside on the host's loopback, also during the run. Returns its address there. */
+  publish(port: number, hostPort = port): Promise<string> {
+    return this.#published.add(port, hostPort);
+  }
+
+  /** Servers inside cannot listen below 1024, so the listeners there are sbx's own. */
+  async #listServers(): Promise<number[]> {
+    const ports = await this.#sandbox.listListeningPorts();
+    const own = [this.#plan.proxyPort, ...this.#hostPorts];
+    return ports.filter((port) => port >= 1024 && !own.includes(port));
   }
 
   #forward(client: Duplex, dial: () => Promise<Duplex>, whenRefused?: string): void {

@@ -1,4 +1,4 @@
-import { createEgress, type Egress, type NetworkPolicy } from '@sbx/egress';
+import { createEgress, type Egress, type EgressOptions, type NetworkPolicy } from '@sbx/egress';
 import type { PortGrant } from '../model/policy.js';
 import { CAPTURE_POOL } from '../model/sandbox.js';
 import type { PlannedRun } from '../plan/planned-run.js';
@@ -16,6 +16,7 @@ export function openEgress(
   keys: Keys,
   observer: RunObserver,
   connections: () => Connections,
+  onUnlisted?: EgressOptions['onUnlisted'],
 ): { egress: Egress; refusals: Refusals } {
   const { policy } = plan;
   const refusals = new Refusals();
@@ -34,6 +35,7 @@ export function openEgress(
       maxBytes: MOST_LOG_BYTES,
       onError: (error) => observer.onNotice?.(`the log stopped (${error.message}). The rules still apply.`),
     },
+    onUnlisted,
     onDecision(decision) {
       observer.onDecision?.(decision);
       tellOfCredentials(decision);

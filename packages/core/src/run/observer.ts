@@ -1,5 +1,6 @@
 import type { Decision } from '@sbx/egress';
 import type { Plan } from '../model/plan.js';
+import type { AskAboutHost } from '../model/question.js';
 import type { Refusal } from '../model/result.js';
 import type { JobControl } from '../model/sandbox.js';
 import type { Controls } from './supervise.js';
@@ -15,5 +16,7 @@ export interface RunObserver {
   onDecision?: (decision: Decision) => void;
   /** Called the first time that a target is refused unexpectedly. */
   onRefusal?: (refusal: Refusal) => void;
+  /** Called for one host at a time, while its connection waits. */
+  onAsk?: AskAboutHost;
   onNotice?: (message: string) => void;
 }

@@ -16,6 +16,7 @@ export interface Controls {
   stop: (name: NodeJS.Signals) => void;
   isSuspended: () => boolean;
   pause: Sandbox['pause'];
+  relaysTerminal: Sandbox['relaysTerminal'];
 }
 
 interface Supervised {
@@ -52,6 +53,7 @@ export async function supervise(
     stop,
     signal: (name) => sandbox.signal(name),
     isSuspended: () => sandbox.isSuspended(),
+    relaysTerminal: sandbox.relaysTerminal,
     pause: () => sandbox.pause(),
   });
   sandbox.release();

@@ -15,6 +15,7 @@ import {
   readHostName,
   readPort,
   readProcessCount,
+  readPublished,
   readRule,
   readSecret,
   readSize,
@@ -105,7 +106,18 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     choices: registryNames(),
   },
   hostPort: { ...ports, help: "show a port of the host's loopback inside" },
-  publish: { ...ports, help: "show a port inside on the host's loopback" },
+  publish: {
+    ...ports,
+    value: 'port|host:inside|auto',
+    help: "show a port inside on the host's loopback",
+    read: readPublished,
+  },
+  ask: {
+    group: 'Network',
+    help: 'ask about unlisted hosts (default for a full-screen agent)',
+    tightens: whenOff,
+  },
+  noAsk: { group: 'Network', help: 'refuse unlisted hosts without asking', tightens: whenOn },
   noCapture: { group: 'Network', help: 'serve only programs that use the proxy', tightens: whenOn },
   project: {
     group: 'Files',

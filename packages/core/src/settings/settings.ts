@@ -18,7 +18,10 @@ export interface Settings {
   allowPrivate?: string[];
   with?: string[];
   hostPort?: number[];
-  publish?: number[];
+  /** A port, `'HOST:INSIDE'` or `'auto'`. */
+  publish?: (number | string)[];
+  ask?: boolean;
+  noAsk?: boolean;
   project?: string;
   ro?: string[];
   rw?: string[];

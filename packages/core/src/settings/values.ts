@@ -38,6 +38,15 @@ export function readPort(text: string): number {
   throw invalid(`${quoted(text)} is not a port. Write a number from 1 to 65535, such as 5173.`);
 }
 
+export function readPublished(text: string): number | string {
+  if (text.toLowerCase() === 'auto') return 'auto';
+  if (/^\d+$/.test(text)) return readPort(text);
+  if (/^\d+:\d+$/.test(text)) return text.split(':').map(readPort).join(':');
+  throw invalid(
+    `${quoted(text)} is not a port. Write a number such as 5173, HOST:INSIDE such as 3001:3000, or auto.`,
+  );
+}
+
 export function readChoice(text: string, choices: readonly string[]): string {
   if (choices.includes(text.toLowerCase())) return text.toLowerCase();
   throw invalid(`${quoted(text)} is not known. ${suggestion(text, choices)}`);

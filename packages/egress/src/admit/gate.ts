@@ -3,7 +3,7 @@ import { LIMITS, type Limits } from '../limits.js';
 import type { EgressOptions, Environment } from '../options.js';
 import { Recorder } from '../record/recorder.js';
 import type { Traffic } from '../record/types.js';
-import type { Decision, NetworkPolicy } from '../rules/decision.js';
+import type { Decision, NetworkPolicy, Verdict } from '../rules/decision.js';
 import { CompiledPolicy } from '../rules/policy.js';
 import type { Target } from '../rules/target.js';
 import { Budget } from '../usage/budget.js';
@@ -42,12 +42,14 @@ export class Gate {
   /** The bytes left for request bodies in memory. */
   readonly held: { free: number };
   readonly budget: Budget | undefined;
+  readonly #onUnlisted: EgressOptions['onUnlisted'];
   readonly #recorder: Recorder;
   readonly #noIntercept: string[];
   readonly #flows = new Set<Flow>();
 
   constructor(options: EgressOptions, overrides: Overrides) {
     this.overrides = overrides;
+    this.#onUnlisted = options.onUnlisted;
     this.limits = { ...LIMITS, ...overrides.limits };
     this.environment = options.environment ?? {};
     this.#noIntercept = options.noIntercept ?? [];
@@ -59,6 +61,12 @@ export class Gate {
     this.held = { free: this.limits.allHeldBytes };
     this.budget = options.budget && new Budget(options.budget);
     this.#recorder = new Recorder(options, this.limits);
+  }
+
+  /** Lets the proxy's owner add a rule, if the lack of one is all that refuses the target. */
+  offer(target: Target, verdict: Verdict): Promise<void> | undefined {
+    if (!['not-listed', 'bare-name', 'port-not-listed'].includes(verdict.reason)) return undefined;
+    return this.#onUnlisted?.(target, verdict).catch(() => {});
   }
 
   record(subject: Subject, outcome: Outcome): Decision {

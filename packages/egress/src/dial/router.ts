@@ -48,6 +48,8 @@ export class Router {
 
   /** A refused name is never looked up. `plain` is for HTTP without TLS, which has its own proxy. */
   async find(target: Target, plain = target.port === 80): Promise<Route> {
+    const offered = this.#offer(target);
+    if (offered) await offered;
     const { policy } = this.#gate;
     let verdict = this.judge(target);
     const proxy = target.protocol === 'tcp' ? this.#proxies.choose(target, plain) : undefined;
@@ -106,6 +108,15 @@ export class Router {
     const { environment, limits } = this.#gate;
     this.#verifier ??= import('./verify.js').then(({ createVerifier }) => createVerifier(environment));
     return (await this.#verifier)(socket, host, { owner, timeLimit: limits.connectTime });
+  }
+
+  #offer(target: Target): Promise<void> | undefined {
+    const { protocol, host, port } = target;
+    if (protocol !== 'tcp' || this.#gate.pool?.contains(host)) return undefined;
+    const verdict = this.#gate.policy.decide(target);
+    // A rule for an address also opens the guard for it.
+    if (verdict.action === 'allow' || (isAddress(host) && this.#guard(target, host))) return undefined;
+    return this.#gate.offer({ protocol, host, port }, verdict);
   }
 
   #guard(target: Target, address: string): Outcome | undefined {

@@ -19,8 +19,8 @@ const IN_RULES = [
   'gh',
   'project',
 ];
-// An export never intercepts, captures or prints a start line.
-const ALREADY_SO = ['noIntercept', 'noCapture', 'quiet'];
+// An export never intercepts, captures, asks or prints a start line.
+const ALREADY_SO = ['noIntercept', 'noCapture', 'noAsk', 'quiet'];
 const FILES = ['ro', 'rw', 'hide', 'reveal', 'home'];
 const IN_CONTAINER = [
   ...FILES,
@@ -48,6 +48,7 @@ const INSTEAD: Partial<Record<keyof Settings, string>> = {
   revealVar: 'variable files stay hidden whole',
   envFrom: 'its variables are not set. Pass each with --env',
   nested: "the engine's own rules decide about user namespaces",
+  ask: 'unlisted hosts are refused without a question',
   git: 'git stays read-only',
   review: 'changes reach the project at once',
   backend: 'the engine is the one that runs the Compose file',

@@ -1,7 +1,9 @@
+import { readFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { findBubblewrap } from '../../host/bubblewrap.js';
 import { commandUnder, processStatus } from '../../host/processes.js';
+import { parseListeningPorts } from '../../model/listeners.js';
 import { isProtection, writableFolders } from '../../model/plan.js';
 import { MOST_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
 import type { SandboxSpec, Sandbox } from '../../model/sandbox.js';
@@ -68,6 +70,11 @@ export async function startBubblewrap(
     stderr: spawned.commandStderr,
     serve: network.serve,
     connect: network.connect,
+    async listListeningPorts() {
+      // There is no tcp6 without IPv6, and neither table once the sandbox has ended.
+      const read = (name: string) => readFile(`/proc/${init}/net/${name}`, 'latin1').catch(() => '');
+      return parseListeningPorts((await read('tcp')) + (await read('tcp6')));
+    },
     capture: outer ? network.capture : { refusal: 'refusal' in made ? made.refusal : '' },
     async ready() {
       network.rest();
@@ -94,6 +101,7 @@ export async function startBubblewrap(
     },
     pause,
     isPaused,
+    relaysTerminal: false,
     isSuspended: () => !isPaused() && processStatus(commandPid() ?? 0)?.state === 'T',
     async lapsedMounts() {
       guards ??= new Guards(plan, init, firstTable);

@@ -36,8 +36,19 @@ export async function stopProcesses(init: number): Promise<Pause> {
     }
     if (awake.length > 0) await sleep(1);
   }
-  return { resume, isHeld: async () => listMembers(init).every((pid) => isStill(pid, stopped.has(pid))) };
+  return {
+    resume,
+    isHeld: async () => listMembers(init).every((pid) => isStill(pid, stopped.has(pid))),
+    readActivity: () => listMembers(init).flatMap(readContextSwitches).join(),
+  };
 }
+
+/** A thread cannot run and stop again without a context switch. */
+const readContextSwitches = (pid: number): string[] =>
+  listFolder(`/proc/${pid}/task`).map((thread) => {
+    const status = attempt(() => readFileSync(`/proc/${pid}/task/${thread}/status`, 'latin1'));
+    return `${thread} ${status?.match(/^\w+_ctxt_switches:.*/gm)?.join()}`;
+  });
 
 const hasChildren = (pid: number): boolean =>
   attempt(() => readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1')) !== '';

@@ -84,6 +84,11 @@ async function answer(question: Question, stream: Duplex): Promise<unknown> {
       return listen(question.address, question.port);
     case 'connect':
       return join(await dial('127.0.0.1', question.port).catch(() => dial('::1', question.port)), stream);
+    case 'listeners':
+      return ['tcp', 'tcp6']
+        .flatMap((name) => orElse('', () => fs.readFileSync(`/proc/net/${name}`, 'latin1')).split('\n'))
+        .filter((row) => row.includes(' 0A '))
+        .join('\n');
     case 'signal':
       return signal(question.name);
     case 'resume':

@@ -6,6 +6,7 @@ export type Question =
   | { ask: 'prepare'; variables: string; hasTerminal: boolean }
   | { ask: 'listen'; address: string; port: number }
   | { ask: 'connect'; port: number }
+  | { ask: 'listeners' }
   | { ask: 'signal'; name: NodeJS.Signals }
   | { ask: 'resume' };
 

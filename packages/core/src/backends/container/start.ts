@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
+import { parseListeningPorts } from '../../model/listeners.js';
 import { writableFolders } from '../../model/plan.js';
 import { MOST_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
 import type { Progress, Sandbox, SandboxSpec } from '../../model/sandbox.js';
@@ -102,6 +103,8 @@ function sandboxIn(
       if (bothFamilies) await listen('::1').catch(() => {});
     },
     connect: (port) => container.connect(port),
+    listListeningPorts: async () =>
+      parseListeningPorts(String(await container.ask<unknown>({ ask: 'listeners' }))),
     capture: { refusal: `${container.engine.name} cannot capture connections; --backend bwrap can` },
     async ready() {
       verify();
@@ -116,6 +119,7 @@ function sandboxIn(
     // The command stops sbx's job by itself, since the terminal must change hands first.
     isSuspended: () => false,
     ...sharePause(() => pauseContainer(container)),
+    relaysTerminal: true,
     lapsedMounts: async () => points.findLapsed(),
     mountAgain: async (mounts) =>
       mounts.map(({ path }) => ({
