@@ -7,3 +7,4 @@ export type { Mount } from '../model/plan.js';
 export type { HomeFiles, Policy, ProviderChoice } from '../model/policy.js';
 export type { Provider } from '../model/provider.js';
 export type { Sandbox } from '../model/sandbox.js';
+export { describeUsage } from '../model/usage.js';

@@ -125,4 +125,6 @@ export interface Policy {
   yolo: boolean;
   quiet: boolean;
   timeoutMs?: number;
+  /** Limits on the run's model traffic. */
+  budget?: { maxTokens?: number; maxRequests?: number };
 }

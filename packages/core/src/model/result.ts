@@ -1,4 +1,4 @@
-import type { Explanation, Reason } from '@sbx/egress';
+import type { Explanation, Reason, Usage } from '@sbx/egress';
 import { SbxError } from '../text/errors.js';
 import type { CommitNote } from './commits.js';
 import type { HostRunChange } from './host-run.js';
@@ -15,6 +15,10 @@ export interface RunResult extends Ending {
   commits?: CommitNote[];
   /** With `git: 'push'`: every ref that the sandbox tried to push. */
   pushes?: PushNote[];
+  /** The model traffic that sbx could read. */
+  usage?: Usage;
+  /** The limit at which a model request was refused. */
+  budgetSpent?: 'maxTokens' | 'maxRequests';
   logFile: string;
   stdout?: string;
   stderr?: string;

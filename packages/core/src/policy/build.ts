@@ -71,6 +71,7 @@ export function buildPolicy(
     ...(callback ? [{ port: callback, source: 'sbx login', reason: "the browser's way back" }] : []),
   ]);
   refuseLoop(hostPorts, published);
+  const [maxTokens, maxRequests] = [limit(layers, 'maxTokens'), limit(layers, 'maxRequests')];
   const [timeout, memory] = [limit(layers, 'timeout'), limit(layers, 'memory')];
 
   return {
@@ -125,6 +126,7 @@ export function buildPolicy(
     },
     yolo: latestSetting(layers, 'yolo') ?? false,
     quiet: latestSetting(layers, 'quiet') ?? false,
+    ...((maxTokens ?? maxRequests) && { budget: { maxTokens, maxRequests } }),
     timeoutMs: timeout === undefined ? undefined : readDuration(timeout),
   };
 }

@@ -1,3 +1,5 @@
+import type { Provider } from '../model/provider.js';
+import { fillTemplate } from '../text/template.js';
 import type { Environment } from '../model/host.js';
 import type { Policy } from '../model/policy.js';
 import { collectSetting, type Layer } from '../settings/settings.js';
@@ -21,9 +23,18 @@ export function listCautions(policy: Policy, layers: Layer[], environment: Envir
     ...policy.providers.map(
       ({ provider, mode }) => mode === 'keyless' && `${provider.title} has no key, so only its host is open.`,
     ),
+    ...policy.providers.map(
+      ({ provider, mode }) =>
+        policy.budget &&
+        (mode === 'local' || policy.noIntercept.some((host) => mayServe(provider, host))) &&
+        `sbx cannot count requests to ${provider.title}, because it does not read them. The budget does not limit them.`,
+    ),
     ...policy.published.map(
       ({ port }) => port < 1024 && `nothing inside may listen on port ${port}. Publish one from 1024 up.`,
     ),
   ];
   return all.filter((warning) => typeof warning === 'string');
 }
+
+const mayServe = ({ baseUrl, hosts = [] }: Provider, host: string): boolean =>
+  hosts.includes(host) || fillTemplate(baseUrl, { region: host.split('.')[1] }).split('/')[2] === host;

@@ -1,3 +1,4 @@
+import { openBudget, type Spending } from './budget.js';
 import { createEgress, type Egress, type EgressOptions, type NetworkPolicy } from '@sbx/egress';
 import type { PortGrant } from '../model/policy.js';
 import { CAPTURE_POOL } from '../model/sandbox.js';
@@ -17,11 +18,13 @@ export function openEgress(
   observer: RunObserver,
   connections: () => Connections,
   onUnlisted?: EgressOptions['onUnlisted'],
-): { egress: Egress; refusals: Refusals } {
+): { egress: Egress; refusals: Refusals; spending: Spending } {
   const { policy } = plan;
   const refusals = new Refusals();
   const tellOfCredentials = createCredentialNotices((message) => observer.onNotice?.(message));
+  const { options: budget, spending } = openBudget(policy, (message) => observer.onNotice?.(message));
   const egress = createEgress({
+    budget,
     policy: withHostPorts(policy.network, policy.hostPorts),
     secrets: keys.secrets,
     noIntercept: policy.noIntercept,
@@ -43,7 +46,7 @@ export function openEgress(
       if (refusal) observer.onRefusal?.(refusal);
     },
   });
-  return { egress, refusals };
+  return { egress, spending, refusals };
 }
 
 /** Some clients ignore NO_PROXY, and ask the proxy for a host port that they could reach without it. */

@@ -8,6 +8,7 @@ import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import type { Settings } from './settings.js';
 import {
+  readCount,
   readCpus,
   readDuration,
   readEngineName,
@@ -238,6 +239,18 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     read: checkedBy(readDuration),
     tightens: always,
     measure: readDuration,
+  },
+  maxTokens: {
+    ...limits,
+    group: 'Running',
+    help: 'refuse model requests after this many tokens',
+    read: readCount,
+  },
+  maxRequests: {
+    ...limits,
+    group: 'Running',
+    help: 'refuse model requests after this many',
+    read: readCount,
   },
   quiet: { group: 'Running', help: 'leave out the start line', tightens: whenOff },
 };

@@ -50,6 +50,8 @@ export interface Settings {
   yolo?: boolean;
   quiet?: boolean;
   timeout?: string;
+  maxTokens?: number;
+  maxRequests?: number;
 }
 
 /** Settings from one place. Lists add up across layers; for single values the last layer wins. */

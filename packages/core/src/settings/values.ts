@@ -127,6 +127,11 @@ export function readCpus(text: string): number {
   throw invalid(`${quoted(text)} is not a number of CPUs. Write one like 2 or 0.5.`);
 }
 
+export function readCount(text: string): number {
+  if (/^\d{1,15}$/.test(text) && Number(text) > 0) return Number(text);
+  throw invalid(`${quoted(text)} is not a count. Write a whole number above 0, such as 200.`);
+}
+
 export function readProcessCount(text: string): number {
   if (/^\d{1,6}$/.test(text) && Number(text) >= 16) return Number(text);
   throw invalid(`${quoted(text)} is not a count from 16 to 999999. Write one like 512.`);

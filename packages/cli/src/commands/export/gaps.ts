@@ -43,6 +43,8 @@ const CARRIED_OUT: Record<Format, string[]> = {
 
 const INSTEAD: Partial<Record<keyof Settings, string>> = {
   hostPort: "the host's loopback is out of reach. Serve it on a private address, and --allow that address",
+  maxTokens: 'nothing counts the model traffic',
+  maxRequests: 'nothing counts the model traffic',
   publish: 'an internal network publishes no port',
   cache: 'your caches are not there',
   revealVar: 'variable files stay hidden whole',

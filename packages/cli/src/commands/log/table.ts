@@ -1,3 +1,5 @@
+import type { Usage } from '@sbx/egress';
+import { describeUsage } from '#core/internal/model.js';
 import { byteSize, printable, table } from '#core/internal/text.js';
 import { explain, type Decision } from '#egress/rules/index.js';
 import { localTime } from '../running.js';
@@ -8,6 +10,7 @@ export type LogLine = Omit<Decision, 'time'> & {
   event?: 'close';
   sent?: number;
   received?: number;
+  usage?: Usage;
   /** Set for a push through the host, which `detail` describes. */
   push?: object;
 };
@@ -65,5 +68,18 @@ export function summarise(lines: LogLine[]): string {
       byteSize(received),
       [reasonOf(line), ...[...remarks].slice(0, 8)].join(', '),
     ]);
-  return table([['HOST', 'VERDICT', 'COUNT', 'SENT', 'RECEIVED', 'REASON'], ...cells]);
+  return (
+    table([['HOST', 'VERDICT', 'COUNT', 'SENT', 'RECEIVED', 'REASON'], ...cells]) + summariseUsage(lines)
+  );
+}
+
+function summariseUsage(lines: LogLine[]): string {
+  const sum = (key: keyof Usage): number =>
+    lines.reduce((total, { usage }) => total + (usage?.[key] ?? 0), 0);
+  const total = {
+    requests: sum('requests'),
+    inputTokens: sum('inputTokens'),
+    outputTokens: sum('outputTokens'),
+  };
+  return total.requests > 0 ? `\n\n${describeUsage(total)}` : '';
 }
