@@ -36,9 +36,16 @@ logins:
     atStart: true
     arguments: [auth, login]
     allow: { GET platform.claude.com/v1/oauth/hello: connectivity check }
-    refresh: { POST platform.claude.com/v1/oauth/token: gets and renews the token }
+    refresh: { POST platform.claude.com/v1/oauth/token: gets and renews the token, POST platform.claude.com/v1/oauth/token/revoke: ends the login }
     file: .claude/.credentials.json
     fields: [claudeAiOauth]
+    broker:
+      tokenUrl: https://platform.claude.com/v1/oauth/token
+      renew: { url: https://platform.claude.com/v1/oauth/token, json: { grant_type: refresh_token, refresh_token: '{token}', client_id: &client 9d1c250a-e61b-44d9-88ed-5944d1962f5e } }
+      revoke: { url: https://platform.claude.com/v1/oauth/token/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *client } }
+      refuse: { https://api.anthropic.com/api/oauth/claude_cli/create_api_key: 'For a Console account, set ANTHROPIC_API_KEY instead.' }
+      at: { access: claudeAiOauth.accessToken, refresh: claudeAiOauth.refreshToken, expiresMs: claudeAiOauth.expiresAt }
+      omit: [claudeAiOauth.refreshTokenExpiresAt]
 routes:
   files: [[$CLAUDE_CONFIG_DIR/settings.json, ~/.claude/settings.json], /etc/claude-code/managed-settings.json]
   variablesAt: env

@@ -11,7 +11,7 @@ install:
     wholePackage: true
   - { marker: codex-package.json }
 
-providers: [openai, openrouter, ollama, lmstudio]
+providers: [openai, chatgpt, openrouter, ollama, lmstudio]
 singleProvider: true
 providerSetup:
   # As a custom provider. The built-in one also sends the key to chatgpt.com, and waits 9 s when that is refused.
@@ -22,7 +22,26 @@ providerSetup:
   ollama: &local
     arguments: [--config, model_provider=sbx, --config, 'model_providers.sbx={name="sbx",base_url="{baseUrl}",wire_api="responses"}', --config, 'model="{model}"']
   lmstudio: *local
+  chatgpt:
+    allow:
+      GET chatgpt.com/backend-api/wham/accounts/check: finds your workspace
+      GET chatgpt.com/backend-api/wham/config/bundle: your organisation's settings
+      GET chatgpt.com/backend-api/wham/settings/user: your settings
+      GET chatgpt.com/backend-api/wham/usage: your usage
 model: { arguments: [--config, 'model="{model}"'] }
+logins:
+  chatgpt:
+    arguments: [login, --device-auth]
+    file: .codex/auth.json
+    fields: [tokens, auth_mode, last_refresh]
+    allow: { POST auth.openai.com/api/accounts/deviceauth/*: the device flow }
+    refresh: { POST auth.openai.com/oauth/token: gets and renews the token, POST auth.openai.com/oauth/revoke: ends the login }
+    broker:
+      tokenUrl: https://auth.openai.com/oauth/token
+      renew: { url: https://auth.openai.com/oauth/token, json: { grant_type: refresh_token, refresh_token: '{token}', client_id: &openai app_EMoamEEZ73f0CkXaXp7hrann } }
+      revoke: { url: https://auth.openai.com/oauth/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *openai } }
+      claims: [email, chatgpt_account_id, chatgpt_compute_residency, https://api.openai.com/auth, https://api.openai.com/profile]
+      at: { access: tokens.access_token, refresh: tokens.refresh_token, id: tokens.id_token }
 routes:
   files: [/etc/codex/config.toml, [$CODEX_HOME/config.toml, ~/.codex/config.toml], ['$CODEX_HOME/{profile}.config.toml', '~/.codex/{profile}.config.toml'], /etc/codex/managed_config.toml]
   selectedAt: [model_provider, 'profiles.{profile}.model_provider']

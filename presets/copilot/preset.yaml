@@ -38,12 +38,16 @@ logins:
   copilot:
     atStart: true
     arguments: [login, --device-code]
-    hint: answer y when it asks to store the token in plain text. It stays in sbx's private folder.
+    hint: answer y when it asks to store the token in plain text. It stores only a placeholder.
     allow:
       POST github.com/login/device/code: starts the device flow
       POST github.com/login/oauth/access_token: gets the token
     file: .copilot/config.json
     fields: [authTokens, loggedInUsers, lastLoggedInUser]
+    broker:
+      tokenUrl: https://github.com/login/oauth/access_token
+      revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
+      at: { access: authTokens.*.token }
 routes:
   files: [[$COPILOT_PROVIDERS_CONFIG, $COPILOT_HOME/providers.json, ~/.copilot/providers.json]]
   gateways:

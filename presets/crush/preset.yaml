@@ -16,7 +16,7 @@ install:
   - path: ~/go/bin/crush
 
 # Hyper needs a newer Crush than the tested one.
-providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, hyper, bedrock, ollama, lmstudio]
+providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, hyper, bedrock, copilot, ollama, lmstudio]
 providerSetup:
   vercel: { keyAs: VERCEL_API_KEY }
   hyper: { allow: { GET hyper.charm.land/v1/credits: your balance } }
@@ -42,6 +42,22 @@ model:
       .local/share/crush/crush.json:
         providers: { '{id}': { models: [{ id: '{model}', name: '{model}', context_window: 128000, default_max_tokens: 16000 }] } }
         models: { small: { provider: '{id}', model: '{model}' } }
+logins:
+  copilot:
+    arguments: [login, copilot]
+    file: .local/share/crush/crush.json
+    fields: [providers.copilot]
+    allow: { POST github.com/login/device/code: starts the device flow, POST github.com/login/oauth/access_token: gets the token }
+    refresh: { GET api.github.com/copilot_internal/v2/token: trades the GitHub token for Copilot's }
+    broker:
+      tokenUrl: https://github.com/login/oauth/access_token
+      revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
+      exchange:
+        url: https://api.github.com/copilot_internal/v2/token
+        headers:
+          { authorization: 'Bearer {token}', user-agent: GitHubCopilotChat/0.32.4, editor-version: vscode/1.105.1, editor-plugin-version: copilot-chat/0.32.4, copilot-integration-id: vscode-chat }
+      claims: [proxy-ep]
+      at: { access: providers.copilot.oauth.access_token, refresh: providers.copilot.oauth.refresh_token, expiresSeconds: providers.copilot.oauth.expires_at }
 routes:
   files:
     - /etc/crush/crush.json

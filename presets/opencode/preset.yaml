@@ -10,7 +10,7 @@ install:
     binary: [./bin/opencode.exe, 'opencode-linux-{arch}-baseline/bin/opencode', 'opencode-linux-{arch}/bin/opencode', 'opencode-linux-{arch}-musl/bin/opencode']
   - path: ~/.opencode/bin/opencode
 
-providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, mistral, together, fireworks, moonshot, vercel, zen, ollama, lmstudio]
+providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, mistral, together, fireworks, moonshot, vercel, zen, copilot, chatgpt, ollama, lmstudio]
 providerSetup:
   gemini: { keyAs: GOOGLE_GENERATIVE_AI_API_KEY, keys: [GOOGLE_GENERATIVE_AI_API_KEY] }
   vercel: { allow: { POST ai-gateway.vercel.sh/v3/ai/language-model: "models, in the gateway's own format" } }
@@ -26,6 +26,28 @@ ownProviders:
 model:
   # Unlike its --model, this serves every subcommand. It wins over the project's settings too.
   env: { OPENCODE_CONFIG_CONTENT: '{"model":"{id}/{model}","provider":{"{id}":{"models":{"{model}":{}}}}}' }
+logins:
+  chatgpt:
+    arguments: [auth, login, --provider, openai, --method, ChatGPT Pro/Plus (headless)]
+    file: .local/share/opencode/auth.json
+    fields: [openai]
+    allow: { POST auth.openai.com/api/accounts/deviceauth/*: the device flow }
+    refresh: { POST auth.openai.com/oauth/token: gets and renews the token, POST auth.openai.com/oauth/revoke: ends the login }
+    broker:
+      tokenUrl: https://auth.openai.com/oauth/token
+      renew: { url: https://auth.openai.com/oauth/token, form: { grant_type: refresh_token, refresh_token: '{token}', client_id: &openai app_EMoamEEZ73f0CkXaXp7hrann } }
+      revoke: { url: https://auth.openai.com/oauth/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *openai } }
+      claims: [email, chatgpt_account_id, chatgpt_compute_residency, https://api.openai.com/auth, https://api.openai.com/profile]
+      at: { access: openai.access, refresh: openai.refresh, expiresMs: openai.expires }
+  copilot:
+    arguments: [auth, login, --provider, github-copilot]
+    file: .local/share/opencode/auth.json
+    fields: [github-copilot]
+    allow: { POST github.com/login/device/code: starts the device flow, POST github.com/login/oauth/access_token: gets the token }
+    broker:
+      tokenUrl: https://github.com/login/oauth/access_token
+      revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
+      at: { access: github-copilot.access }
 routes:
   files:
     - [$XDG_CONFIG_HOME/opencode/config.json, ~/.config/opencode/config.json]
@@ -41,6 +63,7 @@ routes:
   names:
     {
       google: gemini,
+      github-copilot: copilot,
       amazon-bedrock: bedrock,
       azure-cognitive-services: azure,
       google-vertex: vertex,

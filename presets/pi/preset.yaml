@@ -11,7 +11,31 @@ install:
   - { marker: theme/dark.json, variable: PI_PACKAGE_DIR }
 
 providers:
-  [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras, huggingface, zai, minimax, vercel, kimi, mistral, together, fireworks, moonshot, zen, bedrock, copilot, ollama, lmstudio]
+  [
+    openrouter,
+    anthropic,
+    openai,
+    gemini,
+    groq,
+    xai,
+    deepseek,
+    cerebras,
+    huggingface,
+    zai,
+    minimax,
+    vercel,
+    kimi,
+    mistral,
+    together,
+    fireworks,
+    moonshot,
+    zen,
+    bedrock,
+    copilot,
+    chatgpt,
+    ollama,
+    lmstudio,
+  ]
 providerSetup:
   anthropic: { keys: [ANTHROPIC_AUTH_TOKEN, ANTHROPIC_OAUTH_TOKEN] }
   openai: { allow: { POST api.openai.com/v1/decisions: classifier models, POST api.openai.com/v1/systemone: classifier models } }
@@ -36,6 +60,40 @@ logins:
       POST platform.claude.com/v1/oauth/token: gets and renews the token
     file: .pi/agent/auth.json
     fields: [anthropic]
+    broker:
+      tokenUrl: https://platform.claude.com/v1/oauth/token
+      renew: { url: https://platform.claude.com/v1/oauth/token, json: { grant_type: refresh_token, refresh_token: '{token}', client_id: &client 9d1c250a-e61b-44d9-88ed-5944d1962f5e } }
+      revoke: { url: https://platform.claude.com/v1/oauth/token/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *client } }
+      at: { access: anthropic.access, refresh: anthropic.refresh, expiresMs: anthropic.expires }
+  chatgpt:
+    arguments: []
+    hint: type /login openai-codex, choose the device code, then quit Pi.
+    file: .pi/agent/auth.json
+    fields: [openai-codex]
+    allow: { POST auth.openai.com/api/accounts/deviceauth/*: the device flow }
+    refresh: { POST auth.openai.com/oauth/token: gets and renews the token, POST auth.openai.com/oauth/revoke: ends the login }
+    broker:
+      tokenUrl: https://auth.openai.com/oauth/token
+      renew: { url: https://auth.openai.com/oauth/token, form: { grant_type: refresh_token, refresh_token: '{token}', client_id: &openai app_EMoamEEZ73f0CkXaXp7hrann } }
+      revoke: { url: https://auth.openai.com/oauth/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *openai } }
+      claims: [email, chatgpt_account_id, chatgpt_compute_residency, https://api.openai.com/auth, https://api.openai.com/profile]
+      at: { access: openai-codex.access, refresh: openai-codex.refresh, expiresMs: openai-codex.expires }
+  copilot:
+    arguments: []
+    hint: type /login github-copilot, then quit Pi.
+    file: .pi/agent/auth.json
+    fields: [github-copilot]
+    allow: { POST github.com/login/device/code: starts the device flow, POST github.com/login/oauth/access_token: gets the token }
+    refresh: { GET api.github.com/copilot_internal/v2/token: trades the GitHub token for Copilot's }
+    broker:
+      tokenUrl: https://github.com/login/oauth/access_token
+      revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
+      exchange:
+        url: https://api.github.com/copilot_internal/v2/token
+        headers:
+          { authorization: 'Bearer {token}', user-agent: GitHubCopilotChat/0.35.0, editor-version: vscode/1.107.0, editor-plugin-version: copilot-chat/0.35.0, copilot-integration-id: vscode-chat }
+      claims: [proxy-ep]
+      at: { access: github-copilot.access, refresh: github-copilot.refresh, expiresMs: github-copilot.expires }
 routes:
   files:
     - [$PI_CODING_AGENT_DIR/settings.json, ~/.pi/agent/settings.json]
@@ -49,6 +107,7 @@ routes:
       azure-openai-responses: azure,
       google-vertex: vertex,
       github-copilot: copilot,
+      openai-codex: chatgpt,
       vercel-ai-gateway: vercel,
       kimi-coding: kimi,
       moonshotai: moonshot,

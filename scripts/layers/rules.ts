@@ -16,7 +16,7 @@ const ROWS = [
     'workspaces/commit',
     'workspaces/review',
   ],
-  ['plan'],
+  ['plan', 'login'],
   ['home', 'software'],
   ['project'],
   ['policy'],

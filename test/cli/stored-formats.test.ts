@@ -38,7 +38,7 @@ test('version 1 of a trust record, a home, a login and a log opens', async () =>
   });
   assert.match(assertRan(await me.sbx(['log'])), /old\.test:443 +refused +1/);
   const result = await me.sbx(['shell', 'claude', '--', '-c', 'cat ~/history ~/.claude/.credentials.json']);
-  assert.match(assertRan(result), /^kept[^]*"accessToken": "token"/);
+  assert.match(assertRan(result), /^kept[^]*"accessToken": "sbxLoginaccess/);
   assert.match(result.stderr, /reaches .*docs\.test/);
 });
 

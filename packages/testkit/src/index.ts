@@ -11,6 +11,7 @@ export {
   serveProvider,
   type Provider,
 } from './provider/create-provider.js';
+export { serveChatGptAccount, type ChatGptAccount } from './accounts/chatgpt.js';
 export { serveClaudeAccount, type ClaudeAccount } from './accounts/claude.js';
 export { serveCopilotAccount, type CopilotAccount } from './accounts/copilot.js';
 export { checkConformance, type ConformanceOptions } from './conformance/check-conformance.js';

@@ -24,6 +24,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Define>>> = {
     doctor: async () => (await import('./doctor/index.js')).defineDoctor,
     install: async () => (await import('./install.js')).defineInstall,
     login: async () => (await import('./login.js')).defineLogin,
+    logout: async () => (await import('./logout.js')).defineLogout,
     trust: async () => (await import('./trust.js')).defineTrust,
     state: async () => (await import('./state.js')).defineState,
     proxy: async () => (await import('./proxy.js')).defineProxy,

@@ -123,6 +123,13 @@ export const PROVIDERS: Catalogue = {
     keys: ['COPILOT_GITHUB_TOKEN'],
     generalKeys: ['GH_TOKEN', 'GITHUB_TOKEN'],
   },
+  // A subscription, which only a login can reach.
+  chatgpt: {
+    title: 'ChatGPT',
+    baseUrl: 'https://chatgpt.com/backend-api/codex',
+    paths: [...RESPONSES, 'GET /models'],
+    keys: [],
+  },
   ollama: local('Ollama', 11434),
   lmstudio: local('LM Studio', 1234),
 };
@@ -149,6 +156,9 @@ export function findProviderAt(url: string, catalogue: Catalogue): string | unde
 export function listBaseUrlVariables(name: string, catalogue: Catalogue): string[] {
   return [`${name.toUpperCase()}_BASE_URL`, ...(catalogue[name]?.baseUrlVariables ?? [])];
 }
+
+export const needsLogin = ({ keys, generalKeys, localPort }: Provider): boolean =>
+  keys.length === 0 && !generalKeys && !localPort;
 
 export const providerNames = (): string[] => Object.keys(PROVIDERS);
 

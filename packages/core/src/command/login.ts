@@ -1,6 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import { getProvider, PROVIDERS } from '../catalog/providers.js';
-import { loginsFolder, storedLogins } from '../home/logins.js';
+import {
+  loadLoginFields,
+  loginsFolder,
+  sharedLoginFile,
+  storedLogins,
+  unsharedLoginFile,
+} from '../home/logins.js';
 import { makePrivateFolder, randomName, removeTree } from '../host/files.js';
+import { realPath } from '../host/paths.js';
+import { shareLogin } from '../login/stored-logins.js';
 import type { Host } from '../model/host.js';
 import type { Preset } from '../preset/schema.js';
 import type { Settings } from '../settings/settings.js';
@@ -19,14 +28,17 @@ export async function logIn(
   const login = preset.logins?.[provider];
   if (!login) throw noSuchLogin(preset, provider);
   if (login.hint) say(login.hint);
-  const empty = makePrivateFolder(`${loginsFolder(preset.name, host)}.${randomName()}`);
+  const empty = realPath(makePrivateFolder(`${loginsFolder(preset.name, host)}.${randomName()}`));
+  const loadShared = () => loadLoginFields(sharedLoginFile(preset.name, provider, host));
+  const before = loadShared();
   try {
     const intent = { preset, args: login.arguments, signingIn: provider, isHelper: true };
-    const { allow, allowPrivate, publish } = settings;
+    const { allow, allowPrivate, publish, noIntercept } = settings;
     const own: Settings = {
       allow,
       allowPrivate,
       publish,
+      noIntercept,
       project: empty,
       home: 'tmp',
       quiet: true,
@@ -34,7 +46,11 @@ export async function logIn(
       review: false,
     };
     const status = await runWithOffers(intent, own, host, flags);
-    if (status !== 0 || !storedLogins(preset, host).includes(provider)) {
+    // A login whose token is inside has been shared already, by the run itself.
+    const isNew =
+      (await shareLogin(preset, provider, empty, host)) ||
+      (status === 0 && (!login.broker || !isDeepStrictEqual(loadShared(), before)));
+    if (!isNew || !storedLogins(preset, host).includes(provider)) {
       throw new SbxError(
         'setup-failed',
         `the login did not finish. To try again: ${host.sbx} login ${preset.name}`,
@@ -44,6 +60,7 @@ export async function logIn(
     say(`logged in to ${title}. ${preset.title} uses this login in every project.`);
   } finally {
     removeTree(empty);
+    removeTree(unsharedLoginFile(preset.name, provider, empty, host));
   }
 }
 

@@ -1,4 +1,4 @@
-import { getProvider, PROVIDERS } from '../catalog/providers.js';
+import { getProvider, needsLogin, PROVIDERS } from '../catalog/providers.js';
 import { installAgent } from '../launch/install-agent.js';
 import type { Host } from '../model/host.js';
 import type { Provider } from '../model/provider.js';
@@ -55,7 +55,10 @@ export async function offerProviders(
   if (pick.login) return { login: pick.login };
   if (pick.local) return { settings: { provider: [pick.local] } };
 
-  const name = await choose('Whose key is it?', hosted ?? []);
+  const name = await choose(
+    'Whose key is it?',
+    (hosted ?? []).filter(([, each]) => !needsLogin(providerOf(each))),
+  );
   const { keys, generalKeys = [] } = providerOf(name);
   const variable = keys[0] ?? generalKeys[0];
   const key = await ask(`Paste the key (it is not shown): `, { hidden: true });

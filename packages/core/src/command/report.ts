@@ -5,12 +5,14 @@ import type { Plan } from '../model/plan.js';
 import type { Refusal } from '../model/result.js';
 import { allowedHosts } from '../plan/briefing.js';
 import type { UnseenReport } from '../state/unseen-reports.js';
+import { listBrokeredLogins } from '../policy/brokered-logins.js';
+import type { Preset } from '../preset/schema.js';
 import { abridged, counted, printable, shellWord } from '../text/printable.js';
 
 const MOST_LISTED = 20;
 
 /** The one line at the start: the agent, what it reaches, and what is protected. */
-export function startLine(plan: Plan): string {
+export function startLine(plan: Plan, preset?: Preset): string {
   const { agent, backend, policy, mounts, project, home } = plan;
   const count = (role: string): number =>
     mounts.filter((mount) => mount.role === role && isWithin(mount.path, project)).length;
@@ -20,7 +22,7 @@ export function startLine(plan: Plan): string {
     `${agent ? [agent.title, agent.version].filter(Boolean).join(' ') : plan.command[0]} in ${shownProject}`,
     backend.image && `on ${backend.name} (${backend.image})`,
     hosts.length > 0 ? `reaches ${abridged(hosts, 4)}` : 'no network',
-    ...credentials(plan),
+    ...credentials(plan, preset),
     plan.review && `changes held for review${plan.review === 'copy' ? ' (in a copy)' : ''}`,
     plan.commit
       ? `may commit${policy.git === 'push' ? ' and push' : ''}`
@@ -35,7 +37,10 @@ export function startLine(plan: Plan): string {
   return printable(parts.filter(Boolean).join(' | '));
 }
 
-function credentials({ policy: { secrets, providers } }: Plan): string[] {
+function credentials({ policy }: Plan, preset?: Preset): string[] {
+  const { secrets } = policy;
+  const brokered = listBrokeredLogins(policy, preset).map(({ provider }) => provider);
+  const providers = policy.providers.filter(({ name }) => !brokered.includes(name));
   const inside = [
     ...secrets.filter((secret) => secret.inside).map(({ name }) => name),
     ...providers
@@ -44,6 +49,7 @@ function credentials({ policy: { secrets, providers } }: Plan): string[] {
   ];
   return [
     ...(secrets.some((secret) => !secret.inside) ? ['key kept outside'] : []),
+    ...(brokered.length > 0 ? ['login kept outside'] : []),
     ...(providers.some(({ mode }) => mode === 'signing-in')
       ? ['login hosts open; a credential is inside once you sign in']
       : []),

@@ -1,3 +1,4 @@
+import { listUnsharedLogins } from '../home/logins.js';
 import type { Backends } from '../launch/backends.js';
 import { launch } from '../launch/launch.js';
 import type { RunResult } from '../model/result.js';
@@ -23,6 +24,7 @@ export async function runSession(
   const isFullScreen = preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
   const isLive = !isFullScreen && !json;
   const heldBack: string[] = [];
+  const unshared = findUnsharedLogins(request);
   let shown = 0;
   let stopRelay = (): void => {};
 
@@ -32,7 +34,7 @@ export async function runSession(
     onStart(plan, controls) {
       stopRelay = relaySignals(controls);
       if (!policy.quiet) {
-        say(startLine(plan));
+        say(startLine(plan, preset));
         for (const { name, opens } of policy.registries) say(`--with ${name} opens ${opens}.`);
       }
       plan.warnings.forEach(say);
@@ -52,7 +54,18 @@ export async function runSession(
   else if (writeToTerminal(`${JSON.stringify({ ...result, failure: result.failure?.message })}\n`)) {
     markReportSeen(result.id, host);
   }
+  for (const provider of findUnsharedLogins(request).filter((name) => !unshared.includes(name))) {
+    const mayAsk = !json && !isHeadless(preset!, args);
+    await (
+      await import('./share-login.js')
+    ).offerToShareLogin(preset!, provider, request.project, host, mayAsk);
+  }
   return result.status;
+}
+
+function findUnsharedLogins({ preset, policy, project, host, signingIn }: RunRequest): string[] {
+  const maySignIn = !signingIn && policy.providers.some(({ mode }) => mode === 'signing-in');
+  return preset && maySignIn ? listUnsharedLogins(preset, project, host) : [];
 }
 
 async function reportExit(

@@ -9,17 +9,21 @@ import { stringifyJson } from '../text/data-formats.js';
 import { getValueAt, isTable, type DataTable } from '../text/data-values.js';
 import { attempt } from '../text/errors.js';
 import { parseJsonWithComments } from '../text/jsonc.js';
-import { readHomeFile } from './home-file.js';
+import { readHomeFile, removeHomeFile } from './home-file.js';
 import { setField } from './json.js';
-import { holdsToken, loadLoginFields, sharedLoginFile } from './logins.js';
+import { holdsToken, loadLoginFields, PLACEHOLDER_MARK, sharedLoginFile } from './logins.js';
 import { showHomePath } from './notices.js';
 
 const MAX_LOGIN_BYTES = 64 * 1024;
 // Agents run a value such as "!command" or "$(command)" to get a key.
 const LOOKS_LIKE_CODE = /"\s*!|[$`]/;
 
+/** What a home and the shared login held when they last agreed, which shows which of them has changed since. */
+export const agreedLoginFile = (home: string, provider: string): string =>
+  join(dirname(home), `login-${provider}.json`);
+
 /**
- * Brings one home and the login that all projects share into step. Refresh tokens are single-use, so a token
+ * For a login whose tokens are inside. Brings one home and the login that all projects share into step. Refresh tokens are single-use, so a token
  * that one run renews must reach the others before they try the old one.
  */
 export function syncLogin(preset: Preset, provider: string, home: string, host: Host): void {
@@ -27,8 +31,7 @@ export function syncLogin(preset: Preset, provider: string, home: string, host: 
   const settings = login && readLoginFile(home, login);
   if (!login || !settings) return;
   const sharedAt = sharedLoginFile(preset.name, provider, host);
-  // What the two held when they last agreed shows which of them has changed since.
-  const agreedAt = join(dirname(home), `login-${provider}.json`);
+  const agreedAt = agreedLoginFile(home, provider);
   const shared = loadLoginFields(sharedAt);
   const agreed = loadLoginFields(agreedAt);
   const own = pickLoginFields(settings, login);
@@ -39,15 +42,37 @@ export function syncLogin(preset: Preset, provider: string, home: string, host: 
   }
   const sharedChanged = !isDeepStrictEqual(shared, agreed);
   const ownIsNewer = holdsToken(own, login) && modifiedAt(join(home, login.file)) >= modifiedAt(sharedAt);
-  if (ownChanged && (!sharedChanged || ownIsNewer)) {
+  // Placeholders are left by runs that kept the tokens outside, and must never replace those.
+  const isReal = !JSON.stringify(own).includes(PLACEHOLDER_MARK);
+  if (isReal && ownChanged && (!sharedChanged || ownIsNewer)) {
     if (!isPlainData(own)) return;
     saveState(sharedAt, { fields: own });
     saveState(agreedAt, { fields: own });
   } else {
-    const updated = login.fields.reduce((all, field) => setField(all, field, shared[field]), settings);
-    writeConfined(home, login.file, stringifyJson(updated));
+    writeLoginFields(home, login, settings, shared);
     saveState(agreedAt, { fields: shared });
   }
+}
+
+export function readHomeLogin(home: string, login: Login): DataTable | undefined {
+  const settings = readLoginFile(home, login);
+  return settings && pickLoginFields(settings, login);
+}
+
+/** Sets the login's fields, and keeps the rest of the file if that can be read. With no fields, it removes them. */
+export function writeHomeLogin(home: string, login: Login, fields: DataTable): void {
+  const settings = attempt(() => readLoginFile(home, login));
+  if (settings && isDeepStrictEqual(pickLoginFields(settings, login), fields)) return;
+  writeLoginFields(home, login, settings ?? {}, fields);
+}
+
+function writeLoginFields(home: string, login: Login, settings: DataTable, fields: DataTable): void {
+  const text = stringifyJson(
+    login.fields.reduce((all, field) => setField(all, field, fields[field]), settings),
+  );
+  // Some agents take an empty table for a broken login.
+  if (text.trim() === '{}') removeHomeFile(home, login.file);
+  else writeConfined(home, login.file, text);
 }
 
 /** Undefined if it does not parse, as while the agent is writing it. */
@@ -68,7 +93,7 @@ function pickLoginFields(settings: DataTable, { fields }: Login): DataTable {
 
 const modifiedAt = (path: string): number => lstat(path)?.mtimeMs ?? 0;
 
-function isPlainData(fields: DataTable): boolean {
+export function isPlainData(fields: DataTable): boolean {
   const text = JSON.stringify(fields);
   return text.length <= MAX_LOGIN_BYTES && !LOOKS_LIKE_CODE.test(text);
 }

@@ -2,6 +2,7 @@ export { confirm } from '../command/ask.js';
 export { startProgram } from '../command/early-start.js';
 export { commandHost } from '../command/invocation.js';
 export { logIn, noSuchLogin } from '../command/login.js';
+export { endLogin, shareLogin } from '../login/stored-logins.js';
 export { installWithProgress } from '../command/offers.js';
 export { addSettings, newCommand, settingsOf } from '../command/options.js';
 export { isTerminal, print, printJson, say, trySay } from '../command/output.js';

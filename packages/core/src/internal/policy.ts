@@ -1,4 +1,4 @@
-export { getProvider, keyVariables, PROVIDERS } from '../catalog/providers.js';
+export { getProvider, needsLogin, keyVariables, PROVIDERS } from '../catalog/providers.js';
 export { QUIRKS } from '../catalog/quirks.js';
 export { hostOfRule, providerAccess, ruleEntries } from '../policy/provider-access.js';
 export type { RunRequest } from '../policy/request.js';

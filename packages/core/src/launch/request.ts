@@ -1,6 +1,6 @@
 import { PROVIDERS } from '../catalog/providers.js';
 import type { RegistryName } from '../catalog/registries.js';
-import { storedLogins } from '../home/logins.js';
+import { listUnsharedLogins, storedLogins } from '../home/logins.js';
 import type { Host } from '../model/host.js';
 import type { Policy } from '../model/policy.js';
 import type { Catalogue } from '../model/provider.js';
@@ -69,7 +69,9 @@ export async function decidePolicy(
   ];
   if (!intent.signingIn && !intent.command && policy.providers.some(({ mode }) => mode === 'signing-in')) {
     warnings.push(
-      `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
+      listUnsharedLogins(intent.preset!, project, host).length > 0
+        ? `this project has a login that was made inside it. To share it: ${host.sbx} login ${intent.preset?.name} --share`
+        : `there is no key or login yet. Sign in inside the agent, or run: ${host.sbx} login ${intent.preset?.name}`,
     );
   }
   const keyEnvironment = { ...environment, ...own.values, ...values };

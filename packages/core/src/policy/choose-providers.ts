@@ -147,6 +147,12 @@ function explainMissingKey(
   { preset, catalogue, sbx }: ProviderFacts,
 ): SbxError {
   const { title, signedWith } = getProvider(name, catalogue);
+  if (keys.length === 0) {
+    return new SbxError(
+      'bad-input',
+      `${title} needs a login. Run: ${sbx} login ${preset?.name ?? 'PRESET'} --provider ${name}`,
+    );
+  }
   const orLogIn = preset?.logins?.[name] ? `, or run: ${sbx} login ${preset.name} --provider ${name}` : '.';
   const orSign = signedWith ? ` sbx cannot use a profile or SSO, but takes ${signedWith.join(', ')}.` : '';
   return new SbxError('bad-input', `${title} needs a key. Set ${keys.join(' or ')}${orLogIn}${orSign}`);
@@ -198,6 +204,9 @@ function listProviderChoices(preset: Preset, { catalogue, sbx }: ProviderFacts):
   const rows = [...own, ...preset.providers].map((name) => {
     const { title, keys, generalKeys = [], localPort, like } = getProvider(name, catalogue);
     if (localPort || like) return [title, `add --provider ${name}`];
+    if (keys.length + generalKeys.length === 0) {
+      return [title, `${sbx} login ${preset.name} --provider ${name}`];
+    }
     const key = keys[0] ? `set ${keys[0]}` : `set ${generalKeys[0]} and add --provider ${name}`;
     return [
       title,

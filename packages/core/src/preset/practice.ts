@@ -1,4 +1,4 @@
-import { PROVIDERS } from '../catalog/providers.js';
+import { needsLogin, PROVIDERS } from '../catalog/providers.js';
 import { attempt } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
@@ -46,7 +46,11 @@ const wideRules = (data: unknown): Problem[] =>
 
 /** A wildcard exclusion is no contradiction: it yields to a rule that names the host. */
 function contradictions(data: unknown): Problem[] {
+  // A subscription's host may be excluded for the runs that do not use it.
+  const isSubscription = (name: unknown): boolean =>
+    Object.hasOwn(PROVIDERS, String(name)) && needsLogin(PROVIDERS[String(name)]!);
   const ofProviders = entriesAt(data, 'providers').flatMap(({ value }) => {
+    if (isSubscription(value)) return [];
     const { baseUrl, hosts = [] } =
       (Object.hasOwn(PROVIDERS, String(value)) && PROVIDERS[String(value)]) || {};
     const names = [...hosts, baseUrl?.split('/')[2]];
@@ -56,10 +60,12 @@ function contradictions(data: unknown): Problem[] {
       by: `the provider ${String(value)}`,
     }));
   });
-  const ofRules = rulesAt(data, RUN_RULES).map(({ rule, path }) => ({
-    ...rule,
-    by: path.slice(0, -1).join('.'),
-  }));
+  const ofRules = rulesAt(data, RUN_RULES)
+    .filter(({ path }) => path[0] !== 'logins' && !isSubscription(path[1]))
+    .map(({ rule, path }) => ({
+      ...rule,
+      by: path.slice(0, -1).join('.'),
+    }));
   return rulesAt(data, ['exclude']).flatMap(({ path, rule }) => {
     const clash = [...ofProviders, ...ofRules].find(
       (needed) =>

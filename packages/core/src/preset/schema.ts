@@ -4,6 +4,7 @@ import { providerNames } from '../catalog/providers.js';
 import { QUIRKS, type QuirkName } from '../catalog/quirks.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
+import { brokerSchema } from './broker-schema.js';
 import { setupSchema } from './setup-schema.js';
 
 export const PRESET_SCHEMA_VERSION = 1;
@@ -108,6 +109,9 @@ const login = object({
   file: about('The JSON file in the home where the login lands.', relativePath),
   fields: about('Its fields that make up the login, the token first. Only these are shared.', v.array(text)),
   atStart: v.optional(about('With no provider, start anyway, so that the user can sign in.', v.boolean())),
+  broker: v.optional(
+    about('How sbx keeps the tokens outside. Without it, the agent holds them.', brokerSchema),
+  ),
 });
 
 const settingsFile = v.pipe(

@@ -78,7 +78,13 @@ async function runSandbox(
   if (plan.ignoresCase || plan.mounts.some(({ copy }) => copy)) {
     (await import('./case-copies.js')).writeCaseCopies(plan, host);
   }
-  const syncLogins = await prepareHome(planned, keys, notify);
+  const logins = await prepareHome(planned, keys, notify);
+  undo.push(() => logins?.close());
+  keys.secrets.push(
+    ...(logins?.secrets ?? []).map((secret) => ({ ...secret, endpoints: logins?.endpoints })),
+  );
+  keys.endpoints = logins?.endpoints;
+  const syncLogins = (): void => logins?.poll();
 
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);
   const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal, jobControl });

@@ -1,4 +1,4 @@
-import type { Renewal, Secret } from '@sbx/egress';
+import type { Endpoint, Renewal, Secret } from '@sbx/egress';
 import { findWritablePath, runCredentialCommand, type CommandPlace } from '../host/credential-command.js';
 import type { SecretGrant } from '../model/policy.js';
 import { renewCredential } from '../model/renewing-credential.js';
@@ -10,6 +10,7 @@ import { printable } from '../text/printable.js';
 export interface Keys {
   /** For the proxy. */
   secrets: Secret[];
+  endpoints?: Endpoint[];
   /** For the sandbox: placeholders, but for keys that the user chose to have inside. */
   variables: Record<string, string>;
 }

@@ -1,19 +1,21 @@
 import { findUserFiles } from '../home/copy-in.js';
+import { loginsFolder } from '../home/logins.js';
 import { makeMountPoints } from '../home/mount-points.js';
 import { showNotices, type HomeNotices } from '../home/notices.js';
 import { markOverriddenRoutes } from '../home/omit-routes.js';
 import { syncHome } from '../home/sync-home.js';
+import { lstat } from '../host/files.js';
+import type { OpenLogin } from '../login/broker.js';
 import type { PlannedRun } from '../plan/planned-run.js';
-import { messageOf } from '../text/errors.js';
 import { fillTemplate } from '../text/template.js';
 import type { Keys } from './keys.js';
 
-/** Readies the private home. Returns a function that brings its logins into step with other projects'. */
+/** Readies the private home. Returns the run's logins, if it has any. */
 export async function prepareHome(
   planned: PlannedRun,
   keys: Keys,
   notify: (message: string) => void,
-): Promise<() => void> {
+): Promise<OpenLogin | undefined> {
   const { plan, request } = planned;
   const { preset, host, policy } = request;
   const writable = [plan.project, ...policy.writable.map(({ path }) => path)];
@@ -35,18 +37,8 @@ export async function prepareHome(
   showNotices(notices, host, notify);
   makeMountPoints(plan);
 
-  const providers = policy.providers.filter(({ mode }) => mode === 'login' || mode === 'signing-in');
-  if (!preset || providers.length === 0) return () => {};
-  const { syncLogin } = await import('../home/sync-login.js');
-  let hasFailed = false;
-  const syncLogins = (): void => {
-    try {
-      for (const { name } of providers) syncLogin(preset, name, plan.home.storage, host);
-    } catch (error) {
-      if (!hasFailed) notify(`the login could not be shared with other projects: ${messageOf(error)}`);
-      hasFailed = true;
-    }
-  };
-  syncLogins();
-  return syncLogins;
+  const usesLogin = policy.providers.some(({ mode }) => mode === 'login' || mode === 'signing-in');
+  // A run with a key must not find a stored login's tokens in its home either.
+  if (!preset || !(usesLogin || lstat(loginsFolder(preset.name, host)))) return undefined;
+  return (await import('../login/open-logins.js')).openLogins(request, plan.home.storage, notify);
 }

@@ -20,6 +20,9 @@ export interface ClaudeAccount {
   readonly refused: string[];
   /** A fresh pair, for a test that writes the login file itself. */
   issue(): Tokens;
+  readonly revoked: string[];
+  /** Makes the model host answer 401 to every access token so far. */
+  expire(): void;
 }
 
 const user = { uuid: '00000000-0000-4000-8000-000000000001', email: 'tester@example.com' };
@@ -43,11 +46,16 @@ export async function serveClaudeAccount(
   { provider }: { provider: Provider },
 ): Promise<ClaudeAccount> {
   const unspent = new Set<string>();
+  const expired = new Set<string>();
   const account: ClaudeAccount = {
     loginCode: 'mock-code#mock-state',
     expiresIn: 8 * 3600,
     issued: [],
     refused: [],
+    revoked: [],
+    expire() {
+      for (const { accessToken } of account.issued) expired.add(`Bearer ${accessToken}`);
+    },
     issue() {
       const tokens = {
         accessToken: `sk-ant-oat01-${randomUUID()}`,
@@ -61,6 +69,12 @@ export async function serveClaudeAccount(
 
   async function platform(request: IncomingMessage, response: ServerResponse) {
     if (pathOf(request) === '/v1/oauth/hello') return sendJson(response, { message: 'hello' });
+    if (pathOf(request) === '/v1/oauth/token/revoke') {
+      const { token } = await readFields<{ token: string }>(request);
+      account.revoked.push(token);
+      unspent.delete(token);
+      return sendJson(response, {});
+    }
     if (pathOf(request) !== '/v1/oauth/token') return sendError(response, 404, 'Not found');
     const { grant_type: grant, refresh_token: token = '' } =
       await readFields<Record<string, string>>(request);
@@ -78,6 +92,9 @@ export async function serveClaudeAccount(
   await Promise.all([
     lab.serve('platform.claude.com', refusingBadInput(platform)),
     lab.serve('api.anthropic.com', (request, response) => {
+      if (expired.has(request.headers.authorization ?? '')) {
+        return sendError(response, 401, 'The token has expired.');
+      }
       const document = accountPaths[pathOf(request)];
       return document ? sendJson(response, document) : provider.handler(request, response);
     }),

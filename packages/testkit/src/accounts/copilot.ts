@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import type { Lab } from '../lab/create-lab.js';
-import { pathOf, sendError, sendJson } from '../network/json.js';
+import { pathOf, readFields, refusingBadInput, sendError, sendJson } from '../network/json.js';
 import type { RequestHandler } from '../network/web-hosts.js';
 import type { Provider } from '../provider/create-provider.js';
 
@@ -8,20 +9,25 @@ export interface CopilotAccount {
   readonly token: string;
   /** The code that the device flow shows. It counts as approved at once. */
   readonly userCode: string;
+  /** The short-lived tokens that some agents trade the login's for, the newest last. */
+  readonly exchanged: string[];
+  readonly revoked: string[];
+  /** Makes the model host answer 401 to every short-lived token so far. */
+  expire(): void;
 }
 
-const account: CopilotAccount = { token: 'gho_mockCopilotToken0000000000000000000', userCode: 'MOCK-1234' };
+const signIn = { token: 'gho_mockCopilotToken0000000000000000000', userCode: 'MOCK-1234' };
 const user = { login: 'tester', id: 1 };
 
 const deviceFlow = {
   '/login/device/code': {
     device_code: 'mock-device-code',
-    user_code: account.userCode,
+    user_code: signIn.userCode,
     verification_uri: 'https://github.com/login/device',
     expires_in: 900,
     interval: 1,
   },
-  '/login/oauth/access_token': { access_token: account.token, token_type: 'bearer', scope: 'read:user' },
+  '/login/oauth/access_token': { access_token: signIn.token, token_type: 'bearer', scope: 'read:user' },
 };
 
 // One model for each wire format, to be chosen with --model.
@@ -47,10 +53,38 @@ export async function serveCopilotAccount(
       endpoints: { api: `https://${modelHost}`, telemetry: `https://telemetry.${plan}.githubcopilot.com` },
     },
   };
+  const expired = new Set<string>();
+  const account: CopilotAccount = {
+    ...signIn,
+    exchanged: [],
+    revoked: [],
+    expire() {
+      for (const token of account.exchanged) expired.add(`Bearer ${token}`);
+    },
+  };
+  const serveTokens: RequestHandler = async (request, response) => {
+    if (pathOf(request) === '/credentials/revoke') {
+      account.revoked.push(...(await readFields<{ credentials: string[] }>(request)).credentials);
+      return sendJson(response, {}, 202);
+    }
+    if (pathOf(request) !== '/copilot_internal/v2/token') return sendError(response, 404, 'Not Found');
+    if (!request.headers.authorization?.endsWith(account.token)) {
+      return sendError(response, 401, 'Bad credentials');
+    }
+    const token = `tid=${randomUUID()};proxy-ep=proxy.${plan}.githubcopilot.com;8kp=1:${randomUUID()}`;
+    account.exchanged.push(token);
+    sendJson(response, { token, expires_at: Math.floor(Date.now() / 1000) + 1800 });
+  };
+  const serveModels = documents({ '/models': { object: 'list', data: models } }, provider.handler);
+  const checkingExpiry: RequestHandler = (request, response) =>
+    expired.has(request.headers.authorization ?? '')
+      ? sendError(response, 401, 'token expired')
+      : serveModels(request, response);
   await Promise.all([
     lab.serve('github.com', documents(deviceFlow)),
-    lab.serve('api.github.com', documents(api)),
-    lab.serve(modelHost, documents({ '/models': { object: 'list', data: models } }, provider.handler)),
+    lab.serve('api.github.com', documents(api, refusingBadInput(serveTokens))),
+    lab.serve(modelHost, checkingExpiry),
+    lab.serve('api.githubcopilot.com', checkingExpiry),
   ]);
   return account;
 }

@@ -1,6 +1,7 @@
 import { readHost } from '#core/internal/host.js';
 import type { Preset } from '#core/internal/preset.js';
 import { quoted, SbxError, suggestion } from '#core/internal/text.js';
+import { getProvider, needsLogin, PROVIDERS } from '#core/internal/policy.js';
 import { validatePreset } from '#core/internal/validate-preset.js';
 import { judge } from './judge.js';
 import { verdict, type Check, type ConformanceReport } from './report.js';
@@ -54,7 +55,8 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
 }
 
 function providersToTry({ providers, title }: Preset, asked: string[] = []): string[] {
-  if (asked.includes('all')) return providers;
+  // The trial gives the agent a key, which a subscription does not take.
+  if (asked.includes('all')) return providers.filter((name) => !needsLogin(getProvider(name, PROVIDERS)));
   const unknown = asked.find((name) => !providers.includes(name));
   if (unknown === undefined) return asked.length > 0 ? asked : providers.slice(0, 1);
   throw new SbxError(

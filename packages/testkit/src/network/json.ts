@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
@@ -11,9 +12,15 @@ export function pathOf(request: IncomingMessage): string {
 /** Reads a JSON or form body. */
 export async function readFields<Fields>(request: IncomingMessage): Promise<Fields> {
   const bytes = await buffer(request);
-  const text = String(request.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes);
+  const text = String(decompress(bytes, request.headers['content-encoding']));
   const isForm = request.headers['content-type']?.includes('urlencoded') && !text.startsWith('{');
   return (isForm ? Object.fromEntries(new URLSearchParams(text)) : JSON.parse(text)) as Fields;
+}
+
+function decompress(bytes: Buffer, coding: string | undefined): Buffer {
+  // Node 20 has no zstd, in which agents send their requests to ChatGPT.
+  if (coding === 'zstd') return execFileSync('zstd', ['--decompress'], { input: bytes, maxBuffer: Infinity });
+  return coding === 'gzip' ? gunzipSync(bytes) : bytes;
 }
 
 export function sendJson(response: ServerResponse, body: object, status = 200): void {
