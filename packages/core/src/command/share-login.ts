@@ -15,7 +15,7 @@ export async function offerToShareLogin(
   const question = `${preset.title} signed in during this run. If that was you, use this login in every project?`;
   const isAgreed = mayAsk && canAsk() && (await confirm(question, undefined).catch(() => false));
   if (isAgreed && (await shareLogin(preset, provider, project, host))) {
-    say(`${preset.title} uses this login in every project.`);
-  } else
-    say(`the new login serves this project alone. To share it: ${host.sbx} login ${preset.name} --share`);
+    return say(`${preset.title} uses this login in every project.`);
+  }
+  say(`the new login serves this project alone. To share it: ${host.sbx} login ${preset.name} --share`);
 }
