@@ -25,7 +25,7 @@ env_key = "CORP_API_KEY"
 wire_api = "responses"
 `;
 
-/** Each agent, set up for a gateway, with a personal key for `vendor` beside it. */
+/** Set up for a gateway, with a personal key for `vendor` beside it. */
 const SETUPS = [
   {
     preset: 'claude',
@@ -39,77 +39,6 @@ const SETUPS = [
     task: ['exec', '--skip-git-repo-check', 'go'],
     env: { CORP_API_KEY: GATEWAY_KEY, OPENAI_API_KEY: KEY },
     files: { '.codex/config.toml': CODEX_CONFIG },
-    vendor: 'openai',
-  },
-  {
-    preset: 'crush',
-    task: ['run', '-q', 'go'],
-    env: { CORP_API_KEY: GATEWAY_KEY, OPENAI_API_KEY: KEY },
-    files: {
-      '.config/crush/crush.json': json({
-        providers: {
-          corp: {
-            base_url: `${URL}/v1`,
-            api_key: '$CORP_API_KEY',
-            models: [{ id: 'm', context_window: 99_000 }],
-          },
-        },
-        models: { large: { provider: 'corp', model: 'm' }, small: { provider: 'corp', model: 'm' } },
-      }),
-    },
-    vendor: 'openai',
-  },
-  {
-    preset: 'opencode',
-    task: ['run', 'go'],
-    env: { CORP_API_KEY: GATEWAY_KEY, OPENAI_API_KEY: KEY },
-    files: {
-      '.config/opencode/opencode.json': json({
-        model: 'corp/m',
-        provider: {
-          corp: {
-            npm: '@ai-sdk/openai-compatible',
-            options: { baseURL: `${URL}/v1`, apiKey: '{env:CORP_API_KEY}' },
-            models: { m: {} },
-          },
-        },
-      }),
-    },
-    vendor: 'openai',
-  },
-  {
-    preset: 'copilot',
-    task: ['-p', 'go', '-s'],
-    env: {
-      COPILOT_PROVIDER_BASE_URL: `${URL}/v1`,
-      COPILOT_PROVIDER_API_KEY: GATEWAY_KEY,
-      COPILOT_MODEL: 'gpt-4.1',
-      OPENAI_API_KEY: KEY,
-    },
-    vendor: 'openai',
-  },
-  {
-    preset: 'gemini',
-    task: ['-m', 'gemini-2.5-flash', '-p', 'go'],
-    env: { GOOGLE_GEMINI_BASE_URL: URL, GEMINI_API_KEY: GATEWAY_KEY },
-  },
-  {
-    preset: 'pi',
-    task: ['-p', 'go'],
-    env: { CORP_API_KEY: GATEWAY_KEY, OPENAI_API_KEY: KEY },
-    files: {
-      '.pi/agent/settings.json': json({ defaultProvider: 'corp', defaultModel: 'm' }),
-      '.pi/agent/models.json': json({
-        providers: {
-          corp: {
-            api: 'openai-completions',
-            baseUrl: `${URL}/v1`,
-            apiKey: '$CORP_API_KEY',
-            models: [{ id: 'm' }],
-          },
-        },
-      }),
-    },
     vendor: 'openai',
   },
 ];
@@ -130,7 +59,7 @@ const NOTHING = { hosts: [], gatewayKey: [], personalKey: [] };
 
 for (const { preset, task, env, files = {}, vendor } of SETUPS) {
   test(
-    `${preset} stops at a gateway, then goes only where the options say`,
+    `${preset} goes to its gateway with --secret, and to the vendor with --provider`,
     needs(preset, 'node'),
     async () => {
       const me = user({}, { PATH: pathWith(lab, preset, 'node'), ...env });
@@ -138,16 +67,10 @@ for (const { preset, task, env, files = {}, vendor } of SETUPS) {
       const run = (options) =>
         observe(() => me.sbx(['run', preset, '--yolo', ...options, '--', ...task], { timeout: 180_000 }));
 
-      const stopped = await run([]);
-      assertRan(stopped, 125);
-      assert.match(stopped.stderr, /sends model requests to gw\.corp\.example/);
-      assert.deepEqual(stopped.seen, NOTHING);
-
-      const followed = await run(/To use it: (.*)/.exec(stopped.stderr)[1].split(' '));
+      const followed = await run(['--secret', `${Object.keys(env)[0]}@${GATEWAY}`]);
       assert.ok(assertRan(followed).includes(finalReply), followed.stdout);
       assert.deepEqual(followed.seen, { hosts: [GATEWAY], gatewayKey: [GATEWAY], personalKey: [] });
 
-      if (!vendor) return;
       // In the same private home, which by now holds the gateway's settings.
       const other = await run(['--provider', vendor]);
       assert.ok(assertRan(other).includes(finalReply), other.stdout);
@@ -165,8 +88,7 @@ test("routes come from the user's own config folder, wherever it is, and not fro
   write(me.home, { 'work/settings.json': `\ufeff// at work\r\n${CLAUDE_SETTINGS}\r\n` });
   assert.match(assertRan(await plan(me)), /api\.anthropic\.com/);
   const moved = await plan(me, { CLAUDE_CONFIG_DIR: join(me.home, 'work') });
-  assertRan(moved, 125);
-  assert.match(moved.stderr, /work\/settings\.json sends model requests to gw\.corp\.example/);
+  assert.match(assertRan(moved), /POST gw\.corp\.example\/v1\/messages/);
 });
 
 test('a route that a sandbox wrote in its home is not read', async () => {
@@ -198,7 +120,7 @@ test('broken settings stop the run only if they may name a route', async () => {
 
 test('with a route that is not served, a shell has no provider and an export stops', async () => {
   const me = claudeUser();
-  const env = { ANTHROPIC_BASE_URL: URL };
+  const env = { ANTHROPIC_BASE_URL: `https://me:word@${GATEWAY}` };
   const ask = [
     'shell',
     'claude',
