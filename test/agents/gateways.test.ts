@@ -1,7 +1,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { KEY, pathWith } from '../support/agents.js';
-import { assertServed, BASE, GATEWAY_KEY, HEADER_KEY, openGatewayMachine, TASKS } from '../support/gateways.js';
+import {
+  assertServed,
+  BASE,
+  GATEWAY_KEY,
+  HEADER_KEY,
+  openGatewayMachine,
+  TASKS,
+} from '../support/gateways.js';
 import { write } from '../support/machine.js';
 import { needs } from '../support/tools.js';
 
@@ -19,7 +26,13 @@ const openCodeSettings = (apiKey) => ({
 const piModels = (apiKey) =>
   json({
     providers: {
-      corp: { api: 'openai-completions', baseUrl: V1, apiKey, headers: { 'x-portkey-api-key': '$PORTKEY' }, models: [{ id: 'm' }] },
+      corp: {
+        api: 'openai-completions',
+        baseUrl: V1,
+        apiKey,
+        headers: { 'x-portkey-api-key': '$PORTKEY' },
+        models: [{ id: 'm' }],
+      },
     },
   });
 
@@ -31,7 +44,10 @@ const ROUTES = [
     files: {
       '.claude/settings.json': json({
         apiKeyHelper: PRINT_KEY,
-        env: { ANTHROPIC_BASE_URL: BASE, ANTHROPIC_CUSTOM_HEADERS: `X-Team: blue\nx-portkey-api-key: ${HEADER_KEY}` },
+        env: {
+          ANTHROPIC_BASE_URL: BASE,
+          ANTHROPIC_CUSTOM_HEADERS: `X-Team: blue\nx-portkey-api-key: ${HEADER_KEY}`,
+        },
       }),
     },
   },
@@ -82,7 +98,12 @@ const ROUTES = [
   {
     preset: 'opencode',
     where: 'OPENCODE_CONFIG_CONTENT',
-    env: { OPENCODE_CONFIG_CONTENT: json({ model: 'corp/m', provider: { corp: openCodeSettings('{file:~/key}') } }) },
+    env: {
+      OPENCODE_CONFIG_CONTENT: json({
+        model: 'corp/m',
+        provider: { corp: openCodeSettings('{file:~/key}') },
+      }),
+    },
   },
   {
     preset: 'pi',
@@ -126,7 +147,10 @@ const OWN = [
 const isWanted = ({ isWide }) => !isWide || process.env.SBX_TEST_ALL_ROUTES;
 
 function runTask({ preset, env, files, options = [], args = [] }) {
-  const me = user({}, { PATH: pathWith(lab, preset, 'node'), OPENAI_API_KEY: KEY, PORTKEY: HEADER_KEY, ...env });
+  const me = user(
+    {},
+    { PATH: pathWith(lab, preset, 'node'), OPENAI_API_KEY: KEY, PORTKEY: HEADER_KEY, ...env },
+  );
   write(me.home, { key: `${GATEWAY_KEY}\n`, ...files });
   const line = ['run', preset, '--yolo', ...options, '--', ...args, ...TASKS[preset]];
   return observe(() => me.sbx(line, { timeout: 180_000 }));
@@ -146,7 +170,12 @@ for (const route of ROUTES.filter(isWanted)) {
 
 for (const { preset, like } of OWN.filter(isWanted)) {
   test(`${preset} uses an own provider like ${like}, with --model`, needs(preset, 'node'), async () => {
-    const corp = { like, baseUrl: /anthropic|gemini/.test(like) ? BASE : V1, key: 'CORP_API_KEY', headers: { 'x-portkey-api-key': '$PORTKEY' } };
+    const corp = {
+      like,
+      baseUrl: /anthropic|gemini/.test(like) ? BASE : V1,
+      key: 'CORP_API_KEY',
+      headers: { 'x-portkey-api-key': '$PORTKEY' },
+    };
     const result = await runTask({
       preset,
       env: { CORP_API_KEY: GATEWAY_KEY },

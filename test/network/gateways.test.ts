@@ -8,8 +8,10 @@ import { assertRan, read, write } from '../support/machine.js';
 const { lab, user, observe } = await openGatewayMachine();
 const answer = (_request, response) => response.end('ok');
 const claudeUser = (env = {}, files = {}) => user(files, { PATH: pathWith(lab, 'claude'), ...env });
-const shell = (me, script, options = []) => observe(() => me.sbx(['shell', 'claude', ...options, '--', '-c', script]));
-const status = (label, url, more = '') => `curl -s -o /dev/null -w '${label}=%{http_code}\\n' -X POST ${more} ${url};`;
+const shell = (me, script, options = []) =>
+  observe(() => me.sbx(['shell', 'claude', ...options, '--', '-c', script]));
+const status = (label, url, more = '') =>
+  `curl -s -o /dev/null -w '${label}=%{http_code}\\n' -X POST ${more} ${url};`;
 const config = (corp) => ({ '.config/sbx/config.yaml': JSON.stringify({ providers: { corp } }) });
 
 for (const [where, host, port] of [
@@ -18,7 +20,11 @@ for (const [where, host, port] of [
 ]) {
   test(`a gateway on ${where} gets the key on its model paths only, and the vendor is closed`, async () => {
     await lab.serve(host, answer, { port });
-    const me = claudeUser({ ANTHROPIC_BASE_URL: `http://${host}:${port}`, ANTHROPIC_AUTH_TOKEN: GATEWAY_KEY, ANTHROPIC_API_KEY: KEY });
+    const me = claudeUser({
+      ANTHROPIC_BASE_URL: `http://${host}:${port}`,
+      ANTHROPIC_AUTH_TOKEN: GATEWAY_KEY,
+      ANTHROPIC_API_KEY: KEY,
+    });
     const key = '-H "Authorization: Bearer $ANTHROPIC_AUTH_TOKEN"';
     const result = await shell(
       me,
@@ -43,7 +49,10 @@ test('a key command runs outside the project, and again after a 401', async () =
   const script = `curl -s -X POST -H "x-api-key: $ANTHROPIC_API_KEY" $ANTHROPIC_BASE_URL/v1/messages | tee ~/reply; ${SEARCH}`;
   const result = await shell(me, script, ['--provider', 'corp']);
   assert.match(assertRan(result), /^got .*\nfound=0\n$/);
-  assert.deepEqual(result.posts.map(({ headers }) => headers['x-api-key']), ['gateway-key-0123456789-1', 'gateway-key-0123456789-2']);
+  assert.deepEqual(
+    result.posts.map(({ headers }) => headers['x-api-key']),
+    ['gateway-key-0123456789-1', 'gateway-key-0123456789-2'],
+  );
   assert.equal(read(me.home, 'calls'), `${me.home}\n${me.home}\n`);
 });
 
@@ -66,7 +75,10 @@ test('a dropped header and a placeholder at another host are logged, and told on
 
 test('a client that speaks only HTTP/2 is told of --no-intercept', async () => {
   const me = claudeUser({ ANTHROPIC_BASE_URL: BASE, ANTHROPIC_API_KEY: GATEWAY_KEY });
-  const result = await shell(me, `openssl s_client -alpn h2 -proxy \${HTTPS_PROXY#http://} -connect ${GATEWAY}:443 </dev/null >/dev/null 2>&1; echo ran`);
+  const result = await shell(
+    me,
+    `openssl s_client -alpn h2 -proxy \${HTTPS_PROXY#http://} -connect ${GATEWAY}:443 </dev/null >/dev/null 2>&1; echo ran`,
+  );
   assert.equal(assertRan(result), 'ran\n');
   assert.match(result.stderr, /needs HTTP\/2.*--no-intercept gw\.corp\.example/s);
 });
@@ -75,7 +87,9 @@ test("only the user's config defines a provider, and a bad one is named", async 
   const corp = { like: 'anthropic', baseUrl: BASE, key: 'CORP_KEY' };
   const plan = (me, name = 'corp') => me.sbx(['run', 'claude', '--provider', name, '--dry-run']);
   const me = claudeUser({ CORP_KEY: GATEWAY_KEY });
-  write(me.home, { '.config/sbx/config.yaml': `\ufeff# work\r\nproviders:\r\n  corp: ${JSON.stringify(corp)}\r\n` });
+  write(me.home, {
+    '.config/sbx/config.yaml': `\ufeff# work\r\nproviders:\r\n  corp: ${JSON.stringify(corp)}\r\n`,
+  });
   assert.match(assertRan(await plan(me)), /POST gw\.corp\.example\/llm\/v1\/messages/);
   assert.match((await plan(me, 'crop')).stderr, /--provider: .*corp/);
   for (const [change, message] of [
@@ -90,17 +104,34 @@ test("only the user's config defines a provider, and a bad one is named", async 
     assert.match(result.stderr, message);
     assert.doesNotMatch(result.stderr, /gateway-key/);
   }
-  const inProject = await plan(claudeUser({}, { '.sbxrc.json': JSON.stringify({ providers: { corp } }) }), 'anthropic');
+  const inProject = await plan(
+    claudeUser({}, { '.sbxrc.json': JSON.stringify({ providers: { corp } }) }),
+    'anthropic',
+  );
   assertRan(inProject, 125);
   assert.match(inProject.stderr, /providers: a project never decides where a key goes/);
 });
 
 test('a gateway with no key, or with a command from the project, stops the run', async () => {
-  const me = claudeUser({ ANTHROPIC_BASE_URL: BASE }, { 'settings.json': '{ "apiKeyHelper": "touch ~/ran" }' });
+  const me = claudeUser(
+    { ANTHROPIC_BASE_URL: BASE },
+    { 'settings.json': '{ "apiKeyHelper": "touch ~/ran" }' },
+  );
   const keyless = await me.sbx(['run', 'claude']);
   assertRan(keyless, 125);
   assert.match(keyless.stderr, /cannot follow it: there is no key for it/);
   const planted = await me.sbx(['run', 'claude', '--', '--settings', join(me.project, 'settings.json')]);
   assertRan(planted, 125);
   assert.match(planted.stderr, /apiKeyHelper is in .*, which lies where a sandbox can write/);
+});
+
+test("with no gateway, apiKeyHelper gives the vendor's key", async () => {
+  const me = claudeUser();
+  write(me.home, { key: GATEWAY_KEY, '.claude/settings.json': '{ "apiKeyHelper": "cat ~/key" }' });
+  const result = await shell(
+    me,
+    status('model', 'https://api.anthropic.com/v1/messages/count_tokens') + SEARCH,
+  );
+  assert.equal(assertRan(result), 'model=200\nfound=0\n');
+  assert.deepEqual(result.seen.gatewayKey, ['api.anthropic.com']);
 });

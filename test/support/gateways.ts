@@ -35,7 +35,9 @@ export async function openGatewayMachine() {
     const result = await run();
     const requests = lab.requests.slice(before);
     const hostsWith = (text) => [
-      ...new Set(requests.filter(({ headers }) => JSON.stringify(headers).includes(text)).map(({ host }) => host)),
+      ...new Set(
+        requests.filter(({ headers }) => JSON.stringify(headers).includes(text)).map(({ host }) => host),
+      ),
     ];
     const seen = { hosts: hostsWith(''), gatewayKey: hostsWith(GATEWAY_KEY), personalKey: hostsWith(KEY) };
     const posts = requests.filter(({ method }) => method === 'POST');

@@ -29,7 +29,7 @@ export function detectRoutes(sources: RouteSources): Route[] {
     .map(({ file, problem }): Route => {
       return { kind: 'unknown', file, setting: file, problem, keys: [], use: 'always', fields: [] };
     });
-  return [
+  const routes = [
     ...detectSwitchedServices(selections, sources),
     ...detectSelectedServices(selections, gateways, sources),
     ...[...gateways, ...detectConventionalGateways(sources)].filter(
@@ -37,6 +37,19 @@ export function detectRoutes(sources: RouteSources): Route[] {
     ),
     ...unknown,
   ];
+  return routes.length > 0 ? routes : detectKeyCommands(sources);
+}
+
+/** With no gateway and no key, the agent's key command serves the vendor itself. */
+function detectKeyCommands(sources: RouteSources): Route[] {
+  const { preset, catalogue, environment, settings } = sources;
+  return (preset?.routes?.gateways ?? []).flatMap(({ variable, replaces = '', keyCommandAt, keys = [] }) => {
+    const found = variable && keyCommandAt ? findFields(settings, keyCommandAt).at(-1) : undefined;
+    const vendor = catalogue[replaces];
+    if (!found?.value || !vendor || keys.some((key) => environment[key])) return [];
+    const route = createGateway({ ...found, value: new URL(vendor.baseUrl).origin }, sources);
+    return [{ ...route, provider: undefined, variable, replaces, keys: [], use: 'in-place' }];
+  });
 }
 
 const translateName = (id: string, { preset }: RouteSources): string =>

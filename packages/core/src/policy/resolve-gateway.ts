@@ -102,6 +102,7 @@ function createNativeProvider(
   context: RouteContext,
 ): Provider {
   const like = context.catalogue[replaces];
+  const isVendor = like && new URL(like.baseUrl).origin === url;
   const passed = companions.flatMap((name) =>
     findVariable(name, context)
       .slice(0, 1)
@@ -116,8 +117,9 @@ function createNativeProvider(
     paths: like ? listPathsLike(like) : listAnyModelPaths(),
     keys,
     header: like?.header,
-    mayBePrivate: true,
+    mayBePrivate: !isVendor,
     setup: {
+      allow: isVendor ? context.preset?.providerSetup?.[replaces]?.allow : undefined,
       keys: context.preset?.providerSetup?.[replaces]?.keys,
       keyAs: keepsCommand ? undefined : (key?.as ?? keys.at(-1)),
       env: { ...env, ...Object.fromEntries(passed), [variable]: url },

@@ -13,6 +13,8 @@ const CREDENTIAL_HEADER =
   /^cookie2?$|^(x-)?(auth|key|token|secret)$|(^|-)(authorization|authentication|password|(api|access|auth|client|subscription)-?(key|token|secret)|(private|job|deploy|security|bearer|oauth|vault)-token)$/;
 // Under such a name our placeholder is swapped, but another value is not taken for a credential.
 const MAYBE_CREDENTIAL_HEADER = /^(?!.*(idempotency|websocket)).*(key|token|auth|secret)/;
+// What a client is given when it insists on a key that the server does not need.
+const NO_CREDENTIAL = /^(bearer *)?(unused)?$/i;
 // A list of features, to which a header of the user's adds.
 const LIST_HEADER = /-beta$/;
 
@@ -48,7 +50,7 @@ export function injectSecrets(request: Outgoing, secrets: Secret[], secure: bool
     const ours =
       isCredential || MAYBE_CREDENTIAL_HEADER.test(key) ? swapInHeader(key, value, swap) : undefined;
     if (ours !== undefined) return [[name, ours]];
-    if (isCredential && value !== '') dropped.add(name.toLowerCase());
+    if (isCredential && !NO_CREDENTIAL.test(value)) dropped.add(name.toLowerCase());
     return isCredential ? [] : [[name, value]];
   });
   const query = swapInQuery(request.query, swap);
