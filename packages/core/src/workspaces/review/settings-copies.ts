@@ -12,9 +12,9 @@ import { lockFolder } from '../../state/lock.js';
 import { reviewFolderOf, settingsCopiesOf } from '../../state/places.js';
 import { loadState, saveState } from '../../state/stored.js';
 import { SbxError } from '../../text/errors.js';
-import { compareWithProject, type Touched } from '../review/compare.js';
-import { closeReview, loadReview, treeOf, type Review } from '../review/record.js';
-import { summariseReview } from '../review/summary.js';
+import { compareWithProject, type Touched } from './compare.js';
+import { closeReview, loadReview, treeOf, type Review } from './record.js';
+import { summariseReview } from './summary.js';
 
 interface CopyRecord {
   roots: string[];

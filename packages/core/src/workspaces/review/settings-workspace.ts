@@ -21,7 +21,7 @@ export const createSettingsWorkspace = (inner: Workspace, paths: string[]): Work
     const run = () => inner.wrapRun(planned, execute);
     if (copies.length === 0) return run();
     const roots = copies.map(({ path }) => relative(project, path));
-    return (await import('./copies.js')).runWithCopies(planned, roots, run);
+    return (await import('./settings-copies.js')).runWithCopies(planned, roots, run);
   },
 });
 
