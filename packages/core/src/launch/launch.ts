@@ -6,6 +6,7 @@ import type { RunRequest } from '../policy/request.js';
 import { execute } from '../run/execute.js';
 import type { RunObserver } from '../run/observer.js';
 import { unpackedFolder } from '../software/agent/show.js';
+import { hasWaiting } from '../state/places.js';
 import { SbxError } from '../text/errors.js';
 import type { ShowReport } from '../workspaces/direct/workspace.js';
 import type { Backends } from './backends.js';
@@ -27,6 +28,9 @@ export async function launch(
   if (!request.isHelper) refuseBroadProject(project, host);
   await recoverWorkspaces(project, host, options);
   const recordForUndo = await beginUndo(request);
+  if (hasWaiting('settings-copies', project, host)) {
+    await (await import('../workspaces/review/settings-copies.js')).recoverCopies(project, host);
+  }
   const { planned, backend, workspace } = await planRun(request, backends, await findLocalModel(request));
   backends.close(backend);
   const { agent, plan } = planned;

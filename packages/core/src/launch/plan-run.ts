@@ -27,7 +27,12 @@ export async function planRun(
   if (policy.revealVariables.length > 0) {
     survey = (await import('./reveal-variables.js')).addRevealedVariables(survey);
   }
-  const workspace = await chooseWorkspace(survey.policy);
+  let workspace = await chooseWorkspace(survey.policy);
+  const projectSettings = request.setup && request.preset?.setup?.projectSettings;
+  if (projectSettings && survey.mounts.some(({ role }) => role === 'host-run')) {
+    const { createSettingsWorkspace } = await import('../workspaces/review/settings-workspace.js');
+    workspace = createSettingsWorkspace(workspace, projectSettings);
+  }
   return { planned: await buildPlan(survey, backend, workspace, localModel), backend, workspace };
 }
 

@@ -65,8 +65,11 @@ export interface Plan {
 }
 
 /** Whether a mount guards something that would otherwise be readable or writable. */
-export const isProtection = ({ role, kind }: Mount): boolean =>
-  ['secret', 'git', 'host-run', 'grant'].includes(role) && kind !== 'writable' && kind !== 'link';
+export const isProtection = ({ role, kind, from }: Mount): boolean => {
+  // A private copy keeps the sandbox from the host's file.
+  if (kind === 'writable') return role === 'host-run' && from !== undefined;
+  return ['secret', 'git', 'host-run', 'grant'].includes(role) && kind !== 'link';
+};
 
 /** The host's folders that the sandbox can write, now or once a review is applied. */
 export const writableFolders = ({ project, mounts }: Plan): string[] => [

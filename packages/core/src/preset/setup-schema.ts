@@ -31,6 +31,7 @@ export const setupSchema = v.strictObject({
   fields: section('Fields to take from files that are not copied whole.', fieldsByFile),
   commands: section('Files and fields that hold commands or paths, whose scripts are shown.', fieldsByFile),
   plugins: section('Folders whose entries are shown read-only, and never copied.', paths),
+  pluginArguments: section('Arguments to add when the user has a plugin.', v.array(text)),
   pluginSources: section("Files and fields that name a plugin's folder elsewhere.", fieldsByFile),
   imports: section('Instruction files, or folders of them, that import others with @path.', paths),
   parentInstructions: section('Instruction files that the agent reads in folders above the project.', paths),

@@ -19,11 +19,17 @@ export const logFileOf = (id: string, host: Host): string => join(logsFolder(hos
 export const setAsideFolderOf = (id: string, host: Host): string => join(host.folders.state, 'set-aside', id);
 export const reviewFolderOf = (project: string, host: Host): string =>
   join(host.folders.state, 'reviews', projectKey(project));
+export const settingsCopiesOf = (project: string, host: Host): string =>
+  join(host.folders.state, 'settings-copies', projectKey(project));
 export const commitsFolderOf = (project: string, host: Host): string =>
   join(host.folders.state, 'commits', projectKey(project));
 
 /** Whether a project has work waiting. A project's key costs a hash, which most starts can do without. */
-export function hasWaiting(kind: 'reviews' | 'commits', project: string, host: Host): boolean {
+export function hasWaiting(
+  kind: 'reviews' | 'commits' | 'settings-copies',
+  project: string,
+  host: Host,
+): boolean {
   const keys = listFolderIfExists(join(host.folders.state, kind));
   return keys.length > 0 && keys.includes(projectKey(project));
 }

@@ -11,6 +11,7 @@ import { pinHolderOf, PINS } from './mounts.js';
 
 const MOST_GUARDS = 4 * MOST_PROTECTIONS;
 const STRENGTHS: Partial<Record<Mount['kind'], number>> = {
+  writable: 1,
   'read-only': 1,
   scrubbed: 2,
   'hidden-file': 3,

@@ -56,7 +56,8 @@ function prepareSource(
   mountIds: Set<number>,
   read: (file: string) => string,
 ): string {
-  if (kind === 'read-only') return path;
+  // A private copy that lapsed gives way to the host's new file, read-only.
+  if (kind === 'read-only' || kind === 'writable') return path;
   if (lstat(`/proc/${init}/root${path}`)?.isDirectory()) {
     mkdirSync(join(insideFolder(plan), EMPTY_FOLDER), { recursive: true });
     return join(INSIDE, EMPTY_FOLDER);

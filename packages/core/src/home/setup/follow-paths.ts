@@ -80,7 +80,7 @@ function followNamedPath({ word, file, role }: NamedPath, shower: PathShower): v
   }
   const reason = `named in ${basename(file)}`;
   const isProgram = stats?.isFile() && (SCRIPT.test(real) || (stats.mode & 0o100) !== 0);
-  if (role === 'plugin' && (isProgram || stats?.isDirectory())) {
+  if (role === 'plugin' && (isProgram || DOCUMENT.test(real) || stats?.isDirectory())) {
     shower.show(path, real, reason);
     return;
   }

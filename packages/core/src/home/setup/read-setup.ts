@@ -76,10 +76,15 @@ export async function addAgentSetup(
       }
     }
   }
-  if (!adapter) return { ...request, setup };
+  const { plugins = [], pluginArguments = [] } = preset.setup;
+  const hasPlugins =
+    pluginArguments.length > 0 &&
+    plugins.some((folder) => matchOnHost(`${folder}/*`, preset, host).length > 0);
+  const providerArguments = [...policy.providerArguments, ...(hasPlugins ? pluginArguments : [])];
+  if (!adapter) return { ...request, policy: { ...policy, providerArguments }, setup };
   return {
     ...request,
-    policy: { ...policy, secrets: [...policy.secrets, ...adapter.secrets] },
+    policy: { ...policy, providerArguments, secrets: [...policy.secrets, ...adapter.secrets] },
     keyEnvironment: { ...keyEnvironment, ...adapter.values },
     setup: {
       ...setup,

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import type { Host } from '../../model/host.js';
 import type { Workspace } from '../../plan/workspace.js';
-import { hasWaiting } from '../../state/places.js';
+import { hasWaiting, reviewFolderOf } from '../../state/places.js';
+import { loadState } from '../../state/stored.js';
 import { listUnseenReports, markReportSeen, type UnseenReport } from '../../state/unseen-reports.js';
 import { sweepDeadRuns } from './killed-runs.js';
 import { settleRun } from './set-aside.js';
@@ -9,7 +11,12 @@ import { settleRun } from './set-aside.js';
 export const directWorkspace: Workspace = {
   async arrangePlan(draft, _backend, host) {
     if (!hasWaiting('reviews', draft.project, host)) return draft;
-    const warning = `changes from a --review run are pending, and this run does not see them. To look: ${host.sbx} diff`;
+    const record = loadState<{ holdsOnlySettings?: boolean }>(
+      join(reviewFolderOf(draft.project, host), 'review.json'),
+    );
+    const warning = record?.holdsOnlySettings
+      ? `an agent's changes to its project settings are pending. To look: ${host.sbx} diff`
+      : `changes from a --review run are pending, and this run does not see them. To look: ${host.sbx} diff`;
     return { ...draft, warnings: [...draft.warnings, warning] };
   },
   wrapRun: (_planned, execute) => execute(),

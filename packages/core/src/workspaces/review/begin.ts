@@ -22,7 +22,7 @@ import { inLayer, removeOlderLayers, saveReview, treeOf, type OpenRun, type Revi
 export function beginReview(planned: PlannedRun, folder: string, earlier?: Review): void {
   const { host } = planned.request;
   const { project, id: layer } = planned.plan;
-  const review: Review = { changes: [], ...earlier, project, folder, layer };
+  const review: Review = { changes: [], ...earlier, project, folder, layer, holdsOnlySettings: undefined };
   try {
     const open = describeRun(planned);
     refuseLostMountPoints(review, open, host);

@@ -50,6 +50,8 @@ export interface ReviewRecord {
   layer: string;
   open?: OpenRun;
   isApplying?: boolean;
+  /** No run with a review added to it: it holds an agent's changes to its project settings. */
+  holdsOnlySettings?: boolean;
   /** Some changes were discarded, so commits that hold them must not land. */
   hasDiscards?: boolean;
 }

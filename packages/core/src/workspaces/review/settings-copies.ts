@@ -3,7 +3,14 @@ import { dirname, join } from 'node:path';
 import { cloneEntry, makeFolder, stampEntry } from '../../host/content.js';
 import { listFolder, makePrivateFolder, removeTree } from '../../host/files.js';
 import { encodePath, foldersAbove } from '../../host/names.js';
-import { findEntry, ifPresent, restoreOwnerAccess, walkTree, withConfinedPath, type TreeEntry } from '../../host/tree.js';
+import {
+  findEntry,
+  ifPresent,
+  restoreOwnerAccess,
+  walkTree,
+  withConfinedPath,
+  type TreeEntry,
+} from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { isWithinAny } from '../../model/paths.js';
 import type { RunResult } from '../../model/result.js';
@@ -29,7 +36,11 @@ const WHY = 'the agent takes hooks, commands or permissions from it';
 const stampCopy = (entry: TreeEntry): string =>
   entry.kind === 'folder' ? stampEntry(entry) : `${stampEntry(entry)}:${entry.stats.ctimeMs}`;
 
-export async function runWithCopies({ plan, request: { host } }: PlannedRun, roots: string[], run: () => Promise<RunResult>): Promise<RunResult> {
+export async function runWithCopies(
+  { plan, request: { host } }: PlannedRun,
+  roots: string[],
+  run: () => Promise<RunResult>,
+): Promise<RunResult> {
   const folder = join(settingsCopiesOf(plan.project, host), plan.id);
   const release = await lockFolder(folder, host);
   try {
@@ -93,8 +104,17 @@ function makeCopies(folder: string, roots: string[], project: string, host: Host
     }
   }
   const changedRoot = roots.find((root) => !['file', 'folder'].includes(findEntry(tree, root)?.kind ?? ''));
-  if (changedRoot) throw new SbxError('setup-failed', `${changedRoot} changed while the sandbox was being set up. Try again.`);
-  const copied = [...listEntries(tree, roots)].map(([path, entry]) => [path, stampEntry(originals.get(path)), stampCopy(entry)]);
+  if (changedRoot) {
+    throw new SbxError(
+      'setup-failed',
+      `${changedRoot} changed while the sandbox was being set up. Try again.`,
+    );
+  }
+  const copied = [...listEntries(tree, roots)].map(([path, entry]) => [
+    path,
+    stampEntry(originals.get(path)),
+    stampCopy(entry),
+  ]);
   saveState(join(folder, 'copied.json'), { roots, since, copied });
 }
 
@@ -122,10 +142,25 @@ async function fileChanges(folder: string, project: string, host: Host): Promise
   const reviewFolder = reviewFolderOf(project, host);
   const release = await lockFolder(reviewFolder, host);
   try {
-    const earlier = loadReview(reviewFolder) ?? { project, folder: reviewFolder, layer: place.layer, changes: [], holdsOnlySettings: true };
+    const earlier = loadReview(reviewFolder) ?? {
+      project,
+      folder: reviewFolder,
+      layer: place.layer,
+      changes: [],
+      holdsOnlySettings: true,
+    };
     if (!release || earlier.open || earlier.isApplying || earlier.project !== project) return undefined;
-    const open = { method: 'copy' as const, since: record.since, covered: [], uncovered: [], hostRunFiles: [] };
-    const found = compareWithProject({ ...earlier, ...place }, open, touched).map((change) => ({ ...change, hostRun: WHY }));
+    const open = {
+      method: 'copy' as const,
+      since: record.since,
+      covered: [],
+      uncovered: [],
+      hostRunFiles: [],
+    };
+    const found = compareWithProject({ ...earlier, ...place }, open, touched).map((change) => ({
+      ...change,
+      hostRun: WHY,
+    }));
     makePrivateFolder(treeOf(earlier));
     for (const { path } of found) copyEntry(treeOf(place), treeOf(earlier), path);
     const changes = [...earlier.changes.filter(({ path }) => !touched.has(path)), ...found];

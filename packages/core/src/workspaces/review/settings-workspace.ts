@@ -17,7 +17,9 @@ export const createSettingsWorkspace = (inner: Workspace, paths: string[]): Work
   },
   async wrapRun(planned, execute) {
     const { mounts, project } = planned.plan;
-    const copies = mounts.filter(({ role, kind, from }) => role === 'host-run' && kind === 'writable' && from);
+    const copies = mounts.filter(
+      ({ role, kind, from }) => role === 'host-run' && kind === 'writable' && from,
+    );
     const run = () => inner.wrapRun(planned, execute);
     if (copies.length === 0) return run();
     const roots = copies.map(({ path }) => relative(project, path));
@@ -35,7 +37,12 @@ function planCopies(plan: Plan, paths: string[], tree: string): Plan {
       warnings.push(`${quoted(path)} stays read-only ${why}. To let the agent change it: --rw ${path}`);
       return mount;
     }
-    return { ...mount, kind: 'writable', from: join(tree, path), reason: 'a private copy; changes wait for apply' };
+    return {
+      ...mount,
+      kind: 'writable',
+      from: join(tree, path),
+      reason: 'a private copy; changes wait for apply',
+    };
   });
   return { ...plan, mounts, warnings };
 }
