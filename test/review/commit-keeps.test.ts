@@ -29,12 +29,12 @@ describe('--git commit keeps what plain git keeps', { concurrency: 2 }, () => {
     assert.equal(read(user.project, 'notes'), 'mine\n');
   });
 
-  test('a merge that stops: its autostash, and the way to start again', async () => {
+  test('a merge that stops is still open, and its autostash is kept', async () => {
     const user = await makeConflict();
     const { stderr } = await user.inside('git merge --autostash other', COMMIT);
-    assert.match(stderr, /in the middle of a merge/);
-    await user.host(`${PRUNE}; ${findOffered(stderr, 'start again')} || git merge --abort`);
-    await user.host(findOffered(stderr, 'To get them back'));
+    assert.match(stderr, /a merge is in progress/);
+    await user.host(`${PRUNE}; git merge --abort; ${findOffered(stderr, 'To get them back')}`);
+    assert.equal(await user.host(STATE), 'main\nours\nfirst\n M notes\n');
     assert.equal(read(user.project, 'notes'), 'mine\n');
   });
 
@@ -150,7 +150,8 @@ describe('--git commit with Git LFS', { concurrency: 2, skip }, () => {
   test('an object under a false name does not get in', async () => {
     const user = await makeLfsRepository('--local');
     const before = await user.host('find .git/lfs -type f | sort');
-    const script = `${commit('new.bin')}; id=$(sha256sum new.bin | cut -c-64); echo false > $(find .git/lfs -name $id)`;
+    const script = `echo new > new.bin; id=$(sha256sum new.bin | cut -c-64); git lfs clean < new.bin > /dev/null
+      echo old > $(find .git/lfs -name $id); git add -A; git commit -qm new`;
     const run = await user.inside(script, COMMIT);
     assertRan(run, 125);
     assert.match(run.stderr, /main was not updated: the LFS object \w+ does not match its name/);

@@ -60,12 +60,10 @@ describe('--git commit', { concurrency: 2 }, () => {
     }
   });
 
-  test('it does not start during a merge, or with the git folder hidden', async () => {
+  test('it does not start with the git folder hidden', async () => {
     const user = await repository();
     const hidden = await user.inside('true', [...COMMIT, '--hide', '.git']);
     assert.match(hidden.stderr, /--git commit needs the git folder/);
-    await user.host('git rev-parse HEAD > .git/MERGE_HEAD');
-    assert.match((await user.inside('true', COMMIT)).stderr, /a merge is in progress/);
   });
 
   test('no metadata comes back, and git on the host runs nothing that the sandbox wrote', async () => {
@@ -91,27 +89,26 @@ describe('--git commit', { concurrency: 2 }, () => {
     assert.ok(existsSync(ran), 'the filter does run when git reads the work tree');
   });
 
-  test('rewritten, deleted and contested branches, tags and stashes are kept aside', async () => {
+  test('deleted and contested branches and tags are kept aside, with the commands that take them', async () => {
     const user = await repository();
     await user.host('git branch doomed; git branch contested');
     const session = await user.session(COMMIT);
+    // Nothing is exchanged while the index is locked, so both sides move the branch unaware of the other.
+    await user.host('touch .git/index.lock');
     await session.ask(
-      `git switch -q contested; ${commit('theirs')}; git switch -q main; git branch -D doomed`,
+      `git switch -q contested; ${commit('theirs')}; git switch -q main; git branch -D doomed; git tag v1`,
     );
-    await session.ask('git commit -q --amend -m amended; git tag v1; echo x > file; git stash push -m work');
-    await user.host('git branch -f contested $(git commit-tree -p main -m mine main^{tree})');
+    await user.host(
+      'git branch -f contested $(git commit-tree -p main -m mine main^{tree}); rm .git/index.lock',
+    );
     const { stderr } = await session.end();
-    assert.match(stderr, /main was left as it is: its history was rewritten/);
     assert.match(stderr, /contested was left as it is: you moved it meanwhile/);
     assert.match(stderr, /the sandbox deleted doomed/);
-    const own = await user.host(
-      "git for-each-ref --format='%(refname:short) %(subject)' refs/heads refs/tags",
-    );
-    assert.equal(own, 'contested mine\ndoomed first\nmain first\n');
-    assert.equal(
-      await keptBy(user),
-      'heads/contested theirs\nheads/main amended\nstash On main: work\ntags/v1 amended\n',
-    );
+    const own = "git for-each-ref --format='%(subject)' refs/heads refs/tags";
+    assert.equal(await user.host(own), 'mine\nfirst\nfirst\n');
+    assert.equal(await keptBy(user), 'heads/contested theirs\ntags/v1 first\n');
+    for (const [, command] of stderr.matchAll(/To take it: (.+)/g)) await user.host(command);
+    assert.equal(await user.host("git tag; git log -1 --format=%s --branches='rescued-*'"), 'v1\ntheirs\n');
   });
 
   test('a hidden file is never committed as emptied', async () => {
@@ -123,7 +120,10 @@ describe('--git commit', { concurrency: 2 }, () => {
       await user.host('git show --format= --name-only; git status -s'),
       'a\n M .env\n?? .env.local\n',
     );
-    const forced = await user.inside(`git update-index --no-skip-worktree .env && ${commit('b')}`, flags);
+    const forced = await user.inside(
+      `git update-index --no-skip-worktree .env && git add --sparse .env && ${commit('b')}`,
+      flags,
+    );
     assert.match(forced.stderr, /main was left as it is: it changes ".env", which was hidden/);
     assert.equal(await user.host('git show HEAD:.env'), 'KEY=1\n');
   });
@@ -138,8 +138,9 @@ describe('--git commit', { concurrency: 2 }, () => {
 
   test('an object under a false name does not get in', async () => {
     const user = await repository();
-    const script = `${commit('a')}; at() { echo .git/objects/\${1:0:2}/\${1:2}; }
-      cp -f $(at $(echo false | git hash-object -w --stdin)) $(at $(git rev-parse HEAD:a))`;
+    const script = `at() { echo .git/objects/\${1:0:2}/\${1:2}; }
+      false=$(echo false | git hash-object -w --stdin); true=$(echo a | git hash-object -w --stdin)
+      cp -f $(at $false) $(at $true); ${commit('a')}`;
     const { stderr } = await user.inside(script, COMMIT);
     assert.match(stderr, /main was not updated: git [^]*is kept in/);
     assert.equal(await user.host(STATE), 'main\nfirst\n?? a\n');

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { pipeline } from 'node:stream/promises';
 import type { Environment, Host } from '../model/host.js';
 import { SbxError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
@@ -69,23 +70,24 @@ export interface GitStage extends GitPlace {
   args: string[];
 }
 
-/**
- * Streams the output of one git command into another. Not for use while a sandbox runs: loading execa makes
- * piped standard streams non-blocking, and the sandbox shares them.
- */
+/** Streams the output of one git command into another. */
 export async function pipeGit(host: Host, input: string, source: GitStage, target: GitStage): Promise<void> {
-  const { execa } = await import('execa');
-  const from = buildGitCommand(host, source.args, source);
-  const to = buildGitCommand(host, target.args, target);
-  const shared = { extendEnv: false, detached: true, reject: false };
-  const writer = execa(from.program, from.args, {
-    ...from.options,
-    ...shared,
-    input,
-    buffer: { stdout: false },
-  });
-  const reader = execa(to.program, to.args, { ...to.options, ...shared });
-  const [written, read] = await Promise.all([writer, reader, writer.pipe(reader)]);
+  const start = (stage: GitStage) => {
+    const { program, args, options } = buildGitCommand(host, stage.args, stage);
+    return spawn(program, args, { ...options, detached: true });
+  };
+  const [writer, reader] = [start(source), start(target)];
+  writer.stdin.on('error', () => {}).end(input);
+  reader.stdout.resume();
+  const [readErrors, writeErrors, [readStatus], [writeStatus]] = await Promise.all([
+    reader.stderr.toArray(),
+    writer.stderr.toArray(),
+    once(reader, 'close'),
+    once(writer, 'close'),
+    // A broken pipe shows in the statuses.
+    pipeline(writer.stdout, reader.stdin).catch(() => {}),
+  ]);
+  if (readStatus === 0 && writeStatus === 0) return;
   // When one fails the other does too, and either may be the cause.
-  if (written.failed || read.failed) throw toGitError(read.stderr, written.stderr);
+  throw toGitError(Buffer.concat(readErrors).toString(), Buffer.concat(writeErrors).toString());
 }

@@ -1,4 +1,5 @@
 export { describeCommits } from '../workspaces/commit/report.js';
+export { applyWaitingFiles, listWaitingFiles } from '../workspaces/commit/waiting-files.js';
 export { recoverCommits } from '../workspaces/commit/workspace.js';
 export { applyChanges, discardChanges, type Applied } from '../workspaces/review/apply.js';
 export { BACKUP_DAYS, listBackups, startBackup, type Backup } from '../workspaces/review/backup.js';

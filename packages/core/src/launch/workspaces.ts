@@ -37,10 +37,14 @@ export async function recoverWorkspaces(
   host: Host,
   { onUnseenReport, onNotice }: { onUnseenReport?: ShowReport; onNotice?: (message: string) => void },
 ): Promise<void> {
-  await recoverReports(project, host, onUnseenReport);
-  if (!hasWaiting('commits', project, host)) return;
-  const { recoverCommits, describeCommits } = await loadCommitWorkspace();
-  for (const message of describeCommits(await recoverCommits(project, host))) {
-    onNotice?.(`from an earlier run: ${message}`);
+  try {
+    // Commits go first, so that the check of the files finds the run's worktrees and submodules in place.
+    if (!hasWaiting('commits', project, host)) return;
+    const { recoverCommits, describeCommits } = await loadCommitWorkspace();
+    for (const message of describeCommits(await recoverCommits(project, host))) {
+      onNotice?.(`from an earlier run: ${message}`);
+    }
+  } finally {
+    await recoverReports(project, host, onUnseenReport);
   }
 }

@@ -18,6 +18,14 @@ export interface CommitNote {
   ref: string;
   outcome: 'created' | 'moved' | 'switched' | 'kept' | 'not-deleted' | 'failed' | 'unfinished';
   commits?: number;
+  /** For a branch whose history was rewritten: the ref that keeps the tip that the user had. */
+  oldTip?: string;
+  /** For a kept ref: the command that takes it. */
+  take?: string;
+  /** Where the user signs commits: the command that signs the new ones. */
+  sign?: string;
+  /** What came back besides refs, or did not. `ref` is then its path or name. */
+  part?: 'stash' | 'merge' | 'staged' | 'worktree' | 'submodule' | 'protected-file';
   /** The ref, or after a failure the folder, that has the work. */
   keptAt?: string;
   /** After a failure: the commit that the sandbox left the ref at. */

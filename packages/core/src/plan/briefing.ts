@@ -38,7 +38,7 @@ export function writeBriefing(policy: Policy, mounts: Mount[], project: string, 
   };
   const git =
     policy.git !== 'read-only'
-      ? 'You can stage, commit and branch. Only new commits on branches reach the user, not the index: do not rewrite history, add submodules or commit hidden files.'
+      ? 'Git works as usual, and the user sees your commits at once. Do not add submodules or commit hidden files. A checkout leaves read-only files as they are.'
       : 'Git status, diff and log work. To let you commit, the user can restart with `--git commit`.';
   const push =
     policy.git === 'push'

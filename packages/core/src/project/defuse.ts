@@ -33,6 +33,9 @@ export interface RunBounds extends Quarantine {
   /** Paths in the project that `--rw` opened. */
   opened: string[];
   approved: UserEvidence['approved'];
+  landedBlobs?: UserEvidence['landedBlobs'];
+  /** The worktrees and submodules whose git folders sbx rebuilt, relative to the project. */
+  rebuilt?: string[];
   /** For a killed run: the time by which it was dead. What was made later is reported and left in place. */
   deadAt?: number;
 }
@@ -82,6 +85,7 @@ export async function defuseFindings(
   const changes: HostRunChange[] = [];
   for (const { finding } of ranked.sort((a, b) => a.rank - b.rank)) {
     const { path } = finding;
+    if (await isPlainCheckout(finding, evidence, trustedGit, bounds.rebuilt)) continue;
     const earlier = comparison.before.get(path);
     const why = earlier?.why ?? finding.why;
     const change: HostRunChange = { path, why, change: earlier ? 'changed' : 'new', setAside: [] };
@@ -99,6 +103,18 @@ export async function defuseFindings(
     changes.push(change);
   }
   return changes;
+}
+
+/** A worktree or submodule that was checked out inside is no news, as long as it holds what the user's commits do. */
+async function isPlainCheckout(
+  { path, kind }: HostRunFinding,
+  evidence: UserEvidence,
+  trustedGit: string[],
+  rebuilt: string[] = [],
+): Promise<boolean> {
+  if (!isWithinAny(path, rebuilt)) return false;
+  if (kind === 'git') return isTrustedPointer(join(evidence.project, path), trustedGit);
+  return isUsersOwn(path, evidence, false);
 }
 
 function defuseNew({ path, kind }: HostRunFinding, inspection: GitInspection): SetAside[] {

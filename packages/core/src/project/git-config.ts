@@ -34,3 +34,10 @@ export const keepSettings = (text: string, keep: (setting: GitSetting) => boolea
       return setting.header ? [setting.header] : [];
     })
     .join('\n');
+
+export const quoteGitValue = (value: string): string =>
+  `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
+/** Opens a section whose includes apply to one git folder, and not to its worktrees or submodules. */
+export const formatGitFolderCondition = (gitFolder: string): string =>
+  `[includeIf ${quoteGitValue(`gitdir:${gitFolder.replace(/[\\*?[]/g, '\\$&').replaceAll('\n', '?')}`)}]`;

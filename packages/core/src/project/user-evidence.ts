@@ -17,6 +17,8 @@ export interface UserEvidence {
   trustedWorkTrees: string[];
   /** What `sbx apply` wrote meanwhile: for each absolute path, the result of `digestApproved`. */
   approved: Record<string, string>;
+  /** The ids of content that the sandbox brought into HEAD, with `--git commit`. */
+  landedBlobs?: ReadonlySet<string>;
 }
 
 interface FileEntry {
@@ -51,6 +53,7 @@ export async function isUsersOwn(
   const committed = await listCommitted(join(evidence.project, path), evidence);
   return unapproved.every((entry) => {
     const { isLink, hash = '' } = committed.get(entry.path) ?? {};
+    if (evidence.landedBlobs?.has(hash)) return false;
     // A checkout may have turned the line endings.
     const versions = [
       entry.content,

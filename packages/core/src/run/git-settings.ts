@@ -7,14 +7,23 @@ import { readTextIfReadable } from '../host/read-file.js';
 import type { Host } from '../model/host.js';
 import { INSIDE, type Plan } from '../model/plan.js';
 import { insideFolder } from '../plan/inside-files.js';
-import { parseGitConfig } from '../project/git-config.js';
+import { parseGitConfig, quoteGitValue } from '../project/git-config.js';
+import { formatFilters } from './git-filters.js';
 
 const COPIED = /^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$/;
 
-/** The user's git identity and ignore rules. Helpers, aliases and signing keys stay outside. */
+/** The user's git identity, filters and ignore rules. Helpers, aliases and signing keys stay outside. */
 export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
   const folder = join(host.environment.XDG_CONFIG_HOME || join(host.home, '.config'), 'git');
-  const settings = new Map(await userSettings(folder, plan.project, host));
+  const { GIT_CONFIG_GLOBAL } = host.environment;
+  const files = GIT_CONFIG_GLOBAL
+    ? [GIT_CONFIG_GLOBAL]
+    : [join(folder, 'config'), join(host.home, '.gitconfig')];
+  const [copied, filters] = await Promise.all([
+    userSettings(files, plan.project, host),
+    formatFilters(plan, host, files),
+  ]);
+  const settings = new Map(copied);
   const ignoreFile = expandPath(settings.get('core.excludesfile') ?? join(folder, 'ignore'), '/', host.home);
   const ignored = passesThrough(ignoreFile, [plan.project]) ? undefined : readTextIfReadable(ignoreFile);
   if (ignored !== undefined) writeFileSync(join(insideFolder(plan), 'gitignore'), ignored);
@@ -23,7 +32,7 @@ export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
   settings.set('core.excludesfile', `${INSIDE}/gitignore`).set('safe.directory', '*');
   const lines = [...settings].map(([key, value]) => {
     const [section, name] = key.split('.');
-    return `[${section}]\n\t${name} = "${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
+    return `[${section}]\n\t${name} = ${quoteGitValue(value)}\n`;
   });
   // Git servers want Basic credentials, so git is given the placeholder to send that way.
   const helpers = plan.policy.secrets.flatMap(({ name, hosts }) =>
@@ -32,14 +41,10 @@ export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
         `[credential "https://${each}"]\n\tusername = x-access-token\n\thelper = "!echo password=$${name} #"\n`,
     ),
   );
-  writeFileSync(join(insideFolder(plan), 'gitconfig'), [...lines, ...helpers].join(''));
+  writeFileSync(join(insideFolder(plan), 'gitconfig'), [...lines, filters, ...helpers].join(''));
 }
 
-async function userSettings(folder: string, project: string, host: Host): Promise<[string, string][]> {
-  const { GIT_CONFIG_GLOBAL } = host.environment;
-  const files = GIT_CONFIG_GLOBAL
-    ? [GIT_CONFIG_GLOBAL]
-    : [join(folder, 'config'), join(host.home, '.gitconfig')];
+async function userSettings(files: string[], project: string, host: Host): Promise<[string, string][]> {
   const texts = files.map((file) => readTextIfReadable(file) ?? '');
   const settings = texts.flatMap(parseGitConfig);
   const copied = settings.filter(({ key }) => COPIED.test(key));

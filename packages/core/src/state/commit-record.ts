@@ -1,8 +1,9 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { lstat, removeTree } from '../host/files.js';
 import type { Leftover, Unfinished } from '../model/commits.js';
 import type { HostRunFile } from '../model/host-run.js';
+import { isWithin } from '../model/paths.js';
 import type { Repository } from '../model/repository.js';
 import { attempt, SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
@@ -19,6 +20,71 @@ export interface Refs {
   head: Head;
   /** Object ids by full name. */
   tips: Record<string, string>;
+  /** The HEADs of other worktrees, by `Checkout.gitFolder`. */
+  heads?: Record<string, Head>;
+  /** Oldest first. */
+  stashes?: Stash[];
+}
+
+export interface Stash {
+  id: string;
+  /** One character for each byte. */
+  message: string;
+}
+
+/** A work tree whose HEAD, index and unfinished operation the user and the sandbox share. */
+export interface Checkout {
+  /** Relative to the common folder. */
+  gitFolder: string;
+  /** Relative to the project, and empty for the project itself. */
+  path: string;
+  /** Protected and hidden paths, which git inside leaves alone, relative to the work tree. */
+  skipped: string[];
+  /** The files among them that had uncommitted changes, which git inside must see. */
+  unskipped: string[];
+  /** A digest of the operation that both sides last had in progress. Empty for none. */
+  operation: string;
+}
+
+/** The merge, rebase, cherry-pick or revert that the sandbox has in progress. */
+export interface OperationState {
+  digest: string;
+  merge?: { heads: string[]; message: string; isNoFastForward: boolean };
+}
+
+/** A submodule's git folder that the sandbox made. */
+export interface FetchedModule {
+  /** Relative to the common folder. */
+  gitFolder: string;
+  refs: Refs;
+  shallow: string[];
+}
+
+/** What the sandbox's git folder holds besides refs, objects and indexes. None of it has been checked. */
+export interface PrivateState {
+  /** By `Checkout.gitFolder`. */
+  operations: Record<string, OperationState>;
+  /** The settings `branch.NAME.remote` and `branch.NAME.merge`. */
+  upstreams?: Record<string, string>;
+  /** Worktrees that it added in the project. */
+  worktrees?: Pick<Checkout, 'gitFolder' | 'path'>[];
+  modules?: FetchedModule[];
+}
+
+/** What a run has done to the user's repository so far. */
+export interface Progress {
+  /** The user's refs as the user last left them, at the start or by a later change. */
+  userTips: Refs['tips'];
+  userHead: Head;
+  /** The tips of the user's local branches at the start. */
+  branches: string[];
+  upstreams: Record<string, string>;
+  /** Branches that have landed, each with the ref that keeps the user's tip if it was rewritten. */
+  landed: Record<string, { oldTip?: string }>;
+  /** The ids of the sandbox's stashes that are in the user's list. */
+  stashes: string[];
+  /** The refs that were being landed, for the next try after a kill. */
+  pending?: Refs;
 }
 
 export interface CommitRecord {
@@ -29,12 +95,30 @@ export interface CommitRecord {
   /** Paths whose real content the sandbox did not see. */
   hidden: string[];
   hostRunFiles: HostRunFile[];
-  /** The user's refs that the sandbox started from. */
+  /** The refs that both sides last had: the user's at the start, and what was exchanged since. */
   start: Refs;
   /** The sandbox's refs at its end. Missing until they are collected. */
   end?: Refs;
   leftovers?: Leftover[];
   unfinished?: Unfinished;
+  /** The project's own comes first. This and the next two are missing in what earlier releases stored. */
+  checkouts?: Checkout[];
+  progress?: Progress;
+  state?: PrivateState;
+}
+
+/** The same record, for a project that is now at another path. */
+export function repointRecord(record: CommitRecord, to: string): CommitRecord {
+  const from = record.project;
+  const repoint = (path: string): string => (isWithin(path, from) ? join(to, relative(from, path)) : path);
+  const { workTree, gitFolder, commonFolder, alternates } = record.repository;
+  const repository = {
+    workTree: workTree && repoint(workTree),
+    gitFolder: repoint(gitFolder),
+    commonFolder: repoint(commonFolder),
+    alternates: alternates.map(repoint),
+  };
+  return { ...record, project: to, repository };
 }
 
 /** Where a review's folder holds its commits. */
@@ -69,7 +153,7 @@ export function loadCommits(folder: string): CommitRecord | undefined {
 export function listChangedRefs({ start, end = start }: CommitRecord): string[] {
   const names = new Set([...Object.keys(end.tips), ...Object.keys(start.tips)]);
   const refs = [...names].filter(
-    (ref) => end.tips[ref] !== start.tips[ref] && !ref.startsWith('refs/remotes/'),
+    (ref) => end.tips[ref] !== start.tips[ref] && !/^refs\/(remotes|bisect|rewritten)\//.test(ref),
   );
   const hasLeft = end.head.ref !== start.head.ref || (!end.head.ref && end.head.commit !== start.head.commit);
   return hasLeft && !refs.includes(end.head.ref ?? '') ? [...refs, 'HEAD'] : refs;
@@ -78,6 +162,9 @@ export function listChangedRefs({ start, end = start }: CommitRecord): string[] 
 /** The names of what a review holds. Work that no ref leads to counts as HEAD's. */
 export function listHeldWork(record: CommitRecord): string[] {
   const refs = listChangedRefs(record);
-  const hasOtherWork = Boolean(record.leftovers?.length || record.unfinished);
+  const { start, end = start, leftovers, unfinished, state } = record;
+  const hasOtherWork =
+    Boolean(leftovers?.length || unfinished || state?.worktrees?.length || state?.modules?.length) ||
+    JSON.stringify([start.stashes, start.heads]) !== JSON.stringify([end.stashes, end.heads]);
   return refs.length === 0 && hasOtherWork ? ['HEAD'] : refs;
 }

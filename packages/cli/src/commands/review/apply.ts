@@ -24,7 +24,7 @@ import {
   type Review,
 } from '#core/internal/workspaces.js';
 import { asAction, type Invocation } from '../invocation.js';
-import { applyWaitingCommits } from './apply-commits.js';
+import { applyProtectedFiles, applyWaitingCommits } from './apply-commits.js';
 import { addReviewChoice, reportNothingPending, resolveMovedFrom } from './moved-review.js';
 import { announceBackup } from './restore.js';
 
@@ -56,7 +56,10 @@ function apply({
     host,
     async (folder) => {
       const review = await finishPending(folder, host, heldCommits);
-      if (!review) return reportNothingPending(host);
+      if (!review) {
+        const hasApplied = await applyProtectedFiles(project, args, options.yes, host);
+        return hasApplied === undefined ? reportNothingPending(host) : Number(!hasApplied);
+      }
       const chosen = withNewFolders(review.changes, selectChanges(review, args, host));
       const permitted = withoutOtherSpellings(chosen, review, host);
       const declined = await declinedAmong(permitted, options.yes);

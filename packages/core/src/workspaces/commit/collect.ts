@@ -1,5 +1,6 @@
-import { renameSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { renameSync, rmSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { copyContent } from '../../host/content.js';
 import { listFolder, lstat, makePrivateFolder, removeTree } from '../../host/files.js';
 import { restoreOwnerAccess, walkTree } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
@@ -15,8 +16,11 @@ import {
 import { attempt } from '../../text/errors.js';
 import { openGit, type Git } from './git.js';
 import { selectLeftovers } from './leftovers.js';
+import { moduleFolderOf } from './submodules.js';
 import { LFS_OBJECT_FILE } from './lfs.js';
-import { readPrivateRefs, readUnfinished, readUnreferenced } from './private-refs.js';
+import { copyPrivateIndex } from './index-entries.js';
+import { readPrivateState } from './private-state.js';
+import { readHead, readPrivateRefs, readUnfinished, readUnreferenced } from './private-refs.js';
 
 const OBJECT_FILE = /^objects\/([0-9a-f]{2}\/[0-9a-f]{38,62}|pack\/pack-[0-9a-f]+\.pack)$/;
 
@@ -27,8 +31,8 @@ export async function collectForReview(folder: string, host: Host): Promise<void
 }
 
 /**
- * Takes the refs and objects out of the private git folder, as plain files, and removes it. Its config, hooks,
- * index, alternates and pack indexes are never read. If it is interrupted, it can be run again.
+ * Takes the refs and objects out of the private git folder, as plain files, and removes it. Its hooks,
+ * alternates and pack indexes are never read. If it is interrupted, it can be run again.
  */
 export async function collectWork(folder: string, host: Host): Promise<CommitRecord | undefined> {
   let record = loadCommits(folder);
@@ -36,10 +40,21 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
   if (record && !record.end) {
     const git = openGit(record, folder, host);
     restoreOwnerAccess(common);
-    moveObjects(folder);
+    takeObjects(common, '', folder, 'move');
     // The landing tries again, and reports a pack that is still unreadable if a ref needs it.
     await indexPacks(git, folder);
     const end = readPrivateRefs(common, record);
+    const state = await readPrivateState(git, common, record);
+    const added = state.worktrees ?? [];
+    for (const { gitFolder } of added) {
+      end.heads = { ...end.heads, [gitFolder]: readHead(common, gitFolder, end.tips) ?? {} };
+    }
+    for (const { gitFolder } of [...(record.checkouts ?? []), ...added, ...(state.modules ?? [])]) {
+      copyPrivateIndex(folder, gitFolder);
+    }
+    for (const { gitFolder } of state.modules ?? []) {
+      takeObjects(common, gitFolder, moduleFolderOf(folder, gitFolder), 'move');
+    }
     const candidates = [...(record.leftovers ?? []), ...readUnreferenced(common)];
     // An earlier run of the same review may have left one, which only a later commit or checkout settles.
     const earlier = record.unfinished?.head === end.head.commit ? record.unfinished : undefined;
@@ -47,6 +62,7 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
     record = {
       ...record,
       end,
+      state,
       leftovers: await selectLeftovers(git, folder, candidates, end),
       unfinished: unfinished && { ...unfinished, head: end.head.commit },
     };
@@ -56,13 +72,21 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
   return record;
 }
 
-function moveObjects(folder: string): void {
-  makePrivateFolder(join(objectsOf(folder), 'pack'));
+/** Puts the objects of a git folder in the private one where the sandbox cannot reach them. While it runs, they are copied. */
+export function takeObjects(common: string, gitFolder: string, into: string, how: 'move' | 'copy'): void {
+  makePrivateFolder(join(objectsOf(into), 'pack'));
+  const draft = join(into, 'draft');
   for (const [store, pattern] of Object.entries({ objects: OBJECT_FILE, 'lfs/objects': LFS_OBJECT_FILE })) {
-    walkTree(privateGitOf(folder), store, (path, { kind }, place) => {
-      if (kind !== 'file' || !pattern.test(path) || lstat(join(folder, path))) return;
-      makePrivateFolder(dirname(join(folder, path)));
-      renameSync(place, join(folder, path));
+    walkTree(common, join(gitFolder, store), (found, entry, place) => {
+      const path = relative(gitFolder, found);
+      if (entry.kind !== 'file' || !pattern.test(path)) return;
+      const target = join(into, path);
+      if (how === 'copy' && lstat(target)) return;
+      makePrivateFolder(dirname(target));
+      if (how === 'move') return renameSync(place, target);
+      rmSync(draft, { force: true });
+      copyContent(place, draft, { ...entry, mode: 0o400 }, { flush: false });
+      renameSync(draft, target);
     });
   }
 }

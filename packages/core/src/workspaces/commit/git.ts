@@ -3,7 +3,7 @@ import { makePrivateFolder } from '../../host/files.js';
 import { runGit, type GitPlace } from '../../host/git.js';
 import { decodePath, encodePath } from '../../host/names.js';
 import type { Environment, Host } from '../../model/host.js';
-import { objectsOf, type CommitRecord, type Refs } from '../../state/commit-record.js';
+import { objectsOf, type CommitRecord, type Head, type Refs } from '../../state/commit-record.js';
 
 /** Runs git on the user's repository. Its input and output have one character for each byte. */
 export type Git = (args: string[], input?: string, environment?: Environment) => Promise<string>;
@@ -88,6 +88,33 @@ export async function writeRef(git: Git, { ref, to, from, reason }: RefUpdate): 
   );
 }
 
+export async function deleteRef(git: Git, ref: string, from: string): Promise<void> {
+  await git(['update-ref', '--no-deref', '-z', '--stdin'], `delete ${encodeName(ref)}\0${from}\0`);
+}
+
+export const isAncestor = async (git: Git, older: string, newer: string): Promise<boolean> =>
+  !(await git(['rev-list', '--max-count=1', older, `^${newer}`]));
+
+export const isSameHead = (one: Head, other: Head): boolean =>
+  one.ref === other.ref && one.commit === other.commit;
+
+/** Whether both are on one branch, wherever that is, or are detached at one commit. */
+export const isSamePlace = (one: Head, other: Head): boolean =>
+  one.ref === other.ref && (one.ref !== undefined || one.commit === other.commit);
+
+/** The settings whose keys match. `source` holds options such as `--blob`. */
+export async function readSettings(
+  git: Git,
+  keys: string,
+  source: string[] = [],
+  input?: string,
+): Promise<Record<string, string>> {
+  // Git exits with 1 when nothing matches.
+  const listing = await git(['config', ...source, '-z', '--get-regexp', keys], input).catch(() => '');
+  const pairs = [...listing.matchAll(/([^\n\0]+)\n([^\0]*)\0/g)];
+  return Object.fromEntries(pairs.map(([, key = '', value = '']) => [decodeName(key), decodeName(value)]));
+}
+
 export interface UserRefs extends Refs {
   /** The targets of symbolic refs, which `tips` leaves out. */
   symbolic: Record<string, string>;
@@ -95,7 +122,7 @@ export interface UserRefs extends Refs {
   checkedOut: string[];
 }
 
-/** The user's refs, without the stash, which a sandbox does not get. */
+/** The user's refs, without the stash, which is a list and is read by itself. */
 export async function readUserRefs(git: Git): Promise<UserRefs> {
   const readLine = (args: string[]): Promise<string | undefined> =>
     git(args).then(

@@ -3,7 +3,7 @@ import { whyHostRuns } from '../../project/classify-host-run.js';
 import type { CommitRecord } from '../../state/commit-record.js';
 import { quoted } from '../../text/printable.js';
 import { decodeName, formatRange, splitLines, type Git } from './git.js';
-import { DIFF_TREE, isNewGitlink, listChangesBetween, parseTreeChanges } from './stage.js';
+import { isNewGitlink, listChangesBetween, listChangesIn } from './stage.js';
 
 export interface Inspection {
   /** How many commits the user's repository did not have. */
@@ -22,17 +22,13 @@ export async function inspectCommits(
   from?: string,
 ): Promise<Inspection> {
   const commits = await git(['rev-list', '--stdin'], formatRange([tip], known));
-  const made = parseTreeChanges(
-    await git([...DIFF_TREE, '--stdin', '--root', '-c', '--raw', '--no-commit-id'], commits),
-  );
+  const made = await listChangesIn(git, commits);
   // A merge can drop a file that none of the new commits touches.
   const overall = from ? await listChangesBetween(git, from, tip) : [];
   const dropped = commits ? overall.filter(({ mode }) => Number(mode) === 0) : [];
   const secret = [...made, ...dropped].find(({ path }) => isWithinAny(decodeName(path), hidden));
   const gitlink = [...made, ...overall].find(isNewGitlink);
-  const isForward = !from || !(await git(['rev-list', '--max-count=1', from, `^${tip}`]));
   const objections = [
-    !isForward && 'its history was rewritten',
     secret && `it changes ${quoted(decodeName(secret.path))}, which was hidden`,
     gitlink && `it adds ${quoted(decodeName(gitlink.path))} as a submodule`,
   ];

@@ -1,6 +1,3 @@
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { lstat } from '../../host/files.js';
 import type { CommitNote } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
 import {
@@ -12,15 +9,16 @@ import {
 } from '../../state/commit-record.js';
 import { messageOf } from '../../text/errors.js';
 import { collectWork } from './collect.js';
-import { openGit, readUserRefs } from './git.js';
+import { beginLanding, landRefs } from './exchange.js';
+import { openGit } from './git.js';
 import { keepLeftovers } from './leftovers.js';
-import { receiveLfsObjects } from './lfs.js';
+import { recordMade } from './origins.js';
+import { finishFollowing } from './protected-files.js';
 import { receiveDangling, receiveHistory, type PackTransfer } from './receive.js';
-import { moveIndex } from './stage.js';
-import { isHeadUntouched, updateHead, updateRef, type Landing } from './update.js';
-
-/** An editor's git may hold the index's lock for a moment. */
-const INDEX_RETRY_DELAYS_MS = [100, 300, 600];
+import { rebuildModules } from './submodules.js';
+import { summariseLanded } from './summary.js';
+import { landUpstreams } from './upstreams.js';
+import { rebuildWorktrees } from './worktrees.js';
 
 /**
  * Brings a sandbox's commits into the user's repository, and removes their folder. With an `objection`, they
@@ -61,47 +59,35 @@ function listUnlanded(record: CommitRecord, notes: CommitNote[]): Pick<CommitNot
 
 /** Yields the notes of each step, so that those of the earlier ones outlast a failure. */
 async function* landInSteps(transfer: PackTransfer, objection?: string): AsyncGenerator<CommitNote[]> {
-  const { git, record, folder } = transfer;
-  const { start, end = start, leftovers = [], unfinished } = record;
-  const user = await readUserRefs(git);
-  const refs = listChangedRefs(record).filter((ref) => ref !== 'HEAD');
-  const wanted = [...refs.map((ref) => end.tips[ref]), end.head.commit].filter((id) => id !== undefined);
-  // What sbx kept from earlier runs has not been accepted, so it is inspected again.
-  const accepted = Object.entries(user.tips).filter(([ref]) => !ref.startsWith('refs/sbx/'));
-  const known = [
-    ...new Set([...accepted.map(([, id]) => id), ...(user.head.commit ? [user.head.commit] : [])]),
-  ];
-  const types = await receiveHistory(transfer, wanted, known);
-  await receiveLfsObjects(git, record, folder);
-
-  const landing: Landing = { git, record, end, user, known, types, objection };
-  for (const ref of refs) yield await updateRef(landing, ref);
-  yield await updateHead(landing);
-  if (isHeadUntouched(landing)) yield await updateIndex(landing);
+  const { record, folder } = transfer;
+  const { end = record.start, leftovers = [] } = record;
+  const landing = { ...(await beginLanding(transfer, end, record.state)), objection };
+  const others: CommitNote[] = [];
+  try {
+    await landRefs(landing, record.state, others);
+  } finally {
+    yield [...(await summariseLanded(landing)), ...others];
+  }
+  if (!objection) await landUpstreams(landing);
+  yield await rebuildWorktrees(landing);
+  if (!objection) yield await rebuildModules(landing);
+  yield await finishFollowing(landing);
+  const { unfinished } = record;
   if (unfinished) {
     yield [{ ref: unfinished.subject ?? 'HEAD', outcome: 'unfinished', operation: unfinished.operation }];
   }
   // If the rest fails, a later try must leave the refs and the index alone: the user may have changed them by then.
-  saveCommits(folder, { ...record, start: end, unfinished: undefined });
+  const settled = { unfinished: undefined, checkouts: undefined, progress: undefined, state: undefined };
+  saveCommits(folder, { ...record, ...settled, start: end });
 
   const ids = leftovers.map(({ id }) => id);
-  const received = await receiveHistory(transfer, ids, [...known, ...types.keys()]);
-  yield await keepLeftovers(
+  const known = [...landing.known, ...landing.types.keys()];
+  const received = await receiveHistory(transfer, ids, known);
+  const commits = leftovers.filter(({ id }) => received.get(id) === 'commit');
+  await recordMade(
     landing,
-    leftovers.filter(({ id }) => received.get(id) === 'commit'),
+    commits.map(({ id }) => id),
   );
+  yield await keepLeftovers(landing, commits);
   await receiveDangling(transfer);
-}
-
-async function updateIndex({ git, record, end, user }: Landing): Promise<CommitNote[]> {
-  const { start, repository } = record;
-  if ([end, user].every(({ head }) => head.commit === start.head.commit)) return [];
-  const index = join(repository.gitFolder, 'index');
-  for (const delay of INDEX_RETRY_DELAYS_MS) if (lstat(`${index}.lock`)) await sleep(delay);
-  try {
-    await moveIndex(git, index, start.head.commit, (await readUserRefs(git)).head.commit);
-    return [];
-  } catch (error) {
-    return [{ ref: 'the index', outcome: 'failed', why: messageOf(error), retry: 'git reset' }];
-  }
 }

@@ -10,6 +10,12 @@ const REPLACED_REF = 'refs/sbx/replaced';
 /** A commit that was found in several places counts as the last of these. */
 const KINDS: Leftover['kind'][] = ['abandoned', 'replaced', 'worktree', 'autostash'];
 
+export const listReferenced = ({ tips, head, heads = {}, stashes = [] }: Refs): string[] => [
+  ...Object.values(tips),
+  ...[head, ...Object.values(heads)].flatMap(({ commit }) => commit ?? []),
+  ...stashes.map(({ id }) => id),
+];
+
 /** Picks the fewest of the candidates that keep all the commits that the sandbox made and its refs do not lead to. */
 export async function selectLeftovers(
   git: Git,
@@ -25,7 +31,7 @@ export async function selectLeftovers(
     }
   }
   if (byId.size === 0) return [];
-  const referenced = [...Object.values(end.tips), ...(end.head.commit ? [end.head.commit] : [])];
+  const referenced = listReferenced(end);
   const listing = await git(
     ['rev-list', '--ignore-missing', '--parents', '--stdin'],
     formatRange([...byId.keys()], referenced),
@@ -53,7 +59,10 @@ export async function keepLeftovers(landing: Landing, leftovers: Leftover[]): Pr
   return notes;
 }
 
-async function logReplaced({ git, record, end, types }: Landing, replaced: Leftover[]): Promise<void> {
+export async function logReplaced(
+  { git, record, end, types }: Landing,
+  replaced: { id: string }[],
+): Promise<void> {
   if (replaced.length === 0) return;
   const logging: Git = (args, input) => git(['-c', 'core.logAllRefUpdates=always', ...args], input);
   for (const { id } of replaced) {

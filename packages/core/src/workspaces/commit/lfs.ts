@@ -12,19 +12,6 @@ import type { CommitRecord } from '../../state/commit-record.js';
 
 export const LFS_OBJECT_FILE = /^lfs\/objects\/([0-9a-f]{2})\/([0-9a-f]{2})\/\1\2[0-9a-f]{60}$/;
 
-/** The user's LFS filter as config text, wherever it is set. Without it, git would commit content in place of pointers. */
-export async function formatLfsSettings(git: Git): Promise<string> {
-  const query = ['config', '-z', '--get-regexp', String.raw`^filter\.lfs\.(clean|smudge|process|required)$`];
-  // Git exits with 1 when nothing matches.
-  const listing = await git(query).catch(() => '');
-  const lines = [...listing.matchAll(/filter\.lfs\.(\w+)(?:\n([^\0]*))?\0/g)].map(
-    ([, key, value = 'true']) =>
-      `${key} = "${decodeName(value).replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`,
-  );
-  // Objects are collected from the usual place only.
-  return lines.length > 0 ? `[filter "lfs"]\n${lines.join('')}[lfs]\nstorage = lfs\n` : '';
-}
-
 /** Copies the collected LFS objects into the user's store, checking each against its name. */
 export async function receiveLfsObjects(git: Git, record: CommitRecord, folder: string): Promise<void> {
   const paths: string[] = [];

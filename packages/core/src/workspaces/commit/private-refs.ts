@@ -4,7 +4,7 @@ import { encodePath, showPath } from '../../host/names.js';
 import { tryReadFile } from '../../host/read-file.js';
 import { ifPresent, listNames, walkTree, withPreparedPath } from '../../host/tree.js';
 import type { Leftover, Unfinished } from '../../model/commits.js';
-import type { CommitRecord, Refs } from '../../state/commit-record.js';
+import type { CommitRecord, Head, Refs, Stash } from '../../state/commit-record.js';
 import { SbxError } from '../../text/errors.js';
 import { decodeName, splitLines } from './git.js';
 
@@ -27,52 +27,73 @@ export const OPERATION_MARKERS = {
   REVERT_HEAD: 'revert',
 } as const;
 
-const isRefName = (name: string): boolean => name.startsWith('refs/') && !NOT_IN_A_REF.test(name);
-const isBranchName = (name: string): boolean => name.startsWith('refs/heads/') && isRefName(name);
-const isObjectId = (id: string): boolean => OBJECT_ID.test(id);
+export const isRefName = (name: string): boolean => name.startsWith('refs/') && !NOT_IN_A_REF.test(name);
+export const isBranchName = (name: string): boolean => name.startsWith('refs/heads/') && isRefName(name);
+export const isObjectId = (id: string): boolean => OBJECT_ID.test(id);
 
 /** Where the run's own worktree has its HEAD, relative to the common folder. */
-const findOwnFolder = ({ repository }: CommitRecord): string =>
+export const findOwnFolder = ({ repository }: Pick<CommitRecord, 'repository'>): string =>
   relative(repository.commonFolder, repository.gitFolder);
 
-/** A file's lines, with one character for each byte. */
-function readLines(common: string, path: string): string[] {
+/** A file's text, with one character for each byte. Empty if it is missing. */
+export function readText(common: string, path: string): string {
   const options = { follow: false, limit: 256 * MEGABYTE };
   const file = ifPresent(() =>
     withPreparedPath(common, path, (place) => tryReadFile(encodePath(place), options)),
   );
-  if (!file || file.kind === 'missing' || file.kind === 'not-a-file') return [];
-  if (file.kind === 'read') return splitLines(file.bytes.toString('latin1'));
+  if (!file || file.kind === 'missing' || file.kind === 'not-a-file') return '';
+  if (file.kind === 'read') return file.bytes.toString('latin1');
   throw new SbxError('setup-failed', `the sandbox's .git/${showPath(path)} ${file.problem}.`);
 }
 
-const readFirstLine = (common: string, path: string): string => readLines(common, path)[0] ?? '';
+export const readLines = (common: string, path: string): string[] => splitLines(readText(common, path));
+export const readFirstLine = (common: string, path: string): string => readLines(common, path)[0] ?? '';
 
-export function readPrivateRefs(common: string, record: CommitRecord): Refs {
+/** The refs of a git folder in the private one. */
+export function readTips(common: string, gitFolder = ''): Refs['tips'] {
   const tips: Refs['tips'] = {};
   const addTip = (ref: string, id: string): void => {
     if (isRefName(ref) && isObjectId(id)) tips[ref] = id;
   };
-  for (const line of readLines(common, 'packed-refs')) {
+  for (const line of readLines(common, join(gitFolder, 'packed-refs'))) {
     const [id = '', ref = ''] = line.split(' ');
     addTip(decodeName(ref), id);
   }
-  walkTree(common, 'refs', (path, { kind }) => {
+  walkTree(common, join(gitFolder, 'refs'), (path, { kind }) => {
     // The walk decodes each part of a path by itself, and a ref's name is decoded whole.
-    const ref = decodeName(encodePath(path).toString('latin1'));
+    const ref = decodeName(encodePath(relative(gitFolder, path)).toString('latin1'));
     if (kind === 'file') addTip(ref, readFirstLine(common, path).trim());
   });
-  // Older stashes exist only in the log, and may hold the user's own uncommitted work.
-  for (const line of readLines(common, 'logs/refs/stash')) {
-    const id = line.split(' ')[1] ?? '';
-    if (id !== tips['refs/stash']) addTip(`refs/stash-${id.slice(0, 8)}`, id);
-  }
+  return tips;
+}
 
-  const head = readFirstLine(common, join(findOwnFolder(record), 'HEAD'));
-  if (isObjectId(head)) return { tips, head: { commit: head } };
-  const named = decodeName(head.replace(/^ref: /, ''));
-  const ref = isBranchName(named) ? named : record.start.head.ref;
-  return { tips, head: ref ? { ref, commit: tips[ref] } : record.start.head };
+/** Undefined if the file names neither a branch nor a commit. */
+export function readHead(common: string, gitFolder: string, tips: Refs['tips']): Head | undefined {
+  const text = readFirstLine(common, join(gitFolder, 'HEAD'));
+  if (isObjectId(text)) return { commit: text };
+  const ref = decodeName(text.replace(/^ref: /, ''));
+  return isBranchName(ref) ? { ref, commit: tips[ref] } : undefined;
+}
+
+export function readPrivateRefs(common: string, record: CommitRecord): Refs {
+  const { 'refs/stash': newestStash, ...tips } = readTips(common);
+  const stashes = readStashLog(common, newestStash);
+  const findHead = (gitFolder: string, before: Head): Head =>
+    readHead(common, gitFolder, tips) ??
+    (before.ref ? { ref: before.ref, commit: tips[before.ref] } : before);
+  const head = findHead(findOwnFolder(record), record.start.head);
+  const heads = Object.entries(record.start.heads ?? {}).map(([name, old]) => [name, findHead(name, old)]);
+  return { tips, head, heads: Object.fromEntries(heads), stashes };
+}
+
+/** Older stashes exist only in the log, and may hold the user's own uncommitted work. */
+function readStashLog(common: string, newest: string | undefined): Stash[] {
+  const logged = readLines(common, 'logs/refs/stash').map((line) => ({
+    id: line.split(' ')[1] ?? '',
+    message: /\t([^\0]*)/.exec(line)?.[1] ?? '',
+  }));
+  if (newest && logged.at(-1)?.id !== newest) logged.push({ id: newest, message: '' });
+  return logged.filter(({ id }) => isObjectId(id));
 }
 
 /** Every commit that git holds on to without a ref: in autostashes, other worktrees' HEADs and reflogs. */

@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree, stat } from '../../host/files.js';
+import { firstBytes, removeTree } from '../../host/files.js';
 import { pipeGit } from '../../host/git.js';
 import { listFolderIfExists } from '../../host/read-file.js';
 import type { Environment, Host } from '../../model/host.js';
@@ -19,8 +19,8 @@ import {
 
 // Objects enter the user's repository as in a fetch from a stranger: hashed again, checked by fsck, and complete.
 
-// A header and a SHA-256 checksum. With any object in it, a pack is longer.
-const EMPTY_PACK_BYTES = 44;
+/** A pack's header ends with the number of its objects. */
+const isEmptyPack = (file: string): boolean => firstBytes(file).slice(8, 12) === '\0\0\0\0';
 
 export interface PackTransfer {
   git: Git;
@@ -47,6 +47,19 @@ export async function receiveHistory(
     git(['rev-list', '--objects', '--quiet', '--stdin'], range, quarantined),
   );
   return types;
+}
+
+/** Brings in the content of staged files. Returns the ids that name a file's content. */
+export async function receiveBlobs(transfer: PackTransfer, ids: string[]): Promise<Set<string>> {
+  const { git, folder } = transfer;
+  const present = await readTypes(git, ids);
+  const others = ids.filter((id) => !present.has(id));
+  const collected = await readTypes(git, others, borrowCollected(folder));
+  const selectBlobs = (types: Map<string, string>): string[] =>
+    [...types.keys()].filter((id) => types.get(id) === 'blob');
+  const missing = selectBlobs(collected);
+  if (missing.length > 0) await receivePack(transfer, [], joinLines(missing));
+  return new Set([...selectBlobs(present), ...missing]);
 }
 
 /** Brings in what nothing leads to, such as a dropped stash or a file that was only staged, for `git fsck` to find. */
@@ -100,7 +113,7 @@ async function receivePack(
 function movePack(from: string, to: string): void {
   const names = listFolderIfExists(from);
   const pack = names.find((name) => name.endsWith('.pack'));
-  if (!pack || (stat(join(from, pack))?.size ?? 0) <= EMPTY_PACK_BYTES) return;
+  if (!pack || isEmptyPack(join(from, pack))) return;
   mkdirSync(to, { recursive: true });
   // Git uses a pack as soon as its index is there, so that goes last.
   names.sort((a, b) => Number(a.endsWith('.idx')) - Number(b.endsWith('.idx')));

@@ -23,13 +23,18 @@ function describeNote(note: CommitNote): string {
   const { ref, outcome, commits = 0, keptAt = '', why = '', hostRun = [], leftover } = note;
   const name = shortenRef(ref);
   const warning = hostRun.length > 0 ? `\nHost-run files in them: ${showPath(abridged(hostRun, 10))}` : '';
+  const signing = note.sign ? `\nThey are unsigned. To sign them: ${note.sign}` : '';
+  const added = `with ${counted(commits, 'new commit')}.`;
+  if (note.part) return describePart(note);
   switch (outcome) {
     case 'created':
-      return `new branch ${name}, with ${counted(commits, 'new commit')}.${warning}`;
+      return `new branch ${name}, ${added}${warning}${signing}`;
     case 'moved':
-      return `${name} moved forward, with ${counted(commits, 'new commit')}.${warning}`;
+      return note.oldTip
+        ? `${name} was rewritten, ${added} Its old tip is kept as ${shellWord(note.oldTip)}${warning}${signing}`
+        : `${name} moved forward, ${added}${warning}${signing}`;
     case 'switched':
-      return `you are now on ${name}, where the sandbox ended.${warning}`;
+      return `you are now on ${name}, where the sandbox ended.${warning}${signing}`;
     case 'not-deleted':
       return `the sandbox deleted ${name}. Yours is still there.`;
     case 'unfinished':
@@ -40,9 +45,21 @@ function describeNote(note: CommitNote): string {
   }
 }
 
-function adviseOnKept({ ref, keptAt = '' }: CommitNote): string {
+function describePart({ ref, part, outcome, why = '', take }: CommitNote): string {
+  const name = showPath(ref);
+  if (part === 'stash') return `new stash: ${name}`;
+  if (part === 'merge') return 'a merge is in progress. To finish it: git merge --continue';
+  if (part === 'staged') return `what the sandbox staged for ${name} is not staged here: ${showPath(why)}.`;
+  if (part === 'protected-file') return `${name} was left as it is: ${showPath(why)}.\nTo take it: ${take}`;
+  return outcome === 'created'
+    ? `new ${part} ${name}.`
+    : `the ${part} ${name} did not come back: ${showPath(why)}`;
+}
+
+function adviseOnKept({ ref, keptAt = '', take }: CommitNote): string {
   const isStash = /^refs\/stash(-\w+)?$/.test(ref);
-  return `${isStash ? 'To get it back: git stash apply' : 'To see it: git log'} ${shellWord(keptAt)}`;
+  if (isStash) return `To get it back: git stash apply ${shellWord(keptAt)}`;
+  return `To see it: git log ${shellWord(keptAt)}${take ? `\nTo take it: ${take}` : ''}`;
 }
 
 function describeLeftover(kind: Leftover['kind'], id: string, keptAt: string): string {
@@ -61,8 +78,8 @@ function describeUnfinished({ ref, operation }: CommitNote): string {
   const subject = shellWord(shortenRef(ref));
   const advice =
     operation === 'rebase'
-      ? `go back: git stash -u && git switch ${isBranch ? '--' : '--detach'} ${subject}`
-      : `start again: git stash -u && git ${operation} ${isBranch ? shellWord(showPath(ref)) : subject}`;
+      ? `go back: git reset -q && git stash -u && git switch ${isBranch ? '--' : '--detach'} ${subject}`
+      : `start again: git reset -q && git stash -u && git ${operation} ${isBranch ? shellWord(showPath(ref)) : subject}`;
   return `${problem}\nTo stash the files and ${advice}`;
 }
 

@@ -1,14 +1,25 @@
 import type { CommitNote } from '../../model/commits.js';
-import type { CommitRecord, Refs } from '../../state/commit-record.js';
+import type { Refs } from '../../state/commit-record.js';
 import { messageOf } from '../../text/errors.js';
-import { encodeName, isUtf8Name, readUserRefs, writeRef, type Git, type UserRefs } from './git.js';
+import { shellWord } from '../../text/printable.js';
+import {
+  deleteRef,
+  encodeName,
+  isAncestor,
+  isSameHead,
+  isSamePlace,
+  isUtf8Name,
+  readUserRefs,
+  writeRef,
+  type UserRefs,
+} from './git.js';
 import { inspectCommits } from './inspect.js';
+import { recordMove } from './origins.js';
+import type { PackTransfer } from './receive.js';
 
-const BRANCHES = 'refs/heads/';
+export const BRANCHES = 'refs/heads/';
 
-export interface Landing {
-  git: Git;
-  record: CommitRecord;
+export interface Landing extends PackTransfer {
   end: Refs;
   /** The user's refs just before landing. */
   user: UserRefs;
@@ -16,41 +27,81 @@ export interface Landing {
   known: string[];
   types: Map<string, string>;
   objection?: string;
+  /** The sandbox still runs, so what cannot land now is left for later and not kept aside. */
+  isLive?: boolean;
 }
 
 /** Whether the user's HEAD is where the sandbox found it, or where an interrupted landing left it. */
 export function isHeadUntouched({ record: { start }, end, user: { head } }: Landing): boolean {
-  const isAtStart = head.ref === start.head.ref && head.commit === start.head.commit;
+  const isAtStart = isSameHead(head, start.head);
   const landed = head.ref ? end.tips[head.ref] : end.head.commit;
   return isAtStart || ([start.head.ref, end.head.ref].includes(head.ref) && head.commit === landed);
 }
 
-/** Creates a branch or moves it forward. Anything else is kept under a ref of sbx's own. */
+/** Creates or moves a branch. Anything else is kept under a ref of sbx's own. */
 export async function updateRef(landing: Landing, ref: string): Promise<CommitNote[]> {
   const { git, record, end, user, known, types } = landing;
   const [from, tip] = [user.tips[ref], end.tips[ref]];
   if (tip === from) return [];
-  if (!tip) return [{ ref, outcome: 'not-deleted' }];
+  if (!tip) return deleteOwnBranch(landing, ref);
   if (!types.has(tip)) return [{ ref, outcome: 'failed', why: `its object ${tip} is missing.` }];
-  const refusal = landing.objection ?? findRefusal(landing, ref, tip);
+  const refusal = landing.objection ?? (await findRefusal(landing, ref, tip));
   if (refusal) return keepRef(landing, ref, tip, refusal);
   const { commits, hostRun, objection } = await inspectCommits(git, record, known, tip, from);
   if (objection) return keepRef(landing, ref, tip, objection);
   try {
+    const usersTip = record.progress ? record.progress.userTips[ref] : from;
+    const oldTip = await keepIfRewritten(landing, ref.slice(BRANCHES.length), usersTip, tip);
+    await recordMove(landing, from ?? user.head.commit, tip);
     await writeRef(git, { ref, to: tip, from: from ?? '', reason: `sbx: run ${record.id}` });
-    return [{ ref, outcome: from ? 'moved' : 'created', commits, hostRun }];
+    if (!record.progress) return [{ ref, outcome: from ? 'moved' : 'created', commits, hostRun, oldTip }];
+    // It may land many times, and is reported once, at the end.
+    record.progress.landed[ref] = { oldTip };
+    return [];
   } catch (error) {
     return keepRef(landing, ref, tip, messageOf(error));
   }
 }
 
-function findRefusal(landing: Landing, ref: string, tip: string): string | undefined {
+/** A branch that only this run has had goes again. Its commits are among the leftovers. */
+async function deleteOwnBranch({ git, record, user }: Landing, ref: string): Promise<CommitNote[]> {
+  const { progress, start } = record;
+  const from = user.tips[ref];
+  const isOwn = progress?.landed[ref] && !progress.userTips[ref] && from === start.tips[ref];
+  if (!from || !isOwn || user.checkedOut.includes(ref)) return [{ ref, outcome: 'not-deleted' }];
+  await deleteRef(git, ref, from);
+  delete progress.landed[ref];
+  return [];
+}
+
+/** Keeps the user's tip if the new one does not lead to it, and returns the ref that does so. */
+async function keepIfRewritten(
+  landing: Landing,
+  name: string,
+  usersTip: string | undefined,
+  tip: string,
+): Promise<string | undefined> {
+  if (!usersTip || (await isAncestor(landing.git, usersTip, tip))) return undefined;
+  return keepAside(landing, `before/${name}-${usersTip.slice(0, 8)}`, usersTip);
+}
+
+/** Commits that the user added do not count if the sandbox's branch has them too. */
+async function hasUserMoved({ git, record, user }: Landing, ref: string, tip: string): Promise<boolean> {
+  const [base, theirs] = [record.start.tips[ref], user.tips[ref]];
+  if (base === theirs) return false;
+  return !(base && theirs && (await isAncestor(git, base, theirs)) && (await isAncestor(git, theirs, tip)));
+}
+
+async function findRefusal(landing: Landing, ref: string, tip: string): Promise<string | undefined> {
   const { record, user, types } = landing;
   if (!ref.startsWith(BRANCHES) || ref in user.symbolic || types.get(tip) !== 'commit') {
     return 'it is not a branch';
   }
-  if (user.tips[ref] !== record.start.tips[ref]) return 'you moved it meanwhile';
-  if (ref === user.head.ref) return isHeadUntouched(landing) ? undefined : 'you checked it out meanwhile';
+  if (await hasUserMoved(landing, ref, tip)) return 'you moved it meanwhile';
+  if (ref === user.head.ref) {
+    const isExpected = [record.start.head.ref, landing.end.head.ref].includes(ref);
+    return isExpected ? undefined : 'you checked it out meanwhile';
+  }
   if (user.checkedOut.includes(ref)) return 'another worktree has it checked out';
   // Git would take a branch called origin/main for the remote's.
   const name = ref.slice(BRANCHES.length);
@@ -68,19 +119,45 @@ export async function keepAside({ git, record }: Landing, name: string, id: stri
   return ref;
 }
 
-async function keepRef(landing: Landing, ref: string, tip: string, why: string): Promise<CommitNote[]> {
+export async function keepRef(
+  landing: Landing,
+  ref: string,
+  tip: string,
+  why: string,
+): Promise<CommitNote[]> {
+  if (landing.isLive) return [];
   const keptAt = await keepAside(landing, ref.replace(/^refs\//, ''), tip);
-  return [{ ref, outcome: 'kept', keptAt, why }];
+  return [{ ref, outcome: 'kept', keptAt, why, take: formatTaking(landing, ref, keptAt) }];
+}
+
+/** The files are the sandbox's already, so the branch that they belong to is taken without touching them. */
+function formatTaking({ record, user, end }: Landing, ref: string, keptAt: string): string | undefined {
+  const kept = shellWord(keptAt);
+  if (ref === 'HEAD') return `git update-ref --no-deref HEAD ${kept} && git reset -q`;
+  if (!isUtf8Name(ref) || ref.startsWith('refs/stash')) return undefined;
+  const hasDiverged = user.tips[ref] && user.tips[ref] !== record.start.tips[ref];
+  if (ref !== user.head.ref) {
+    const rescued = `git branch rescued-${end.tips[ref]?.slice(0, 8)} ${kept}`;
+    return hasDiverged || user.checkedOut.includes(ref)
+      ? rescued
+      : `git update-ref ${shellWord(ref)} ${kept}`;
+  }
+  if (hasDiverged) return `git stash -u && git merge ${kept}`;
+  return ref === end.head.ref ? `git reset ${kept}` : `git reset --keep ${kept}`;
 }
 
 /** The files are as the sandbox left them, so HEAD follows it to the branch or commit that they belong to. */
 export async function updateHead(landing: Landing): Promise<CommitNote[]> {
   const { git, record, end, user, known, types } = landing;
   const { ref, commit } = end.head;
-  const isThere = (head: Refs['head']): boolean =>
-    head.ref === ref && (ref !== undefined || head.commit === commit);
-  if (isThere(record.start.head) || isThere(user.head)) return [];
+  if (isSamePlace(record.start.head, end.head) || isSamePlace(user.head, end.head)) return [];
   const refusal = landing.objection ?? (isHeadUntouched(landing) ? undefined : 'you moved it meanwhile');
+  // A detached HEAD may be all that holds the user's own commits.
+  const usersHead = record.progress?.userHead ?? user.head;
+  if (!refusal && !usersHead.ref && usersHead.commit && usersHead.commit === user.head.commit && commit) {
+    const isHeld = await git(['for-each-ref', '--count=1', '--contains', usersHead.commit]);
+    if (!isHeld && types.has(commit)) await keepIfRewritten(landing, 'HEAD', usersHead.commit, commit);
+  }
   const reason = ['-m', `sbx: run ${record.id}`];
   // Git takes HEAD's branch only as an argument, which must be UTF-8. For any other name, HEAD is detached.
   if (ref && isUtf8Name(ref)) {
@@ -92,15 +169,16 @@ export async function updateHead(landing: Landing): Promise<CommitNote[]> {
         : `${ref} did not land, or another worktree has it checked out`);
     if (why) return commit && types.has(commit) ? keepRef(landing, 'HEAD', commit, why) : [];
     if (!commit && user.head.commit) return [];
+    if (commit) await recordMove(landing, user.head.commit, commit);
     await git(['symbolic-ref', ...reason, 'HEAD', ref]);
-    return [{ ref, outcome: 'switched' }];
+    return record.progress ? [] : [{ ref, outcome: 'switched' }];
   }
   if (!commit || types.get(commit) !== 'commit') return [];
-  // A detached HEAD may be all that holds the user's own commits.
   const from = user.head.ref ? undefined : user.head.commit;
   const { hostRun, objection } = await inspectCommits(git, record, known, commit, from);
   const why = refusal ?? objection;
   if (why) return keepRef(landing, 'HEAD', commit, why);
+  await recordMove(landing, user.head.commit, commit);
   await git(['update-ref', '--no-deref', ...reason, 'HEAD', commit]);
-  return [{ ref: commit, outcome: 'switched', hostRun }];
+  return record.progress ? [] : [{ ref: commit, outcome: 'switched', hostRun }];
 }

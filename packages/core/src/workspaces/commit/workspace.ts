@@ -3,14 +3,13 @@ import { dirname, join } from 'node:path';
 import { listFolderIfExists } from '../../host/read-file.js';
 import { hasFailure, type CommitNote } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
-import type { RunResult } from '../../model/result.js';
-import type { PlannedRun } from '../../plan/planned-run.js';
 import type { Workspace } from '../../plan/workspace.js';
 import { hasCommits } from '../../state/commit-record.js';
 import { lockFolder } from '../../state/lock.js';
 import { commitsFolderOf } from '../../state/places.js';
 import { attempt } from '../../text/errors.js';
 import { landCommits } from './land.js';
+import { startExchange, type LiveExchange } from './live.js';
 import { planCommits } from './plan.js';
 import { preparePrivateGit } from './prepare.js';
 
@@ -22,37 +21,48 @@ export { describeCommits } from './report.js';
 export { landCommits, planCommits, preparePrivateGit };
 
 /** The sandbox gets a private git folder, whose commits come back. Its files are left to `files`. */
-export const createCommitWorkspace = (files: Workspace): Workspace => ({
-  ...files,
-  async arrangePlan(draft, backend, host) {
-    const folder = join(commitsFolderOf(draft.project, host), draft.id);
-    return files.arrangePlan(planCommits(draft, folder), backend, host);
-  },
-  wrapRun(planned, execute) {
-    const { commit } = planned.plan;
-    const run = (): Promise<RunResult> => files.wrapRun(planned, execute);
-    return commit ? runCommitting(planned, commit.folder, run) : run();
-  },
-});
+export function createCommitWorkspace(files: Workspace): Workspace {
+  let finish: (() => Promise<CommitNote[]>) | undefined;
+  return {
+    ...files,
+    async arrangePlan(draft, backend, host) {
+      const folder = join(commitsFolderOf(draft.project, host), draft.id);
+      return files.arrangePlan(planCommits(draft, folder), backend, host);
+    },
+    async wrapRun(planned, execute) {
+      const { plan, request } = planned;
+      if (!plan.commit) return files.wrapRun(planned, execute);
+      const { folder } = plan.commit;
+      const release = await lockFolder(folder, request.host);
+      let live: LiveExchange | undefined;
+      try {
+        await preparePrivateGit(planned, folder);
+        const exchange = startExchange(folder, request.host);
+        live = exchange;
+        let landing: Promise<CommitNote[]> | undefined;
+        finish = () => (landing ??= finishRun(exchange, folder, request.host));
+        const result = await files.wrapRun(planned, execute);
+        const commits = await finish();
+        const isLost = commits.some(({ ref, retry }) => ref === 'the repository' && !retry);
+        const status = (result.status === 0 && hasFailure(commits)) || isLost ? 125 : result.status;
+        return { ...result, status, commits };
+      } finally {
+        await live?.stop();
+        release?.();
+        attempt(() => rmdirSync(dirname(folder)));
+      }
+    },
+    async checkHostRunFiles(planned, record) {
+      // The check needs the worktrees and submodules in place. It runs whatever happens, and wrapRun throws.
+      await finish?.().catch(() => {});
+      return files.checkHostRunFiles(planned, record);
+    },
+  };
+}
 
-async function runCommitting(
-  planned: PlannedRun,
-  folder: string,
-  run: () => Promise<RunResult>,
-): Promise<RunResult> {
-  const { host } = planned.request;
-  const release = await lockFolder(folder, host);
-  try {
-    await preparePrivateGit(planned, folder);
-    const result = await run();
-    if (!hasCommits(folder)) return { ...result, status: 125, commits: [noteDeletedFolder(folder)] };
-    const commits = await landWaiting(folder, host);
-    const status = result.status === 0 && hasFailure(commits) ? 125 : result.status;
-    return { ...result, status, commits };
-  } finally {
-    release?.();
-    attempt(() => rmdirSync(dirname(folder)));
-  }
+async function finishRun(live: LiveExchange, folder: string, host: Host): Promise<CommitNote[]> {
+  await live.stop();
+  return hasCommits(folder) ? landWaiting(folder, host) : [noteDeletedFolder(folder)];
 }
 
 const noteDeletedFolder = (folder: string): CommitNote => ({

@@ -9,6 +9,7 @@ import { findHostRun, identifyFile } from '../../project/host-run.js';
 import { hostRunFiles } from '../../project/protect.js';
 import { ProjectTree } from '../../project/tree.js';
 import { isListening } from '../../state/control-socket.js';
+import { LANDED_FILE } from '../../state/landed.js';
 import { runFolderOf } from '../../state/places.js';
 import { listRecordedRuns, type RunRecord } from '../../state/run-records.js';
 import { loadState } from '../../state/stored.js';
@@ -20,7 +21,7 @@ const STARTING_MS = 60_000;
 /** How long after its last heartbeat a run may still have been writing. */
 const HEARTBEAT_SLACK_MS = 5000;
 const MISSING_PROJECT_KEPT_MS = 30 * 86_400_000;
-const RECORD_FILES = ['run.json', 'swept.json', 'approved.json'];
+const RECORD_FILES = ['run.json', 'swept.json', 'approved.json', LANDED_FILE];
 
 const ageOf = (path: string): number => Date.now() - (lstat(path)?.mtimeMs ?? 0);
 

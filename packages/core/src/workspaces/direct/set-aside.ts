@@ -1,6 +1,7 @@
 import type { EarlierFinding, HostRunChange, HostRunFinding } from '../../model/host-run.js';
 import type { Host } from '../../model/host.js';
 import { settleChanges } from '../../project/changes.js';
+import { loadLanded } from '../../state/landed.js';
 import { approvalsFileOf, setAsideFolderOf } from '../../state/places.js';
 import type { Approvals, RunRecord } from '../../state/run-records.js';
 import { loadState } from '../../state/stored.js';
@@ -14,11 +15,14 @@ export async function settleRun(
   host: Host,
 ): Promise<HostRunChange[]> {
   const { id, project, trustedGit, granted = [] } = record;
+  const landed = loadLanded(id, host);
   const changes = await settleChanges(before, after, {
     project,
     host,
     trustedGit,
     deadAt,
+    landedBlobs: new Set(landed.blobs),
+    rebuilt: landed.checkouts,
     folder: setAsideFolderOf(id, host),
     writable: [project, host.folders.state, host.folders.data, ...granted],
     opened: granted.filter((path) => path.startsWith(`${project}/`)),

@@ -1,0 +1,47 @@
+import type { CommitNote } from '../../model/commits.js';
+import { shellWord } from '../../text/printable.js';
+import { decodeName, formatRange, isSamePlace, isUtf8Name, readUserRefs, splitLines } from './git.js';
+import { inspectCommits } from './inspect.js';
+import { readStashes } from './stashes.js';
+import { BRANCHES, type Landing } from './update.js';
+
+/** One note for each branch and stash that has landed during a run, however many steps that took. */
+export async function summariseLanded({ git, record }: Landing): Promise<CommitNote[]> {
+  const { progress, start } = record;
+  if (!progress) return [];
+  const { userTips, userHead, landed } = progress;
+  const hasSwitched = !isSamePlace(start.head, userHead);
+  if (Object.keys(landed).length + progress.stashes.length === 0 && !hasSwitched) return [];
+  const accepted = Object.entries(userTips).flatMap(([ref, tip]) => (ref.startsWith('refs/sbx/') ? [] : tip));
+  const known = [
+    ...new Set([...accepted, ...progress.branches, ...(userHead.commit ? [userHead.commit] : [])]),
+  ];
+  const signs = (await git(['config', '--type=bool', '--default=false', 'commit.gpgSign'])).trim() === 'true';
+  const { tips, head } = await readUserRefs(git);
+  const describe = async (tip: string, name: string) => {
+    const { commits, hostRun } = await inspectCommits(git, record, known, tip);
+    if (!signs || commits === 0 || !isUtf8Name(name)) return { commits, hostRun };
+    const firstParents = await git(
+      ['rev-list', '--first-parent', '--parents', '--stdin'],
+      formatRange([tip], known),
+    );
+    const base = splitLines(firstParents).at(-1)?.split(' ')[1]?.slice(0, 12) ?? '--root';
+    const sign = `git rebase --gpg-sign --force-rebase --rebase-merges --autostash ${base} ${name && shellWord(name)}`;
+    return { commits, hostRun, sign: sign.trim() };
+  };
+  const notes: CommitNote[] = [];
+  for (const [ref, { oldTip }] of Object.entries(landed)) {
+    const tip = tips[ref];
+    if (!tip) continue;
+    const details = await describe(tip, ref.slice(BRANCHES.length));
+    notes.push({ ref, outcome: userTips[ref] ? 'moved' : 'created', ...details, oldTip });
+  }
+  if (hasSwitched && isSamePlace(head, start.head)) {
+    const details = head.ref || !head.commit ? {} : await describe(head.commit, '');
+    notes.push({ ref: head.ref ?? head.commit ?? 'HEAD', outcome: 'switched', ...details });
+  }
+  for (const { message } of (await readStashes(git)).filter(({ id }) => progress.stashes.includes(id))) {
+    notes.push({ ref: decodeName(message), outcome: 'created', part: 'stash' });
+  }
+  return notes;
+}

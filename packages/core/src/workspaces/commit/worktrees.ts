@@ -1,0 +1,81 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { peekConfined } from '../../host/confined.js';
+import { lstat, removeTree } from '../../host/files.js';
+import type { CommitNote } from '../../model/commits.js';
+import { hasName } from '../../project/classify-host-run.js';
+import type { Checkout } from '../../state/commit-record.js';
+import { addLanded } from '../../state/landed.js';
+import { messageOf } from '../../text/errors.js';
+import { viewCheckout } from './checkouts.js';
+import { isUtf8Name, readUserRefs } from './git.js';
+import { saveBase } from './index-entries.js';
+import { inspectCommits } from './inspect.js';
+import { landIndex } from './land-index.js';
+import { recordMove } from './origins.js';
+import { REBUILT_MARKER } from './plan.js';
+import { keepRef, type Landing } from './update.js';
+
+/** Whether a folder of the project has a `.git` file that leads to this git folder, where the final check will see it. */
+export function pointsTo(project: string, path: string, gitFolder: string): boolean {
+  const isOutOfSight = path.split('/').some((part) => hasName(part, '.git') || hasName(part, 'node_modules'));
+  const target = /^gitdir: (.+)\n?$/.exec(peekConfined(project, join(path, '.git')) ?? '')?.[1];
+  return !isOutOfSight && target !== undefined && resolve(project, path, target) === gitFolder;
+}
+
+/** Registers the worktrees that the sandbox added in the project, each with a git folder that is made anew. */
+export async function rebuildWorktrees(landing: Landing): Promise<CommitNote[]> {
+  const { record, end, types } = landing;
+  const notes: CommitNote[] = [];
+  for (const { gitFolder, path } of record.state?.worktrees ?? []) {
+    const { ref, commit } = end.heads?.[gitFolder] ?? {};
+    if (!commit || types.get(commit) !== 'commit') continue;
+    const checkout = { gitFolder, path, skipped: [], unskipped: [], operation: '' };
+    const why = landing.objection ?? (await findRefusal(landing, checkout, commit, ref));
+    const failure = why ?? (await rebuildWorktree(landing, checkout, commit, ref).catch(messageOf));
+    notes.push({ ref: path, outcome: failure ? 'kept' : 'created', part: 'worktree', why: failure });
+    if (failure && !ref) {
+      notes.push(...(await keepRef(landing, `refs/worktree/${commit.slice(0, 8)}`, commit, failure)));
+    }
+  }
+  return notes;
+}
+
+async function findRefusal(
+  { git, record, known }: Landing,
+  { gitFolder, path }: Checkout,
+  commit: string,
+  ref: string | undefined,
+): Promise<string | undefined> {
+  const own = join(record.repository.commonFolder, gitFolder);
+  if (lstat(own)) return 'you added one of that name meanwhile';
+  if (!pointsTo(record.project, path, own)) return 'its .git file does not lead to this repository';
+  if (!ref) return (await inspectCommits(git, record, known, commit)).objection;
+  const { tips, checkedOut } = await readUserRefs(git);
+  const isFree = tips[ref] === commit && !checkedOut.includes(ref) && isUtf8Name(ref);
+  return isFree ? undefined : `${ref} did not land, or another worktree has it checked out`;
+}
+
+async function rebuildWorktree(
+  landing: Landing,
+  checkout: Checkout,
+  commit: string,
+  ref?: string,
+): Promise<undefined> {
+  const { record, folder, host } = landing;
+  const own = join(record.repository.commonFolder, checkout.gitFolder);
+  await recordMove(landing, record.progress?.userHead.commit, commit);
+  mkdirSync(own, { recursive: true });
+  try {
+    writeFileSync(join(own, 'commondir'), '../..\n');
+    writeFileSync(join(own, 'gitdir'), `${join(record.project, checkout.path, '.git')}\n`);
+    writeFileSync(join(own, 'HEAD'), ref ? `ref: ${ref}\n` : `${commit}\n`);
+    writeFileSync(join(own, REBUILT_MARKER), '');
+    saveBase(folder, checkout.gitFolder, new Map());
+    await landIndex(await viewCheckout(landing, checkout), checkout, true);
+  } catch (error) {
+    removeTree(own);
+    throw error;
+  }
+  addLanded(record.id, host, { checkouts: [checkout.path] });
+}

@@ -1,0 +1,237 @@
+import assert from 'node:assert/strict';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { assertRan, eventually, openMachine, read, write } from '../support/machine.ts';
+import { BOTH, commit, COMMIT, findOffered, makeRepository, STATE } from './commit-support.ts';
+
+const machine = await openMachine();
+const DESCRIBE = `git fsck --no-dangling >&2; echo "branch: $(git branch --show-current)"
+  git log --format='commit: %s %T'; git status --porcelain | sed 's/^/status: /'; git stash list --format='stash: %gs' | cut -c-20
+  echo "open: $(ls .git | grep -E '^(MERGE_HEAD|rebase-)')"; git config --get-regexp '^branch' || true
+  find . -name .git -prune -o -type f -print | sort | xargs md5sum`;
+
+const CONFLICT = `git switch -qc other; echo theirs > file; echo new > added; git add -A; git commit -qm theirs
+  git switch -q main; echo ours > file; git commit -qam ours`;
+const PROTECTED = {
+  file: 'one\n',
+  '.vscode/settings.json': '{}\n',
+  '.githooks/old': 'old\n',
+  '.envrc': 'x\n',
+};
+const TEAMMATE = `git switch -qc other; echo '{"a":1}' > .vscode/settings.json; git mv .githooks/old .githooks/new
+  git rm -q .envrc; echo fund=true > .yarnrc; git add -A; git commit -qm teammate; git switch -q main; ${commit('mine')}`;
+
+/** Does the same outside and inside, and compares the repositories. */
+async function compare(files, setUp, script, flags = COMMIT) {
+  const dates = { GIT_AUTHOR_DATE: '1700000000 +0000', GIT_COMMITTER_DATE: '1700000000 +0000' };
+  const [user, outside] = [
+    await makeRepository(machine, files, dates),
+    await makeRepository(machine, files, dates),
+  ];
+  await Promise.all([user.host(setUp), outside.host(setUp)]);
+  const [run, expected] = await Promise.all([user.inside(`set -e; ${script}`, flags), outside.host(script)]);
+  assert.equal(assertRan(run), expected);
+  if (flags === BOTH) assertRan(await user.sbx(['apply', '--yes']));
+  assert.equal(await user.host(DESCRIBE), await outside.host(DESCRIBE), run.stderr);
+  return { user, stderr: run.stderr };
+}
+
+describe('--git commit, live', { concurrency: 2 }, () => {
+  test('commits, stashes and fetches go both ways while the run lasts', async () => {
+    const user = await makeRepository(machine);
+    const session = await user.session(COMMIT);
+    const look = 'git log --format=%s; git status -s; git stash list --format=%gs';
+    await session.ask(commit('agent'));
+    await eventually(
+      async () => (await user.host(`export GIT_OPTIONAL_LOCKS=0; ${look}`)) === 'agent\nfirst\n',
+    );
+    await user.host(
+      `${commit('user')}; git update-ref refs/remotes/origin/new HEAD; echo x > file; git stash -qm mine`,
+    );
+    await eventually(async () => (await session.ask(look)) === 'user\nagent\nfirst\nOn main: mine\n');
+    assert.equal(
+      await session.ask('git log -1 --format=%s origin/new; git stash pop -q; git commit -qam last'),
+      'user\n',
+    );
+    const { stderr } = await session.end();
+    assert.match(stderr, /main moved forward/);
+    assert.equal(await user.host(look), 'last\nuser\nagent\nfirst\n');
+  });
+
+  test('a host-run file is set aside even though its commit has landed', async () => {
+    const user = await makeRepository(machine);
+    const session = await user.session(COMMIT);
+    await session.ask('echo script-shell=./x > .npmrc; git add -A; git commit -qm npmrc');
+    await eventually(async () => (await user.host('git log -1 --format=%s')) === 'npmrc\n');
+    await session.end();
+    assert.equal(await user.host('cat .npmrc 2>/dev/null || echo gone'), 'gone\n');
+  });
+
+  test('the commits land in a project that was renamed meanwhile', async () => {
+    const user = await makeRepository(machine);
+    const session = await user.session(COMMIT);
+    const cwd = join(user.home, 'renamed');
+    renameSync(user.project, cwd);
+    await session.ask(commit('a'));
+    assertRan(await session.end());
+    assert.equal(await user.host(STATE, { cwd }), 'main\na\nfirst\n');
+  });
+
+  test('a rewrite lands and the old tip is kept', async () => {
+    const { user, stderr } = await compare(undefined, commit('mine'), 'git commit -q --amend -m amended');
+    const kept = /main was rewritten, with 1 new commit. Its old tip is kept as (\S+)/.exec(stderr)?.[1];
+    assert.equal(await user.host(`git log --format=%s ${kept}`), 'mine\nfirst\n');
+  });
+});
+
+describe('--git commit carries state', { concurrency: 2 }, () => {
+  const RESOLVE = 'git status -s; echo both > file; git add file; export GIT_EDITOR=true';
+  const CASES = {
+    "the user's merge, resolved inside": [`${CONFLICT}; ! git merge -q other`, `${RESOLVE}; git commit -q`],
+    "the user's rebase, finished inside": [
+      `${CONFLICT}; ! git rebase -q other`,
+      `${RESOLVE}; git rebase --continue >&2`,
+    ],
+    "the user's rebase, left alone": [`${CONFLICT}; ! git rebase -q other`, 'git status -s'],
+    'a merge that stops inside': [CONFLICT, '! git merge -q other'],
+    'staged files, stashes and upstreams': [
+      `git remote add origin /nowhere; git update-ref refs/remotes/origin/main HEAD
+      for n in 1 2; do echo $n > file; git stash -qm s$n; done; echo a > a; git add a`,
+      `git diff --cached --name-only; git stash list --format=%gs; git stash drop -q 'stash@{1}'; git stash -qm s3
+      git switch -qc topic --track origin/main; echo b > b; git add b; git rm -q file`,
+    ],
+  };
+  for (const [name, [setUp, script]] of Object.entries(CASES)) {
+    test(name, () => compare({ file: 'one\n' }, setUp, script));
+  }
+  test('a merge that is resolved under review', () =>
+    compare({ file: 'one\n' }, ...CASES["the user's merge, resolved inside"], BOTH));
+});
+
+describe('--git commit and protected files', { concurrency: 2 }, () => {
+  const CASES = {
+    checkout: 'git checkout -q other; echo edit > file; git commit -qam edit',
+    merge: 'git merge -q --no-edit other',
+    'rebase, stash and amend': `echo edit > file; git stash -q; git rebase -q other; git stash pop -q
+      git commit -qa --amend -m amended`,
+    bisect: `git merge -q --no-edit other; git bisect start HEAD HEAD~2 >&2
+      git bisect run test ! -e mine >&2; git log -1 --format=%s refs/bisect/bad; git bisect reset >&2`,
+  };
+  for (const [name, script] of Object.entries(CASES)) {
+    test(name, () => compare(PROTECTED, TEAMMATE, `${script}; git status -s`));
+  }
+
+  test("the user's copy follows during the run, and stays protected", async () => {
+    const user = await makeRepository(machine, PROTECTED);
+    await user.host(TEAMMATE);
+    const session = await user.session(COMMIT);
+    await session.ask('git checkout -q other');
+    await eventually(() => read(user.project, '.vscode/settings.json') === '{"a":1}\n');
+    assert.match(
+      await session.ask('cat .vscode/settings.json; echo > .vscode/settings.json'),
+      /"a":1[^]*Read-only/,
+    );
+    assertRan(await session.end());
+  });
+
+  test('content that a sandbox made waits for sbx apply, in later runs too', async () => {
+    const user = await makeRepository(machine, PROTECTED);
+    const plant = `git switch -qc planted; git rm -q --cached --sparse .githooks/old
+      git update-index --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),.envrc
+      git update-index --skip-worktree .envrc; git commit -qm planted`;
+    const copies = () => user.host('cat .envrc; ls .githooks 2>/dev/null || true');
+    assert.match((await user.inside(plant, COMMIT)).stderr, /\.envrc.* was left as it is: it is protected/);
+    assertRan(await user.inside('git checkout -q main', COMMIT));
+    assert.equal(await user.host('git status -s'), '');
+    const { stderr } = await user.inside('git checkout -q planted', COMMIT);
+    assert.match(findOffered(stderr, 'To take it'), / apply$/);
+    assert.equal(await copies(), 'x\nold\n');
+    assertRan(await user.sbx(['apply', '--yes']));
+    assert.equal(await copies(), 'planted\n');
+    assert.equal(await user.host('git status -s'), '');
+  });
+
+  test("the user's uncommitted edits to them can be committed", () =>
+    compare(PROTECTED, 'echo y > .envrc; echo new > .githooks/new', 'git add -A; git commit -qm all'));
+});
+
+describe('--git commit with other tools', { concurrency: 2 }, () => {
+  test('a worktree that is made inside works on the host, and in the next run', async () => {
+    const user = await makeRepository(machine, { ...PROTECTED, '.gitignore': 'trees\n' });
+    const first = await user.inside(
+      `git worktree add -q trees/foo -b foo; cd trees/foo; cat .envrc; ${commit('a')}`,
+      COMMIT,
+    );
+    assert.equal(assertRan(first), 'x\n');
+    assert.doesNotMatch(first.stderr, /envrc|\.git\b/);
+    const cwd = join(user.project, 'trees/foo');
+    assert.equal(await user.host(STATE, { cwd }), 'foo\na\nfirst\n');
+    assertRan(await user.inside(`cd trees/foo; ${commit('b')}; touch c; git add c`, COMMIT));
+    assert.equal(await user.host(STATE, { cwd }), 'foo\nb\na\nfirst\nA  c\n');
+  });
+
+  test('a submodule that is fetched inside works on the host, without the settings made inside', async () => {
+    const user = await makeRepository(machine);
+    const allow = 'git -c protocol.file.allow=always';
+    await user.host(`git clone -q . ../library; ${allow} submodule -q add ../library lib; git commit -qm lib
+      git clone -q "$PWD" ../clone`);
+    const cwd = join(user.home, 'clone');
+    const script = `${allow} submodule -q update --init && git -C lib config core.fsmonitor planted`;
+    const run = await user.inside(script, [...COMMIT, '--ro', join(user.home, 'library')], { cwd });
+    assertRan(run);
+    const look =
+      'git status -s; git submodule status; cd lib; git fsck; git status -s; git config -l --local | sort';
+    const plain = join(user.home, 'plain');
+    await user.host(`${allow} clone -q --recurse-submodules "$PWD" ${plain}`);
+    const expected = (await user.host(look, { cwd: plain })).replace(/^branch\..*\n/gm, '');
+    assert.equal(await user.host(look, { cwd }), expected, run.stderr);
+  });
+
+  test("husky's folder can be rewritten, and the host's hooks stay", async () => {
+    const user = await makeRepository(machine, { '.husky/pre-commit': 'true\n' });
+    // What husky 9's install step does.
+    const install = (
+      text,
+    ) => `git config core.hooksPath .husky/_ && rm -f .husky/_/husky.sh && mkdir -p .husky/_ &&
+      echo '*' > .husky/_/.gitignore && printf '#!/bin/sh\\necho ${text}' > .husky/_/pre-commit && chmod +x .husky/_/pre-commit`;
+    assert.equal(
+      assertRan(await user.inside(`${install('fresh')} && ${commit('a')} 2>&1`, COMMIT)),
+      'fresh\n',
+    );
+    await user.host(install('host'));
+    assert.equal(
+      assertRan(await user.inside(`${install('inside')} && ${commit('b')} 2>&1`, COMMIT)),
+      'inside\n',
+    );
+    assert.equal(await user.host(`${commit('c')} 2>&1`), 'host\n');
+  });
+
+  test("a filter of the user's config applies inside, in read-only mode too", async () => {
+    const user = await makeRepository(machine);
+    write(user.project, {
+      '.gitattributes': '*.txt filter=up\n*.bin filter=lfs\n',
+      'a.txt': 'a\n',
+      'a.bin': 'b\n',
+    });
+    await user.host(
+      `git config --global filter.up.clean 'tr "a-z" A-Z'; git lfs install; git add -A; git commit -qm a`,
+    );
+    const look = 'touch -d tomorrow a.txt a.bin; git status -s && git diff';
+    assert.equal(assertRan(await user.inside(look)), '');
+    await user.host('mv ~/.gitconfig ~/more; git config --global include.path more');
+    assertRan(await user.inside('echo new > a.txt; git commit -qam new', COMMIT));
+    assert.equal(await user.host('git show HEAD:a.txt; git show --format= --name-only'), 'NEW\na.txt\n');
+  });
+
+  test('where the user signs commits, one command signs the new ones', async () => {
+    const user = await makeRepository(machine);
+    await user.host(`ssh-keygen -qt ed25519 -N '' -f ~/key; git config gpg.format ssh
+      git config user.signingKey ~/key; git config commit.gpgSign true`);
+    const { stderr } = await user.inside(`${commit('a')}; ${commit('b')}`, COMMIT);
+    const count = "git log --format=raw | grep -c '^gpgsig' || true";
+    assert.equal(await user.host(count), '0\n');
+    await user.host(findOffered(stderr, 'They are unsigned. To sign them'));
+    assert.equal(await user.host(`${count}; ${STATE}`), '2\nmain\nb\na\nfirst\n');
+  });
+});
