@@ -77,6 +77,7 @@ routes:
     - { field: provider.*.options.baseURL, keyAt: options.apiKey, headersAt: options.headers, companionFields: [model, small_model], writeTo: .config/opencode/opencode.json }
   switches: { AZURE_RESOURCE_NAME: azure, GOOGLE_VERTEX_PROJECT: vertex }
 
+programs: { rg: 'ripgrep, for its search tools' }
 exclude:
   models.opencode.ai: the model catalogue
 env:
@@ -96,8 +97,9 @@ files:
         { providerID: openrouter, modelID: ~anthropic/claude-sonnet-latest },
         { providerID: google, modelID: gemini-flash-latest },
         { providerID: groq, modelID: openai/gpt-oss-120b },
-        { providerID: vercel, modelID: anthropic/claude-sonnet-4.6 },
+        { providerID: vercel, modelID: anthropic/claude-sonnet-5 },
         { providerID: mistral, modelID: mistral-medium-latest },
+        { providerID: openai, modelID: gpt-5.6-terra },
         { providerID: xai, modelID: grok-4.7 },
       ]
 copyIn:

@@ -26,6 +26,8 @@ export const TASKS = {
 /** A machine with a gateway and the vendors, whose model searches the sandbox for keys. */
 export async function openGatewayMachine() {
   const { lab, user } = await openMachine();
+  // A company's gateway usually has a private address.
+  lab.resolve(GATEWAY, '10.0.0.5');
   const model = createProvider({ command: SEARCH });
   await Promise.all([GATEWAY, ...VENDORS].map((host) => lab.serve(host, model.handler)));
 

@@ -3,3 +3,4 @@ export { isNativeProgram } from '../software/agent/npm-layout.js';
 export { readMirror } from '../software/mirrors.js';
 export type { Software } from '../software/software.js';
 export { findProjectTools, type ProjectTool } from '../software/project-tools.js';
+export { describeMissingPrograms } from '../software/missing-programs.js';

@@ -86,7 +86,7 @@ function unlistedProviders(data: unknown): Problem[] {
 }
 
 const RUN_SLOTS = ['home', 'project', 'cwd', 'inside', 'briefing', 'proxy', 'proxyPort', 'model'];
-const PROVIDER_SLOTS = ['baseUrl', 'origin', 'region'];
+const PROVIDER_SLOTS = ['baseUrl', 'root', 'key', 'origin', 'region'];
 
 function unknownSlots(data: unknown): Problem[] {
   const below = (entry: PresetEntry): PresetEntry[] => [entry, ...childrenOf(entry).flatMap(below)];

@@ -204,6 +204,9 @@ export const presetSchema = object({
   model: v.optional(about('What tells the agent of --model: {model}, and {id} for its provider.', model)),
   logins: v.optional(v.record(provider, login)),
   routes: v.optional(about('Where the user may have named a gateway, a private model or a cloud.', routes)),
+  programs: v.optional(
+    about('Programs that the agent would download if missing, and what for.', withReasons(name)),
+  ),
   allow: v.optional(about('Rules that every run needs, and why.', rules)),
   exclude: v.optional(
     about('Telemetry, updates and the like: refused quietly, even under a wildcard.', rules),

@@ -5,6 +5,7 @@ import type { RunRequest } from '../policy/request.js';
 import { SbxError } from '../text/errors.js';
 import { locateAgent, type Agent } from './agent/locate.js';
 import { showAgent } from './agent/show.js';
+import { describeMissingPrograms } from './missing-programs.js';
 import type { Software } from './software.js';
 import { systemMounts } from './system.js';
 import { ToolMounts } from './tool-mounts.js';
@@ -15,6 +16,7 @@ export async function findHostSoftware(request: RunRequest, writable: string[]):
   const { host, project, preset } = request;
   const warnings: string[] = [];
   const agent = findAgent(request, writable, warnings);
+  if (!request.command) warnings.push(...describeMissingPrograms(preset, host.environment));
   const system = systemMounts();
   const tools = new ToolMounts(host, writable, system);
   const { variables, files } = await showToolchains(tools, host, project, warnings);

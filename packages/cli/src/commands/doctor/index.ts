@@ -3,6 +3,7 @@ import { addSettings, print, printJson, settingsOf } from '#core/internal/comman
 import type { Check, Host } from '#core/internal/model.js';
 import { findPreset, readCatalog, type Preset } from '#core/internal/preset.js';
 import { readConfiguration } from '#core/internal/settings.js';
+import { describeMissingPrograms } from '#core/internal/software.js';
 import { printable } from '#core/internal/text.js';
 import { agentStatus } from '../agent-status.js';
 import { asAction, type Invocation } from '../invocation.js';
@@ -38,6 +39,8 @@ async function doctor({
 function checkAgent(preset: Preset, host: Host, severity: Check['status']): Check {
   const { problem, version, path } = agentStatus(preset, host);
   if (problem) return { name: preset.name, status: severity, detail: problem };
+  const missing = describeMissingPrograms(preset, host.environment);
+  if (missing.length > 0) return { name: preset.name, status: 'warn', detail: missing.join('\n') };
   return {
     name: preset.name,
     status: 'ok',

@@ -46,6 +46,7 @@ const INSTEAD: Partial<Record<keyof Settings, string>> = {
   maxTokens: 'nothing counts the model traffic',
   maxRequests: 'nothing counts the model traffic',
   publish: 'an internal network publishes no port',
+  model: "name it with the agent's own option",
   cache: 'your caches are not there',
   revealVar: 'variable files stay hidden whole',
   envFrom: 'its variables are not set. Pass each with --env',

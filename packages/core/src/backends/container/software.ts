@@ -3,6 +3,7 @@ import { expandPath, realPath } from '../../host/paths.js';
 import { passesThrough } from '../../host/programs.js';
 import type { Mount, Plan } from '../../model/plan.js';
 import type { RunRequest } from '../../policy/request.js';
+import { describeMissingPrograms } from '../../software/missing-programs.js';
 import type { Software } from '../../software/software.js';
 import { checkImageName, DEFAULT_BASE, type InstallData } from './dockerfile.js';
 import type { EngineName } from './engine.js';
@@ -35,7 +36,7 @@ export function findImageSoftware(request: RunRequest, engine: EngineName, writa
     files: {},
     shell: '/bin/bash',
     image: root.from,
-    warnings: [],
+    warnings: image === DEFAULT_BASE && !request.command ? describeMissingPrograms(preset) : [],
   };
 }
 
