@@ -19,7 +19,7 @@ const provider = createProvider({ command: 'env > variables' });
 const claude = await serveClaudeAccount(lab, { provider });
 const copilot = await serveCopilotAccount(lab, { provider });
 const chatgpt = await serveChatGptAccount(lab, { provider });
-const SLOW = { timeout: 120_000 };
+const SLOW = { timeout: 45_000 };
 
 const ACCOUNTS = {
   anthropic: {

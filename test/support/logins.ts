@@ -2,9 +2,6 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 
-/** Prints all that a sandbox can read of its variables, its home and sbx's files for it. */
-export const SHOW_EVERYTHING = 'env; find ~ /tmp /run -type f -size -2000k -exec cat {} + 2>/dev/null; true';
-
 export const stateOf = (me) => join(me.home, '.local/state/sbx');
 
 /** The files in any private home that hold one of these texts. */
