@@ -88,8 +88,13 @@ test('links planted in a home lead the host nowhere (pitfalls 13 to 15)', async 
   assert.equal(await me.host('ls -A ~/victim; cat ~/victim/settings.json'), 'settings.json\n{}');
 });
 
-test('only the login is shared between projects, and never one that holds a command', async () => {
-  const { me, shell } = twoProjects();
+test('of a preset with no broker, only the login is shared between projects, and never one that holds a command', async () => {
+  const { me, shell: shellOf } = twoProjects();
+  write(me.home, {
+    '.config/sbx/presets/plain.yaml':
+      'schemaVersion: 1\nname: plain\nextends: claude-code\nlogins: { anthropic: { broker: null } }\n',
+  });
+  const shell = (project, script) => shellOf(project, script, [], 'plain');
   const file = '~/.claude/.credentials.json';
   await shell('one', `echo '{"claudeAiOauth":{"accessToken":"a"},"other":"private"}' > ${file}`);
   const shared = async () => JSON.parse(await shell('two', `cat ${file}`));
@@ -98,7 +103,7 @@ test('only the login is shared between projects, and never one that holds a comm
   assert.deepEqual(await shared(), { claudeAiOauth: { accessToken: 'a' } });
 
   const waiting = me.start(
-    ['shell', 'claude', '--', '-c', `echo up; until grep -q renewed ${file}; do sleep 0.02; done`],
+    ['shell', 'plain', '--', '-c', `echo up; until grep -q renewed ${file}; do sleep 0.02; done`],
     { cwd: join(me.project, 'two') },
   );
   await eventually(() => waiting.stdout);

@@ -17,13 +17,15 @@ const post = (url, form) => `curl -s -d "${form}" ${url}`;
 const SIGN_IN = post(TOKEN_URL, 'grant_type=authorization_code&code=mock-code');
 const RENEW = post(TOKEN_URL, `grant_type=refresh_token&refresh_token=${held('refreshToken')}`);
 const allTokens = () => claude.issued.flatMap(Object.values);
-const lastBearer = () => lab.requests.findLast(({ host }) => host === 'api.anthropic.com').headers.authorization;
+const lastBearer = () =>
+  lab.requests.findLast(({ host }) => host === 'api.anthropic.com').headers.authorization;
 
 function twoProjects() {
   const me = user({ 'one/a': '', 'two/a': '' });
   const placeOf = (project) => ({ cwd: join(me.project, project) });
   const line = (script, flags = []) => ['shell', 'claude', ...flags, '--', '-c', script];
-  const shell = (script, { project = 'one', flags = [] } = {}) => me.sbx(line(script, flags), placeOf(project));
+  const shell = (script, { project = 'one', flags = [] } = {}) =>
+    me.sbx(line(script, flags), placeOf(project));
   return { me, shell, line, placeOf };
 }
 
@@ -40,7 +42,12 @@ test('ten runs at once spend a single-use token once', async () => {
   const runs = Array.from({ length: 10 }, (_, index) =>
     me.start(line(`echo up; read _; ${PROFILE}`), placeOf(index % 2 ? 'one' : 'two')),
   );
-  for (const run of runs) await eventually(() => run.stdout, () => run.stderr);
+  for (const run of runs) {
+    await eventually(
+      () => run.stdout,
+      () => run.stderr,
+    );
+  }
   const before = claude.issued.length;
   claude.expire();
   for (const { child } of runs) child.stdin.end('\n');
@@ -80,9 +87,14 @@ test('the sandbox cannot change accounts, mint a key or log out', async () => {
   ];
   // Opening the whole host must change nothing.
   const result = await shell(script.join('; '), { flags: ['--allow', 'platform.claude.com'] });
-  for (const label of Object.keys(steps)) assert.match(assertRan(result), new RegExp(`^${label}: .*access_denied`, 'm'));
+  for (const label of Object.keys(steps)) {
+    assert.match(assertRan(result), new RegExp(`^${label}: .*access_denied`, 'm'));
+  }
   assert.match(result.stderr, /set ANTHROPIC_API_KEY[^]*sbx logout claude-code/);
-  assert.deepEqual(lab.requests.slice(from).map(({ path }) => path), ['/api/oauth/profile']);
+  assert.deepEqual(
+    lab.requests.slice(from).map(({ path }) => path),
+    ['/api/oauth/profile'],
+  );
   assert.equal(lastBearer(), `Bearer ${tokens.accessToken}`);
   assert.equal(read(stateOf(me), STORED), stored);
   assert.match(assertRan(await shell(`cat ${FILE}`)), /sbxLogin/);
@@ -108,7 +120,9 @@ test('a rejection names the way to hand the token in, and the next plain run tak
   const { me, shell, tokens } = loggedIn();
   const flags = ['--no-intercept', 'platform.claude.com'];
   assertRan(await shell('true'));
-  const inside = await shell(`cat ${FILE}; ${post(`${TOKEN_URL}/revoke`, `token=${held('refreshToken')}`)}`, { flags });
+  const inside = await shell(`cat ${FILE}; ${post(`${TOKEN_URL}/revoke`, `token=${held('refreshToken')}`)}`, {
+    flags,
+  });
   assert.ok(assertRan(inside).includes(tokens.accessToken));
   assert.match(inside.stderr, /credential is inside \(anthropic login\)/);
   assert.equal(claude.revoked.pop(), tokens.refreshToken);

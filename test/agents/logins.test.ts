@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { createProvider, finalReply, serveClaudeAccount, serveCopilotAccount } from '@sbx/testkit';
 import { KEY, pathWith } from '../support/agents.js';
-import { assertRan, eventually, openMachine } from '../support/machine.js';
+import { findInHomes } from '../support/logins.js';
+import { assertRan, openMachine } from '../support/machine.js';
 import { needs } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
@@ -16,34 +17,26 @@ const credentialOfLastTurn = () => {
 };
 
 test(
-  "Claude Code's login serves every project, and a refresh in one reaches another that is running",
+  "a sign-in with Claude Code's own command is shared once the user agrees, and --provider prefers a key",
   needs('tmux', 'claude'),
   async () => {
-    const me = user({ 'one/a': '', 'two/a': '' }, { PATH: pathWith(lab, 'claude'), ANTHROPIC_API_KEY: KEY });
+    const me = user({ 'one/a': '', 'two/a': '' }, { PATH: pathWith(lab, 'claude') });
     const [one, two] = ['one', 'two'].map((name) => ({ cwd: join(me.project, name) }));
     const task = ['--yolo', '--', '-p', 'go'];
-    claude.expiresIn = 1;
-    const terminal = await me.terminal({ cwd: me.home });
-    terminal.type('sbx login claude');
-    await terminal.waitFor(/Paste code/);
+    const terminal = await me.terminal(one);
+    terminal.type('sbx run claude -- auth login');
+    await terminal.waitFor(/Paste code/, { timeout: 60_000 });
     terminal.type(claude.loginCode);
-    await terminal.waitFor(/logged in to Anthropic/);
+    await terminal.waitFor(/use this login in every project\?/);
+    terminal.type('y');
+    await terminal.waitFor(/uses this login in every project/);
 
-    const second = await me.terminal(two);
-    second.type('sbx run claude --yolo');
-    await second.waitFor(/shift\+tab to cycle/, { timeout: 60_000 });
-    const issuedAtStart = await eventually(() => claude.issued.length > 1 && claude.issued.length);
-    const first = await me.sbx(['run', 'claude', ...task], one);
-    assert.ok(assertRan(first).includes(finalReply));
-    assert.match(first.stderr, /credential is inside \(anthropic login\)/);
-    assert.ok(claude.issued.length > issuedAtStart, 'the first project renewed the token');
-    claude.expiresIn = 3600;
-    second.type('do the task');
-    await second.waitFor(/mock task is finished/, { timeout: 60_000 });
-    assert.deepEqual(claude.refused, []);
+    const withKey = { ...two, env: { ANTHROPIC_API_KEY: KEY } };
+    assert.ok(assertRan(await me.sbx(['run', 'claude', ...task], withKey)).includes(finalReply));
     assert.equal(credentialOfLastTurn(), `Bearer ${claude.issued.at(-1).accessToken}`);
+    assert.deepEqual(findInHomes(me, claude.issued.flatMap(Object.values)), []);
 
-    assertRan(await me.sbx(['run', 'claude', '--provider', 'anthropic', ...task], one));
+    assertRan(await me.sbx(['run', 'claude', '--provider', 'anthropic', ...task], withKey));
     assert.equal(credentialOfLastTurn(), KEY);
   },
 );

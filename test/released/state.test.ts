@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { createProvider, finalReply, serveClaudeAccount } from '@sbx/testkit';
 import { pathWith } from '../support/agents.js';
+import { findInHomes } from '../support/logins.js';
 import { assertRan, GIT_INIT, openMachine } from '../support/machine.js';
 import { binOf, needsRelease, release } from '../support/release.js';
 import { needs } from '../support/tools.js';
@@ -78,16 +79,28 @@ test('a trusted config, a home and a log', options, async () => {
   assert.match(assertRan(result), /^kept\nhello from docs\.test/);
 });
 
-test('a login', { ...options, ...needs('tmux', 'claude') }, async () => {
-  const account = await serveClaudeAccount(lab, { provider: createProvider({ command: 'touch finished' }) });
-  const me = user({}, { PATH: pathWith(lab, 'claude') });
-  const terminal = await me.terminal();
-  terminal.type(`${OLD.join(' ')} login claude`);
-  await terminal.waitFor(/Paste code/, { timeout: 60_000 });
-  terminal.type(account.loginCode);
-  await terminal.waitFor(/logged in to Anthropic/);
-  assert.ok(assertRan(await me.sbx(['run', 'claude', '--yolo', '--', '-p', 'go'])).includes(finalReply));
-  assert.ok(existsSync(join(me.project, 'finished')));
-  const { headers } = lab.requests.findLast(({ path }) => path.startsWith('/v1/messages'));
-  assert.equal(headers.authorization, `Bearer ${account.issued.at(-1).accessToken}`);
-});
+test(
+  'a login, whose tokens leave every private home',
+  { ...options, ...needs('tmux', 'claude') },
+  async () => {
+    const account = await serveClaudeAccount(lab, {
+      provider: createProvider({ command: 'touch finished' }),
+    });
+    const me = user({}, { PATH: pathWith(lab, 'claude') });
+    const terminal = await me.terminal();
+    terminal.type(`${OLD.join(' ')} login claude`);
+    await terminal.waitFor(/Paste code/, { timeout: 60_000 });
+    terminal.type(account.loginCode);
+    await terminal.waitFor(/logged in to Anthropic/);
+    for (const home of ['project', 'agent']) {
+      await old(me, 'shell', 'claude', '--home', home, '--', '-c', 'true');
+    }
+    const tokens = Object.values(account.issued.at(-1));
+    assert.equal(findInHomes(me, tokens).length, 2);
+    assert.ok(assertRan(await me.sbx(['run', 'claude', '--yolo', '--', '-p', 'go'])).includes(finalReply));
+    assert.ok(existsSync(join(me.project, 'finished')));
+    assert.deepEqual(findInHomes(me, tokens), []);
+    const { headers } = lab.requests.findLast(({ path }) => path.startsWith('/v1/messages'));
+    assert.equal(headers.authorization, `Bearer ${account.issued.at(-1).accessToken}`);
+  },
+);

@@ -7,9 +7,15 @@ import { hideTokens, holdsPlaceholders, readTokens, setTokens } from '../src/log
 
 const broker = {
   tokenUrl: 'https://auth.test/token',
-  at: { access: 'providers.acme.oauth.access', refresh: 'providers.acme.oauth.refresh', expiresSeconds: 'providers.acme.oauth.ends' },
+  at: {
+    access: 'providers.acme.oauth.access',
+    refresh: 'providers.acme.oauth.refresh',
+    expiresSeconds: 'providers.acme.oauth.ends',
+  },
 };
-const fieldsWith = (access: string, refresh: string, ends = 5) => ({ 'providers.acme': { copy: access, oauth: { access, refresh, ends } } });
+const fieldsWith = (access: string, refresh: string, ends = 5) => ({
+  'providers.acme': { copy: access, oauth: { access, refresh, ends } },
+});
 
 test('hiding tokens hides their copies, and can be undone', () => {
   const fields = fieldsWith('real-access', 'real-refresh');
@@ -21,7 +27,11 @@ test('hiding tokens hides their copies, and can be undone', () => {
 
 test("a login is not stored unless each placeholder is in its own token's place", () => {
   const [access, refresh] = [makePlaceholder('', 'access'), makePlaceholder('', 'refresh')];
-  for (const written of [fieldsWith(refresh, access), fieldsWith(access, ''), fieldsWith(access, 'foreign')]) {
+  for (const written of [
+    fieldsWith(refresh, access),
+    fieldsWith(access, ''),
+    fieldsWith(access, 'foreign'),
+  ]) {
     assert.equal(holdsPlaceholders(written, broker, { access: 'a', refresh: 'r' }), false);
   }
 });
