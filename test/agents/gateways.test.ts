@@ -188,3 +188,21 @@ for (const { preset, like } of OWN.filter(isWanted)) {
     assert.match(last.path + last.body, /"model":"corp-large"|models\/corp-large:/);
   });
 }
+
+test('claude takes its stored login through a gateway, beside a header', needs('claude'), async () => {
+  const claudeAiOauth = {
+    accessToken: `sk-ant-oat01-${GATEWAY_KEY}`,
+    refreshToken: 'sk-ant-ort01-real-key-0123456789',
+    expiresAt: Date.now() + 3_600_000,
+    scopes: ['user:inference'],
+  };
+  const result = await runTask({
+    preset: 'claude',
+    env: { ANTHROPIC_BASE_URL: BASE, ANTHROPIC_CUSTOM_HEADERS: `x-portkey-api-key: ${HEADER_KEY}` },
+    files: {
+      '.local/state/sbx/logins/claude-code/anthropic.json': json({ version: 1, fields: { claudeAiOauth } }),
+    },
+  });
+  assertServed(result);
+  assertHeaderSent(result);
+});

@@ -135,3 +135,17 @@ test("with no gateway, apiKeyHelper gives the vendor's key", async () => {
   assert.equal(assertRan(result), 'model=200\nfound=0\n');
   assert.deepEqual(result.seen.gatewayKey, ['api.anthropic.com']);
 });
+
+test('a program that the agent would download is named when it is missing', async () => {
+  const preset = {
+    schemaVersion: 1,
+    name: 'mine',
+    extends: 'claude-code',
+    programs: { seeker: 'for searching' },
+  };
+  const me = claudeUser({ ANTHROPIC_API_KEY: KEY });
+  write(me.home, { '.config/sbx/presets/mine.json': JSON.stringify(preset), 'bin/seeker': '#!/bin/sh\n' });
+  const warn = async (PATH) => (await me.sbx(['run', 'mine', '--dry-run'], { env: { PATH } })).stderr;
+  assert.match(await warn(me.env.PATH), /needs seeker \(for searching\)/);
+  assert.doesNotMatch(await warn(`${me.home}/bin:${me.env.PATH}`), /seeker/);
+});

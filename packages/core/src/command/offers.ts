@@ -3,6 +3,7 @@ import { installAgent } from '../launch/install-agent.js';
 import type { Host } from '../model/host.js';
 import type { Provider } from '../model/provider.js';
 import type { Preset } from '../preset/schema.js';
+import { readConfiguration } from '../settings/layers.js';
 import type { Settings } from '../settings/settings.js';
 import { npmInstallOf } from '../software/agent/locate.js';
 import { SbxError } from '../text/errors.js';
@@ -33,6 +34,7 @@ export async function offerInstall(
 export async function offerProviders(
   missing: SbxError,
   preset: Preset,
+  host: Host,
 ): Promise<{ settings?: Settings; login?: string }> {
   if (!canAsk()) throw missing;
   const providerOf = (name: string): Provider => getProvider(name, PROVIDERS);
@@ -40,8 +42,11 @@ export async function offerProviders(
   const [local, hosted] = [true, false].map((isLocal) =>
     titled(preset.providers.filter((name) => Boolean(providerOf(name).localPort) === isLocal)),
   );
-  type Pick = { login?: string; local?: string };
+  const { providers = [] } = await readConfiguration({}, host, preset);
+  const own = providers.filter(({ like }) => preset.providers.includes(like));
+  type Pick = { login?: string; local?: string; own?: string };
   const pick = await choose<Pick>(`${preset.title} has no model provider yet.`, [
+    ...own.map(({ name }): [string, Pick] => [`Use your provider ${name}`, { own: name }]),
     ...titled(Object.keys(preset.logins ?? {})).map(([title, login]): [string, Pick] => [
       `Log in to ${title}`,
       { login },
@@ -53,6 +58,7 @@ export async function offerProviders(
     ]),
   ]);
   if (pick.login) return { login: pick.login };
+  if (pick.own) return { settings: { provider: [pick.own] } };
   if (pick.local) return { settings: { provider: [pick.local] } };
 
   const name = await choose(

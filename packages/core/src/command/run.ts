@@ -105,7 +105,7 @@ export async function runWithOffers(
           await offerInstall(error, preset, host, flags.yes);
           continue;
         }
-        const { settings: added, login } = await offerProviders(error, preset);
+        const { settings: added, login } = await offerProviders(error, preset, host);
         if (login) await (await import('./login.js')).logIn(preset, login, settings, host, flags);
         current = { ...current, ...added, env: [...(current.env ?? []), ...(added?.env ?? [])] };
       }

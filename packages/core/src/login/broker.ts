@@ -66,6 +66,10 @@ export function openBrokeredLogin(
     placeholder: NO_TOKEN,
     isPlaceholder: (text: string) => isPlaceholder(text, 'access'),
     renewal,
+    // Only a gateway of the user's has such an address.
+    overHttp: policy.providers.some(
+      (choice) => choice.name === provider && choice.provider.baseUrl.startsWith('http:'),
+    ),
   };
   return {
     secrets: hosts.map((each) => ({ ...secret, host: each })),

@@ -50,11 +50,10 @@ export class Interception {
 
   /** The host of a placeholder that these texts hold, and that is none of the request's `own`. */
   findStrayPlaceholder(texts: string[], own: Secret[]): string | undefined {
-    return this.#secrets.find(
-      ({ placeholder }) =>
-        texts.some((text) => text.includes(placeholder)) &&
-        !own.some((secret) => secret.placeholder.includes(placeholder)),
-    )?.target.host;
+    const holds = (text: string, { placeholder, isPlaceholder }: Secret) =>
+      text.includes(placeholder) || isPlaceholder?.(text.slice(text.lastIndexOf(' ') + 1));
+    const others = texts.filter((text) => !own.some((secret) => holds(text, secret)));
+    return this.#secrets.find((secret) => others.some((text) => holds(text, secret)))?.target.host;
   }
 
   endpointFor(target: Target): Endpoint | undefined {
