@@ -31,7 +31,8 @@ export function startLine(plan: Plan, preset?: Preset): string {
     count('secret') > 0 && `${counted(count('secret'), 'secret')} hidden`,
     count('host-run') > 0 && `${counted(count('host-run'), 'host-run file')} read-only`,
     policy.published.length > 0 &&
-      `publishes ${policy.published.map(({ port }) => `localhost:${port}`).join(', ')}`,
+      `publishes ${policy.published.map(({ port, hostPort }) => (hostPort ? `${port} at localhost:${hostPort}` : `localhost:${port}`)).join(', ')}`,
+    policy.publishesAll && 'publishes every server',
     'home private',
   ];
   return printable(parts.filter(Boolean).join(' | '));

@@ -4,8 +4,10 @@ import { launch } from '../launch/launch.js';
 import type { RunResult } from '../model/result.js';
 import { isHeadless } from '../plan/agent-arguments.js';
 import type { RunRequest } from '../policy/request.js';
+import type { Controls } from '../run/supervise.js';
 import { markReportSeen } from '../state/unseen-reports.js';
 import { isTerminal, say, sayDuringRun, trySay, writeToTerminal } from './output.js';
+import { askOnTerminal } from './question/index.js';
 import { exitChangeReport, refusalNow, refusalReport, startLine, unseenChangeReport } from './report.js';
 import { jobControl, relaySignals } from './signals.js';
 
@@ -27,17 +29,23 @@ export async function runSession(
   const unshared = findUnsharedLogins(request);
   let shown = 0;
   let stopRelay = (): void => {};
+  let runControls: Controls;
+  const asks = (policy.ask ?? isFullScreen) && ([0, 1, 2] as const).some(isTerminal);
+  const questions = asks ? askOnTerminal(() => ({ controls: runControls, isFullScreen, sbx: host.sbx })) : undefined;
 
   const result = await launch(request, backends, {
     jobControl,
+    onAsk: questions?.ask,
     onUnseenReport: (report) => trySay(unseenChangeReport(report)),
     onStart(plan, controls) {
+      runControls = controls;
       stopRelay = relaySignals(controls);
       if (!policy.quiet) {
         say(startLine(plan, preset));
         for (const { name, opens } of policy.registries) say(`--with ${name} opens ${opens}.`);
       }
       plan.warnings.forEach(say);
+      if (policy.ask && !asks && !policy.quiet) say('--ask needs a terminal, so unlisted hosts are refused.');
     },
     onRefusal(refusal) {
       if (isLive && ++shown <= MOST_SHOWN_AT_ONCE) sayDuringRun(refusalNow(refusal, host.sbx));
@@ -46,7 +54,10 @@ export async function runSession(
       if (isFullScreen) heldBack.push(message);
       else sayDuringRun(message);
     },
-  }).finally(() => stopRelay());
+  }).finally(() => {
+    stopRelay();
+    return questions?.close();
+  });
 
   if (isFullScreen && KILLED.includes(result.status)) writeToTerminal(RESET_SCREEN);
   heldBack.forEach(say);

@@ -20,6 +20,7 @@ import { keepRunReachable } from './heartbeat.js';
 import { readKeys } from './keys.js';
 import { LiveRules, type ControlRequest } from './live-rules.js';
 import type { RunObserver } from './observer.js';
+import { openQuestions } from './open-questions.js';
 import { prepareHome } from './prepare-home.js';
 import { recordRun } from './record-run.js';
 import { supervise } from './supervise.js';
@@ -93,14 +94,16 @@ async function runSandbox(
     return sandbox.exited;
   });
   const output = Promise.all([textOf(sandbox.stdout), textOf(sandbox.stderr)]);
+  const questions = observer.onAsk && openQuestions(observer.onAsk, request, () => rules, notify);
   // From here on, the back end builds the sandbox meanwhile.
-  const { egress, refusals } = openEgress(planned, keys, observer, () => opened);
+  const { egress, refusals } = openEgress(planned, keys, observer, () => opened, questions?.onUnlisted);
   const opened: Connections = new Connections(plan, sandbox, egress, notify);
   undo.push(
     () => egress.close(),
     () => opened.close(),
+    () => questions?.close(),
   );
-  const rules = new LiveRules(plan, egress, opened);
+  const rules: LiveRules = new LiveRules(plan, egress, opened);
   const serve = () => serveControl(plan.runFolder, (asked: ControlRequest) => rules.answer(asked));
   const heartbeat = keepRunReachable(record, host, serve, notify);
   // Last of all, so that a start in another PID namespace never takes this run for a dead one.

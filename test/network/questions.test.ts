@@ -1,0 +1,94 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { assertRan, checkout, eventually, openMachine, read } from '../support/machine.js';
+import { needs } from '../support/tools.js';
+
+const { lab, user } = await openMachine();
+for (const name of ['a', 'b', 'c', 'd']) await lab.serve(`${name}.test`);
+
+/** Waits for the question, and then for as long as a person takes to read it. */
+async function readQuestion(terminal, target) {
+  await terminal.waitFor(new RegExp(`sbx: allow ${target}`));
+  await sleep(1000);
+}
+
+async function startScript(script, flags = '--ask') {
+  const me = user({ 'task.sh': script });
+  const terminal = await me.terminal();
+  terminal.type(`sbx run ${flags} -- bash task.sh; echo "status $?"`);
+  return { me, terminal };
+}
+
+test('a key lets a waiting connection or lookup through, and a refusal is final', needs('tmux'), async () => {
+  const { me, terminal } = await startScript(
+    `curl -s https://a.test; echo; curl -s --noproxy '*' https://b.test; echo
+     for try in 1 2; do curl -s https://c.test || echo "refused $try"; done`,
+  );
+  await readQuestion(terminal, 'a.test:443');
+  terminal.press('C-y');
+  await readQuestion(terminal, 'b.test');
+  terminal.press('C-t');
+  await readQuestion(terminal, 'c.test:443');
+  terminal.press('Enter');
+  const screen = await terminal.waitFor(/status 0/);
+  assert.match(screen, /hello from a.test[^]*hello from b.test[^]*refused 1\s+refused 2/);
+  assert.doesNotMatch(screen, /Ctrl-Y/);
+  const later = await me.inside('for name in a b; do curl -s https://$name.test; done');
+  assert.equal(later.stdout, 'hello from b.test');
+});
+
+test('type-ahead and pastes are no yes, and reach the command', needs('tmux'), async () => {
+  const { me, terminal } = await startScript(
+    `stty -icanon -echo; echo ready; until [ -e go ]; do sleep 0.05; done
+     curl -s https://a.test || echo refused; head -c 17 >typed`,
+  );
+  await terminal.waitFor(/ready/);
+  terminal.press('C-y');
+  await me.host('touch go');
+  await readQuestion(terminal, 'a.test:443');
+  terminal.press('\x1b[200~a\x19b\x1b[201~');
+  await eventually(() => !/Ctrl-Y/.test(terminal.screen()), terminal.screen);
+  // Where the kernel cannot put input back, sbx leaves it unread and refuses at once.
+  if (!/refused/.test(await terminal.waitFor(/Ctrl-Y|refused/))) await sleep(1000);
+  terminal.press('n');
+  await terminal.waitFor(/^refused[^]*status 0/m);
+  assert.equal(read(me.project, 'typed'), '\x19\x1b[200~a\x19b\x1b[201~n');
+});
+
+test('a yes does not count if a process inside ran during the question', needs('tmux'), async () => {
+  const { me, terminal } = await startScript(
+    `bash -c 'exec -a "$PWD/sleeper" sleep 60' & curl -s https://a.test || echo refused`,
+  );
+  await readQuestion(terminal, 'a.test:443');
+  await me.host('pid=$(pgrep -f "^$PWD/sleeper"); kill -CONT $pid; sleep 0.1; kill -STOP $pid');
+  terminal.press('C-y');
+  await terminal.waitFor(/^refused[^]*status 0/m);
+});
+
+test('a plain command is not asked about, nor a run with --no-ask', needs('tmux'), async () => {
+  for (const flags of ['', '--ask --no-ask']) {
+    const { terminal } = await startScript('curl -s https://a.test', flags);
+    await terminal.waitFor(/refused a.test[^]*status 56/, { timeout: 15_000 });
+  }
+});
+
+test("the library's callback gets unlisted hosts, and nothing that a rule or the guard decides", async () => {
+  await lab.serve('192.168.1.20');
+  const urls = ['a.test', 'b.test', 'b.test', 'c.test', 'd.test/other', 'd.test:8443', '192.168.1.20', 'localhost'];
+  const script = urls.map((url) => `curl -fs --noproxy '' https://${url}`).join('; ');
+  const me = user({
+    'use.mjs': `import { run } from ${JSON.stringify(join(checkout, 'packages/core/dist/index.js'))};
+      const asked = [];
+      const onAsk = ({ host, port }) => (asked.push(host + ':' + port), host === 'b.test' ? 'refuse' : 'run');
+      const rules = { deny: ['c.test'], allow: ['d.test/docs/*'] };
+      const { stdout } = await run({ command: ['sh', '-c', ${JSON.stringify(script)}], ...rules, stdio: 'capture', onAsk });
+      console.log(JSON.stringify({ asked, stdout }));`,
+  });
+  const result = await lab.run([process.execPath, 'use.mjs'], { cwd: me.project, env: me.env });
+  assert.deepEqual(JSON.parse(assertRan(result)), {
+    asked: ['a.test:443', 'b.test:443'],
+    stdout: 'hello from a.test',
+  });
+});
