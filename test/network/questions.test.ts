@@ -76,7 +76,16 @@ test('a plain command is not asked about, nor a run with --no-ask', needs('tmux'
 
 test("the library's callback gets unlisted hosts, and nothing that a rule or the guard decides", async () => {
   await lab.serve('192.168.1.20');
-  const urls = ['a.test', 'b.test', 'b.test', 'c.test', 'd.test/other', 'd.test:8443', '192.168.1.20', 'localhost'];
+  const urls = [
+    'a.test',
+    'b.test',
+    'b.test',
+    'c.test',
+    'd.test/other',
+    'd.test:8443',
+    '192.168.1.20',
+    'localhost',
+  ];
   const script = urls.map((url) => `curl -fs --noproxy '' https://${url}`).join('; ');
   const me = user({
     'use.mjs': `import { run } from ${JSON.stringify(join(checkout, 'packages/core/dist/index.js'))};

@@ -31,7 +31,9 @@ export async function runSession(
   let stopRelay = (): void => {};
   let runControls: Controls;
   const asks = (policy.ask ?? isFullScreen) && ([0, 1, 2] as const).some(isTerminal);
-  const questions = asks ? askOnTerminal(() => ({ controls: runControls, isFullScreen, sbx: host.sbx })) : undefined;
+  const questions = asks
+    ? askOnTerminal(() => ({ controls: runControls, isFullScreen, sbx: host.sbx }))
+    : undefined;
 
   const result = await launch(request, backends, {
     jobControl,

@@ -63,8 +63,16 @@ export const gapsOf = (request: ExportRequest, format: Format): string[] => [
   ...keyGaps(request.policy),
   ...ruleGaps(request.policy),
   ...optionGaps(request, format),
+  ...(format === 'devcontainer' ? portGaps(request.policy) : []),
   ...patternGaps(request, format),
 ];
+
+const portGaps = ({ published, publishesAll }: Policy): string[] =>
+  publishesAll || published.some(({ hostPort }) => hostPort)
+    ? [
+        "--publish HOST:INSIDE and auto: the editor chooses which ports to forward, and the host's port for each.",
+      ]
+    : [];
 
 function keyGaps({ providers, secrets }: Policy): string[] {
   if (secrets.length === 0 && providers.every(({ mode }) => mode === 'local')) return [];
