@@ -90,7 +90,7 @@ test('the sandbox cannot change accounts, mint a key or log out', async () => {
   for (const label of Object.keys(steps)) {
     assert.match(assertRan(result), new RegExp(`^${label}: .*access_denied`, 'm'));
   }
-  assert.match(result.stderr, /set ANTHROPIC_API_KEY[^]*sbx logout claude-code/);
+  assert.match(result.stderr, /set ANTHROPIC_API_KEY[^]*logout claude-code/);
   assert.deepEqual(
     lab.requests.slice(from).map(({ path }) => path),
     ['/api/oauth/profile'],
@@ -105,7 +105,7 @@ test('a sign-in inside serves its project alone, until the user shares it', asyn
   const asFile = `sed -E 's/"(access|refresh)_token"/"\\1Token"/g; s/.*/{"claudeAiOauth":&}/'`;
   const signedIn = await shell(`${SIGN_IN} | ${asFile} > ${FILE}; ${PROFILE}; ${SIGN_IN}; cat ${FILE}`);
   assert.match(assertRan(signedIn), /^200.*a login is stored/);
-  assert.match(signedIn.stderr, /this project alone.*sbx login claude-code --share/);
+  assert.match(signedIn.stderr, /this project alone.*login claude-code --share/);
   assertHoldsNone(signedIn.stdout, allTokens(), 'the sign-in');
   const bearerIn = async (project) => assertRan(await shell(PROFILE, { project })) && lastBearer();
   const own = `Bearer ${claude.issued.at(-1).accessToken}`;

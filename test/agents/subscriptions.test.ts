@@ -19,7 +19,7 @@ const provider = createProvider({ command: 'env > variables' });
 const claude = await serveClaudeAccount(lab, { provider });
 const copilot = await serveCopilotAccount(lab, { provider });
 const chatgpt = await serveChatGptAccount(lab, { provider });
-const SLOW = { timeout: 45_000 };
+const SLOW = { timeout: 25_000 };
 
 const ACCOUNTS = {
   anthropic: {
@@ -46,7 +46,7 @@ const ACCOUNTS = {
 };
 
 const PI = { preset: 'pi', tools: ['pi', 'node'] };
-const piLogin = (name, ...steps) => [[/\d%\/\d+/, `/login ${name}`], ...steps, [/Logged in/i, '/quit']];
+const piLogin = (name, ...steps) => [[/\d%\/\d+/, `/login ${name} `], ...steps, [/Logged in/i, '/quit']];
 
 /** `dialogue` is what to type at which text on the screen. With `neverRenews`, the login's one token is what is sent. */
 const LOGINS = [
@@ -59,14 +59,13 @@ const LOGINS = [
     neverRenews: true,
   },
   { preset: 'codex', login: 'chatgpt', dialogue: [], task: ['exec', '--skip-git-repo-check', 'go'] },
-  { preset: 'crush', login: 'copilot', dialogue: [[/Press enter/i, '']], task: ['run', '-q', 'go'] },
+  { preset: 'crush', login: 'copilot', dialogue: [], task: ['run', '-q', 'go'] },
   ...(process.env.SBX_ALL_LOGINS
     ? [
         {
           ...PI,
           login: 'anthropic',
-          dialogue: piLogin(
-            'anthropic',
+          dialogue: piLogin('anthropic', [/with an account/, ['Enter']],
             [/login method/, ['Down', 'Enter']],
             [/Paste the code/, 'mock-code'],
           ),
@@ -81,7 +80,7 @@ const LOGINS = [
         {
           ...PI,
           login: 'copilot',
-          dialogue: piLogin('github-copilot', [/Enterprise URL/, '']),
+          dialogue: piLogin('github-copilot', [/with an account/, ['Enter']], [/Enterprise URL/, '']),
           task: ['--model', 'github-copilot/gpt-5-mini', '-p', 'go'],
         },
         { preset: 'opencode', login: 'chatgpt', dialogue: [], task: ['run', 'go'] },
