@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
+import { unescape } from 'node:querystring';
 import type { EgressOptions } from './options.js';
-import { decodeCanonicalPath } from './rules/path.js';
 import type { Target } from './rules/target.js';
 
 export interface SmallRequest {
@@ -19,9 +20,11 @@ export interface Endpoint {
   answer(request: SmallRequest): Promise<SmallReply>;
 }
 
-/** Many servers ignore case and a trailing slash, so those spellings must not get past an endpoint. */
-const normalizePath = (path: string): string | undefined =>
-  decodeCanonicalPath(path)?.toLowerCase().replace(/\/$/, '');
+/** Servers differ in which spellings they take for one path, so none of them may get past an endpoint. */
+function normalizePath(path: string): string {
+  const plain = unescape(path).replaceAll('\\', '/').replace(/;[^/]*/g, '');
+  return posix.normalize(`${plain}/`).toLowerCase();
+}
 
 /** The endpoint for a request or, if the target has no path, one on its host. */
 export function findEndpoint(endpoints: Endpoint[], { host, port, path }: Target): Endpoint | undefined {

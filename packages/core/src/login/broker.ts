@@ -35,12 +35,13 @@ export function openBrokeredLogin(
   const isSigningIn = policy.providers.some(
     (choice) => choice.name === provider && choice.mode === 'signing-in',
   );
-  const file = isSigningIn
-    ? unsharedLoginFile(name, provider, project, host)
-    : sharedLoginFile(name, provider, host);
+  const shared = sharedLoginFile(name, provider, host);
+  const own = isSigningIn ? unsharedLoginFile(name, provider, project, host) : shared;
+  // `sbx login` starts afresh, and leaves the stored login as it is until the new one is whole.
+  const files = { own, shared: signingIn ? undefined : shared };
   const send: Send = (url, request) =>
     sendRequest(url, request, { policy: policy.network, environment: host.environment });
-  const keeper = new TokenKeeper(file, broker, host, send);
+  const keeper = new TokenKeeper(files, broker, host, send);
   const notices = createLoginNotices(host.sbx, `${name} --provider ${provider}`, broker, notify);
   const renewal = createLoginRenewal(keeper, broker, notices);
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadLoginFields } from '../home/logins.js';
+import { lstat } from '../host/files.js';
 import type { Host } from '../model/host.js';
 import type { Broker } from '../preset/broker-schema.js';
 import { lockFolder } from '../state/lock.js';
@@ -28,9 +29,15 @@ export async function withLoginLock<T>(file: string, host: Host, work: () => Pro
   );
 }
 
+interface LoginFiles {
+  own: string;
+  /** Used while `own` is missing, so that a run goes on when the user shares its login. */
+  shared?: string;
+}
+
 /** One login's tokens. They are read from its file each time, so every run sees a renewal or a logout at once. */
 export class TokenKeeper {
-  readonly #file: string;
+  readonly #files: LoginFiles;
   readonly #broker: Broker;
   readonly #host: Host;
   readonly #send: Send;
@@ -38,11 +45,16 @@ export class TokenKeeper {
   #granted: Tokens | undefined;
   #renewing: Promise<unknown> = Promise.resolve();
 
-  constructor(file: string, broker: Broker, host: Host, send: Send) {
-    this.#file = file;
+  constructor(files: LoginFiles, broker: Broker, host: Host, send: Send) {
+    this.#files = files;
     this.#broker = broker;
     this.#host = host;
     this.#send = send;
+  }
+
+  get #file(): string {
+    const { own, shared } = this.#files;
+    return shared && !this.#granted && !lstat(own) ? shared : own;
   }
 
   get fields(): DataTable {
@@ -64,6 +76,7 @@ export class TokenKeeper {
   /** Stores the login that the agent wrote, with the real tokens in place of its placeholders. */
   save(written: DataTable): void {
     const { tokens } = this;
+    if (this.#file !== this.#files.own) return;
     if (!tokens.access || !holdsPlaceholders(written, this.#broker, tokens)) return;
     saveState(this.#file, { fields: setTokens(written, this.#broker, tokens) });
     this.#granted = undefined;
