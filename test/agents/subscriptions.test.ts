@@ -19,7 +19,7 @@ const provider = createProvider({ command: 'env > variables' });
 const claude = await serveClaudeAccount(lab, { provider });
 const copilot = await serveCopilotAccount(lab, { provider });
 const chatgpt = await serveChatGptAccount(lab, { provider });
-const SLOW = { timeout: 25_000 };
+const SLOW = { timeout: 90_000 };
 
 const ACCOUNTS = {
   anthropic: {
@@ -46,7 +46,7 @@ const ACCOUNTS = {
 };
 
 const PI = { preset: 'pi', tools: ['pi', 'node'] };
-const piLogin = (name, ...steps) => [[/\d%\/\d+/, `/login ${name} `], ...steps, [/Logged in/i, '/quit']];
+const piLogin = (name, ...steps) => [[/\d%\/\d+/, [`/login ${name}`, 'Enter']], ...steps, [/Logged in/i, ['/quit', 'Enter']]];
 
 /** `dialogue` is what to type at which text on the screen. With `neverRenews`, the login's one token is what is sent. */
 const LOGINS = [

@@ -63,7 +63,7 @@ export async function offerProviders(
 
   const name = await choose(
     'Whose key is it?',
-    (hosted ?? []).filter(([, each]) => !needsLogin(providerOf(each))),
+    (hosted ?? []).filter(([, each]) => !needsLogin(providerOf(each)) && !preset.logins?.[each]?.only),
   );
   const { keys, generalKeys = [] } = providerOf(name);
   const variable = keys[0] ?? generalKeys[0];

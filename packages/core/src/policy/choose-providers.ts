@@ -72,7 +72,7 @@ export function chooseAskedProviders(
   return names.map((name) => {
     const provider = getProvider(name, catalogue);
     refuseUnusableProvider(name, facts);
-    const keys = [
+    const keys = preset?.logins?.[name]?.only ? [] : [
       ...provider.keys,
       ...listAgentKeys(name, preset).filter((key) => !gatewayKeys.includes(key)),
       ...(provider.generalKeys ?? []),
@@ -166,6 +166,7 @@ export function inferProviders(preset: Preset, facts: ProviderFacts): ProviderCh
     const provider = getProvider(name, facts.catalogue);
     const choice = { name, provider, chosenBy: 'default' } as const;
     if (facts.logins.includes(name)) return [{ ...choice, mode: 'login', source: 'stored login' }];
+    if (preset.logins?.[name]?.only) return [];
     const variable = [...provider.keys, ...listAgentKeys(name, preset)].find(
       (key) => isSet(key, facts) && !ownKeys.includes(key),
     );
@@ -204,7 +205,7 @@ function listProviderChoices(preset: Preset, { catalogue, sbx }: ProviderFacts):
   const rows = [...own, ...preset.providers].map((name) => {
     const { title, keys, generalKeys = [], localPort, like } = getProvider(name, catalogue);
     if (localPort || like) return [title, `add --provider ${name}`];
-    if (keys.length + generalKeys.length === 0) {
+    if (keys.length + generalKeys.length === 0 || preset.logins?.[name]?.only) {
       return [title, `${sbx} login ${preset.name} --provider ${name}`];
     }
     const key = keys[0] ? `set ${keys[0]}` : `set ${generalKeys[0]} and add --provider ${name}`;

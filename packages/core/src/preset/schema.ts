@@ -109,6 +109,7 @@ const login = object({
   file: about('The JSON file in the home where the login lands.', relativePath),
   fields: about('Its fields that make up the login, the token first. Only these are shared.', v.array(text)),
   atStart: v.optional(about('With no provider, start anyway, so that the user can sign in.', v.boolean())),
+  only: v.optional(about('The agent takes no key for this provider.', v.boolean())),
   broker: v.optional(
     about('How sbx keeps the tokens outside. Without it, the agent holds them.', brokerSchema),
   ),

@@ -27,6 +27,7 @@ export function openEgress(
     budget,
     policy: withHostPorts(policy.network, policy.hostPorts),
     secrets: keys.secrets,
+    endpoints: keys.endpoints,
     noIntercept: policy.noIntercept,
     environment: host.environment,
     capture: {

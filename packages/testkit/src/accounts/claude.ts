@@ -14,6 +14,8 @@ export interface ClaudeAccount {
   readonly loginCode: string;
   /** Seconds that the next access token claims to last. */
   expiresIn: number;
+  /** What the next token may do. Without `user:inference`, it is a Console account's. */
+  scope: string;
   /** Every pair handed out, the newest last. */
   readonly issued: Tokens[];
   /** Refresh tokens that were refused, being spent or unknown. A real user would have been logged out. */
@@ -50,6 +52,7 @@ export async function serveClaudeAccount(
   const account: ClaudeAccount = {
     loginCode: 'mock-code#mock-state',
     expiresIn: 8 * 3600,
+    scope: 'user:inference user:profile user:sessions:claude_code user:mcp_servers',
     issued: [],
     refused: [],
     revoked: [],
@@ -86,7 +89,7 @@ export async function serveClaudeAccount(
         400,
       );
     }
-    sendJson(response, tokenReply(account.issue(), account.expiresIn));
+    sendJson(response, tokenReply(account.issue(), account));
   }
 
   await Promise.all([
@@ -102,13 +105,13 @@ export async function serveClaudeAccount(
   return account;
 }
 
-function tokenReply({ accessToken, refreshToken }: Tokens, expiresIn: number) {
+function tokenReply({ accessToken, refreshToken }: Tokens, { expiresIn, scope }: ClaudeAccount) {
   return {
     token_type: 'Bearer',
     access_token: accessToken,
     refresh_token: refreshToken,
     expires_in: expiresIn,
-    scope: 'user:inference user:profile user:sessions:claude_code user:mcp_servers',
+    scope,
     account: { uuid: user.uuid, email_address: user.email },
     organization,
   };

@@ -54,9 +54,10 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
   return { file, passed: checks.every(({ outcome }) => outcome !== 'failed'), checks };
 }
 
-function providersToTry({ providers, title }: Preset, asked: string[] = []): string[] {
+function providersToTry({ providers, title, logins }: Preset, asked: string[] = []): string[] {
   // The trial gives the agent a key, which a subscription does not take.
-  if (asked.includes('all')) return providers.filter((name) => !needsLogin(getProvider(name, PROVIDERS)));
+  const takesKey = (name: string): boolean => !needsLogin(getProvider(name, PROVIDERS)) && !logins?.[name]?.only;
+  if (asked.includes('all')) return providers.filter(takesKey);
   const unknown = asked.find((name) => !providers.includes(name));
   if (unknown === undefined) return asked.length > 0 ? asked : providers.slice(0, 1);
   throw new SbxError(
