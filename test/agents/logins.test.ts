@@ -41,26 +41,30 @@ test(
   },
 );
 
-test("Claude Code's Console login is sent to a key, and its logout ends nothing", needs('tmux', 'claude'), async (t) => {
-  const me = user({}, { PATH: pathWith(lab, 'claude') });
-  const { scope } = claude;
-  t.after(() => (claude.scope = scope));
-  const terminal = await me.terminal();
-  const signIn = async (line, expected) => {
-    terminal.type(`clear; ${line}; echo "ended $?"`);
-    await terminal.waitFor(/^(?![^]*ended \d)[^]*Paste code/, { timeout: 60_000 });
-    terminal.type(claude.loginCode);
-    assert.match(await terminal.waitFor(/ended \d/), expected);
-  };
-  claude.scope = 'org:create_api_key user:profile';
-  await signIn('sbx run claude -- auth login --console', /set ANTHROPIC_API_KEY/);
-  claude.scope = scope;
-  await signIn('sbx login claude', /logged in to Anthropic/);
+test(
+  "Claude Code's Console login is sent to a key, and its logout ends nothing",
+  needs('tmux', 'claude'),
+  async (t) => {
+    const me = user({}, { PATH: pathWith(lab, 'claude') });
+    const { scope } = claude;
+    t.after(() => (claude.scope = scope));
+    const terminal = await me.terminal();
+    const signIn = async (line, expected) => {
+      terminal.type(`clear; ${line}; echo "ended $?"`);
+      await terminal.waitFor(/^(?![^]*ended \d)[^]*Paste code/, { timeout: 60_000 });
+      terminal.type(claude.loginCode);
+      assert.match(await terminal.waitFor(/ended \d/), expected);
+    };
+    claude.scope = 'org:create_api_key user:profile';
+    await signIn('sbx run claude -- auth login --console', /set ANTHROPIC_API_KEY/);
+    claude.scope = scope;
+    await signIn('sbx login claude', /logged in to Anthropic/);
 
-  assert.match((await me.sbx(['run', 'claude', '--', 'auth', 'logout'])).stderr, /cannot end a login/);
-  assert.deepEqual(claude.revoked, []);
-  assert.match(assertRan(await me.sbx(['run', 'claude', '--', 'auth', 'status'])), /"loggedIn": true/);
-});
+    assert.match((await me.sbx(['run', 'claude', '--', 'auth', 'logout'])).stderr, /cannot end a login/);
+    assert.deepEqual(claude.revoked, []);
+    assert.match(assertRan(await me.sbx(['run', 'claude', '--', 'auth', 'status'])), /"loggedIn": true/);
+  },
+);
 
 test("Copilot's login opens github.com for that step only", needs('tmux', 'copilot'), async () => {
   const me = user({}, { PATH: pathWith(lab, 'copilot') });

@@ -46,7 +46,11 @@ const ACCOUNTS = {
 };
 
 const PI = { preset: 'pi', tools: ['pi', 'node'] };
-const piLogin = (name, ...steps) => [[/\d%\/\d+/, [`/login ${name}`, 'Enter']], ...steps, [/Logged in/i, ['/quit', 'Enter']]];
+const piLogin = (name, ...steps) => [
+  [/\d%\/\d+/, [`/login ${name}`, 'Enter']],
+  ...steps,
+  [/Logged in/i, ['/quit', 'Enter']],
+];
 
 /** `dialogue` is what to type at which text on the screen. With `neverRenews`, the login's one token is what is sent. */
 const LOGINS = [
@@ -65,7 +69,9 @@ const LOGINS = [
         {
           ...PI,
           login: 'anthropic',
-          dialogue: piLogin('anthropic', [/with an account/, ['Enter']],
+          dialogue: piLogin(
+            'anthropic',
+            [/with an account/, ['Enter']],
             [/login method/, ['Down', 'Enter']],
             [/Paste the code/, 'mock-code'],
           ),

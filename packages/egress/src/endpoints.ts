@@ -22,7 +22,9 @@ export interface Endpoint {
 
 /** Servers differ in which spellings they take for one path, so none of them may get past an endpoint. */
 function normalizePath(path: string): string {
-  const plain = unescape(path).replaceAll('\\', '/').replace(/;[^/]*/g, '');
+  const plain = unescape(path)
+    .replaceAll('\\', '/')
+    .replace(/;[^/]*/g, '');
   return posix.normalize(`${plain}/`).toLowerCase();
 }
 

@@ -72,11 +72,13 @@ export function chooseAskedProviders(
   return names.map((name) => {
     const provider = getProvider(name, catalogue);
     refuseUnusableProvider(name, facts);
-    const keys = preset?.logins?.[name]?.only ? [] : [
-      ...provider.keys,
-      ...listAgentKeys(name, preset).filter((key) => !gatewayKeys.includes(key)),
-      ...(provider.generalKeys ?? []),
-    ];
+    const keys = preset?.logins?.[name]?.only
+      ? []
+      : [
+          ...provider.keys,
+          ...listAgentKeys(name, preset).filter((key) => !gatewayKeys.includes(key)),
+          ...(provider.generalKeys ?? []),
+        ];
     const credential = findCredential(name, keys, facts);
     if (!credential) throw explainMissingKey(name, keys, facts);
     return {

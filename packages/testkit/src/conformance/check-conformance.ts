@@ -56,7 +56,8 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
 
 function providersToTry({ providers, title, logins }: Preset, asked: string[] = []): string[] {
   // The trial gives the agent a key, which a subscription does not take.
-  const takesKey = (name: string): boolean => !needsLogin(getProvider(name, PROVIDERS)) && !logins?.[name]?.only;
+  const takesKey = (name: string): boolean =>
+    !needsLogin(getProvider(name, PROVIDERS)) && !logins?.[name]?.only;
   if (asked.includes('all')) return providers.filter(takesKey);
   const unknown = asked.find((name) => !providers.includes(name));
   if (unknown === undefined) return asked.length > 0 ? asked : providers.slice(0, 1);
