@@ -55,7 +55,7 @@ describe('--git commit, live', { concurrency: 2 }, () => {
       'user\n',
     );
     const { stderr } = await session.end();
-    assert.match(stderr, /main moved forward/);
+    assert.match(stderr, /main moved forward, with 2 new commits/);
     assert.equal(await user.host(look), 'last\nuser\nagent\nfirst\n');
   });
 
@@ -159,6 +159,9 @@ describe('--git commit and protected files', { concurrency: 2 }, () => {
 describe('--git commit with other tools', { concurrency: 2 }, () => {
   test('a worktree that is made inside works on the host, and in the next run', async () => {
     const user = await makeRepository(machine, { ...PROTECTED, '.gitignore': 'trees\n' });
+    await user.host(
+      'mkdir lib; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib; git commit -qm lib',
+    );
     const first = await user.inside(
       `git worktree add -q trees/foo -b foo; cd trees/foo; cat .envrc; ${commit('a')}`,
       COMMIT,
@@ -166,9 +169,9 @@ describe('--git commit with other tools', { concurrency: 2 }, () => {
     assert.equal(assertRan(first), 'x\n');
     assert.doesNotMatch(first.stderr, /envrc|\.git\b/);
     const cwd = join(user.project, 'trees/foo');
-    assert.equal(await user.host(STATE, { cwd }), 'foo\na\nfirst\n');
+    assert.equal(await user.host(STATE, { cwd }), 'foo\na\nlib\nfirst\n');
     assertRan(await user.inside(`cd trees/foo; ${commit('b')}; touch c; git add c`, COMMIT));
-    assert.equal(await user.host(STATE, { cwd }), 'foo\nb\na\nfirst\nA  c\n');
+    assert.equal(await user.host(STATE, { cwd }), 'foo\nb\na\nlib\nfirst\nA  c\n');
   });
 
   test('a submodule that is fetched inside works on the host, without the settings made inside', async () => {

@@ -81,6 +81,8 @@ export interface Progress {
   upstreams: Record<string, string>;
   /** Branches that have landed, each with the ref that keeps the user's tip if it was rewritten. */
   landed: Record<string, { oldTip?: string }>;
+  /** The commits that the sandbox made and that have been received. */
+  made?: string[];
   /** The ids of the sandbox's stashes that are in the user's list. */
   stashes: string[];
   /** The refs that were being landed, for the next try after a kill. */
@@ -159,12 +161,14 @@ export function listChangedRefs({ start, end = start }: CommitRecord): string[] 
   return hasLeft && !refs.includes(end.head.ref ?? '') ? [...refs, 'HEAD'] : refs;
 }
 
+const listExtras = ({ stashes = [], heads = {} }: Refs): string => JSON.stringify([stashes, heads]);
+
 /** The names of what a review holds. Work that no ref leads to counts as HEAD's. */
 export function listHeldWork(record: CommitRecord): string[] {
   const refs = listChangedRefs(record);
   const { start, end = start, leftovers, unfinished, state } = record;
   const hasOtherWork =
     Boolean(leftovers?.length || unfinished || state?.worktrees?.length || state?.modules?.length) ||
-    JSON.stringify([start.stashes, start.heads]) !== JSON.stringify([end.stashes, end.heads]);
+    listExtras(start) !== listExtras(end);
   return refs.length === 0 && hasOtherWork ? ['HEAD'] : refs;
 }

@@ -1,9 +1,10 @@
+import type { HostRunFile } from '../../model/host-run.js';
 import { isWithinAny } from '../../model/paths.js';
 import { whyHostRuns } from '../../project/classify-host-run.js';
 import type { CommitRecord } from '../../state/commit-record.js';
 import { quoted } from '../../text/printable.js';
 import { decodeName, formatRange, splitLines, type Git } from './git.js';
-import { isNewGitlink, listChangesBetween, listChangesIn } from './stage.js';
+import { isNewGitlink, listChangesBetween, listChangesIn, type TreeChange } from './stage.js';
 
 export interface Inspection {
   /** How many commits the user's repository did not have. */
@@ -32,15 +33,16 @@ export async function inspectCommits(
     secret && `it changes ${quoted(decodeName(secret.path))}, which was hidden`,
     gitlink && `it adds ${quoted(decodeName(gitlink.path))} as a submodule`,
   ];
-  const hostRun = made
-    .filter(
-      ({ path, mode }) =>
-        Number(mode) !== 0 && whyHostRuns(decodeName(path), mode === '120000', hostRunFiles),
-    )
-    .map(({ path }) => decodeName(path));
   return {
     commits: splitLines(commits).length,
-    hostRun: [...new Set(hostRun)],
+    hostRun: listHostRun(made, hostRunFiles),
     objection: objections.find(Boolean) || undefined,
   };
+}
+
+export function listHostRun(changes: TreeChange[], files: HostRunFile[]): string[] {
+  const paths = changes
+    .filter(({ path, mode }) => Number(mode) !== 0 && whyHostRuns(decodeName(path), mode === '120000', files))
+    .map(({ path }) => decodeName(path));
+  return [...new Set(paths)];
 }

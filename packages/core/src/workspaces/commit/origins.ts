@@ -76,6 +76,8 @@ export async function recordMade(source: Source, tips: string[]): Promise<void> 
   if (tips.length === 0) return;
   const { git, record, known, host } = source;
   const commits = await git(['rev-list', '--stdin'], formatRange(tips, known));
+  const { progress } = record;
+  if (progress) progress.made = [...new Set([...(progress.made ?? []), ...splitLines(commits)])];
   const made = await omitUsersOwn(source, await listChangesIn(git, commits));
   addLanded(record.id, host, { blobs: made.map(({ id }) => id) });
   const keys = made.filter((each) => isProtected(record, each)).map(keyOf);

@@ -131,6 +131,10 @@ function continueFromHeld(
   };
   copyChanged(start, held.start);
   copyChanged(shown, held.end);
+  // An earlier release held the newest stash as a ref, where the user's list now goes.
+  const stash = shown.tips['refs/stash'];
+  if (stash) shown.tips[`refs/stash-${stash.slice(0, 8)}`] = stash;
+  delete shown.tips['refs/stash'];
   return { start, shown };
 }
 

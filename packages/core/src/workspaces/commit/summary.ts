@@ -1,7 +1,16 @@
 import type { CommitNote } from '../../model/commits.js';
 import { shellWord } from '../../text/printable.js';
-import { decodeName, formatRange, isSamePlace, isUtf8Name, readUserRefs, splitLines } from './git.js';
-import { inspectCommits } from './inspect.js';
+import {
+  decodeName,
+  formatRange,
+  isSamePlace,
+  isUtf8Name,
+  joinLines,
+  readUserRefs,
+  splitLines,
+} from './git.js';
+import { listHostRun } from './inspect.js';
+import { listChangesIn } from './stage.js';
 import { readStashes } from './stashes.js';
 import { BRANCHES, type Landing } from './update.js';
 
@@ -12,20 +21,19 @@ export async function summariseLanded({ git, record }: Landing): Promise<CommitN
   const { userTips, userHead, landed } = progress;
   const hasSwitched = !isSamePlace(start.head, userHead);
   if (Object.keys(landed).length + progress.stashes.length === 0 && !hasSwitched) return [];
-  const accepted = Object.entries(userTips).flatMap(([ref, tip]) => (ref.startsWith('refs/sbx/') ? [] : tip));
-  const known = [
-    ...new Set([...accepted, ...progress.branches, ...(userHead.commit ? [userHead.commit] : [])]),
-  ];
+  const made = new Set(progress.made);
   const signs = (await git(['config', '--type=bool', '--default=false', 'commit.gpgSign'])).trim() === 'true';
   const { tips, head } = await readUserRefs(git);
   const describe = async (tip: string, name: string) => {
-    const { commits, hostRun } = await inspectCommits(git, record, known, tip);
+    const range = formatRange([tip], progress.branches);
+    const own = splitLines(await git(['rev-list', '--stdin'], range)).filter((id) => made.has(id));
+    const commits = own.length;
+    const hostRun = listHostRun(await listChangesIn(git, joinLines(own)), record.hostRunFiles);
     if (!signs || commits === 0 || !isUtf8Name(name)) return { commits, hostRun };
-    const firstParents = await git(
-      ['rev-list', '--first-parent', '--parents', '--stdin'],
-      formatRange([tip], known),
-    );
-    const base = splitLines(firstParents).at(-1)?.split(' ')[1]?.slice(0, 12) ?? '--root';
+    const listing = await git(['rev-list', '--first-parent', '--parents', '--stdin'], range);
+    const rows = splitLines(listing).map((line) => line.split(' '));
+    const oldest = rows.findLast(([id = '']) => made.has(id)) ?? rows.at(-1);
+    const base = oldest?.[1]?.slice(0, 12) ?? '--root';
     const sign = `git rebase --gpg-sign --force-rebase --rebase-merges --autostash ${base} ${name && shellWord(name)}`;
     return { commits, hostRun, sign: sign.trim() };
   };

@@ -56,7 +56,7 @@ export async function updateRef(landing: Landing, ref: string): Promise<CommitNo
     await writeRef(git, { ref, to: tip, from: from ?? '', reason: `sbx: run ${record.id}` });
     if (!record.progress) return [{ ref, outcome: from ? 'moved' : 'created', commits, hostRun, oldTip }];
     // It may land many times, and is reported once, at the end.
-    record.progress.landed[ref] = { oldTip };
+    record.progress.landed[ref] = { oldTip: oldTip ?? record.progress.landed[ref]?.oldTip };
     return [];
   } catch (error) {
     return keepRef(landing, ref, tip, messageOf(error));

@@ -3,17 +3,18 @@ import { join, resolve } from 'node:path';
 import { peekConfined } from '../../host/confined.js';
 import { lstat, removeTree } from '../../host/files.js';
 import type { CommitNote } from '../../model/commits.js';
-import { hasName } from '../../project/classify-host-run.js';
+import { hasName, matchHostRunFiles } from '../../project/classify-host-run.js';
 import type { Checkout } from '../../state/commit-record.js';
 import { addLanded } from '../../state/landed.js';
 import { messageOf } from '../../text/errors.js';
 import { viewCheckout } from './checkouts.js';
 import { isUtf8Name, readUserRefs } from './git.js';
-import { saveBase } from './index-entries.js';
+import { saveBase, writeEntries } from './index-entries.js';
 import { inspectCommits } from './inspect.js';
-import { landIndex } from './land-index.js';
+import { landIndex, listCommitted } from './land-index.js';
 import { recordMove } from './origins.js';
 import { REBUILT_MARKER } from './plan.js';
+import { GITLINK } from './stage.js';
 import { keepRef, type Landing } from './update.js';
 
 /** Whether a folder of the project has a `.git` file that leads to this git folder, where the final check will see it. */
@@ -50,6 +51,7 @@ async function findRefusal(
   const own = join(record.repository.commonFolder, gitFolder);
   if (lstat(own)) return 'you added one of that name meanwhile';
   if (!pointsTo(record.project, path, own)) return 'its .git file does not lead to this repository';
+  if (matchHostRunFiles(path, true, record.hostRunFiles).length > 0) return 'your tools run files from there';
   if (!ref) return (await inspectCommits(git, record, known, commit)).objection;
   const { tips, checkedOut } = await readUserRefs(git);
   const isFree = tips[ref] === commit && !checkedOut.includes(ref) && isUtf8Name(ref);
@@ -71,8 +73,13 @@ async function rebuildWorktree(
     writeFileSync(join(own, 'gitdir'), `${join(record.project, checkout.path, '.git')}\n`);
     writeFileSync(join(own, 'HEAD'), ref ? `ref: ${ref}\n` : `${commit}\n`);
     writeFileSync(join(own, REBUILT_MARKER), '');
-    saveBase(folder, checkout.gitFolder, new Map());
-    await landIndex(await viewCheckout(landing, checkout), checkout, true);
+    const view = await viewCheckout(landing, checkout);
+    // It starts with the submodules that the user has, since the sandbox may add none.
+    const committed = await listCommitted(view.git, record.progress?.userHead.commit);
+    const gitlinks = new Map([...committed].filter(([, entry]) => entry.startsWith(GITLINK)));
+    await writeEntries(view.git, join(own, 'index'), [...gitlinks.keys()], gitlinks, () => false);
+    saveBase(folder, checkout.gitFolder, gitlinks);
+    await landIndex(view, checkout, true);
   } catch (error) {
     removeTree(own);
     throw error;
