@@ -18,7 +18,7 @@ const commit = (name) => `echo ${name} > ${name} && git add ${name} && git commi
 async function makeClone(toUrl = (path) => `https://git.test${path.slice(lab.root.length)}`) {
   const me = user({ file: 'one\n' });
   write(me.home, {
-    '.gitconfig': `[user]\nname = Tester\nemail = tester@example.com\n[credential]\nhelper = store\n[http]\nsslCAInfo = ${lab.caFile}\n`,
+    '.gitconfig': `[user]\nname = Tester\nemail = tester@example.com\n[credential]\nhelper = store\n[http]\nversion = HTTP/1.1\nsslCAInfo = ${lab.caFile}\n`,
     '.git-credentials': `https://me:${PASSWORD}@git.test\n`,
   });
   const remote = join(me.root, 'remote.git');
