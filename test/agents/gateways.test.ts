@@ -206,3 +206,15 @@ test('claude takes its stored login through a gateway, beside a header', needs('
   assertServed(result);
   assertHeaderSent(result);
 });
+
+for (const preset of process.env.SBX_TEST_ALL_ROUTES ? ['codex', 'crush', 'opencode', 'pi'] : []) {
+  test(`${preset} takes --model for a built-in provider`, needs(preset, 'node'), async () => {
+    const result = await runTask({
+      preset,
+      env: { OPENAI_API_KEY: GATEWAY_KEY },
+      options: ['--model', 'gpt-4.1'],
+    });
+    assertServed(result, 'api.openai.com');
+    assert.match(result.posts.find(({ body }) => body.includes('found=0')).body, /"model":"gpt-4\.1"/);
+  });
+}
