@@ -82,7 +82,7 @@ env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1'
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1'
   IS_SANDBOX: '1' # Without it, root may not skip permissions.
-passEnv: [ANTHROPIC_MODEL]
+passEnv: [ANTHROPIC_MODEL, MAX_THINKING_TOKENS, CLAUDE_CODE_MAX_OUTPUT_TOKENS, CLAUDE_CODE_EFFORT_LEVEL, CLAUDE_CODE_SUBAGENT_MODEL, BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MCP_TIMEOUT, MCP_TOOL_TIMEOUT, MAX_MCP_OUTPUT_TOKENS]
 
 files:
   .claude.json:
@@ -96,6 +96,21 @@ copyIn:
   .claude/{settings.json,keybindings.json}: settings
   .claude/hooks: scripts that the settings name
   .claude/{skills,agents,commands,output-styles}: your skills, subagents, commands and output styles
+  .claude/plugins/{installed_plugins.json,known_marketplaces.json}: which plugins you have
+setup:
+  movedBy: { .claude: $CLAUDE_CONFIG_DIR, .claude.json: $CLAUDE_CONFIG_DIR/.claude.json }
+  servers: { .claude.json: [mcpServers, 'projects.{repository}.mcpServers'] }
+  fields:
+    .claude.json: ['projects.{repository}.disabledMcpServers', 'projects.{repository}.hasClaudeMdExternalIncludesApproved']
+  commands: { .claude/settings.json: [hooks.*.*.hooks.*.command, statusLine.command, fileSuggestion.command] }
+  plugins: [.claude/plugins/cache, .claude/plugins/marketplaces]
+  pluginSources: { .claude/plugins/known_marketplaces.json: ['*.installLocation'] }
+  imports: [.claude/CLAUDE.md, .claude/rules]
+  parentInstructions: [CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md]
+  memory: ['.claude/projects/{dashedRepository}/memory']
+  conversations: [{ at: '.claude/projects/{dashedCwd}/*.jsonl' }]
+  variablePrefixes: [CLAUDE_CODE_, ANTHROPIC_DEFAULT_]
+  projectSettings: [.claude/settings.local.json, .claude/skills, .claude/commands, .claude/agents]
 readOnly: { /etc/claude-code: your organisation's managed settings }
 hostRun:
   .claude/{settings.json,settings.local.json}: Claude Code runs its hooks without asking

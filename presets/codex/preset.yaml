@@ -72,6 +72,18 @@ copyIn:
   .codex/config.toml: settings
   .codex/{prompts,rules,skills}: your prompts, command rules and skills
   .agents/skills: skills
+  .codex/hooks.json: hooks
+setup:
+  movedBy: { .codex: $CODEX_HOME }
+  servers: { .codex/config.toml: [mcp_servers] }
+  tokenVariablesAt: [bearer_token_env_var, env_http_headers]
+  commands: { .codex/config.toml: [notify], .codex/hooks.json: [hooks.*.*.hooks.*.command] }
+  plugins: [.codex/plugins/cache]
+  pluginArguments: [--config=features.plugins=true]
+  pluginSources: { .codex/config.toml: [marketplaces.*.source, model_instructions_file] }
+  conversations: [{ at: .codex/sessions/*/*/*/*.jsonl, contains: '"cwd":"{cwd}"' }]
+  variablePrefixes: [CODEX_]
+  projectSettings: [.codex]
 readOnly:
   /etc/codex: your organisation's managed settings
 hostRun:

@@ -93,6 +93,17 @@ copyIn:
   .copilot/skills: skills
   .copilot/agents: custom agents
   .agents/skills: skills
+  .copilot/{hooks,lsp-config.json}: hooks and language servers
+setup:
+  movedBy: { .copilot: $COPILOT_HOME }
+  servers: { .copilot/mcp-config.json: [mcpServers] }
+  fields: { .copilot/config.json: [installedPlugins] }
+  commands: { .copilot/settings.json: [hooks.*.*.bash, statusLine.command], .copilot/hooks/*.json: [hooks.*.*.bash] }
+  plugins: [.copilot/installed-plugins]
+  pluginSources: { .copilot/settings.json: [extraKnownMarketplaces.*.source.path] }
+  conversations: [{ at: .copilot/session-state/*, marker: workspace.yaml, contains: "cwd: {cwd}\n" }]
+  variablePrefixes: [COPILOT_]
+  projectSettings: [.github/copilot, .github/agents]
 readOnly:
   /etc/github-copilot: your organisation's managed settings
 hostRun:

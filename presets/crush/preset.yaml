@@ -91,6 +91,11 @@ copyIn:
   .config/crush/{crush.json,crushrc}: settings
   .config/crush/skills: skills
   .config/agents/skills: skills
+setup:
+  movedBy: { .config/crush: $XDG_CONFIG_HOME/crush }
+  servers: { .config/crush/crush.json: [mcp] }
+  pluginSources: { .config/crush/crush.json: [options.context_paths, options.skills_paths] }
+  variablePrefixes: [CRUSH_]
 hostRun:
   crush.json: Crush runs its commands and MCP servers without asking
   .crush.json: Crush runs its commands and MCP servers without asking

@@ -47,6 +47,14 @@ copyIn:
   .gemini/{settings.json,keybindings.json,policies}: settings
   .gemini/{commands,skills,agents}: your commands, skills and subagents
   .agents/skills: skills
+setup:
+  movedBy: { .gemini: $GEMINI_CLI_HOME/.gemini }
+  servers: { .gemini/settings.json: [mcpServers] }
+  commands: { .gemini/settings.json: [hooks.*.*.hooks.*.command] }
+  plugins: [.gemini/extensions]
+  imports: [.gemini/GEMINI.md]
+  variablePrefixes: [GEMINI_]
+  projectSettings: [.gemini]
 readOnly:
   /etc/gemini-cli: your organisation's managed settings
 hostRun:

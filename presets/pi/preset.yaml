@@ -138,6 +138,15 @@ copyIn:
   .pi/agent/prompts: prompts
   .pi/agent/themes: themes
   .agents/skills: skills
+setup:
+  movedBy: { .pi/agent: $PI_CODING_AGENT_DIR }
+  servers: { .pi/agent/mcp.json: [mcpServers] }
+  plugins: [.pi/agent/extensions]
+  pluginSources: { .pi/agent/settings.json: [extensions, skills, prompts] }
+  parentInstructions: [AGENTS.md, CLAUDE.md]
+  conversations: [{ at: .pi/agent/sessions/*/*.jsonl, contains: '"cwd":"{cwd}"' }]
+  variablePrefixes: [PI_]
+  projectSettings: [.pi/settings.json]
 hostRun:
   .pi/{extensions,npm,git}: Pi loads them in a trusted folder
   .pi/mcp.json: Pi starts these MCP servers in a trusted folder

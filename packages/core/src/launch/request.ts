@@ -85,7 +85,8 @@ export async function decidePolicy(
   if (layers.some(({ settings }) => settings.envFrom || settings.env?.some(isVariablePattern))) {
     request = (await import('./pass-variables.js')).addPassedVariables(request, layers, facts.catalogue);
   }
-  return request;
+  if (!preset?.setup) return request;
+  return (await import('../home/setup/read-setup.js')).addAgentSetup(request, layers, writable);
 }
 
 async function readOwnProviders(
