@@ -50,7 +50,8 @@ test('a moved folder comes in with its scripts, imports and plugins, and no secr
     'data.json': 'canary',
     'my-pin': 'canary',
   });
-  const script = 'cat ~/.acme/more.md ~/.acme/plugins/p/big; sh ~/work/scripts/a.sh; grep -Rls canary ~; true';
+  const script =
+    'cat ~/.acme/more.md ~/.acme/plugins/p/big; sh ~/work/scripts/a.sh; grep -Rls canary ~; true';
   const { stdout, stderr } = await me.shell(script, [], { env: { ACME_HOME: join(me.home, 'work') } });
   assert.equal(stdout, 'imported\nplugin\nscript\n');
   assert.match(stderr, /notes\.md.* may hold secrets\.\n/);
@@ -59,9 +60,15 @@ test('a moved folder comes in with its scripts, imports and plugins, and no secr
 });
 
 test('an import is not followed out of a folder that a sandbox could have written', async () => {
-  const me = acmeUser({ 'project/RULES.md': '@near.md @~/far.md', 'project/near.md': 'near\n', 'far.md': 'far\n' });
+  const me = acmeUser({
+    'project/RULES.md': '@near.md @~/far.md',
+    'project/near.md': 'near\n',
+    'far.md': 'far\n',
+  });
   write(me.project, { 'inner/file': '' });
-  const { stdout, stderr } = await me.shell('cat ../near.md ~/far.md 2>/dev/null; true', [], { cwd: join(me.project, 'inner') });
+  const { stdout, stderr } = await me.shell('cat ../near.md ~/far.md 2>/dev/null; true', [], {
+    cwd: join(me.project, 'inner'),
+  });
   assert.equal(stdout, 'near\n');
   assert.match(stderr, /--ro \S+\/far\.md/);
 });
@@ -72,34 +79,54 @@ test("this project's conversations need a grant, and go one way", async () => {
   const without = await me.shell('ls ~/.acme/chats 2>/dev/null; true');
   assert.equal(without.stdout, '');
   assert.match(without.stderr, /1 conversation .*--conversations/);
-  assert.equal((await me.shell('ls ~/.acme/chats; echo more >> ~/.acme/chats/ours', ['--conversations'])).stdout, 'ours\n');
+  assert.equal(
+    (await me.shell('ls ~/.acme/chats; echo more >> ~/.acme/chats/ours', ['--conversations'])).stdout,
+    'ours\n',
+  );
   assert.equal(read(me.home, '.acme/chats/ours'), `in ${me.project}.`);
 });
 
 test("with the agent's folder as the project, its state stays out of it", async () => {
   const me = acmeUser({ '.acme/RULES.md': 'rules\n' });
   const cwd = join(me.home, '.acme');
-  const { stdout } = await me.shell('cd "${ACME_HOME:-$HOME/.acme}"; mkdir sessions; cat RULES.md', [], { cwd });
+  const { stdout } = await me.shell('cd "${ACME_HOME:-$HOME/.acme}"; mkdir sessions; cat RULES.md', [], {
+    cwd,
+  });
   assert.equal(stdout, 'rules\n');
   assert.deepEqual(readdirSync(cwd), ['RULES.md']);
 });
 
 test('changes to project settings last across runs, and reach the host only by apply', async () => {
   const me = acmeUser({}, { '.acme/local.json': 'old\n', '.acme/skills/a/SKILL.md': 'a\n' });
-  const first = await me.shell('cd .acme; echo new > local.json; mkdir skills/b; echo b > skills/b/SKILL.md; rm -r skills/a');
+  const first = await me.shell(
+    'cd .acme; echo new > local.json; mkdir skills/b; echo b > skills/b/SKILL.md; rm -r skills/a',
+  );
   assert.match(first.stderr, /held for review: 1 new, 1 changed, 1 deleted/);
-  assert.deepEqual([read(me.project, '.acme/local.json'), readdirSync(join(me.project, '.acme/skills'))], ['old\n', ['a']]);
-  assert.equal((await me.shell('cd .acme; cat local.json; ls skills; echo newer > local.json')).stdout, 'new\nb\n');
+  assert.deepEqual(
+    [read(me.project, '.acme/local.json'), readdirSync(join(me.project, '.acme/skills'))],
+    ['old\n', ['a']],
+  );
+  assert.equal(
+    (await me.shell('cd .acme; cat local.json; ls skills; echo newer > local.json')).stdout,
+    'new\nb\n',
+  );
   assert.match(assertRan(await me.sbx(['diff'])), /-old\n\+newer/);
   assertRan(await me.sbx(['apply', '--yes']));
-  assert.deepEqual([read(me.project, '.acme/local.json'), readdirSync(join(me.project, '.acme/skills'))], ['newer\n', ['b']]);
+  assert.deepEqual(
+    [read(me.project, '.acme/local.json'), readdirSync(join(me.project, '.acme/skills'))],
+    ['newer\n', ['b']],
+  );
 });
 
 test('a setting that the host replaces during the run is protected again, and conflicts', async () => {
   const me = acmeUser({}, { '.acme/local.json': 'old\n' });
-  const script = 'echo ours > .acme/local.json; touch started; until grep -q host .acme/local.json && ! test -w .acme/local.json; do sleep 0.1; done; echo planted >> .acme/local.json; true';
+  const script =
+    'echo ours > .acme/local.json; touch started; until grep -q host .acme/local.json && ! test -w .acme/local.json; do sleep 0.1; done; echo planted >> .acme/local.json; true';
   const running = me.start(['shell', 'acme', '--', '-c', script]);
-  await eventually(() => existsSync(join(me.project, 'started')), () => running.stderr);
+  await eventually(
+    () => existsSync(join(me.project, 'started')),
+    () => running.stderr,
+  );
   write(me.project, { draft: 'host\n' });
   renameSync(join(me.project, 'draft'), join(me.project, '.acme/local.json'));
   assertRan(await running.ended);

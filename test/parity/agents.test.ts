@@ -26,13 +26,19 @@ let serving;
 async function serveMcp() {
   const root = `${toolPrefix('mcp-server')}/lib/node_modules/@modelcontextprotocol/server-everything`;
   const socketPath = `${lab.root}/mcp.sock`;
-  server = lab.spawn([process.execPath, '--input-type=module', '-e', FRONT, root, socketPath], { stdio: 'pipe' });
+  server = lab.spawn([process.execPath, '--input-type=module', '-e', FRONT, root, socketPath], {
+    stdio: 'pipe',
+  });
   await once(server.stdout, 'data', { signal: AbortSignal.timeout(60_000) });
   await lab.serve('mcp.example.com', (incoming, response) => {
     const { method, headers } = incoming;
     if (headers.authorization !== `Bearer ${MCP_TOKEN}`) return response.writeHead(403).end();
     if (method !== 'POST') return response.writeHead(405).end();
-    return incoming.pipe(request({ socketPath, method, headers }, (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))));
+    return incoming.pipe(
+      request({ socketPath, method, headers }, (reply) =>
+        reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+      ),
+    );
   });
 }
 let server;
@@ -44,7 +50,11 @@ async function observe(job) {
   const result = await job();
   assertRan(result);
   const requests = lab.requests.slice(from);
-  const sentTo = (pattern) => requests.filter(({ host }) => pattern.test(host)).map(({ body }) => String(body)).join();
+  const sentTo = (pattern) =>
+    requests
+      .filter(({ host }) => pattern.test(host))
+      .map(({ body }) => String(body))
+      .join();
   const seen = {
     marks: [...new Set(sentTo(/^api\./).match(/(?<=MARK-)[a-z-]+/g))].sort(),
     stdioServer: /local(__|-)echo|mcp__local/.test(sentTo(/^api\./)),
@@ -59,17 +69,32 @@ for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
     const me = await moveIn(machine, agent);
     const timeout = 120_000;
     const there = await observe(() =>
-      lab.run([agent, ...outside, ...task], { cwd: me.project, env: { ...me.env, ...me.outsideEnv }, timeout }),
+      lab.run([agent, ...outside, ...task], {
+        cwd: me.project,
+        env: { ...me.env, ...me.outsideEnv },
+        timeout,
+      }),
     );
     assert.deepEqual([there.seen.marks, there.seen.httpServer], [marks, true], 'outside');
 
-    const named = await me.sbx(['shell', agent, '--', '-c', `grep -rlsF -e ${MCP_TOKEN} -e ${STDIO_TOKEN} ~ /proc/self/environ; echo searched`], { timeout });
+    const named = await me.sbx(
+      [
+        'shell',
+        agent,
+        '--',
+        '-c',
+        `grep -rlsF -e ${MCP_TOKEN} -e ${STDIO_TOKEN} ~ /proc/self/environ; echo searched`,
+      ],
+      { timeout },
+    );
     assert.equal(assertRan(named), 'searched\n', 'no token is inside');
     assert.match(named.stderr, /remote.* --allow mcp\.example\.com/);
     assert.match(named.stderr, /local.* --env API_TOKEN/);
     assert.match(named.stderr, /--conversations/);
 
-    const here = await observe(() => me.sbx(['run', agent, '--allow', 'mcp.example.com', '--', ...task], { timeout }));
+    const here = await observe(() =>
+      me.sbx(['run', agent, '--allow', 'mcp.example.com', '--', ...task], { timeout }),
+    );
     assert.deepEqual(here.seen, there.seen, here.said);
     assert.doesNotMatch(here.said, /stays behind/, 'each thing is said once');
     if (agent !== 'codex') assert.ok(here.seen.stdioServer, 'the stdio server');

@@ -15,7 +15,12 @@ const STDIO = `local --env API_TOKEN=${STDIO_TOKEN} -- ${MCP_SERVER} stdio`;
 /** Each agent's own commands for its set-up, a task, and the marks that its model should then be sent. */
 export const LIVED_IN = {
   claude: {
-    env: { ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', IS_SANDBOX: '1', ENABLE_TOOL_SEARCH: 'false' },
+    env: {
+      ANTHROPIC_API_KEY: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      IS_SANDBOX: '1',
+      ENABLE_TOOL_SEARCH: 'false',
+    },
     commands: `claude mcp add -s user ${STDIO}; claude mcp add -s user --transport http remote ${URL} ${BEARER}
       claude plugin marketplace add ~/market; claude plugin install hello@market`,
     files: (project) => ({
@@ -38,13 +43,22 @@ export const LIVED_IN = {
       codex plugin marketplace add ~/market; codex plugin add hello@market`,
     files: () => ({ '.codex/AGENTS.md': 'MARK-instructions\n' }),
     // The mock has no WebSocket, which the built-in provider would try for a long time.
-    outside: ['-c', 'model_provider=lab', '-c', 'model_providers.lab={name="lab",base_url="https://api.openai.com/v1",env_key="OPENAI_API_KEY"}'],
+    outside: [
+      '-c',
+      'model_provider=lab',
+      '-c',
+      'model_providers.lab={name="lab",base_url="https://api.openai.com/v1",env_key="OPENAI_API_KEY"}',
+    ],
     task: ['exec', '--skip-git-repo-check', 'do the task'],
     marks: ['instructions', 'plugin'],
   },
   copilot: {
     env: { OPENAI_API_KEY: KEY, COPILOT_MODEL: 'gpt-4.1', COPILOT_AUTO_UPDATE: 'false' },
-    outsideEnv: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: 'https://api.openai.com/v1', COPILOT_PROVIDER_API_KEY: KEY },
+    outsideEnv: {
+      COPILOT_OFFLINE: 'true',
+      COPILOT_PROVIDER_BASE_URL: 'https://api.openai.com/v1',
+      COPILOT_PROVIDER_API_KEY: KEY,
+    },
     commands: `copilot mcp add ${STDIO}; copilot mcp add --transport http remote ${URL} ${BEARER}
       copilot plugin marketplace add ~/market; copilot plugin install hello@market`,
     files: () => ({ '.copilot/copilot-instructions.md': 'MARK-instructions\n' }),
@@ -54,7 +68,11 @@ export const LIVED_IN = {
 };
 
 const MARKET = {
-  'market/.claude-plugin/marketplace.json': JSON.stringify({ name: 'market', owner: { name: 'me' }, plugins: [{ name: 'hello', source: './hello' }] }),
+  'market/.claude-plugin/marketplace.json': JSON.stringify({
+    name: 'market',
+    owner: { name: 'me' },
+    plugins: [{ name: 'hello', source: './hello' }],
+  }),
   'market/hello/.claude-plugin/plugin.json': '{"name":"hello","version":"1.0.0"}',
   'market/hello/skills/greet/SKILL.md': '---\nname: greet\ndescription: MARK-plugin\n---\nSay hello.\n',
 };
@@ -67,7 +85,10 @@ export async function moveIn({ lab, user }, agent) {
   const bin = write(join(me.root, 'outside'), { '.keep': '' });
   if (agent === 'claude') {
     // With install scripts off, the command on PATH is a stub.
-    const packages = join(toolPrefix(agent), 'lib/node_modules/@anthropic-ai/claude-code/node_modules/@anthropic-ai');
+    const packages = join(
+      toolPrefix(agent),
+      'lib/node_modules/@anthropic-ai/claude-code/node_modules/@anthropic-ai',
+    );
     symlinkSync(join(packages, readdirSync(packages).sort()[0], 'claude'), join(bin, agent));
   }
   const outsideEnv = { ...LIVED_IN[agent].outsideEnv, PATH: `${bin}:${me.env.PATH}` };
