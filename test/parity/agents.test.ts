@@ -31,7 +31,9 @@ async function serveMcp() {
   });
   await once(server.stdout, 'data', { signal: AbortSignal.timeout(60_000) });
   await lab.serve('mcp.example.com', (incoming, response) => {
-    const { method, headers } = incoming;
+    const { method } = incoming;
+    // Without HTTP/2's pseudo-headers.
+    const headers = Object.fromEntries(Object.entries(incoming.headers).filter(([name]) => name[0] !== ':'));
     if (headers.authorization !== `Bearer ${MCP_TOKEN}`) return response.writeHead(403).end();
     if (method !== 'POST') return response.writeHead(405).end();
     return incoming.pipe(
@@ -56,7 +58,8 @@ async function observe(job) {
       .map(({ body }) => String(body))
       .join();
   const seen = {
-    marks: [...new Set(sentTo(/^api\./).match(/(?<=MARK-)[a-z-]+/g))].sort(),
+    // Codex sends a skill's name without its description.
+    marks: [...new Set(sentTo(/^api\./).replace('hello:greet', 'MARK-plugin ').match(/(?<=MARK-)[a-z-]+/g))].sort(),
     stdioServer: /local(__|-)echo|mcp__local/.test(sentTo(/^api\./)),
     httpServer: sentTo(/^mcp\./).includes('tools/list'),
   };
@@ -97,6 +100,6 @@ for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
     );
     assert.deepEqual(here.seen, there.seen, here.said);
     assert.doesNotMatch(here.said, /stays behind/, 'each thing is said once');
-    if (agent !== 'codex') assert.ok(here.seen.stdioServer, 'the stdio server');
+    assert.ok(here.seen.stdioServer, 'the stdio server');
   });
 }

@@ -40,7 +40,9 @@ export const LIVED_IN = {
   codex: {
     env: { OPENAI_API_KEY: KEY, CODEX_API_KEY: KEY, REMOTE_TOKEN: MCP_TOKEN },
     commands: `codex mcp add ${STDIO}; codex mcp add remote --url ${URL} --bearer-token-env-var REMOTE_TOKEN
-      codex plugin marketplace add ~/market; codex plugin add hello@market`,
+      codex plugin marketplace add ~/market; codex plugin add hello@market
+      # Or the task would begin before the servers are up.
+      sed -i -E 's/^.mcp_servers.(local|remote).$/&\\nrequired = true/' ~/.codex/config.toml`,
     files: () => ({ '.codex/AGENTS.md': 'MARK-instructions\n' }),
     // The mock has no WebSocket, which the built-in provider would try for a long time.
     outside: [
