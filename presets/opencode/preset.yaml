@@ -107,6 +107,13 @@ copyIn:
   .config/opencode/{opencode.json,opencode.jsonc,tui.json,themes}: settings
   .config/opencode/{agent,agents,command,commands,skill,skills}: your agents, commands and skills
   .agents/skills: skills
+setup:
+  movedBy: { .config/opencode: $XDG_CONFIG_HOME/opencode }
+  servers: { .config/opencode/opencode.json: [mcp], .config/opencode/opencode.jsonc: [mcp] }
+  plugins: [.config/opencode/plugin, .config/opencode/plugins]
+  pluginSources: { .config/opencode/opencode.json: [instructions], .config/opencode/opencode.jsonc: [instructions] }
+  variablePrefixes: [OPENCODE_]
+  projectSettings: [.opencode/agent, .opencode/agents, .opencode/command, .opencode/commands]
 readOnly:
   /etc/opencode: your organisation's managed settings
 hostRun:

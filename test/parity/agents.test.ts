@@ -59,7 +59,13 @@ async function observe(job) {
       .join();
   const seen = {
     // Codex sends a skill's name without its description.
-    marks: [...new Set(sentTo(/^api\./).replace('hello:greet', 'MARK-plugin ').match(/(?<=MARK-)[a-z-]+/g))].sort(),
+    marks: [
+      ...new Set(
+        sentTo(/^api\./)
+          .replace('hello:greet', 'MARK-plugin ')
+          .match(/(?<=MARK-)[a-z-]+/g),
+      ),
+    ].sort(),
     stdioServer: /local(__|-)echo|mcp__local/.test(sentTo(/^api\./)),
     httpServer: sentTo(/^mcp\./).includes('tools/list'),
   };
