@@ -1,3 +1,5 @@
+import { describeUsage } from '../model/usage.js';
+import { flagOf } from '../settings/settings.js';
 import { listUnsharedLogins } from '../home/logins.js';
 import type { Backends } from '../launch/backends.js';
 import { launch } from '../launch/launch.js';
@@ -82,8 +84,8 @@ function findUnsharedLogins({ preset, policy, project, host, signingIn }: RunReq
 }
 
 async function reportExit(
-  { id, refusals, changes, pending, commits, pushes, failure, timedOut }: RunResult,
-  { host }: RunRequest,
+  { id, refusals, changes, pending, commits, pushes, failure, timedOut, usage, budgetSpent }: RunResult,
+  { policy, host }: RunRequest,
   wereShown: boolean,
 ): Promise<void> {
   refusalReport(refusals, wereShown, host.sbx).forEach(say);
@@ -91,6 +93,8 @@ async function reportExit(
   if (commits) (await import('../workspaces/commit/report.js')).describeCommits(commits).forEach(say);
   if (pushes) (await import('../model/push.js')).describePushes(pushes).forEach(say);
   if (pending) say((await import('../workspaces/review/summary.js')).describePending(pending, host.sbx));
+  if (usage?.requests && !policy.quiet) say(describeUsage(usage));
+  if (budgetSpent) say(`the run reached its ${flagOf(budgetSpent)}, so further model requests were refused.`);
   if (timedOut) say('the run reached its --timeout and was stopped.');
   if (failure) say(failure.message);
 }

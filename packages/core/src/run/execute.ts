@@ -96,7 +96,13 @@ async function runSandbox(
   const output = Promise.all([textOf(sandbox.stdout), textOf(sandbox.stderr)]);
   const questions = observer.onAsk && openQuestions(observer.onAsk, request, () => rules, notify);
   // From here on, the back end builds the sandbox meanwhile.
-  const { egress, refusals } = openEgress(planned, keys, observer, () => opened, questions?.onUnlisted);
+  const { egress, spending, refusals } = openEgress(
+    planned,
+    keys,
+    observer,
+    () => opened,
+    questions?.onUnlisted,
+  );
   const opened: Connections = new Connections(plan, sandbox, egress, notify);
   undo.push(
     () => egress.close(),
@@ -142,6 +148,7 @@ async function runSandbox(
     id: plan.id,
     ...(wasStateDeleted ? failForDeletedState(ending, planned) : ending),
     refusals: refusals.all,
+    ...spending,
     changes,
     ...(pushes && { pushes }),
     logFile: plan.logFile,
