@@ -81,9 +81,7 @@ async function runSandbox(
   }
   const logins = await prepareHome(planned, keys, notify);
   undo.push(() => logins?.close());
-  keys.secrets.push(
-    ...(logins?.secrets ?? []).map((secret) => ({ ...secret, endpoints: logins?.endpoints })),
-  );
+  keys.secrets.push(...(logins?.secrets ?? []));
   keys.endpoints = logins?.endpoints;
   const syncLogins = (): void => logins?.poll();
 

@@ -15,12 +15,7 @@ export class Interception {
   readonly #covered: Set<string>;
   #authority: Promise<Authority> | undefined;
 
-  constructor(
-    policy: CompiledPolicy,
-    secrets: (Secret & { endpoints?: Endpoint[] })[],
-    given: Endpoint[] = [],
-  ) {
-    const endpoints = [...given, ...secrets.flatMap((secret) => secret.endpoints ?? [])];
+  constructor(policy: CompiledPolicy, secrets: Secret[], endpoints: Endpoint[] = []) {
     this.#endpoints = endpoints.filter(
       ({ url }) => !policy.skipsInterception({ protocol: 'tcp', host: new URL(url).hostname, port: 443 }),
     );
