@@ -36,10 +36,11 @@ for (const { preset, tools, env, prompt } of chosen) {
       await terminal.waitFor(/mock task is finished/, { timeout: 60_000 });
       assert.equal(read(me.project, 'out.txt'), 'hello from docs.test');
       terminal.press('-and-more');
-      const isWhole = (screen) =>
-        /half-typed-and-more/.test(screen) && prompt.test(screen) && !/Ctrl-Y|sbx: allow/.test(screen);
+      const isWhole = (screen) => /half-typed-and-more/.test(screen) && !/Ctrl-Y|sbx: allow/.test(screen);
       await eventually(() => isWhole(terminal.screen()), terminal.screen);
       terminal.press('C-u');
+      // Some agents show their hints only beside an empty prompt.
+      await terminal.waitFor(prompt);
       await eventually(async () => {
         terminal.press('C-c');
         await sleep(200);

@@ -25,7 +25,8 @@ const OWN_PROVIDER = {
 };
 
 function schemaOf(key: string, { value, choices, isExtensible, list: isList, help }: Definition): object {
-  const type = value ? ['string', 'number'] : 'boolean';
+  const number = key === 'publish' ? 'integer' : 'number';
+  const type = value ? ['string', number] : 'boolean';
   const scalar = choices ? { enum: choices } : { type: value === 'port' ? 'integer' : type };
   const plain = isExtensible ? { anyOf: [scalar, TEXT] } : scalar;
   const item = key === 'secret' ? { anyOf: [TEXT, COMMAND_SECRET] } : plain;
