@@ -46,6 +46,29 @@ logins:
       refuse: { https://api.anthropic.com/api/oauth/claude_cli/create_api_key: 'For a Console account, set ANTHROPIC_API_KEY instead.' }
       at: { access: claudeAiOauth.accessToken, refresh: claudeAiOauth.refreshToken, expiresMs: claudeAiOauth.expiresAt }
       omit: [claudeAiOauth.refreshTokenExpiresAt]
+clouds:
+  azure:
+    resource: [ANTHROPIC_FOUNDRY_RESOURCE]
+    endpoint: [ANTHROPIC_FOUNDRY_BASE_URL]
+    addresses: ['https://{resource}.services.ai.azure.com']
+    keys: [ANTHROPIC_FOUNDRY_API_KEY]
+    tokens: [ANTHROPIC_FOUNDRY_AUTH_TOKEN]
+    env: { CLAUDE_CODE_USE_FOUNDRY: '1' }
+    passEnv: &models [ANTHROPIC_DEFAULT_OPUS_MODEL, ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, ANTHROPIC_SMALL_FAST_MODEL]
+  vertex:
+    project: [ANTHROPIC_VERTEX_PROJECT_ID, GCLOUD_PROJECT, GOOGLE_CLOUD_PROJECT]
+    region: [CLOUD_ML_REGION, VERTEX_REGION_CLAUDE_*]
+    defaultRegions: [us-east5]
+    endpoint: [ANTHROPIC_VERTEX_BASE_URL]
+    env: { CLAUDE_CODE_USE_VERTEX: '1' }
+    passEnv: *models
+    omit: [gcpAuthRefresh]
+  bedrock: &aws
+    region: [AWS_REGION, AWS_DEFAULT_REGION, ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION]
+    command: [awsCredentialExport]
+    passEnv: *models
+    omit: [awsAuthRefresh]
+  bedrock-mantle: { <<: *aws, endpoint: [ANTHROPIC_BEDROCK_MANTLE_BASE_URL], env: { CLAUDE_CODE_USE_MANTLE: '1' } }
 routes:
   files: [[$CLAUDE_CONFIG_DIR/settings.json, ~/.claude/settings.json], /etc/claude-code/managed-settings.json]
   variablesAt: env

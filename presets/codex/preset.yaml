@@ -42,6 +42,11 @@ logins:
       revoke: { url: https://auth.openai.com/oauth/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *openai } }
       claims: [email, chatgpt_account_id, chatgpt_compute_residency, https://api.openai.com/auth, https://api.openai.com/profile]
       at: { access: tokens.access_token, refresh: tokens.refresh_token, id: tokens.id_token }
+clouds:
+  bedrock-mantle:
+    profile: [model_providers.amazon-bedrock.aws.profile]
+    region: [model_providers.amazon-bedrock.aws.region]
+    arguments: [--config, model_provider=amazon-bedrock]
 routes:
   files: [/etc/codex/config.toml, [$CODEX_HOME/config.toml, ~/.codex/config.toml], ['$CODEX_HOME/{profile}.config.toml', '~/.codex/{profile}.config.toml'], /etc/codex/managed_config.toml]
   selectedAt: [model_provider, 'profiles.{profile}.model_provider']

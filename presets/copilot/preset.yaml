@@ -48,6 +48,8 @@ logins:
       tokenUrl: https://github.com/login/oauth/access_token
       revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
       at: { access: authTokens.*.token }
+clouds:
+  github-enterprise: { endpoint: [COPILOT_GH_HOST, GH_HOST] }
 routes:
   files: [[$COPILOT_PROVIDERS_CONFIG, $COPILOT_HOME/providers.json, ~/.copilot/providers.json]]
   gateways:

@@ -58,6 +58,11 @@ logins:
           { authorization: 'Bearer {token}', user-agent: GitHubCopilotChat/0.32.4, editor-version: vscode/1.105.1, editor-plugin-version: copilot-chat/0.32.4, copilot-integration-id: vscode-chat }
       claims: [proxy-ep]
       at: { access: providers.copilot.oauth.access_token, refresh: providers.copilot.oauth.refresh_token, expiresSeconds: providers.copilot.oauth.expires_at }
+clouds:
+  azure: { endpoint: [AZURE_OPENAI_API_ENDPOINT], keys: [AZURE_OPENAI_API_KEY], passEnv: [AZURE_OPENAI_API_VERSION] }
+  vertex: { project: [VERTEXAI_PROJECT], region: [VERTEXAI_LOCATION] }
+  # Newer releases ignore AWS_REGION.
+  bedrock: { fixedRegions: [us-east-1, eu-west-1] }
 routes:
   files:
     - /etc/crush/crush.json

@@ -13,6 +13,14 @@ providers: [gemini]
 singleProvider: true
 ownProviders: { gemini: { env: { GOOGLE_GEMINI_BASE_URL: '{root}' } } }
 model: { env: { GEMINI_MODEL: '{model}' } }
+clouds:
+  vertex:
+    project: [GOOGLE_CLOUD_PROJECT, GOOGLE_CLOUD_PROJECT_ID]
+    region: [GOOGLE_CLOUD_LOCATION]
+    endpoint: [GOOGLE_VERTEX_BASE_URL]
+    keys: [GOOGLE_API_KEY]
+    env: { GOOGLE_GENAI_USE_VERTEXAI: 'true' }
+    files: { .gemini/settings.json: { security: { auth: { selectedType: vertex-ai } } } }
 routes:
   files:
     - [$GEMINI_CLI_HOME/.env, ~/.env]

@@ -48,6 +48,23 @@ logins:
       tokenUrl: https://github.com/login/oauth/access_token
       revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
       at: { access: github-copilot.access }
+clouds:
+  azure:
+    resource: [provider.azure.options.resourceName, AZURE_RESOURCE_NAME]
+    addresses: ['https://{resource}.openai.azure.com', 'https://{resource}.services.ai.azure.com']
+    keys: [AZURE_API_KEY]
+  vertex:
+    project: [provider.google-vertex.options.project, GOOGLE_VERTEX_PROJECT, GOOGLE_CLOUD_PROJECT, GCP_PROJECT, GCLOUD_PROJECT]
+    region: [provider.google-vertex.options.location, GOOGLE_VERTEX_LOCATION, GOOGLE_CLOUD_LOCATION, VERTEX_LOCATION]
+    defaultRegions: [us-central1, global]
+  bedrock:
+    profile: [provider.amazon-bedrock.options.profile]
+    region: [provider.amazon-bedrock.options.region]
+    endpoint: [provider.amazon-bedrock.options.endpoint]
+  github-enterprise:
+    endpoint: [GH_HOST]
+    keyAs: GITHUB_TOKEN
+    files: { .config/opencode/opencode.json: { provider: { github-copilot: { options: { baseURL: '{baseUrl}' } } } } }
 routes:
   files:
     - [$XDG_CONFIG_HOME/opencode/config.json, ~/.config/opencode/config.json]
@@ -65,6 +82,7 @@ routes:
       google: gemini,
       github-copilot: copilot,
       amazon-bedrock: bedrock,
+      azure: azure,
       azure-cognitive-services: azure,
       google-vertex: vertex,
       google-vertex-anthropic: vertex,

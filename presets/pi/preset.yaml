@@ -94,6 +94,18 @@ logins:
           { authorization: 'Bearer {token}', user-agent: GitHubCopilotChat/0.35.0, editor-version: vscode/1.107.0, editor-plugin-version: copilot-chat/0.35.0, copilot-integration-id: vscode-chat }
       claims: [proxy-ep]
       at: { access: github-copilot.access, refresh: github-copilot.refresh, expiresMs: github-copilot.expires }
+clouds:
+  azure:
+    resource: [AZURE_OPENAI_RESOURCE_NAME]
+    endpoint: [AZURE_OPENAI_BASE_URL]
+    addresses: ['https://{resource}.openai.azure.com']
+    keys: [AZURE_OPENAI_API_KEY]
+    passEnv: [AZURE_OPENAI_API_VERSION, AZURE_OPENAI_DEPLOYMENT_NAME_MAP]
+  vertex: { project: [GOOGLE_CLOUD_PROJECT, GCLOUD_PROJECT], region: [GOOGLE_CLOUD_LOCATION], keys: [GOOGLE_CLOUD_API_KEY] }
+  bedrock: { defaultRegions: [us-east-1, eu-central-1] }
+  github-enterprise:
+    endpoint: [GH_HOST]
+    files: { .pi/agent/models.json: { providers: { github-copilot: { baseUrl: '{baseUrl}' } } } }
 routes:
   files:
     - [$PI_CODING_AGENT_DIR/settings.json, ~/.pi/agent/settings.json]
@@ -104,6 +116,7 @@ routes:
     {
       google: gemini,
       amazon-bedrock: bedrock,
+      azure: azure,
       azure-openai-responses: azure,
       google-vertex: vertex,
       github-copilot: copilot,

@@ -4,7 +4,7 @@ export interface Cloud {
   publicHost?: string;
 }
 
-/** Services that a preset's `routes` can name, and for which there is no provider. */
+/** Services that a preset's `routes` can name, beside the providers. Its `clouds` says which of them sbx serves. */
 export const CLOUDS: Record<string, Cloud> = {
   azure: { title: 'Azure' },
   vertex: { title: 'Google Vertex AI' },
@@ -14,3 +14,8 @@ export const CLOUDS: Record<string, Cloud> = {
   'github-enterprise': { title: 'GitHub Enterprise', publicHost: 'github.com' },
   'private-gateway': { title: 'a private gateway' },
 };
+
+/** Clouds that `--provider` can name, beside Bedrock. */
+export const SERVED_CLOUDS = ['azure', 'vertex', 'bedrock-mantle', 'github-enterprise'];
+
+export const GOOGLE_TOKEN_URL = 'https://oauth2.googleapis.com/token';

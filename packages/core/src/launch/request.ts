@@ -1,3 +1,4 @@
+import { isCloud } from '../policy/cloud-choice.js';
 import { PROVIDERS } from '../catalog/providers.js';
 import type { RegistryName } from '../catalog/registries.js';
 import { listUnsharedLogins, storedLogins } from '../home/logins.js';
@@ -47,16 +48,15 @@ export async function decidePolicy(
     model,
   });
   const decided = decideModelAccess(facts, detectRoutes({ ...facts, catalogue: PROVIDERS, settings }));
+  const context = { ...facts, settings, environment: host.environment, keyEnvironment: environment };
   // An export runs elsewhere, where the user's settings and commands are not.
-  const { values, ...access } =
+  const followed =
     decided.routes.length > 0 && !intent.isForAgent
-      ? (await import('../policy/follow-routes.js')).followRoutes(decided, {
-          ...facts,
-          settings,
-          environment: host.environment,
-          keyEnvironment: environment,
-        })
+      ? (await import('../policy/follow-routes.js')).followRoutes(decided, context)
       : { ...decided, values: {} };
+  const { values, ...access } = followed.providers.some(isCloud)
+    ? (await import('./complete-clouds.js')).completeClouds(followed, context, intent)
+    : followed;
   const registries = await registriesOf(layers, host, project);
   let policy = buildPolicy(facts, access, registries);
   if (!intent.signingIn && (model || policy.providers.some(({ provider }) => provider.like))) {

@@ -23,6 +23,8 @@ export interface Provider {
   mayBePrivate?: boolean;
   /** Prints the key. The choice's `variable` then only names it. */
   command?: string | string[];
+  /** For a cloud's credential that is not simply put in place of its placeholder. */
+  sentAs?: 'aws-signature' | 'bearer' | 'google-token';
   /** Headers that the proxy sets on each request. */
   addedHeaders?: AddedHeader[];
   /** How the agent is pointed at it, in place of the preset's `providerSetup`. */

@@ -1,3 +1,5 @@
+import { SERVED_CLOUDS } from '../catalog/clouds.js';
+import { chooseCloud } from './cloud-choice.js';
 import { getProvider } from '../catalog/providers.js';
 import type { Environment } from '../model/host.js';
 import type { ProviderChoice } from '../model/policy.js';
@@ -43,7 +45,7 @@ export function findAskedProviders({ preset, layers, catalogue }: ProviderFacts)
   const layer = layers[layerIndex];
   // A config file's general choice serves every agent, so it counts only where the agent supports it.
   const names = [...new Set(layer?.settings.provider)].filter(
-    (name) => !layer?.file || (preset && canUseProvider(preset, name, catalogue)),
+    (name) => !layer?.file || preset?.clouds?.[name] || (preset && canUseProvider(preset, name, catalogue)),
   );
   return { names, layerIndex };
 }
@@ -69,7 +71,17 @@ export function chooseAskedProviders(
     throw new SbxError('bad-input', `${preset.title} takes one provider at a time. Keep one --provider.`);
   }
   const file = layers[layerIndex]?.file;
+  const [source, chosenBy] = file ? ([file, 'config'] as const) : (['--provider', 'option'] as const);
   return names.map((name) => {
+    const cloud =
+      !preset?.providers.includes(name) && !catalogue[name]?.like && chooseCloud(name, source, preset);
+    if (cloud) return { ...cloud, chosenBy };
+    if (SERVED_CLOUDS.includes(name) && !catalogue[name]) {
+      throw new SbxError(
+        'bad-input',
+        `${preset?.title ?? 'a plain command'} cannot use ${name}. Choose another provider or agent.`,
+      );
+    }
     const provider = getProvider(name, catalogue);
     refuseUnusableProvider(name, facts);
     const keys = preset?.logins?.[name]?.only
@@ -85,8 +97,8 @@ export function chooseAskedProviders(
       name,
       provider,
       ...credential,
-      source: file ?? '--provider',
-      chosenBy: file ? 'config' : 'option',
+      source,
+      chosenBy,
     };
   });
 }
@@ -138,7 +150,7 @@ function findCredential(
   const variable = keys.find((key) => isSet(key, facts));
   if (variable) return { mode: 'key', variable };
   if (facts.logins.includes(name)) return { mode: 'login' };
-  if (signedWith[0] && isSet(signedWith[0], facts)) return { mode: 'signed' };
+  if (signedWith[0] && (isSet(signedWith[0], facts) || !facts.keyOptional)) return { mode: 'signed' };
   if (facts.preset?.logins?.[name]?.atStart) return { mode: 'signing-in' };
   return facts.keyOptional ? { mode: 'keyless' } : undefined;
 }
@@ -148,7 +160,7 @@ function explainMissingKey(
   keys: string[],
   { preset, catalogue, sbx }: ProviderFacts,
 ): SbxError {
-  const { title, signedWith } = getProvider(name, catalogue);
+  const { title } = getProvider(name, catalogue);
   if (keys.length === 0) {
     return new SbxError(
       'bad-input',
@@ -156,8 +168,7 @@ function explainMissingKey(
     );
   }
   const orLogIn = preset?.logins?.[name] ? `, or run: ${sbx} login ${preset.name} --provider ${name}` : '.';
-  const orSign = signedWith ? ` sbx cannot use a profile or SSO, but takes ${signedWith.join(', ')}.` : '';
-  return new SbxError('bad-input', `${title} needs a key. Set ${keys.join(' or ')}${orLogIn}${orSign}`);
+  return new SbxError('bad-input', `${title} needs a key. Set ${keys.join(' or ')}${orLogIn}`);
 }
 
 /** The agent's providers for which there is a login or a key. */

@@ -1,3 +1,4 @@
+import { chooseCloud } from './cloud-choice.js';
 import type { ProviderChoice } from '../model/policy.js';
 import type { DecidedRoute, Route } from '../model/route.js';
 import { findSelections } from './agent-settings.js';
@@ -14,7 +15,8 @@ export interface FollowedAccess extends ModelAccess {
 function resolveRoute(route: Route, context: RouteContext): Resolution {
   if (route.problem || route.use === 'unselected') return undefined;
   if (route.kind === 'gateway') return resolveGateway(route, context);
-  return undefined;
+  const choice = chooseCloud(route.service ?? '', route.setting, context.preset);
+  return choice && { choice };
 }
 
 const isResolved = (resolution: Resolution): resolution is ResolvedRoute =>

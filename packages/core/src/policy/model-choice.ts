@@ -54,7 +54,10 @@ function listModelSetups(
   const { unlisted = {}, ...setup } = preset.model;
   if (!JSON.stringify(setup).includes('{id}')) return [fillTemplate(setup, { model })];
   const { choice, id, name } = findModelProvider(model, providers, preset);
-  const isUnlisted = choice?.provider.mayBePrivate && !choice.provider.listedModels?.includes(name);
+  const isUnlisted =
+    choice?.provider.mayBePrivate &&
+    !preset.clouds?.[choice.name] &&
+    !choice.provider.listedModels?.includes(name);
   return fillTemplate(isUnlisted ? [setup, unlisted] : [setup], { id, model: name });
 }
 

@@ -1,3 +1,4 @@
+import { cloudFields } from './cloud-schema.js';
 import * as v from 'valibot';
 import { CLOUDS } from '../catalog/clouds.js';
 import { providerNames } from '../catalog/providers.js';
@@ -99,6 +100,8 @@ const model = object({
   ...pointing,
   unlisted: v.optional(about("Added for a gateway's model, which the agent may not know.", object(pointing))),
 });
+
+const cloudSetup = object({ ...providerSetup.entries, ...cloudFields });
 
 const login = object({
   arguments: about('Arguments that start a login which needs no browser in the sandbox.', words),
@@ -203,6 +206,9 @@ export const presetSchema = object({
     ),
   ),
   model: v.optional(about('What tells the agent of --model: {model}, and {id} for its provider.', model)),
+  clouds: v.optional(
+    about('The clouds that the agent can use, and its settings for each.', v.record(service, cloudSetup)),
+  ),
   logins: v.optional(v.record(provider, login)),
   routes: v.optional(about('Where the user may have named a gateway, a private model or a cloud.', routes)),
   programs: v.optional(
@@ -248,3 +254,4 @@ export type Preset = v.InferOutput<typeof presetSchema> & {
 export type NpmInstall = v.InferOutput<typeof npmInstall>;
 export type Login = v.InferOutput<typeof login>;
 export type Gateway = v.InferOutput<typeof gateway>;
+export type CloudSetup = v.InferOutput<typeof cloudSetup>;

@@ -1,5 +1,5 @@
 import { CACHE_NAMES } from '../catalog/cache-names.js';
-import { CLOUDS } from '../catalog/clouds.js';
+import { CLOUDS, SERVED_CLOUDS } from '../catalog/clouds.js';
 import { providerNames } from '../catalog/providers.js';
 import { registryNames } from '../catalog/registries.js';
 import { BACKEND_NAMES } from '../model/backend.js';
@@ -85,9 +85,9 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     help: 'a model provider (default: those with a key or a login)',
     value: 'name',
     list: true,
-    choices: providerNames(),
+    choices: [...providerNames(), ...SERVED_CLOUDS],
     isExtensible: true,
-    unsupported: CLOUDS,
+    unsupported: Object.fromEntries(Object.entries(CLOUDS).filter(([name]) => !SERVED_CLOUDS.includes(name))),
   },
   model: {
     group: 'Network',

@@ -41,8 +41,10 @@ export function outgoingHead(gate: Gate, head: Head, secrets: Secret[]): Outgoin
     name,
     /^accept-encoding$/i.test(name) ? readableCodings(value) : value,
   ]);
-  const sendsValue = secure && !secrets.some(({ signer }) => signer);
-  const injected = injectSecrets({ headers, query }, secrets, sendsValue);
+  const sent = secrets.filter(({ signer }) => !signer);
+  // A client that signs with stand-ins, or sends one, expects the signature to replace them.
+  if (sent.length < secrets.length) headers = omitHeaders(headers, /^(authorization|(x-)?api-key)$/i);
+  const injected = injectSecrets({ headers, query }, sent, secure);
   return {
     path: target.path + injected.query,
     headers: [host, ...injected.headers],
