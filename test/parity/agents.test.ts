@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { after, test } from 'node:test';
 import { serveProvider } from '@sbx/testkit';
-import { assertRan, openMachine } from '../support/machine.js';
+import { assertRan, openMachine, read, write } from '../support/machine.js';
 import { needs, toolPrefix } from '../support/tools.js';
 import { LIVED_IN, MCP_TOKEN, moveIn, STDIO_TOKEN } from './lived-in-home.js';
 
@@ -38,7 +38,7 @@ async function serveMcp() {
     if (method !== 'POST') return response.writeHead(405).end();
     return incoming.pipe(
       request({ socketPath, method, headers }, (reply) =>
-        reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+        reply.pipe(response.writeHead(reply.statusCode, { 'content-type': 'application/json' })),
       ),
     );
   });
@@ -109,3 +109,13 @@ for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
     assert.ok(here.seen.stdioServer, 'the stdio server');
   });
 }
+
+test('claude saves a local setting, which reaches the host by apply', needs('claude', 'mcp-server'), async () => {
+  const me = await moveIn(machine, 'claude');
+  const file = '.claude/settings.local.json';
+  write(me.project, { [file]: '{}\n' });
+  assertRan(await me.sbx(['run', 'claude', '--', 'plugin', 'disable', 'hello@market', '--scope', 'local']));
+  assert.equal(read(me.project, file), '{}\n');
+  assertRan(await me.sbx(['apply', '--yes']));
+  assert.deepEqual(JSON.parse(read(me.project, file)).enabledPlugins, { 'hello@market': false });
+});
