@@ -110,12 +110,16 @@ for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
   });
 }
 
-test('claude saves a local setting, which reaches the host by apply', needs('claude', 'mcp-server'), async () => {
-  const me = await moveIn(machine, 'claude');
-  const file = '.claude/settings.local.json';
-  write(me.project, { [file]: '{}\n' });
-  assertRan(await me.sbx(['run', 'claude', '--', 'plugin', 'disable', 'hello@market', '--scope', 'local']));
-  assert.equal(read(me.project, file), '{}\n');
-  assertRan(await me.sbx(['apply', '--yes']));
-  assert.deepEqual(JSON.parse(read(me.project, file)).enabledPlugins, { 'hello@market': false });
-});
+test(
+  'claude saves a local setting, which reaches the host by apply',
+  needs('claude', 'mcp-server'),
+  async () => {
+    const me = await moveIn(machine, 'claude');
+    const file = '.claude/settings.local.json';
+    write(me.project, { [file]: '{}\n' });
+    assertRan(await me.sbx(['run', 'claude', '--', 'plugin', 'disable', 'hello@market', '--scope', 'local']));
+    assert.equal(read(me.project, file), '{}\n');
+    assertRan(await me.sbx(['apply', '--yes']));
+    assert.deepEqual(JSON.parse(read(me.project, file)).enabledPlugins, { 'hello@market': false });
+  },
+);
