@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { serveProvider } from '@sbx/testkit';
 import { assertRan, eventually, openMachine, read, write } from '../support/machine.ts';
+import { needs, toolBin } from '../support/tools.ts';
 import { BOTH, commit, COMMIT, findOffered, makeRepository, STATE } from './commit-support.ts';
 
 const machine = await openMachine();
@@ -172,6 +174,19 @@ describe('--git commit with other tools', { concurrency: 2 }, () => {
     assert.equal(await user.host(STATE, { cwd }), 'foo\na\nlib\nfirst\n');
     assertRan(await user.inside(`cd trees/foo; ${commit('b')}; touch c; git add c`, COMMIT));
     assert.equal(await user.host(STATE, { cwd }), 'foo\nb\na\nlib\nfirst\nA  c\n');
+  });
+
+  test('claude -w commits in its worktree twice in a row', needs('claude'), async () => {
+    const env = { PATH: `${toolBin('claude')}:${machine.lab.env.PATH}`, ANTHROPIC_API_KEY: 'sk-ant-fake' };
+    const user = await makeRepository(machine, { '.claude/settings.json': '{}' }, env);
+    await serveProvider(machine.lab, { hosts: ['api.anthropic.com'], command: commit('file') });
+    for (const log of ['file\nfirst\n', 'file\nfile\nfirst\n']) {
+      const run = await user.sbx(['run', 'claude', ...COMMIT, '--yolo', '--', '-w', 'foo', '-p', 'Do it.']);
+      assertRan(run);
+      assert.doesNotMatch(run.stderr, /settings\.json/);
+      const cwd = join(user.project, '.claude/worktrees/foo');
+      assert.equal(await user.host('git log --format=%s; git status -s', { cwd }), log, run.stderr);
+    }
   });
 
   test('a submodule that is fetched inside works on the host, without the settings made inside', async () => {

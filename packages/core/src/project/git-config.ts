@@ -41,3 +41,6 @@ export const quoteGitValue = (value: string): string =>
 /** Opens a section whose includes apply to one git folder, and not to its worktrees or submodules. */
 export const formatGitFolderCondition = (gitFolder: string): string =>
   `[includeIf ${quoteGitValue(`gitdir:${gitFolder.replace(/[\\*?[]/g, '\\$&').replaceAll('\n', '?')}`)}]`;
+
+/** In a private git folder: settings for one checkout alone, which the sandbox's system config includes. */
+export const SPARSE_CONFIG = 'sbx-sparse';

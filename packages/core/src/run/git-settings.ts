@@ -7,7 +7,12 @@ import { readTextIfReadable } from '../host/read-file.js';
 import type { Host } from '../model/host.js';
 import { INSIDE, type Plan } from '../model/plan.js';
 import { insideFolder } from '../plan/inside-files.js';
-import { parseGitConfig, quoteGitValue } from '../project/git-config.js';
+import {
+  formatGitFolderCondition,
+  parseGitConfig,
+  quoteGitValue,
+  SPARSE_CONFIG,
+} from '../project/git-config.js';
 import { formatFilters } from './git-filters.js';
 
 const COPIED = /^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$/;
@@ -41,8 +46,20 @@ export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
         `[credential "https://${each}"]\n\tusername = x-access-token\n\thelper = "!echo password=$${name} #"\n`,
     ),
   );
-  writeFileSync(join(insideFolder(plan), 'gitconfig'), [...lines, filters, ...helpers].join(''));
+  writeFileSync(
+    join(insideFolder(plan), 'gitconfig'),
+    [...lines, filters, ...includeSparseSettings(plan), ...helpers].join(''),
+  );
 }
+
+/** These are not in the repository's config, since an agent may refuse to add a worktree if that has a conditional include. */
+const includeSparseSettings = ({ commit, repositories }: Plan): string[] =>
+  repositories
+    .filter(({ commonFolder }) => commonFolder === commit?.repository.commonFolder)
+    .map(
+      ({ gitFolder }) =>
+        `${formatGitFolderCondition(gitFolder)}\npath = ${quoteGitValue(join(gitFolder, SPARSE_CONFIG))}\n`,
+    );
 
 async function userSettings(files: string[], project: string, host: Host): Promise<[string, string][]> {
   const texts = files.map((file) => readTextIfReadable(file) ?? '');

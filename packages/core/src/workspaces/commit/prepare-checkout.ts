@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { filesUnder, listFolder, lstat, makePrivateFolder, stat } from '../../host/files.js';
 import { encodePath } from '../../host/names.js';
@@ -8,7 +8,7 @@ import { isWithinAny } from '../../model/paths.js';
 import { isProtection, type Mount, type Plan } from '../../model/plan.js';
 import type { Repository } from '../../model/repository.js';
 import { withoutCredentials } from '../../project/credentials.js';
-import { formatGitFolderCondition, keepSettings } from '../../project/git-config.js';
+import { keepSettings, SPARSE_CONFIG } from '../../project/git-config.js';
 import { privateGitOf, type Checkout, type CommitRecord, type Head } from '../../state/commit-record.js';
 import { decodeName, encodeName, isSameHead, openGit, type Git } from './git.js';
 import {
@@ -26,6 +26,7 @@ import { findOwnFolder } from './private-refs.js';
 import { moveIndex } from './stage.js';
 import { loadWaiting, matchCopy } from './waiting-files.js';
 
+const SPARSE_KEY = /^(core\.sparsecheckout|index\.sparse|sparse\.)/;
 const SPARSE_SETTINGS =
   '[core]\nsparseCheckout = true\nsparseCheckoutCone = false\n[index]\nsparse = false\n' +
   '[sparse]\nexpectFilesOutsideOfPatterns = true\n';
@@ -97,7 +98,7 @@ export async function prepareCheckout(
       (path) => isMerged(entries.get(path)) && isSkipped(checkout, path),
     );
     await markSkipped(onIndex, tracked);
-    await leaveOutOfCheckouts(git, folder, repository, checkout, [...users.skipped].map(decodeName));
+    await leaveOutOfCheckouts(git, folder, checkout, [...users.skipped].map(decodeName));
     excludePaths(folder, [...hidden, ...tracked.map(decodeName), ...listWaitingRemovals(repository)]);
   }
   if (lstat(index)) copyFileSync(index, join(own, 'index'));
@@ -138,7 +139,6 @@ const toPattern = (path: string): string => `/${path.replace(/[\\*?[ ]/g, '\\$&'
 async function leaveOutOfCheckouts(
   git: Git,
   folder: string,
-  repository: Repository,
   { gitFolder, skipped, unskipped }: Checkout,
   usersSkipped: string[],
 ): Promise<void> {
@@ -155,12 +155,12 @@ async function leaveOutOfCheckouts(
     file,
     encodePath(`${[...usersPatterns, ...leftOut, ...unskipped.map(toPattern)].join('\n')}\n`),
   );
-  writeFileSync(join(common, 'sbx-sparse'), SPARSE_SETTINGS);
-  for (const config of ['config', join(gitFolder, 'config.worktree')]) {
-    const path = relative(dirname(join(common, config)), join(common, 'sbx-sparse'));
-    appendFileSync(
-      join(common, config),
-      `\n${formatGitFolderCondition(repository.gitFolder)}\npath = ${path}\n`,
+  writeFileSync(join(common, gitFolder, SPARSE_CONFIG), SPARSE_SETTINGS);
+  // The repository's own settings would override those.
+  for (const config of [join(common, 'config'), join(common, gitFolder, 'config.worktree')]) {
+    writeFileSync(
+      config,
+      keepSettings(readFileSync(config, 'utf8'), ({ key }) => !SPARSE_KEY.test(key)),
     );
   }
 }
