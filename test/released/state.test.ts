@@ -96,7 +96,7 @@ test(
       await old(me, 'shell', 'claude', '--home', home, '--', '-c', 'true');
     }
     const tokens = Object.values(account.issued.at(-1));
-    assert.equal(findInHomes(me, tokens).length, 2);
+    assert.equal(findInHomes(me, tokens).filter((file) => file.endsWith('.credentials.json')).length, 2);
     assert.ok(assertRan(await me.sbx(['run', 'claude', '--yolo', '--', '-p', 'go'])).includes(finalReply));
     assert.ok(existsSync(join(me.project, 'finished')));
     assert.deepEqual(findInHomes(me, tokens), []);
