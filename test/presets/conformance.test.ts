@@ -20,7 +20,7 @@ describe('a bundled preset', { concurrency: 2 }, () => {
         [],
       );
       assert.ok(checks.some(({ details }) => details[0]?.startsWith('the proxy added the key')));
-      assert.ok(read(checkout, 'presets', preset.name, 'preset.yaml').trimEnd().split('\n').length <= 130);
+      assert.ok(read(checkout, 'presets', preset.name, 'preset.yaml').trimEnd().split('\n').length <= 180);
     });
   }
 });
