@@ -92,7 +92,7 @@ const HOSTS = {
   bedrock: 'bedrock-runtime.eu-west-3.amazonaws.com',
   profiles: 'bedrock.eu-west-3.amazonaws.com',
   frankfurt: 'bedrock-runtime.eu-central-1.amazonaws.com',
-  mantle: 'bedrock-mantle.eu-west-3.api.aws',
+  mantle: 'bedrock-mantle.eu-central-1.api.aws',
   github: 'copilot-api.shop.ghe.com',
   account: 'api.shop.ghe.com',
   tokens: 'oauth2.googleapis.com',
@@ -174,13 +174,17 @@ const ROUTES = [
     host: 'github',
     env: { GH_HOST: 'shop.ghe.com', COPILOT_MODEL: 'gpt-4.1' },
   },
-  { agent: 'claude', host: 'mantle', env: { CLAUDE_CODE_USE_MANTLE: '1', ...PROFILE } },
+  {
+    agent: 'claude',
+    host: 'mantle',
+    env: { CLAUDE_CODE_USE_MANTLE: '1', AWS_REGION: 'eu-central-1', ...PROFILE },
+  },
   {
     agent: 'codex',
     host: 'mantle',
     files: {
       '.codex/config.toml':
-        'model_provider = "amazon-bedrock"\n[model_providers.amazon-bedrock.aws]\nprofile = "my.work"\n',
+        'model_provider = "amazon-bedrock"\n[model_providers.amazon-bedrock.aws]\nprofile = "my.work"\nregion = "eu-central-1"\n',
     },
   },
   {
@@ -269,8 +273,9 @@ for (const { agent, host, env = {}, files, options = [], args = [], lasts } of R
     assert.doesNotMatch(result.stderr, /sbx: .*(refused|dropped|placeholder)/);
 
     const seen = read(me.project, 'seen.txt');
-    assert.match(seen, /sbxPlaceholder/);
-    assert.doesNotMatch(seen + result.stdout + result.stderr, /real-credential|^\//m);
+    assert.match(seen, /^SBX_RUN=/m);
+    assert.doesNotMatch(seen, /^\//m, 'a file inside holds the credential');
+    assert.doesNotMatch(seen + result.stdout + result.stderr, /real-credential/);
     assert.equal(await me.host('grep -rla real-credential ~/.local ~/project || true'), '');
     if (env.ANTHROPIC_MODEL) {
       assert.ok(cloud.accepted.some(({ path }) => decodeURIComponent(path).includes(ARN)));

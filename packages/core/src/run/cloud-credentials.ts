@@ -12,7 +12,7 @@ const SIGNERS = { 'aws-signature': awsSigner, bearer: bearerSigner, 'google-toke
 
 /** Reads a cloud's credential, and gives the proxy the means to present it. */
 export async function addCloudCredential(
-  keys: { secrets: Secret[]; endpoints?: Endpoint[]; variables: Record<string, string> },
+  keys: { secrets: Secret[]; cloudEndpoints?: Endpoint[]; variables: Record<string, string> },
   { grant, sentAs, index }: { grant: SecretGrant; sentAs: NonNullable<Provider['sentAs']>; index: number },
   sources: SecretSources,
 ): Promise<void> {
@@ -30,5 +30,5 @@ export async function addCloudCredential(
   keys.secrets.push(...hosts.map((host) => ({ host, value, placeholder, renewal, signer: SIGNERS[sentAs] })));
   if (sentAs !== 'google-token') return;
   const body = JSON.stringify({ access_token: placeholder, token_type: 'Bearer', expires_in: 3600 });
-  (keys.endpoints ??= []).push({ url: GOOGLE_TOKEN_URL, answer: async () => ({ status: 200, body }) });
+  (keys.cloudEndpoints ??= []).push({ url: GOOGLE_TOKEN_URL, answer: async () => ({ status: 200, body }) });
 }

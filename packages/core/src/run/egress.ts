@@ -27,7 +27,7 @@ export function openEgress(
     budget,
     policy: withHostPorts(policy.network, policy.hostPorts),
     secrets: keys.secrets,
-    endpoints: keys.endpoints,
+    endpoints: [...(keys.endpoints ?? []), ...(keys.cloudEndpoints ?? [])],
     noIntercept: policy.noIntercept,
     environment: host.environment,
     capture: {

@@ -8,6 +8,8 @@ export interface Keys {
   /** For the proxy. */
   secrets: Secret[];
   endpoints?: Endpoint[];
+  /** Token addresses that the proxy answers for a cloud. */
+  cloudEndpoints?: Endpoint[];
   /** For the sandbox: placeholders, but for keys that the user chose to have inside. */
   variables: Record<string, string>;
 }

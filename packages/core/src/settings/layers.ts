@@ -1,3 +1,4 @@
+import { SERVED_CLOUDS } from '../catalog/clouds.js';
 import { providerNames } from '../catalog/providers.js';
 import { realPath } from '../host/paths.js';
 import { findProject } from '../host/project-root.js';
@@ -52,7 +53,7 @@ export async function readConfiguration(
     (file) => `ignored ${printable(file)}: config is data, never code. Use .sbxrc.yaml.`,
   );
   const providers = userFiles.flatMap((config) => config.providers);
-  const known = [...providers.map(({ name }) => name), ...providerNames()];
+  const known = [...providers.map(({ name }) => name), ...providerNames(), ...SERVED_CLOUDS];
   refuseUnknownProviders([{ settings: flags }], known, () => '--provider');
   for (const config of userFiles) refuseUnknownProviders([...config.layers, ...user], known, config.locate);
   const fromProject: Layer[][] = [];
