@@ -14,7 +14,9 @@ const machine = await openMachine();
 const FILES = { a: 'a\n', b: 'b\n', 'folder/c': 'c\n', '.vscode/settings.json': '{}\n' };
 const at = (step) =>
   `export GIT_EDITOR=true GIT_AUTHOR_DATE='${1_700_000_000 + step} +0000' GIT_COMMITTER_DATE='${1_700_000_000 + step} +0000'`;
-const SET_UP = `${at(0)}; git commit -q --amend --reset-author -m first; git branch two; git switch -qc one
+// The first commit is made again with a fixed date, and the one with the time of day is forgotten.
+const SET_UP = `${at(0)}; git commit -q --amend --reset-author -m first; git reflog expire --expire=all --all
+  git branch two; git switch -qc one
   echo '{"a":1}' > .vscode/settings.json; git commit -qam settings; echo one > a; git commit -qam one; git switch -q main`;
 
 const file = fc.constantFrom('a', 'b', 'folder/c', 'new');
