@@ -173,6 +173,7 @@ const ROUTES = [
     agent: 'copilot',
     host: 'github',
     env: { GH_HOST: 'shop.ghe.com', COPILOT_MODEL: 'gpt-4.1' },
+    options: ['--deny', `${HOSTS.github}/agents/*`],
   },
   {
     agent: 'claude',
@@ -240,7 +241,7 @@ const ROUTES = [
     host: 'github',
     env: { GH_HOST: 'shop.ghe.com' },
     options: ['--provider', 'github-enterprise'],
-    args: ['--model', 'github-copilot/gpt-4.1'],
+    args: ['--model', 'github-copilot/gpt-5.6-luna'],
   },
   { agent: 'crush', host: 'azure', env: { AZURE_OPENAI_API_ENDPOINT: AZURE_URL, AZURE_OPENAI_API_KEY: KEY } },
   {

@@ -101,7 +101,7 @@ test("a project's config can never redirect a key, trusted or not (pitfall 9)", 
   }
 });
 
-test('--no-intercept and signed requests put the credential inside, and the start line says so', async () => {
+test('--no-intercept puts a key or AWS credentials inside, and the start line says so', async () => {
   const me = user(
     {},
     {
@@ -122,8 +122,13 @@ test('--no-intercept and signed requests put the credential inside, and the star
 
   const post =
     'curl -fs -X POST -H "Authorization: AWS4 $AWS_ACCESS_KEY_ID" https://bedrock-runtime.$AWS_REGION.amazonaws.com';
-  const signed = await me.inside(`${post}/model/m/invoke; ${post}/other`, ['--provider', 'bedrock']);
-  assert.equal(assertRan(signed, 22), 'AWS4 id');
+  const signed = await me.inside(`${post}/model/m/invoke`, [
+    '--provider',
+    'bedrock',
+    '--no-intercept',
+    'bedrock-runtime.eu-west-1.amazonaws.com',
+  ]);
+  assert.equal(assertRan(signed), 'AWS4 id');
   assert.match(signed.stderr, /credential is inside/);
 });
 
