@@ -118,13 +118,16 @@ function userIn(lab, place) {
         },
       });
     },
-    /** A terminal in which `sbx` is the built command. */
+    /** A terminal in which `sbx` is the built command. It waits on no notice, unless `SBX_NOTICE_SECONDS` is given. */
     async terminal(options) {
       const bin = write(join(place.root, 'bin'), {
         sbx: `#!/bin/sh\nexec '${process.execPath}' '${sbxBin}' "$@"\n`,
       });
       const { env, ...rest } = withDefaults(options);
-      return lab.terminal({ ...rest, env: { ...env, PATH: `${bin}:${env.PATH ?? lab.env.PATH}` } });
+      return lab.terminal({
+        ...rest,
+        env: { SBX_NOTICE_SECONDS: '0', ...env, PATH: `${bin}:${env.PATH ?? lab.env.PATH}` },
+      });
     },
   };
 }

@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { HostRunChange, SetAside } from '../model/host-run.js';
 import { isWithin } from '../model/paths.js';
 import type { Plan } from '../model/plan.js';
@@ -8,37 +8,60 @@ import type { UnseenReport } from '../state/unseen-reports.js';
 import { listBrokeredLogins } from '../policy/brokered-logins.js';
 import type { Preset } from '../preset/schema.js';
 import { abridged, counted, printable, shellWord } from '../text/printable.js';
+import { fitLine, type Spellings } from './fit-line.js';
 
 const MOST_LISTED = 20;
 
-/** The one line at the start: the agent, what it reaches, and what is protected. */
-export function startLine(plan: Plan, preset?: Preset): string {
+/** The one line at the start: the agent, what it reaches, and what is protected. With `width`, it is shortened to fit. */
+export function startLine(plan: Plan, preset?: Preset, width = Infinity): string {
   const { agent, backend, policy, mounts, project, home } = plan;
   const count = (role: string): number =>
     mounts.filter((mount) => mount.role === role && isWithin(mount.path, project)).length;
   const hosts = allowedHosts(policy);
   const shownProject = isWithin(project, home.path) ? `~${project.slice(home.path.length)}` : project;
-  const parts = [
-    `${agent ? [agent.title, agent.version].filter(Boolean).join(' ') : plan.command[0]} in ${shownProject}`,
-    backend.image && `on ${backend.name} (${backend.image})`,
-    hosts.length > 0 ? `reaches ${abridged(hosts, 4)}` : 'no network',
+  const title = agent?.title ?? plan.command[0] ?? '';
+  const reaches = `reaches ${abridged(hosts, 4)}`;
+  const fewHosts = `reaches ${hosts[0]}${hosts.length > 1 ? ` +${hosts.length - 1}` : ''}`;
+  const ports = policy.published.map(({ port, hostPort }) =>
+    hostPort ? `${port} at localhost:${hostPort}` : `localhost:${port}`,
+  );
+  const secrets = `${counted(count('secret'), 'secret')} hidden`;
+  const facts: (Spellings | false)[] = [
+    [
+      `${[title, agent?.version].filter(Boolean).join(' ')} in ${shownProject}`,
+      `${title} in ${shownProject}`,
+      `${title} in ${basename(project)}`,
+      basename(title),
+    ],
+    Boolean(backend.image) && [`on ${backend.name} (${backend.image})`, `on ${backend.name}`],
+    hosts.length > 0
+      ? [reaches, fewHosts, fewHosts, fewHosts, `reaches ${counted(hosts.length, 'host')}`]
+      : ['no network'],
     ...credentials(plan, preset),
-    plan.review && `changes held for review${plan.review === 'copy' ? ' (in a copy)' : ''}`,
-    plan.commit
-      ? `may commit${policy.git === 'push' ? ' and push' : ''}`
-      : plan.repositories.length > 0 &&
-        `git read-only${policy.git !== 'read-only' ? '' : ' (to commit: --git commit)'}`,
-    count('secret') > 0 && `${counted(count('secret'), 'secret')} hidden`,
-    count('host-run') > 0 && `${counted(count('host-run'), 'host-run file')} read-only`,
-    policy.published.length > 0 &&
-      `publishes ${policy.published.map(({ port, hostPort }) => (hostPort ? `${port} at localhost:${hostPort}` : `localhost:${port}`)).join(', ')}`,
-    policy.publishesAll && 'publishes every server',
-    'home private',
+    Boolean(plan.review) && [
+      `changes held for review${plan.review === 'copy' ? ' (in a copy)' : ''}`,
+      'held for review',
+    ],
+    describeGit(plan),
+    count('secret') > 0 && [secrets, secrets, secrets, ''],
+    count('host-run') > 0 && [`${counted(count('host-run'), 'host-run file')} read-only`, ''],
+    ports.length > 0 && [`publishes ${ports.join(', ')}`, `publishes ${abridged(ports, 2)}`],
+    Boolean(policy.publishesAll) && ['publishes every server'],
+    ['home private', 'home private', ''],
   ];
-  return printable(parts.filter(Boolean).join(' | '));
+  return fitLine(
+    facts.filter((fact) => fact !== false).map((fact) => fact.map(printable)),
+    width,
+  );
 }
 
-function credentials({ policy }: Plan, preset?: Preset): string[] {
+function describeGit({ commit, repositories, policy }: Plan): Spellings | false {
+  if (commit) return [`may commit${policy.git === 'push' ? ' and push' : ''}`];
+  const hint = policy.git === 'read-only' ? ' (to commit: --git commit)' : '';
+  return repositories.length > 0 && [`git read-only${hint}`, 'git read-only'];
+}
+
+function credentials({ policy }: Plan, preset?: Preset): Spellings[] {
   const { secrets } = policy;
   const brokered = listBrokeredLogins(policy, preset).map(({ provider }) => provider);
   const providers = policy.providers.filter(({ name }) => !brokered.includes(name));
@@ -49,12 +72,19 @@ function credentials({ policy }: Plan, preset?: Preset): string[] {
       .map(({ name }) => `${name} login`),
   ];
   return [
-    ...(secrets.some((secret) => !secret.inside) ? ['key kept outside'] : []),
-    ...(brokered.length > 0 ? ['login kept outside'] : []),
+    ...(secrets.some((secret) => !secret.inside) ? [['key kept outside']] : []),
+    ...(brokered.length > 0 ? [['login kept outside']] : []),
     ...(providers.some(({ mode }) => mode === 'signing-in')
-      ? ['login hosts open; a credential is inside once you sign in']
+      ? [
+          [
+            'login hosts open; a credential is inside once you sign in',
+            'credential is inside once you sign in',
+          ],
+        ]
       : []),
-    ...(inside.length > 0 ? [`credential is inside (${inside.join(', ')})`] : []),
+    ...(inside.length > 0
+      ? [[`credential is inside (${inside.join(', ')})`, `credential is inside (${abridged(inside, 1)})`]]
+      : []),
   ];
 }
 

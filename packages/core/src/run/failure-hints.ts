@@ -1,20 +1,11 @@
 import { join } from 'node:path';
+import { BROWSER_PACKAGES } from '../catalog/project-signs.js';
 import { showNotices } from '../home/notices.js';
 import { lstat } from '../host/files.js';
 import type { Host } from '../model/host.js';
 import type { Plan } from '../model/plan.js';
 import { findProjectTools } from '../software/project-tools.js';
 import { printable } from '../text/printable.js';
-
-const BROWSER_PACKAGES = [
-  'puppeteer',
-  'puppeteer-core',
-  'electron',
-  'karma-chrome-launcher',
-  'playwright',
-  'playwright-core',
-  '@playwright/test',
-];
 
 /** After a failure, once for a project: what its tools have outside and lacked inside. sbx cannot see the cause. */
 export async function showFailureHints(

@@ -17,6 +17,8 @@ export interface Controls {
   isSuspended: () => boolean;
   pause: Sandbox['pause'];
   relaysTerminal: Sandbox['relaysTerminal'];
+  /** Called from `onStart`: the command starts only once `wait` is done. `ended` tells that the sandbox is gone. */
+  delayStart: (wait: (ended: Promise<unknown>) => Promise<void>) => void;
 }
 
 interface Supervised {
@@ -48,7 +50,13 @@ export async function supervise(
     imposed ??= { status: TIMED_OUT, timedOut: true };
     stop('SIGTERM');
   };
+  const watch = (): (() => void) =>
+    watchProtections({ plan, sandbox, periodicTasks: [syncLogins, ...periodicTasks], onLost });
+  let delay: Parameters<Controls['delayStart']>[0] | undefined;
   onStart({
+    delayStart(wait) {
+      delay = wait;
+    },
     sharesTerminal,
     stop,
     signal: (name) => sandbox.signal(name),
@@ -56,14 +64,17 @@ export async function supervise(
     relaysTerminal: sandbox.relaysTerminal,
     pause: () => sandbox.pause(),
   });
+  // The host can replace a protected file during the wait.
+  const stopEarlyWatch = delay && watch();
+  if (delay) {
+    await delay(sandbox.exited).catch((error: unknown) => {
+      stopEarlyWatch?.();
+      throw error;
+    });
+  }
   sandbox.release();
   if (plan.policy.timeoutMs) timers.push(setTimeout(timeOut, plan.policy.timeoutMs));
-  const stopWatching = watchProtections({
-    plan,
-    sandbox,
-    periodicTasks: [syncLogins, ...periodicTasks],
-    onLost,
-  });
+  const stopWatching = stopEarlyWatch ?? watch();
 
   const status = await sandbox.exited;
   stopWatching();

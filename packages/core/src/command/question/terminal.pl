@@ -41,6 +41,16 @@ my %requests = (
         POSIX::tcflow(fileno $tty, TCOON);
         return (size())[1];
     },
+    # Line mode with no echo, in which Ctrl-Y ends a line too. Ctrl-D and Ctrl-Z are left for the next reader.
+    lines => sub {
+        $saved = mode();
+        my $lines = mode();
+        $lines->setlflag(($lines->getlflag | ICANON) & ~ECHO);
+        $lines->setcc(VEOL, 0x19);
+        $lines->setcc($_, 0) for VEOF, VSUSP;
+        $lines->setattr(fileno $tty, TCSANOW) or exit 1;
+        return '';
+    },
     restore => \&restore,
     count => sub {
         my $count = pack('i', 0);

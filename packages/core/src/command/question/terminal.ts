@@ -5,7 +5,7 @@ import { inlineFile } from '../../host/inline.js';
 import { findSystemProgram } from '../../host/programs.js';
 import { attempt } from '../../text/errors.js';
 
-type Request = 'raw' | 'restore' | 'count' | 'read' | 'canPutBack' | 'putBack' | 'redraw';
+type Request = 'raw' | 'lines' | 'restore' | 'count' | 'read' | 'canPutBack' | 'putBack' | 'redraw';
 
 export interface Terminal {
   /** See terminal.pl. */
