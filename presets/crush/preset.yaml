@@ -44,6 +44,7 @@ model:
         models: { small: { provider: '{id}', model: '{model}' } }
 logins:
   copilot:
+    only: true
     arguments: [login, copilot]
     file: .local/share/crush/crush.json
     fields: [providers.copilot]
