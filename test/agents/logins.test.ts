@@ -24,7 +24,7 @@ test(
     const [one, two] = ['one', 'two'].map((name) => ({ cwd: join(me.project, name) }));
     const task = ['--yolo', '--', '-p', 'go'];
     const terminal = await me.terminal(one);
-    terminal.type("sbx shell claude -- -c 'claude auth login'");
+    terminal.type('sbx run claude -- auth login');
     await terminal.waitFor(/Paste code/, { timeout: 60_000 });
     terminal.type(claude.loginCode);
     await terminal.waitFor(/use this login in every project\?/);
