@@ -96,6 +96,7 @@ test("only the user's config defines a provider, and a bad one is named", async 
     [{ like: 'openai' }, /cannot use corp, which is like openai/],
     [{ key: GATEWAY_KEY }, /corp\.key: write the name of the variable/],
     [{ baseUrl: 'https://*.example' }, /corp\.baseUrl: it holds one of/],
+    [{ headers: { 'X-Version': 1.1 } }, /X-Version: put the number in quotes/],
     [{ headers: { 'X-Key': '$UNSET' } }, /needs UNSET, which is not set/],
   ]) {
     write(me.home, config({ ...corp, ...change }));
@@ -110,6 +111,16 @@ test("only the user's config defines a provider, and a bad one is named", async 
   );
   assertRan(inProject, 125);
   assert.match(inProject.stderr, /providers: a project never decides where a key goes/);
+});
+
+test('headers that --no-intercept keeps from being added are named', async () => {
+  const me = claudeUser({ CORP_KEY: GATEWAY_KEY });
+  write(me.home, config({ like: 'anthropic', baseUrl: BASE, key: 'CORP_KEY', headers: { 'X-Team': 'blue' } }));
+  const start = (...flags) => me.sbx(['shell', 'claude', '--provider', 'corp', ...flags, '--', '-c', 'echo ran']);
+  const [plain, unread] = [await start(), await start('--no-intercept', GATEWAY)];
+  assert.equal(assertRan(plain) + assertRan(unread), 'ran\nran\n');
+  assert.doesNotMatch(plain.stderr, /is not added/);
+  assert.match(unread.stderr, /x-team header is not added, because --no-intercept/);
 });
 
 test('a gateway with no key, or with a command from the project, stops the run', async () => {

@@ -29,6 +29,12 @@ export function listCautions(policy: Policy, layers: Layer[], environment: Envir
         (mode === 'local' || policy.noIntercept.some((host) => mayServe(provider, host))) &&
         `sbx cannot count requests to ${provider.title}, because it does not read them. The budget does not limit them.`,
     ),
+    ...policy.secrets.map(
+      ({ always, inside, reason }) =>
+        always &&
+        inside &&
+        `${reason} is not added, because --no-intercept names its host. Leave that out, or have the agent send the header.`,
+    ),
     ...policy.published.map(
       ({ port }) => port < 1024 && `nothing inside may listen on port ${port}. Publish one from 1024 up.`,
     ),
