@@ -6,6 +6,7 @@ import { assertRan, read } from '../support/machine.js';
 import { boundarySuite } from './boundary.js';
 import { buildsSuite } from './builds.js';
 import { lifetimeSuite } from './lifetime.js';
+import { portsSuite } from './ports.js';
 import { backendFlags, newUser } from './users.js';
 
 /** Runs the shared suites on one back end, and then `more`, in a bed of its own. */
@@ -25,6 +26,7 @@ export function describeBackend(name, more) {
     boundarySuite(place);
     lifetimeSuite(place);
     buildsSuite(place);
+    portsSuite(place);
     more(place);
   });
 }

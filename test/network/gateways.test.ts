@@ -115,8 +115,12 @@ test("only the user's config defines a provider, and a bad one is named", async 
 
 test('headers that --no-intercept keeps from being added are named', async () => {
   const me = claudeUser({ CORP_KEY: GATEWAY_KEY });
-  write(me.home, config({ like: 'anthropic', baseUrl: BASE, key: 'CORP_KEY', headers: { 'X-Team': 'blue' } }));
-  const start = (...flags) => me.sbx(['shell', 'claude', '--provider', 'corp', ...flags, '--', '-c', 'echo ran']);
+  write(
+    me.home,
+    config({ like: 'anthropic', baseUrl: BASE, key: 'CORP_KEY', headers: { 'X-Team': 'blue' } }),
+  );
+  const start = (...flags) =>
+    me.sbx(['shell', 'claude', '--provider', 'corp', ...flags, '--', '-c', 'echo ran']);
   const [plain, unread] = [await start(), await start('--no-intercept', GATEWAY)];
   assert.equal(assertRan(plain) + assertRan(unread), 'ran\nran\n');
   assert.doesNotMatch(plain.stderr, /is not added/);

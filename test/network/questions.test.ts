@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assertRan, checkout, eventually, openMachine, read } from '../support/machine.js';
 import { needs } from '../support/tools.js';
+
+const TIOCSTI_SWITCH = '/proc/sys/dev/tty/legacy_tiocsti';
 
 const { lab, user } = await openMachine();
 for (const name of ['a', 'b', 'c', 'd']) await lab.serve(`${name}.test`);
@@ -14,10 +17,10 @@ async function readQuestion(terminal, target) {
   await sleep(1000);
 }
 
-async function startScript(script, flags = '--ask') {
+async function startScript(script, flags = '--ask', wrapper = '') {
   const me = user({ 'task.sh': script });
   const terminal = await me.terminal();
-  terminal.type(`sbx run ${flags} -- bash task.sh; echo "status $?"`);
+  terminal.type(`${wrapper} sbx run ${flags} -- bash task.sh; echo "status $?"`);
   return { me, terminal };
 }
 
@@ -39,23 +42,58 @@ test('a key lets a waiting connection or lookup through, and a refusal is final'
   assert.equal(later.stdout, 'hello from b.test');
 });
 
-test('type-ahead and pastes are no yes, and reach the command', needs('tmux'), async () => {
-  const { me, terminal } = await startScript(
-    `stty -icanon -echo; echo ready; until [ -e go ]; do sleep 0.05; done
-     curl -s https://a.test || echo refused; head -c 17 >typed`,
-  );
-  await terminal.waitFor(/ready/);
-  terminal.press('C-y');
-  await me.host('touch go');
-  await readQuestion(terminal, 'a.test:443');
-  terminal.press('\x1b[200~a\x19b\x1b[201~');
-  await eventually(() => !/Ctrl-Y/.test(terminal.screen()), terminal.screen);
-  // Where the kernel cannot put input back, sbx leaves it unread and refuses at once.
-  if (!/refused/.test(await terminal.waitFor(/Ctrl-Y|refused/))) await sleep(1000);
-  terminal.press('n');
-  await terminal.waitFor(/^refused[^]*status 0/m);
-  assert.equal(read(me.project, 'typed'), '\x19\x1b[200~a\x19b\x1b[201~n');
-});
+const hasTiocsti = !existsSync(TIOCSTI_SWITCH) || read(TIOCSTI_SWITCH).trim() === '1';
+const MARKED_PASTE = '\x1b[200~a\x19b\x1b[201~';
+
+for (const [kernel, wrapper, canPutBack] of [
+  ['this kernel', '', hasTiocsti],
+  ['a kernel without TIOCSTI', `perl ${join(checkout, 'test/support/forbid-tiocsti.pl')}`, false],
+]) {
+  test(`type-ahead and pastes are no yes, and reach the command, on ${kernel}`, needs('tmux'), async () => {
+    const { me, terminal } = await startScript(
+      `stty -icanon -echo; echo ready; until [ -e go ]; do sleep 0.05; done
+       curl -s https://a.test || echo refused a; head -c 1 >ahead
+       curl -s https://b.test || echo refused b; head -c 16 >typed`,
+      '--ask',
+      wrapper,
+    );
+    await terminal.waitFor(/ready/);
+    terminal.press('C-y');
+    await me.host('touch go');
+    // Where input cannot be put back, sbx leaves it unread and refuses without a question.
+    if (canPutBack) {
+      await readQuestion(terminal, 'a.test:443');
+      terminal.press('Enter');
+    }
+    await readQuestion(terminal, 'b.test:443');
+    terminal.press(MARKED_PASTE);
+    await eventually(() => !/Ctrl-Y/.test(terminal.screen()), terminal.screen);
+    if (canPutBack) await readQuestion(terminal, 'b.test:443');
+    else await terminal.waitFor(/^refused b/m);
+    terminal.press('n');
+    await terminal.waitFor(/^refused a[^]*^refused b[^]*status 0/m);
+    assert.equal(read(me.project, 'ahead'), '\x19');
+    assert.equal(read(me.project, 'typed'), `${MARKED_PASTE}n`);
+  });
+}
+
+test(
+  'under a shell with job control, the bell rings and sbx allow lets the host through',
+  needs('tmux'),
+  async () => {
+    const me = user();
+    const terminal = await me.terminal();
+    terminal.type(`sbx run --ask --env 'PS1=inside> ' -- bash --norc`);
+    await terminal.waitFor(/^inside>/m);
+    assert.equal(terminal.hasRung(), false);
+    terminal.type('curl -s https://a.test');
+    await terminal.waitFor(/refused a.test:443[^]*sbx\S* allow a.test/);
+    assert.equal(terminal.hasRung(), true);
+    assertRan(await me.sbx(['allow', 'a.test']));
+    terminal.type('curl -s https://a.test; exit');
+    await terminal.waitFor(/hello from a.test/);
+  },
+);
 
 test('a yes does not count if a process inside ran during the question', needs('tmux'), async () => {
   const { me, terminal } = await startScript(

@@ -45,6 +45,7 @@ export function assembleEgress(options: EgressOptions, overrides: Overrides): Eg
     acceptProxy: (socket) => accept(socket, (listeners) => listeners.proxy(socket)),
     acceptCaptured: (socket) => accept(socket, (listeners) => listeners.captured(socket)),
     acceptFor: (socket, host, port) => accept(socket, (listeners) => listeners.aimed(socket, host, port)),
+    reportClosedPort: (address, port) => gate.reportClosedPort(address, port),
     acceptDns: (socket) => accept(socket, (listeners) => listeners.dnsStream(socket)),
     serveDns: (socket) => listen(socket, 'dnsDatagram'),
     serveDatagrams: (socket) => listen(socket, 'datagram'),

@@ -108,6 +108,8 @@ export interface Egress {
   acceptCaptured(socket: Socket): void;
   /** Serves a connection that is meant for this host and port, whatever its own address. */
   acceptFor(socket: Duplex, host: string, port: number): void;
+  /** Takes note of a connection to a name's address that met no listener. If no rule allows it, it is a refusal. */
+  reportClosedPort(address: string, port: number): void;
   acceptDns(socket: Socket): void;
   serveDns(socket: DatagramSocket): void;
   /** Relays the datagrams of a socket that is bound to its target's address and port. */

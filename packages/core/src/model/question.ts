@@ -1,3 +1,6 @@
+/** The source of the rules that a yes adds. */
+export const ANSWER_SOURCE = 'your answer';
+
 /** A host that the sandbox wants and that no rule mentions. */
 export interface HostQuestion {
   host: string;

@@ -1,10 +1,12 @@
 import { compilePolicy, parseRule, type Egress, type Rule, type RuleEntry } from '@sbx/egress';
 import { errnoOf, messageOf } from '../text/errors.js';
 import { isThisMachine } from './refusals.js';
+import { ANSWER_SOURCE } from '../model/question.js';
 import { RESOLVER_ADDRESS, type Capture } from '../model/sandbox.js';
 
 // Nothing inside can listen below 1024, so a listener on all addresses there cannot clash with a server.
 const FIRST_FREE_PORT = 1024;
+const SSH_PORT = 22;
 /** No socket can listen on every port, so these stand in for a rule's `:*`. */
 const COMMON_PORTS = [22, 80, 443, 1433, 3306, 5432, 5672, 6379, 8080, 8443, 9418, 27017];
 
@@ -49,6 +51,8 @@ export class CapturedPorts {
     });
     this.#served.push(...added);
     await Promise.all([
+      // A lookup names no port. With a listener, ssh waits for a question about its own.
+      entries.some(({ source }) => source === ANSWER_SOURCE) && this.#open('tcp', '0.0.0.0', SSH_PORT),
       ...added.map((served) => this.#openAhead(served)),
       ...[...this.#names].map(([address, host]) => this.#openFor(address, host, added)),
     ]);

@@ -1,12 +1,10 @@
 import type { Target, Verdict } from '@sbx/egress';
-import type { AskAboutHost } from '../model/question.js';
+import { ANSWER_SOURCE, type AskAboutHost } from '../model/question.js';
 import type { Pause } from '../model/sandbox.js';
 import type { RunRequest } from '../policy/request.js';
 import type { LiveRules } from './live-rules.js';
 import type { Questions } from './questions.js';
 import { isThisMachine } from './refusals.js';
-
-const ANSWER_SOURCE = 'your answer';
 
 export interface RunQuestions {
   onUnlisted: (target: Target, verdict: Verdict) => Promise<void>;

@@ -61,7 +61,10 @@ export function checkOwnProviders(
         throw refuse(['headers', header], 'sbx cannot set a header of this name.');
       }
       if (typeof value === 'number') {
-        throw refuse(['headers', header], 'put the number in quotes. Unquoted, 1.10 is read as 1.1, and 007 as 7.');
+        throw refuse(
+          ['headers', header],
+          'put the number in quotes. Unquoted, 1.10 is read as 1.1, and 007 as 7.',
+        );
       }
       if (!/^(string|boolean)$/.test(typeof value)) {
         throw refuse(['headers', header], 'expected text, or $VARIABLE.');

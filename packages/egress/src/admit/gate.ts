@@ -69,6 +69,17 @@ export class Gate {
     return this.#onUnlisted?.(target, verdict).catch(() => {});
   }
 
+  /** The client has failed already, so a rule that the owner adds serves its next try. */
+  reportClosedPort(address: string, port: number): void {
+    const host = this.pool?.nameOf(address);
+    if (!host || !port) return;
+    const target = { protocol: 'tcp', host, port } as const;
+    const verdict = this.policy.decide(target);
+    if (verdict.action === 'allow') return;
+    this.record(target, verdict);
+    void this.offer(target, verdict);
+  }
+
   record(subject: Subject, outcome: Outcome): Decision {
     const decision = toDecision(subject, outcome);
     this.#recorder.decision(decision);

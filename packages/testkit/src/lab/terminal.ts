@@ -15,6 +15,8 @@ export interface Terminal {
   /** Resolves to the screen once it matches. */
   waitFor(pattern: RegExp, options?: { timeout?: number }): Promise<string>;
   resize(columns: number, rows: number): void;
+  /** Whether a program has rung the bell. */
+  hasRung(): boolean;
 }
 
 export async function openTerminal(
@@ -53,6 +55,7 @@ export async function openTerminal(
       }
     },
     resize: (columns, rows) => void tmux('resize-window', '-x', String(columns), '-y', String(rows)),
+    hasRung: () => tmux('display-message', '-p', '#{window_bell_flag}').trim() === '1',
   };
   await terminal.waitFor(/^\$/m);
   return terminal;

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isInForeground } from '../../host/processes.js';
 import type { HostAnswer, HostQuestion } from '../../model/question.js';
+import type { Refusal } from '../../model/result.js';
 import type { Pause } from '../../model/sandbox.js';
 import type { Controls } from '../../run/supervise.js';
 import { shellWord } from '../../text/printable.js';
+import { refusalNow } from '../report.js';
 import { formatBanner } from './banner.js';
 import { isText, readAnswer } from './keys.js';
 import { openTerminal, show, type Terminal } from './terminal.js';
@@ -14,6 +16,8 @@ const TYPING_PAUSE_MS = 700;
 const POLL_MS = 15;
 /** Lets the waiting connection get its reply before the timers inside fire. */
 const HEAD_START_MS = 100;
+/** A full-screen program has drawn its screen again by then. */
+const REDRAW_MS = 300;
 /** No key sends more, and a marked paste does. */
 const LONGEST_KEY = 12;
 /** Turns the kitty keyboard protocol off, and back to what it was. */
@@ -34,6 +38,8 @@ export class TerminalQuestions {
   #handedBack: Promise<unknown> = Promise.resolve();
   /** How much input the sandbox had not read at the last try. */
   #unread = 0;
+  #isClosed = false;
+  readonly #allowedHosts = new Set<string>();
 
   constructor(place: Place) {
     this.#place = place;
@@ -49,6 +55,7 @@ export class TerminalQuestions {
           .then(() => resolve('cannot-ask'));
       });
       if (outcome === 'cannot-ask') break;
+      if (outcome === 'run' || outcome === 'repository') this.#allowedHosts.add(question.host);
       if (outcome !== 'typing') return outcome;
       await sleep(TYPING_PAUSE_MS);
     }
@@ -56,8 +63,23 @@ export class TerminalQuestions {
     return 'refuse';
   }
 
+  /** A name is looked up only after a yes, so only then can its address turn out to be guarded. */
+  explainGuard(refusal: Refusal): void {
+    const { isFullScreen, sbx } = this.#place;
+    const isGuarded = refusal.reason === 'private-address' || refusal.reason === 'forbidden-address';
+    const wasAllowed = [...this.#allowedHosts].some((host) => refusal.target.startsWith(`${host}:`));
+    // Elsewhere the refusal is printed as it happens.
+    if (!isFullScreen || !isGuarded || !wasAllowed) return;
+    this.#handedBack = this.#handedBack.then(async () => {
+      await sleep(REDRAW_MS);
+      const lines = `sbx: still ${refusalNow(refusal, sbx)}`.split(/\n|(?<=\.) /);
+      if (!this.#isClosed) show(`\x07${formatBanner(lines).draw}`);
+    });
+  }
+
   /** Resolves once the terminal is as the sandbox left it. */
   async close(): Promise<void> {
+    this.#isClosed = true;
     await this.#handedBack;
   }
 
