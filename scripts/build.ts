@@ -9,9 +9,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { toJsonSchema } from '@valibot/to-json-schema';
-import { readPresetFile } from '#core/preset/read.js';
 import { presetSchema } from '#core/preset/schema.js';
 import { configJsonSchema } from '#core/settings/json-schema.js';
+import { readBundledPresets } from './bundled-presets.js';
 import { bundle } from './build/bundle.js';
 import { writeDeclarations } from './build/declarations.js';
 
@@ -22,10 +22,7 @@ const foldersIn = (parent: string): string[] =>
     .map((name) => `${parent}/${name}`)
     .filter((folder) => existsSync(`${folder}/package.json`));
 
-const presets = foldersIn('presets').map((folder) => ({
-  folder,
-  preset: readPresetFile(`${folder}/preset.yaml`),
-}));
+const presets = readBundledPresets();
 for (const folder of [...foldersIn('packages'), ...foldersIn('presets')]) {
   rmSync(`${folder}/dist`, { recursive: true, force: true });
   mkdirSync(`${folder}/dist`);

@@ -1,8 +1,8 @@
 // Writes every file that follows from the presets' data. With `--check` it only names those that are stale.
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { readPresetFile } from '#core/preset/read.js';
 import { markdownTable, readmeOf } from '../packages/cli/src/commands/preset/authoring/readme.js';
+import { readBundledPresets } from './bundled-presets.js';
 
 process.chdir(`${import.meta.dirname}/..`);
 const read = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
@@ -10,12 +10,9 @@ const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 const sorted = (entries: object): object =>
   Object.fromEntries(Object.entries(entries).sort(([a], [b]) => a.localeCompare(b, 'en')));
 
-const presets = readdirSync('presets')
-  .map((name) => `presets/${name}`)
-  .filter((folder) => existsSync(`${folder}/package.json`))
-  .map((folder) => ({
+const presets = readBundledPresets().map(({ folder, preset }) => ({
     folder,
-    preset: readPresetFile(`${folder}/preset.yaml`),
+    preset,
     manifest: JSON.parse(read(`${folder}/package.json`)),
   }));
 

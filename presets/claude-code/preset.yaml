@@ -105,8 +105,7 @@ env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1'
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1'
   IS_SANDBOX: '1' # Without it, root may not skip permissions.
-passEnv:
-  [
+passEnv: [
     ANTHROPIC_MODEL,
     MAX_THINKING_TOKENS,
     CLAUDE_CODE_MAX_OUTPUT_TOKENS,
@@ -117,6 +116,25 @@ passEnv:
     MCP_TIMEOUT,
     MCP_TOOL_TIMEOUT,
     MAX_MCP_OUTPUT_TOKENS,
+    # The Agent SDK sets these. Without the events, a turn never ends for it.
+    CLAUDE_CODE_ENTRYPOINT,
+    CLAUDE_AGENT_SDK_VERSION,
+    CLAUDE_AGENT_SDK_CLIENT_APP,
+    CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS,
+    CLAUDE_AGENT_SDK_DISABLE_MCP_MANIFESTS,
+    CLAUDE_AGENT_SDK_MCP_NO_PREFIX,
+    CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS,
+    CLAUDE_CODE_EMIT_STARTUP_TIMING,
+    CLAUDE_CODE_EMIT_STOP_HOOK_EVENTS,
+    CLAUDE_CODE_EMIT_TOOL_USE_SUMMARIES,
+    CLAUDE_CODE_EMIT_USER_PROMPT_SUBMIT_HOOK_EVENTS,
+    CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING,
+    CLAUDE_CODE_QUESTION_EXTENDED,
+    CLAUDE_CODE_QUESTION_OPTIONAL_DESCRIPTIONS,
+    CLAUDE_CODE_QUESTION_PREVIEW_FORMAT,
+    CLAUDE_CODE_SDK_MCP_TOOL_IDLE_TIMEOUT,
+    CLAUDE_CODE_SDK_READS_SESSION_STATE,
+    CLAUDE_CODE_SDK_READS_STARTUP_MARKS,
   ]
 
 files:
@@ -159,4 +177,6 @@ arguments:
   always: [--settings, '{"sandbox":{"enabled":false}}']
   yolo: [--dangerously-skip-permissions]
   headless: [-p, '{prompt}']
+  resume: [--continue]
+  pathOptions: [--add-dir, --mcp-config, --plugin-dir, --settings]
   bare: [auth, mcp, plugin, doctor, update, install, setup-token, logs, attach, stop, kill, rm, respawn]

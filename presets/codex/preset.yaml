@@ -108,4 +108,6 @@ arguments:
     - --no-daemon
   yolo: [--dangerously-bypass-approvals-and-sandbox]
   headless: [exec, --skip-git-repo-check, '{prompt}']
+  resume: [resume, --last]
+  pathOptions: [--add-dir, --cd, -C, --image, -i]
   bare: [login, logout, mcp, plugin, completion, update, doctor, features, help]

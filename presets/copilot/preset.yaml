@@ -119,4 +119,7 @@ arguments:
   always: [--no-remote-export, --disable-client-telemetry, --disable-builtin-mcps]
   yolo: [--yolo]
   headless: [-p, '{prompt}', --silent]
+  acp: [--acp]
+  resume: [--continue]
+  pathOptions: [--add-dir, --plugin-dir]
   bare: [login, help, version, update]

@@ -71,4 +71,7 @@ hostRun:
 arguments:
   yolo: [--yolo]
   headless: [-p, '{prompt}']
+  acp: [--acp, --experimental-acp]
+  resume: [--resume, latest]
+  pathOptions: [--include-directories]
   bare: [mcp, extensions, extension, skills, skill, hooks, hook, gemma, models]

@@ -146,4 +146,6 @@ arguments:
   # A bare --auto would take the next word, such as run, for its value.
   yolo: [--auto=true]
   headless: [run, '{prompt}']
+  acp: [acp]
+  resume: [--continue]
   bare: [completion, acp, mcp, debug, providers, auth, agent, upgrade, uninstall, serve, web, models, stats, export, import, github, pr, session, plugin, plug, db]

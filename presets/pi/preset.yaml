@@ -168,4 +168,5 @@ hostRun:
 arguments:
   # Pi never asks, so it has no yolo flag.
   headless: [-p, '{prompt}']
+  resume: [--continue]
   bare: [install, remove, uninstall, update, list, config, auth, mcp]

@@ -9,7 +9,7 @@ import type { Environment } from './model/host.js';
 import type { Plan } from './model/plan.js';
 import type { AskAboutHost } from './model/question.js';
 import type { RunResult } from './model/result.js';
-import type { RunRequest } from './policy/request.js';
+import { speaksAcp, type RunRequest } from './policy/request.js';
 import { findPreset } from './preset/catalog.js';
 import { whilePaused } from './run/open-questions.js';
 import type { Controls } from './run/supervise.js';
@@ -94,7 +94,13 @@ export async function run({
     };
     const request = await requestFor(options, false);
     if (onAsk && request.policy.ask !== false) observer.onAsk = whilePaused(onAsk, () => runControls.pause());
-    const result = await launch(request, backends, observer);
+    const result = speaksAcp(request)
+      ? await (await import('./launch/acp/serve.js')).serveAcp(request, {
+          notify: (message) => onNotice?.(message),
+          resolveIn: (cwd, added) => requestFor({ ...options, ...added, cwd }, false),
+          run: (each, connect) => launch(each, backends, { ...observer, connect }).finally(() => backends.close()),
+        })
+      : await launch(request, backends, observer);
     if (onNotice && result.changes.length > 0) {
       onNotice(exitChangeReport(result.changes));
       markReportSeen(result.id, request.host);

@@ -25,6 +25,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Define>>> = {
     install: async () => (await import('./install.js')).defineInstall,
     login: async () => (await import('./login.js')).defineLogin,
     logout: async () => (await import('./logout.js')).defineLogout,
+    shim: async () => (await import('./shim.js')).defineShim,
     trust: async () => (await import('./trust.js')).defineTrust,
     state: async () => (await import('./state.js')).defineState,
     proxy: async () => (await import('./proxy.js')).defineProxy,
@@ -34,10 +35,12 @@ const GROUPS: Record<string, Record<string, () => Promise<Define>>> = {
   },
 };
 
+export const isCommand = (name: string): boolean => Object.values(GROUPS).some((group) => Object.hasOwn(group, name));
+
 /** Loads only the named command. The help, completion and the hint for a misspelled name need them all. */
 export async function defineCommands(program: Command, name: string): Promise<void> {
   if (name === '--version') return;
-  const isAlone = name !== 'completion' && Object.values(GROUPS).some((group) => Object.hasOwn(group, name));
+  const isAlone = name !== 'completion' && isCommand(name);
   for (const [heading, group] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
     for (const [each, load] of Object.entries(group)) if (!isAlone || each === name) (await load())(program);

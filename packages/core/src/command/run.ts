@@ -3,14 +3,14 @@ import { openBackends, type Backends } from '../launch/backends.js';
 import { previewPlan } from '../launch/plan-run.js';
 import { resolveRequest } from '../launch/request.js';
 import type { Host } from '../model/host.js';
-import type { Intent } from '../policy/request.js';
+import { speaksAcp, type Intent } from '../policy/request.js';
 import { findPreset } from '../preset/catalog.js';
 import type { Settings } from '../settings/settings.js';
 import { SbxError } from '../text/errors.js';
 import { commandHost } from './invocation.js';
 import { settingsOf } from './options.js';
 import { print, printJson, say } from './output.js';
-import { runSession } from './session.js';
+import { runSession, type SessionFlags } from './session.js';
 import { splitLine, unknownOption } from './split.js';
 
 export interface RunLine {
@@ -26,9 +26,8 @@ export interface RunLine {
   backends?: Backends;
 }
 
-export interface RunFlags {
+export interface RunFlags extends SessionFlags {
   dryRun?: boolean;
-  json?: boolean;
   yes?: boolean;
 }
 
@@ -45,7 +44,7 @@ export async function runCommandLine({
   const line = splitLine(words, command, fixed);
   command.parse(line.options, { from: 'user' });
   const settings = settingsOf(command, host);
-  const flags = command.opts<RunFlags>();
+  const flags = { ...command.opts<RunFlags>(), options: line.options };
   const hint = 'A plain command goes after --.';
   const preset = line.preset === undefined ? undefined : await findPreset(line.preset, host, hint);
   if (line.unknown) {
@@ -94,7 +93,14 @@ export async function runWithOffers(
   try {
     for (let current = settings; ;) {
       try {
-        return await runSession(await resolveRequest(intent, current, host), backends, flags);
+        const request = await resolveRequest(intent, current, host);
+        if (!speaksAcp(request)) return await runSession(request, backends, flags);
+        const { serveAcp } = await import('../launch/acp/serve.js');
+        return await serveAcp(request, {
+          notify: say,
+          resolveIn: (cwd, added) => resolveRequest(intent, { ...current, ...added }, { ...host, cwd }),
+          run: (each, connect) => runSession(each, backends, flags, connect).finally(() => backends.close()),
+        });
       } catch (error) {
         const { preset } = intent;
         const canOffer = error instanceof SbxError && ['agent-missing', 'no-provider'].includes(error.code);

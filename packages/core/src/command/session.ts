@@ -1,16 +1,18 @@
-import { describeUsage } from '../model/usage.js';
-import { flagOf } from '../settings/settings.js';
 import { listUnsharedLogins } from '../home/logins.js';
 import type { Backends } from '../launch/backends.js';
 import { launch } from '../launch/launch.js';
 import type { RunResult } from '../model/result.js';
+import { describeUsage } from '../model/usage.js';
 import { isHeadless } from '../plan/agent-arguments.js';
 import type { RunRequest } from '../policy/request.js';
+import type { RunObserver } from '../run/observer.js';
 import type { Controls } from '../run/supervise.js';
+import { flagOf } from '../settings/settings.js';
 import { markReportSeen } from '../state/unseen-reports.js';
 import { isTerminal, say, sayDuringRun, trySay, writeToTerminal } from './output.js';
 import { askOnTerminal } from './question/index.js';
 import { exitChangeReport, refusalNow, refusalReport, startLine, unseenChangeReport } from './report.js';
+import { describeResume } from './resume-hint.js';
 import { jobControl, relaySignals } from './signals.js';
 
 const MOST_SHOWN_AT_ONCE = 20;
@@ -18,27 +20,35 @@ const MOST_SHOWN_AT_ONCE = 20;
 const RESET_SCREEN = '\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[<u';
 const KILLED = [124, 125, 137];
 
+export interface SessionFlags {
+  json?: boolean;
+  /** sbx's options as the user wrote them, for the hint on resuming. Missing when a shim made the call. */
+  options?: string[];
+}
+
 /** One run as the user sees it: the start line, refusals as they happen, and the exit report. */
 export async function runSession(
   request: RunRequest,
   backends: Backends,
-  { json = false } = {},
+  { json = false, options }: SessionFlags = {},
+  connect?: RunObserver['connect'],
 ): Promise<number> {
   const { preset, command, args, host, policy } = request;
-  const isFullScreen = preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
+  const isFullScreen = !connect && preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
   const isLive = !isFullScreen && !json;
   const heldBack: string[] = [];
   const unshared = findUnsharedLogins(request);
   let shown = 0;
   let stopRelay = (): void => {};
   let runControls: Controls;
-  const asks = (policy.ask ?? isFullScreen) && ([0, 1, 2] as const).some(isTerminal);
+  const asks = !connect && (policy.ask ?? isFullScreen) && ([0, 1, 2] as const).some(isTerminal);
   const questions = asks
     ? askOnTerminal(() => ({ controls: runControls, isFullScreen, sbx: host.sbx }))
     : undefined;
 
   const result = await launch(request, backends, {
     jobControl,
+    connect,
     onAsk: questions?.ask,
     onUnseenReport: (report) => trySay(unseenChangeReport(report)),
     onStart(plan, controls) {
@@ -69,8 +79,10 @@ export async function runSession(
   else if (writeToTerminal(`${JSON.stringify({ ...result, failure: result.failure?.message })}\n`)) {
     markReportSeen(result.id, host);
   }
+  const resumeHint = isFullScreen && !json && options && describeResume(request, options);
+  if (resumeHint) say(resumeHint);
   for (const provider of findUnsharedLogins(request).filter((name) => !unshared.includes(name))) {
-    const mayAsk = !json && !isHeadless(preset!, args);
+    const mayAsk = !json && !connect && !isHeadless(preset!, args);
     await (
       await import('./share-login.js')
     ).offerToShareLogin(preset!, provider, request.project, host, mayAsk);

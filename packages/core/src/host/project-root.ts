@@ -1,3 +1,5 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Host } from '../model/host.js';
 import { ancestors, isWithin, isWithinAny } from '../model/paths.js';
@@ -60,3 +62,6 @@ export function writableHere(host: Host): string[] {
   const project = findProject(host);
   return whyTooBroad(project, host) ? [] : [project];
 }
+
+/** A project for a run that needs none. The caller removes it. */
+export const makeEmptyProject = (): string => realPath(mkdtempSync(join(tmpdir(), 'sbx-empty-')));

@@ -20,3 +20,5 @@ export { findPrograms, hostOnlyPath, isProgram, passesThrough, searchPath } from
 export { findProject, refuseBroadProject, writableHere } from '../host/project-root.js';
 export { peekJson, peekText, readTextIfExists } from '../host/read-file.js';
 export { readUserText } from '../host/text-file.js';
+
+export { isShim, SHIM_MARK } from '../host/shims.js';

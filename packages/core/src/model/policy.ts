@@ -123,6 +123,8 @@ export interface Policy {
   backend: { name?: BackendName; image?: string; runtime?: string; rootfs?: string };
   limits: { memoryBytes?: number; cpus?: number; pids?: number };
   yolo: boolean;
+  /** The user asked for ACP. A preset's own ACP mode is filtered without it. */
+  acp: boolean;
   quiet: boolean;
   timeoutMs?: number;
   /** Limits on the run's model traffic. */

@@ -1,6 +1,6 @@
 import type { Socket as DatagramSocket } from 'node:dgram';
 import type { Socket } from 'node:net';
-import type { Duplex, Readable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Host } from './host.js';
 import type { Mount, Plan } from './plan.js';
 
@@ -15,6 +15,8 @@ export interface SandboxSpec {
   variables: Record<string, string>;
   /** Give the command pipes in place of this process's standard streams. */
   captureOutput: boolean;
+  /** With `captureOutput`: give it a pipe for its input too. */
+  pipeInput?: boolean;
   /** The command joins this process's job on a terminal, and gets Ctrl-C and Ctrl-Z from there. */
   sharesTerminal: boolean;
   jobControl?: JobControl;
@@ -60,6 +62,7 @@ export interface MountFailure {
 
 /** A sandbox whose command waits until `release`. */
 export interface Sandbox {
+  stdin?: Writable;
   stdout?: Readable;
   stderr?: Readable;
   /** Accepts connections to a port on the sandbox's loopback. */

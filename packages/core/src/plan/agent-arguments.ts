@@ -1,4 +1,5 @@
 import type { Policy } from '../model/policy.js';
+import { startsAcp } from '../preset/modes.js';
 import type { Preset } from '../preset/schema.js';
 import { fillTemplate, type TemplateValues } from '../text/template.js';
 
@@ -6,10 +7,12 @@ import { fillTemplate, type TemplateValues } from '../text/template.js';
 export function agentArguments(
   preset: Preset,
   policy: Policy,
-  given: string[],
+  asked: string[],
   values: TemplateValues,
 ): string[] {
   const { always = [], yolo = [], noYolo = [], bare = [], valueOptions = [] } = preset.arguments ?? {};
+  const [acp] = preset.arguments?.acp ?? [];
+  const given = policy.acp && acp && !startsAcp(preset, asked) ? [acp, ...asked] : asked;
   if (bare.includes(given[0] ?? '')) return given;
   const words = given.filter((_, index) => !valueOptions.includes(given[index - 1] ?? ''));
   const takesYolo = policy.yolo && !words.some((word) => noYolo.includes(word) || word === yolo[0]);

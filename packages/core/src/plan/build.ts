@@ -11,6 +11,7 @@ import { agentArguments } from './agent-arguments.js';
 import type { Backend } from './backend.js';
 import { writeBriefing } from './briefing.js';
 import { warnOfHiddenOutput } from './hidden-output.js';
+import { warnOfNamedPaths } from './named-paths.js';
 import type { PlannedRun } from './planned-run.js';
 import type { Survey } from './survey.js';
 import type { Workspace } from './workspace.js';
@@ -96,6 +97,7 @@ function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan 
       ...request.warnings,
       ...software.warnings,
       ...protection.warnings,
+      ...warnOfNamedPaths(request, mounts),
       ...warnOfHiddenOutput(mounts, project),
       ...(ignoredIn ? [describeCaseCopy(ignoredIn, host.sbx)] : []),
     ],

@@ -125,6 +125,7 @@ export function buildPolicy(
       pids: limit(layers, 'pids'),
     },
     yolo: latestSetting(layers, 'yolo') ?? false,
+    acp: latestSetting(layers, 'acp') ?? false,
     quiet: latestSetting(layers, 'quiet') ?? false,
     ...((maxTokens ?? maxRequests) && { budget: { maxTokens, maxRequests } }),
     timeoutMs: timeout === undefined ? undefined : readDuration(timeout),

@@ -1,6 +1,7 @@
 import type { AgentSetup } from '../model/agent-setup.js';
 import type { Environment, Host } from '../model/host.js';
 import type { Policy } from '../model/policy.js';
+import { startsAcp } from '../preset/modes.js';
 import type { Preset } from '../preset/schema.js';
 
 export interface Intent {
@@ -9,6 +10,8 @@ export interface Intent {
   command?: string[];
   /** Arguments for the agent or the command. */
   args: string[];
+  /** A copy of the agent to use before any other, as an editor names its own. */
+  agentPath?: string;
   /** The provider to log in to. */
   signingIn?: string;
   /** Go on without a key, for a shell or a look at the plan. */
@@ -32,3 +35,7 @@ export interface RunRequest extends Intent {
   /** Missing when the preset describes no set-up to follow. */
   setup?: AgentSetup;
 }
+
+/** Whether the command's standard streams carry the Agent Client Protocol, which must then be filtered. */
+export const speaksAcp = ({ policy, preset, command, args, signingIn }: RunRequest): boolean =>
+  !signingIn && (policy.acp || (preset !== undefined && !command && startsAcp(preset, args)));

@@ -60,7 +60,9 @@ async function runSandbox(
   undo: (() => unknown)[],
 ): Promise<RunResult> {
   const { plan, request } = planned;
-  const { captureOutput = false, jobControl } = observer;
+  const { connect, jobControl } = observer;
+  const pipeInput = connect !== undefined;
+  const captureOutput = pipeInput || (observer.captureOutput ?? false);
   const { host } = request;
   const notify = (message: string): void => observer.onNotice?.(message);
   const keys = await readKeys(request, notify);
@@ -86,12 +88,13 @@ async function runSandbox(
   const syncLogins = (): void => logins?.poll();
 
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);
-  const sandbox = await backend.start({ plan, host, variables, captureOutput, sharesTerminal, jobControl });
+  const sandbox = await backend.start({ plan, host, variables, captureOutput, pipeInput, sharesTerminal, jobControl });
   undo.push(() => {
     sandbox.kill();
     return sandbox.exited;
   });
-  const output = Promise.all([textOf(sandbox.stdout), textOf(sandbox.stderr)]);
+  if (connect) sandbox.stderr?.pipe(process.stderr, { end: false });
+  const output = Promise.all(connect ? [] : [textOf(sandbox.stdout), textOf(sandbox.stderr)]);
   const questions = observer.onAsk && openQuestions(observer.onAsk, request, () => rules, notify);
   // From here on, the back end builds the sandbox meanwhile.
   const { egress, spending, refusals } = openEgress(
@@ -134,6 +137,8 @@ async function runSandbox(
   const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, periodicTasks }, (controls) => {
     observer.onStart?.(plan, controls);
     notes.forEach(notify);
+    const { stdin: input, stdout: output } = sandbox;
+    if (input && output) connect?.(plan, { input, output, stop: () => controls.stop('SIGTERM') });
   });
   followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);

@@ -1,3 +1,4 @@
+import type { Readable, Writable } from 'node:stream';
 import type { Decision } from '@sbx/egress';
 import type { Plan } from '../model/plan.js';
 import type { AskAboutHost } from '../model/question.js';
@@ -5,10 +6,19 @@ import type { Refusal } from '../model/result.js';
 import type { JobControl } from '../model/sandbox.js';
 import type { Controls } from './supervise.js';
 
+export interface AgentStreams {
+  input: Writable;
+  output: Readable;
+  /** Ends the run as SIGTERM does. */
+  stop: () => void;
+}
+
 /** How the caller of a run takes part in it. */
 export interface RunObserver {
   /** Return the command's output in the result, and give it no input. */
   captureOutput?: boolean;
+  /** Takes over the command's standard input and output, just before it starts. */
+  connect?: (plan: Plan, streams: AgentStreams) => void;
   /** Only a program that owns its process gives this. */
   jobControl?: JobControl;
   /** Called when the sandbox is ready, just before its command starts. */

@@ -252,6 +252,11 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     help: 'refuse model requests after this many',
     read: readCount,
   },
+  acp: {
+    group: 'Running',
+    help: 'the agent speaks the Agent Client Protocol to an editor, and sbx filters it',
+    notInProject: 'it is the editor that chooses the protocol',
+  },
   quiet: { group: 'Running', help: 'leave out the start line', tightens: whenOff },
 };
 

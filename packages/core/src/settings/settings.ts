@@ -48,6 +48,7 @@ export interface Settings {
   cpus?: number;
   pids?: number;
   yolo?: boolean;
+  acp?: boolean;
   quiet?: boolean;
   timeout?: string;
   maxTokens?: number;

@@ -31,12 +31,12 @@ export async function findHostSoftware(request: RunRequest, writable: string[]):
 
 /** A missing agent is only a warning where the request can do without it. */
 export function findAgent(
-  { preset, host, keyOptional }: RunRequest,
+  { preset, host, keyOptional, agentPath }: RunRequest,
   writable: string[],
   warnings: string[],
 ): Agent | undefined {
   try {
-    return preset && locateAgent(preset, host, writable);
+    return preset && locateAgent(preset, host, writable, agentPath);
   } catch (error) {
     if (!keyOptional || !(error instanceof SbxError)) throw error;
     warnings.push(error.message);

@@ -11,6 +11,7 @@ import type { RunResult } from '../lab/commands.js';
 import { createLab, type Lab } from '../lab/create-lab.js';
 import type { ServedRequest } from '../network/recording.js';
 import { createProvider } from '../provider/create-provider.js';
+import { promptOverAcp } from './acp-client.js';
 import { serveHosts } from './serve-hosts.js';
 import type { Subject } from './subject.js';
 
@@ -90,12 +91,16 @@ async function observe(
     join(lab.root, kind.toLowerCase()),
   ]);
   const options = ['--provider', provider, '--yolo', '--quiet', '--timeout', `${timeoutMs}ms`, ...required];
-  const task = fillTemplate(preset.arguments?.headless ?? [], { prompt: PROMPT });
-  const words = ['run', file, '--project', lab.project, ...options, '--', ...task];
-  const result = await lab.run([...sbx], {
+  const { headless } = preset.arguments ?? {};
+  const task = headless ? ['--', ...fillTemplate(headless, { prompt: PROMPT })] : ['--acp'];
+  const words = ['run', file, '--project', lab.project, ...options, ...task];
+  const spawning = {
     env: { ...keys, ...env, ...Object.fromEntries(folders), ...argumentsAsVariables(words) },
     timeout: timeoutMs + 60_000,
-  });
+  };
+  const result = headless
+    ? await lab.run(sbx, spawning)
+    : await promptOverAcp(lab.spawn(sbx, { ...spawning, stdio: 'pipe' }), lab.project, PROMPT);
 
   const state = join(lab.root, 'state/sbx');
   const sum = String(left + right);

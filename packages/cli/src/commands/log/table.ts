@@ -13,14 +13,17 @@ export type LogLine = Omit<Decision, 'time'> & {
   usage?: Usage;
   /** Set for a push through the host, which `detail` describes. */
   push?: object;
+  /** The method of an ACP call that was kept from the editor. */
+  acp?: string;
 };
 
 const VERDICTS = { allow: 'allowed', deny: 'refused', error: 'failed' };
 
 const targetOf = (line: LogLine): string =>
-  explain({ ...line, time: 0, path: line.action === 'allow' ? undefined : line.path }).target;
+  line.acp !== undefined ? `editor ${printable(line.acp)}` : explain({ ...line, time: 0, path: line.action === 'allow' ? undefined : line.path }).target;
 
-function reasonOf({ reason, note, rule, source, detail, push }: LogLine): string {
+function reasonOf({ reason, note, rule, source, detail, push, acp }: LogLine): string {
+  if (acp !== undefined) return 'not allowed over ACP';
   if (push) return printable(detail ?? '');
   if (reason === 'allowed' || reason === 'some-paths') return source ?? rule ?? reason;
   return [reason, reason === 'excluded' ? note : (detail ?? (reason === 'denied' ? source : undefined))]

@@ -56,7 +56,8 @@ export function spawnBubblewrap(
   ];
   const filter = seccompFilter(process.arch, plan.policy.nested);
   if (!captureOutput) keepOutputBlocking();
-  const stdio: (IOType | 'ipc' | number)[] = captureOutput ? ['ignore', 'pipe', 'pipe'] : [0, 1, 'pipe'];
+  const input = spec.pipeInput ? 'pipe' : 'ignore';
+  const stdio: (IOType | 'ipc' | number)[] = captureOutput ? [input, 'pipe', 'pipe'] : [0, 1, 'pipe'];
   stdio.push(
     'pipe',
     'pipe',

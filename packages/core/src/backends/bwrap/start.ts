@@ -66,6 +66,7 @@ export async function startBubblewrap(
   let firstTable: MountTable = new Map();
   let guards: Guards | undefined;
   return {
+    stdin: child.stdin ?? undefined,
     stdout: child.stdout ?? undefined,
     stderr: spawned.commandStderr,
     serve: network.serve,

@@ -15,6 +15,7 @@ const UNLIKELY_KEYS = 'ctrl-^,ctrl-@,ctrl-^,ctrl-_,ctrl-@';
 
 /** The sandbox's command, which the engine's `exec` runs. Its client is outside sbx's job, so signals go by hand. */
 export class ContainerCommand {
+  readonly stdin?: PassThrough;
   readonly stdout?: PassThrough;
   readonly stderr?: PassThrough;
   readonly #spec: SandboxSpec;
@@ -29,6 +30,7 @@ export class ContainerCommand {
     this.#spec = spec;
     this.#container = container;
     this.#hasTerminal = spec.sharesTerminal && isatty(0) && isatty(1) && isInForeground();
+    if (spec.pipeInput) this.stdin = new PassThrough();
     if (spec.captureOutput) [this.stdout, this.stderr] = [new PassThrough(), new PassThrough()];
   }
 
@@ -42,7 +44,8 @@ export class ContainerCommand {
     const { engine, name } = this.#container;
     // Only a member of the job may read the terminal, or keys would go astray after Ctrl-Z.
     const passesInput = !captureOutput && !this.#hasTerminal && isatty(0);
-    const stdio: StdioOptions = captureOutput ? ['ignore', 'pipe', 'pipe'] : [passesInput ? 'pipe' : 0, 1, 2];
+    const input = this.stdin ? 'pipe' : 'ignore';
+    const stdio: StdioOptions = captureOutput ? [input, 'pipe', 'pipe'] : [passesInput ? 'pipe' : 0, 1, 2];
     if (this.#hasTerminal) this.#restoreTerminal = keepTerminalMode();
     const args = [
       ...['exec', '--interactive', `--detach-keys=${engine.isPodman ? '' : UNLIKELY_KEYS}`],
@@ -65,7 +68,9 @@ export class ContainerCommand {
       client.stdout?.pipe(this.stdout, { end: false });
       client.stderr?.pipe(this.stderr, { end: false });
     }
-    if (client.stdin) {
+    if (client.stdin && this.stdin) {
+      this.stdin.pipe(client.stdin.on('error', () => {}));
+    } else if (client.stdin) {
       process.stdin.pipe(client.stdin.on('error', () => {}));
       this.#undo.push(() => process.stdin.unpipe().pause());
     }

@@ -94,6 +94,7 @@ function sandboxIn(
     stream.destroy();
   };
   return {
+    stdin: command.stdin,
     stdout: command.stdout,
     stderr: command.stderr,
     async serve(port, accept, { bothFamilies = false } = {}) {

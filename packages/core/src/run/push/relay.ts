@@ -1,12 +1,11 @@
-import { appendFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
-import { makePrivateFolder } from '../../host/files.js';
 import { askGit, runGit } from '../../host/git.js';
 import type { Host } from '../../model/host.js';
 import { writableFolders, type Plan } from '../../model/plan.js';
 import { describePush, type PushNote } from '../../model/push.js';
 import type { Sandbox } from '../../model/sandbox.js';
+import { appendLogLine } from '../../state/run-log.js';
 import { SbxError, succeeds } from '../../text/errors.js';
 import { writeInsideConfig } from './inside-config.js';
 import { listRemotes, type Remote } from './remotes.js';
@@ -96,24 +95,16 @@ function findFreePort({ proxyPort, policy }: Plan): number {
   return port;
 }
 
-/** A line in the form of the proxy's, so that every reader of the log can show it. */
 function logPush(file: string, push: PushNote, { server }: Remote): void {
   const verdicts: Partial<Record<PushNote['outcome'], object>> = {
     refused: { action: 'deny', reason: 'denied' },
     failed: { action: 'error', reason: 'upstream-failed' },
   };
-  const line = {
-    level: 30,
-    v: 1,
-    time: new Date().toISOString(),
+  appendLogLine(file, {
     ...(verdicts[push.outcome] ?? { action: 'allow', reason: 'allowed' }),
-    protocol: 'tcp',
     ...server,
-    rule: null,
     source: '--git push',
     detail: describePush(push),
     push,
-  };
-  makePrivateFolder(dirname(file));
-  appendFileSync(file, `${JSON.stringify(line)}\n`, { mode: 0o600 });
+  });
 }

@@ -4,6 +4,7 @@ import { expandPath, realPath } from '../../host/paths.js';
 import { findPrograms, isProgram, passesThrough, searchPath } from '../../host/programs.js';
 import { writableHere } from '../../host/project-root.js';
 import { peekJson, peekText } from '../../host/read-file.js';
+import { isShim } from '../../host/shims.js';
 import type { Host } from '../../model/host.js';
 import { ancestors } from '../../model/paths.js';
 import type { NpmInstall, Preset } from '../../preset/schema.js';
@@ -33,24 +34,26 @@ export const agentFolder = (preset: Preset, host: Host): string =>
 export const npmInstallOf = (preset: Preset): NpmInstall | undefined =>
   preset.install?.find((method) => 'npm' in method);
 
-/** The first usable install: on PATH, in sbx's own folder, or where an installer puts it. Never in the project. */
-export function locateAgent(preset: Preset, host: Host, alsoWritable: string[] = []): Agent {
+/** The first usable install: on PATH, in sbx's own folder, or where an installer puts it. Never in the project, and never a shim. */
+export function locateAgent(preset: Preset, host: Host, alsoWritable: string[] = [], first?: string): Agent {
   const writable = [...writableHere(host), ...alsoWritable];
   const folders = [...searchPath(host.environment), join(agentFolder(preset, host), 'bin')];
   const installed = (preset.install ?? []).flatMap((method) =>
     'path' in method ? [expandPath(method.path, '/', host.home)] : [],
   );
+  const isUsable = (path: string): boolean => isProgram(path) && !passesThrough(path, writable);
   const candidates = [
+    ...(first && isUsable(first) ? [first] : []),
     ...findPrograms(preset.command, folders, writable),
-    ...installed.filter((path) => isProgram(path) && !passesThrough(path, writable)),
-  ];
+    ...installed.filter(isUsable),
+  ].filter((path) => !isShim(path));
   let firstProblem: SbxError | undefined;
   for (const candidate of candidates) {
     const found = inspect(candidate, preset, host, writable);
     if (!(found instanceof SbxError)) return found;
     firstProblem ??= found;
   }
-  const isInProject = findPrograms(preset.command, folders, []).length > 0;
+  const isInProject = findPrograms(preset.command, folders, []).some((path) => !isShim(path));
   const problem = isInProject
     ? 'is only installed in the project, where a sandbox can change it'
     : 'is not installed';
