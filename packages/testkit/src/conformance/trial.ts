@@ -140,5 +140,6 @@ const textAt = (folder: string, path: string): string =>
 const decisionsIn = (folder: string): Decision[] =>
   listFolder(folder)
     .flatMap((name) => textAt(folder, name).split('\n'))
-    .flatMap((line) => attempt(() => JSON.parse(line) as Decision & { event?: string }) ?? [])
-    .filter(({ event }) => event === undefined);
+    .flatMap((line) => attempt(() => JSON.parse(line) as Decision & { event?: string; acp?: string }) ?? [])
+    // Calls that are kept from the editor are no hosts, and adapters make some in every run.
+    .filter(({ event, acp }) => event === undefined && acp === undefined);
