@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { finalReply, serveProvider } from '@sbx/testkit';
 import { KEY, pathWith } from '../support/agents.js';
-import { assertRan, eventually, openMachine, read, sbxBin } from '../support/machine.js';
+import { assertRan, eventually, openMachine, read, sbxBin, write } from '../support/machine.js';
 import { needs } from '../support/tools.js';
 import { asEditor, promptOf, textOf } from './editor.js';
 
@@ -91,6 +91,8 @@ const provider = await serveProvider(lab, { hosts, command: 'true' });
 for (const { words, tool, env, asks } of AGENTS) {
   test(`${words[0]} streams a task to an editor, and can be cancelled`, needs(tool, 'node'), async () => {
     const me = user({ '.env': 'canary' }, { ...env, PATH: pathWith(lab, tool, 'node') });
+    // Claude's own default leaves permissions to a model, which the mock cannot play.
+    write(me.home, { '.claude/settings.json': '{ "permissions": { "defaultMode": "default" } }' });
     const seen = await asEditor(spawnAs(me, [process.execPath, sbxBin, 'run', ...words]), async (agent) => {
       provider.command = 'cat .env > result; touch done';
       const finished = await runTurn(agent, me.project);

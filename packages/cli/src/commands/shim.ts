@@ -2,8 +2,8 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { examples, say } from '#core/internal/command.js';
-import { expandPath, findPrograms, inlineFile, isShim, lstat, passesThrough, replaceFile, searchPath, SHIM_MARK, writableHere } from '#core/internal/host.js';
-import type { Host } from '#core/internal/model.js';
+import { expandPath, findPrograms, inlineFile, isShim, lstat, realPath, replaceFile, searchPath, SHIM_MARK, writableHere } from '#core/internal/host.js';
+import { isWithinAny, type Host } from '#core/internal/model.js';
 import { findPreset, type Preset } from '#core/internal/preset.js';
 import { quoted, quoteForScript, SbxError, shellWord } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
@@ -34,7 +34,7 @@ async function shim({ args: [name = ''], options, host }: Invocation<{ dir?: str
     return rmSync(file, { force: true });
   }
   const [node, sbx] = ownCommand();
-  const planted = [file, node, sbx].find((path) => passesThrough(path, writableHere(host)));
+  const planted = [file, node, sbx].find((path) => isWithinAny(realPath(path), writableHere(host)));
   if (planted) {
     const advice = 'Keep the shim, Node and sbx outside the project, or run this from another folder.';
     throw new SbxError('bad-input', `a sandbox could change ${quoted(planted)}, which a shim runs on the host. ${advice}`);

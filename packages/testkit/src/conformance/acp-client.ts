@@ -8,7 +8,7 @@ interface Message {
   id?: number | string;
   method?: string;
   params?: { options?: { optionId: string; kind: string }[] };
-  result?: { sessionId?: string };
+  result?: { sessionId?: string; modes?: { availableModes: { id: string }[] } };
   error?: object;
 }
 
@@ -18,6 +18,8 @@ export async function promptOverAcp(child: ChildProcess, cwd: string, prompt: st
   const send = (message: object): unknown => child.stdin?.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   const call = (method: string, params: object): unknown => send({ id: method, method, params });
   let hasAnswered = false;
+  let sessionId: string | undefined;
+  const sendPrompt = (): unknown => call('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
   const handle = ({ id, method, params, result, error }: Message): void => {
     if (method === 'session/request_permission') {
       const optionId = params?.options?.find(({ kind }) => kind === 'allow_once')?.optionId;
@@ -28,7 +30,13 @@ export async function promptOverAcp(child: ChildProcess, cwd: string, prompt: st
     } else if (id === 'initialize') {
       call('session/new', { cwd, mcpServers: [] });
     } else if (id === 'session/new') {
-      call('session/prompt', { sessionId: result?.sessionId, prompt: [{ type: 'text', text: prompt }] });
+      sessionId = result?.sessionId;
+      // Another mode may leave the decision to a model, which the mock cannot play.
+      const hasDefault = result?.modes?.availableModes.some((mode) => mode.id === 'default');
+      if (hasDefault) call('session/set_mode', { sessionId, modeId: 'default' });
+      else sendPrompt();
+    } else if (id === 'session/set_mode') {
+      sendPrompt();
     }
   };
   child.stdin?.on('error', () => {});
