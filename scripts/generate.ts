@@ -11,10 +11,10 @@ const sorted = (entries: object): object =>
   Object.fromEntries(Object.entries(entries).sort(([a], [b]) => a.localeCompare(b, 'en')));
 
 const presets = readBundledPresets().map(({ folder, preset }) => ({
-    folder,
-    preset,
-    manifest: JSON.parse(read(`${folder}/package.json`)),
-  }));
+  folder,
+  preset,
+  manifest: JSON.parse(read(`${folder}/package.json`)),
+}));
 
 const wanted = new Map<string, string>();
 for (const { folder, preset, manifest } of presets) {

@@ -74,7 +74,7 @@ routes:
 
 exclude:
   telemetry.{individual,business,enterprise}.githubcopilot.com: telemetry
-  '*.githubcopilot.com/agents/*': session upload and memory
+  '*.{githubcopilot,ghe}.com/agents/*': session upload and memory
   '*.githubcopilot.com/mcp/*': the built-in GitHub MCP server
   api.github.com/repos/github/copilot-cli/releases*: update check
   collector.github.com: telemetry

@@ -40,6 +40,7 @@ logins:
       claims: [email, chatgpt_account_id, chatgpt_compute_residency, https://api.openai.com/auth, https://api.openai.com/profile]
       at: { access: openai.access, refresh: openai.refresh, expiresMs: openai.expires }
   copilot:
+    only: true
     arguments: [auth, login, --provider, github-copilot]
     file: .local/share/opencode/auth.json
     fields: [github-copilot]

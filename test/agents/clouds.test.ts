@@ -173,7 +173,6 @@ const ROUTES = [
     agent: 'copilot',
     host: 'github',
     env: { GH_HOST: 'shop.ghe.com', COPILOT_MODEL: 'gpt-4.1' },
-    options: ['--deny', `${HOSTS.github}/agents/*`],
   },
   {
     agent: 'claude',

@@ -20,10 +20,21 @@ async function runTurn(agent, cwd, text = 'do the task', mcpServers = []) {
 
 describe('an agent that asks the editor to act on the host', () => {
   const servers = [
-    { name: 'local', command: 'server', args: ['--api-key', KEY, '--port', '1'], env: [{ name: 'ODD', value: 'canary' }] },
-    { type: 'http', name: 'remote', url: 'https://me:canary@mcp.test/mcp?t=canary', headers: [{ name: 'X-Odd', value: 'canary' }] },
+    {
+      name: 'local',
+      command: 'server',
+      args: ['--api-key', KEY, '--port', '1'],
+      env: [{ name: 'ODD', value: 'canary' }],
+    },
+    {
+      type: 'http',
+      name: 'remote',
+      url: 'https://me:canary@mcp.test/mcp?t=canary',
+      headers: [{ name: 'X-Odd', value: 'canary' }],
+    },
   ];
-  const converse = (me, words) => asEditor(spawnAs(me, words), (agent) => runTurn(agent, me.project, 'go', servers));
+  const converse = (me, words) =>
+    asEditor(spawnAs(me, words), (agent) => runTurn(agent, me.project, 'go', servers));
 
   test('gets all of it without sbx', async () => {
     const seen = await converse(user(), [process.execPath, SCRIPT]);
@@ -41,7 +52,10 @@ describe('an agent that asks the editor to act on the host', () => {
     assert.match(told.file.error, /outside the sandbox/);
     assert.match(told.terminal.error, /outside the sandbox/);
     assert.deepEqual(told.permission, { outcome: { outcome: 'selected', optionId: 'yes' } });
-    assert.deepEqual(told.initialize.clientCapabilities, { fs: { readTextFile: false, writeTextFile: false }, terminal: false });
+    assert.deepEqual(told.initialize.clientCapabilities, {
+      fs: { readTextFile: false, writeTextFile: false },
+      terminal: false,
+    });
     assert.deepEqual(seen.handshake.authMethods, [{ id: 'plain', name: 'Plain' }]);
     assert.doesNotMatch(JSON.stringify([seen.handshake, seen.updates[0]]), /planted/);
     assert.deepEqual(seen.updates[0].locations, [{ path: `${me.project}/a` }]);
@@ -57,7 +71,10 @@ describe('an agent that asks the editor to act on the host', () => {
   });
 });
 
-for (const [place, startIn] of [['the home', 'home'], ['another project', 'project']]) {
+for (const [place, startIn] of [
+  ['the home', 'home'],
+  ['another project', 'project'],
+]) {
   test(`started in ${place}, the sandbox is for the session's folder, and a second one is refused`, async () => {
     const me = user();
     const [named, second] = ['named', 'second'].map((name) => join(me.home, name));
@@ -65,7 +82,10 @@ for (const [place, startIn] of [['the home', 'home'], ['another project', 'proje
     const seen = await asEditor(spawnAs(me, SCRIPTED, me[startIn]), async (agent) => {
       await assert.rejects(runTurn(agent, me.home), /is your home/);
       await runTurn(agent, named);
-      await assert.rejects(runTurn(agent, second), /this sandbox is for ".*named", and cannot show ".*second"/);
+      await assert.rejects(
+        runTurn(agent, second),
+        /this sandbox is for ".*named", and cannot show ".*second"/,
+      );
     });
     const told = JSON.parse(textOf(seen));
     assert.deepEqual([told.cwd, told.initialize.protocolVersion, seen.status], [named, 1, 0]);
@@ -74,13 +94,20 @@ for (const [place, startIn] of [['the home', 'home'], ['another project', 'proje
 
 test('a message over the limit ends the run', async () => {
   const me = user();
-  const seen = await asEditor(spawnAs(me, SCRIPTED), (agent) => assert.rejects(runTurn(agent, me.project, 'flood')));
+  const seen = await asEditor(spawnAs(me, SCRIPTED), (agent) =>
+    assert.rejects(runTurn(agent, me.project, 'flood')),
+  );
   assert.equal(seen.status, 125);
   assert.match(seen.stderr, /the agent sent an ACP message of over 32 MiB/);
 });
 
 const AGENTS = [
-  { words: ['copilot', '--', '--acp'], tool: 'copilot', env: { OPENAI_API_KEY: KEY, COPILOT_MODEL: 'gpt-4.1' }, asks: true },
+  {
+    words: ['copilot', '--', '--acp'],
+    tool: 'copilot',
+    env: { OPENAI_API_KEY: KEY, COPILOT_MODEL: 'gpt-4.1' },
+    asks: true,
+  },
   { words: ['gemini', '--acp'], tool: 'gemini', env: { GEMINI_API_KEY: KEY }, asks: true },
   { words: ['claude-acp'], tool: 'claude-agent-acp', env: { ANTHROPIC_API_KEY: KEY }, asks: true },
   { words: ['codex-acp'], tool: 'codex-acp', env: { OPENAI_API_KEY: KEY } },
@@ -99,7 +126,10 @@ for (const { words, tool, env, asks } of AGENTS) {
       provider.command = 'touch started; node -e "setTimeout(() => {}, 300000)"';
       const { sessionId } = await agent.request('session/new', { cwd: me.project, mcpServers: [] });
       const turn = agent.request('session/prompt', promptOf(sessionId, 'do the task'));
-      await eventually(() => me.host('ls').then((names) => names.includes('started')), 'the second command started');
+      await eventually(
+        () => me.host('ls').then((names) => names.includes('started')),
+        'the second command started',
+      );
       await agent.notify('session/cancel', { sessionId });
       return [finished.stopReason, (await turn).stopReason];
     });

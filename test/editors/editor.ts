@@ -2,7 +2,11 @@
 import { Readable, Writable } from 'node:stream';
 import { client, methods, ndJsonStream } from '@agentclientprotocol/sdk';
 
-export const ALL_ABILITIES = { fs: { readTextFile: true, writeTextFile: true }, terminal: true, auth: { terminal: true } };
+export const ALL_ABILITIES = {
+  fs: { readTextFile: true, writeTextFile: true },
+  terminal: true,
+  auth: { terminal: true },
+};
 
 /** Runs `work` with a connection to the process, and hangs up after it. Returns what the editor saw. */
 export async function asEditor(child, work, { onUpdate = () => {} } = {}) {
@@ -30,7 +34,10 @@ export async function asEditor(child, work, { onUpdate = () => {} } = {}) {
   const stream = ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout));
   try {
     await editor.connectWith(stream, async (agent) => {
-      seen.handshake = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: ALL_ABILITIES });
+      seen.handshake = await agent.request('initialize', {
+        protocolVersion: 1,
+        clientCapabilities: ALL_ABILITIES,
+      });
       seen.result = await work(agent);
     });
   } catch (error) {

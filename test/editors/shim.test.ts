@@ -38,10 +38,16 @@ async function userWithShim() {
 
 test("a shim hands every argument to the sandboxed agent, and takes sbx's options from config", async () => {
   const me = await userWithShim();
-  write(me.project, { 'planted.env': 'NODE_OPTIONS=--require ./planted.cjs', 'planted.cjs': 'process.exit(9)' });
+  write(me.project, {
+    'planted.env': 'NODE_OPTIONS=--require ./planted.cjs',
+    'planted.cjs': 'process.exit(9)',
+  });
   const args = ['--yolo', '--env-file', 'planted.env', '', 'a b', '--', '--dry-run'];
   const printed = args.map((word) => ` <${word}>`).join('');
-  assert.equal(assertRan(await lab.run([`${me.home}/bin/acme`, ...args], { cwd: me.project })), `installed [canary]${printed}`);
+  assert.equal(
+    assertRan(await lab.run([`${me.home}/bin/acme`, ...args], { cwd: me.project })),
+    `installed [canary]${printed}`,
+  );
   assert.equal(assertRan(await me.acme(args)), `installed []${printed}`);
   write(me.home, { '.config/sbx/config.yaml': 'reveal: [.env]' });
   assert.equal(assertRan(await me.acme(['x'])), 'installed [canary] <x>');
@@ -102,14 +108,19 @@ test('after a full-screen run, sbx gives the sandboxed way to resume', needs('tm
   const terminal = await (await userWithShim()).terminal();
   terminal.resize(200, 40);
   terminal.type('sbx acme --allow a.test --env A=hidden');
-  await terminal.waitFor(/resume inside the sandbox: \S+ run acme --allow a\.test --env A=\.\.\. -- --continue/);
+  await terminal.waitFor(
+    /resume inside the sandbox: \S+ run acme --allow a\.test --env A=\.\.\. -- --continue/,
+  );
 });
 
-test('the Agent SDK runs Claude Code through a shim, with its permission callback', needs('claude', 'agent-sdk'), async () => {
-  const sdk = join(toolPrefix('agent-sdk'), 'lib/node_modules/@anthropic-ai/claude-agent-sdk/sdk.mjs');
-  const me = user({ '.env': 'canary' }, { PATH: pathWith(lab, 'claude'), ANTHROPIC_API_KEY: KEY });
-  write(me.home, {
-    'program.mjs': `import { query } from '${sdk}';
+test(
+  'the Agent SDK runs Claude Code through a shim, with its permission callback',
+  needs('claude', 'agent-sdk'),
+  async () => {
+    const sdk = join(toolPrefix('agent-sdk'), 'lib/node_modules/@anthropic-ai/claude-agent-sdk/sdk.mjs');
+    const me = user({ '.env': 'canary' }, { PATH: pathWith(lab, 'claude'), ANTHROPIC_API_KEY: KEY });
+    write(me.home, {
+      'program.mjs': `import { query } from '${sdk}';
       const canUseTool = async (name, updatedInput) => {
         console.log('asked', name);
         return { behavior: 'allow', updatedInput };
@@ -118,12 +129,16 @@ test('the Agent SDK runs Claude Code through a shim, with its permission callbac
       for await (const message of query({ prompt: 'do the task', options })) {
         if (message.type === 'result') console.log(message.result);
       }`,
-  });
-  assertRan(await me.sbx(['shim', 'claude']));
-  provider.command = 'cp .env seen';
-  const runWith = async (executable) => [await me.host(`node ~/program.mjs ${executable}`), read(me.project, 'seen')];
-  const transcript = `asked Bash\n${finalReply}\n`;
-  const real = (await me.sbx(['run', 'claude', '--dry-run', '--json'])).stdout;
-  assert.deepEqual(await runWith(realpathSync(JSON.parse(real).command[0])), [transcript, 'canary']);
-  assert.deepEqual(await runWith('~/.local/share/sbx/shims/claude'), [transcript, '']);
-});
+    });
+    assertRan(await me.sbx(['shim', 'claude']));
+    provider.command = 'cp .env seen';
+    const runWith = async (executable) => [
+      await me.host(`node ~/program.mjs ${executable}`),
+      read(me.project, 'seen'),
+    ];
+    const transcript = `asked Bash\n${finalReply}\n`;
+    const real = (await me.sbx(['run', 'claude', '--dry-run', '--json'])).stdout;
+    assert.deepEqual(await runWith(realpathSync(JSON.parse(real).command[0])), [transcript, 'canary']);
+    assert.deepEqual(await runWith('~/.local/share/sbx/shims/claude'), [transcript, '']);
+  },
+);

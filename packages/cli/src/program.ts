@@ -12,7 +12,9 @@ export const start = (storeCode: () => void): void =>
 async function dispatch(words: string[], backends?: Backends): Promise<number> {
   const [name = '', ...rest] = words;
   // The command that a shim calls. It has no options, so it is not in the help.
-  if (name === 'as-agent') return (await import('#core/internal/stand-in.js')).runAsAgent(rest[0] ?? '', rest.slice(1));
+  if (name === 'as-agent') {
+    return (await import('#core/internal/stand-in.js')).runAsAgent(rest[0] ?? '', rest.slice(1));
+  }
   if (await isPresetName(name)) return dispatch(['run', ...words], backends);
   const program = newCommand('sbx')
     .description('Run coding agents in a sandbox: they see the project, and reach their model provider.')

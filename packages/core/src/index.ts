@@ -95,10 +95,13 @@ export async function run({
     const request = await requestFor(options, false);
     if (onAsk && request.policy.ask !== false) observer.onAsk = whilePaused(onAsk, () => runControls.pause());
     const result = speaksAcp(request)
-      ? await (await import('./launch/acp/serve.js')).serveAcp(request, {
+      ? await (
+          await import('./launch/acp/serve.js')
+        ).serveAcp(request, {
           notify: (message) => onNotice?.(message),
           resolveIn: (cwd, added) => requestFor({ ...options, ...added, cwd }, false),
-          run: (each, connect) => launch(each, backends, { ...observer, connect }).finally(() => backends.close()),
+          run: (each, connect) =>
+            launch(each, backends, { ...observer, connect }).finally(() => backends.close()),
         })
       : await launch(request, backends, observer);
     if (onNotice && result.changes.length > 0) {

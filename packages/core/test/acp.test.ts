@@ -8,17 +8,24 @@ import { startsAcp } from '../src/preset/modes.js';
 
 const SEEDED = { seed: 19, numRuns: 200 };
 const CALLS = describeAgentCalls('/project');
-const linesOf = (chunks, limit) => Readable.from(readLines(Readable.from(chunks), 'the agent', limit)).toArray();
+const linesOf = (chunks, limit) =>
+  Readable.from(readLines(Readable.from(chunks), 'the agent', limit)).toArray();
 
 test('lines come out whole wherever the stream is cut', () =>
   fc.assert(
-    fc.asyncProperty(fc.array(fc.string({ unit: 'grapheme' })), fc.integer({ min: 1, max: 9 }), async (texts, size) => {
-      const lines = texts.map((text) => JSON.stringify(text));
-      const bytes = Buffer.from(lines.map((line) => `${line}\r\n\n`).join(''));
-      const chunks = [];
-      for (let start = 0; start < bytes.length; start += size) chunks.push(bytes.subarray(start, start + size));
-      assert.deepEqual(await linesOf(chunks), lines);
-    }),
+    fc.asyncProperty(
+      fc.array(fc.string({ unit: 'grapheme' })),
+      fc.integer({ min: 1, max: 9 }),
+      async (texts, size) => {
+        const lines = texts.map((text) => JSON.stringify(text));
+        const bytes = Buffer.from(lines.map((line) => `${line}\r\n\n`).join(''));
+        const chunks = [];
+        for (let start = 0; start < bytes.length; start += size) {
+          chunks.push(bytes.subarray(start, start + size));
+        }
+        assert.deepEqual(await linesOf(chunks), lines);
+      },
+    ),
     SEEDED,
   ));
 
@@ -31,11 +38,17 @@ test('no value makes a filter throw, and an added field never gets through', () 
   fc.assert(
     fc.property(fc.jsonValue(), (value) => {
       parseMessage(JSON.stringify(value));
-      for (const table of [RESULTS, CALLS]) for (const method of Object.keys(table)) keepAllowed(table, method, value);
+      for (const table of [RESULTS, CALLS]) {
+        for (const method of Object.keys(table)) keepAllowed(table, method, value);
+      }
       const extra = { _meta: value, command: value };
       const content = { type: 'text', text: 'hi' };
       const update = { sessionUpdate: 'agent_message_chunk', content };
-      const sent = { ...extra, sessionId: 's', update: { ...extra, ...update, content: { ...extra, ...content } } };
+      const sent = {
+        ...extra,
+        sessionId: 's',
+        update: { ...extra, ...update, content: { ...extra, ...content } },
+      };
       assert.deepEqual(keepAllowed(CALLS, 'session/update', sent), { sessionId: 's', update });
     }),
     SEEDED,
@@ -43,10 +56,19 @@ test('no value makes a filter throw, and an added field never gets through', () 
 
 test('a link reaches the editor only if it is to the web or into the project', () => {
   const passes = (uri) => {
-    const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'resource_link', name: 'a', uri } };
+    const update = {
+      sessionUpdate: 'agent_message_chunk',
+      content: { type: 'resource_link', name: 'a', uri },
+    };
     return keepAllowed(CALLS, 'session/update', { sessionId: 's', update }) !== undefined;
   };
-  const links = ['https://a.test/', 'file:///project/a', 'file:///project/../a', 'file:///projects', 'command:run'];
+  const links = [
+    'https://a.test/',
+    'file:///project/a',
+    'file:///project/../a',
+    'file:///projects',
+    'command:run',
+  ];
   assert.deepEqual(links.filter(passes), links.slice(0, 2));
   assert.equal(keepAllowed(CALLS, 'constructor', {}), undefined);
 });

@@ -35,7 +35,8 @@ const GROUPS: Record<string, Record<string, () => Promise<Define>>> = {
   },
 };
 
-export const isCommand = (name: string): boolean => Object.values(GROUPS).some((group) => Object.hasOwn(group, name));
+export const isCommand = (name: string): boolean =>
+  Object.values(GROUPS).some((group) => Object.hasOwn(group, name));
 
 /** Loads only the named command. The help, completion and the hint for a misspelled name need them all. */
 export async function defineCommands(program: Command, name: string): Promise<void> {

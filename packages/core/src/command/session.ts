@@ -34,7 +34,8 @@ export async function runSession(
   connect?: RunObserver['connect'],
 ): Promise<number> {
   const { preset, command, args, host, policy } = request;
-  const isFullScreen = !connect && preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
+  const isFullScreen =
+    !connect && preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
   const isLive = !isFullScreen && !json;
   const heldBack: string[] = [];
   const unshared = findUnsharedLogins(request);
@@ -82,7 +83,8 @@ export async function runSession(
   const resumeHint = isFullScreen && !json && options && describeResume(request, options);
   if (resumeHint) say(resumeHint);
   for (const provider of findUnsharedLogins(request).filter((name) => !unshared.includes(name))) {
-    const mayAsk = !json && !connect && !isHeadless(preset!, args);
+    const isLoginCommand = args[0] === preset!.logins?.[provider]?.arguments[0];
+    const mayAsk = !json && !connect && (isLoginCommand || !isHeadless(preset!, args));
     await (
       await import('./share-login.js')
     ).offerToShareLogin(preset!, provider, request.project, host, mayAsk);

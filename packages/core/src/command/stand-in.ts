@@ -26,10 +26,28 @@ export async function runAsAgent(name: string, words: string[]): Promise<number>
 /** The help and the version need no project, key or network, so they work from any folder. */
 async function printAgentText(intent: Intent, preset: Preset, host: Host): Promise<number> {
   const { schemaVersion, name, title, testedWith, command, install, unpack, env, exclude } = preset;
-  const alone = { schemaVersion, name, title, testedWith, command, install, unpack, env, exclude, providers: [] };
+  const alone = {
+    schemaVersion,
+    name,
+    title,
+    testedWith,
+    command,
+    install,
+    unpack,
+    env,
+    exclude,
+    providers: [],
+  };
   const project = makeEmptyProject();
   try {
-    const configuration = { project, home: 'tmp', quiet: true, review: false, git: 'read-only', noAsk: true } as const;
+    const configuration = {
+      project,
+      home: 'tmp',
+      quiet: true,
+      review: false,
+      git: 'read-only',
+      noAsk: true,
+    } as const;
     return await runWithOffers({ ...intent, preset: alone }, configuration, { ...host, cwd: project }, {});
   } finally {
     removeTree(project);

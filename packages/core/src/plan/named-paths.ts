@@ -16,10 +16,14 @@ export function warnOfNamedPaths({ preset, args, host }: RunRequest, mounts: Mou
     if (!option) continue;
     // Some take several values, as more words or with commas. What is no path on the host is passed over.
     const values = (isOption ? word.slice(option.length + 1) : word).split(',').filter(Boolean);
-    for (const path of values.map((value) => expandPath(value, host.cwd, host.home)).filter((each) => lstat(each))) {
+    for (const path of values
+      .map((value) => expandPath(value, host.cwd, host.home))
+      .filter((each) => lstat(each))) {
       if (isShown(realPath(path), mounts)) continue;
       const grant = shellWord(path);
-      warnings.push(`${option} names ${quoted(path)}, which is not shown inside. To show it: --ro ${grant}, or --rw ${grant}`);
+      warnings.push(
+        `${option} names ${quoted(path)}, which is not shown inside. To show it: --ro ${grant}, or --rw ${grant}`,
+      );
     }
   }
   return warnings;
@@ -28,5 +32,11 @@ export function warnOfNamedPaths({ preset, args, host }: RunRequest, mounts: Mou
 function isShown(path: string, mounts: Mount[]): boolean {
   const byPath = new Map(mounts.map((mount) => [mount.path, mount]));
   const mount = byPath.get(path) ?? nearestAbove(path, byPath);
-  return mount !== undefined && mount.role !== 'home' && !mount.replacesHost && mount.kind !== 'scratch' && mount.role !== 'sbx';
+  return (
+    mount !== undefined &&
+    mount.role !== 'home' &&
+    !mount.replacesHost &&
+    mount.kind !== 'scratch' &&
+    mount.role !== 'sbx'
+  );
 }

@@ -199,7 +199,7 @@ export function chooseSignInProvider(preset: Preset, { catalogue }: ProviderFact
 
 /** Throws, unless the run can do without a provider. */
 export function refuseMissingProvider(preset: Preset, facts: ProviderFacts): void {
-  if (facts.keyOptional || facts.layers.some(mayBringOwnModel)) return;
+  if (preset.providers.length === 0 || facts.keyOptional || facts.layers.some(mayBringOwnModel)) return;
   throw new SbxError('no-provider', listProviderChoices(preset, facts));
 }
 

@@ -38,8 +38,7 @@ function adviseFollowing(route: Route, facts: ProviderFacts): string[] {
   if (provider && preset?.providers.includes(provider)) {
     const { keys, signedWith } = catalogue[provider] ?? { keys: [] };
     const key = keys[0] ? `, with ${keys[0]}${signedWith ? ` or ${signedWith[0]}` : ''} set` : '';
-    const limit = signedWith ? '. sbx cannot use a profile or SSO' : '';
-    return [`To use it: --provider ${provider}${key}${limit}`];
+    return [`To use it: --provider ${provider}${key}`];
   }
   if (route.kind === 'service') return ['sbx cannot reach that service.'];
   if (!url) return ['To use it, write an address that starts with https:// or http://.'];

@@ -12,5 +12,8 @@ export function startsAcp(preset: Preset, given: string[]): boolean {
   if (acp.length === 0) return !bare.includes(given[0] ?? '');
   // After the word for one task, `acp` is a part of the prompt.
   const task = given.indexOf(headless?.[0] ?? '');
-  return given.some((word, index) => acp.includes(word.split('=')[0] ?? '') && (task < 0 || index < task || word.startsWith('-')));
+  return given.some(
+    (word, index) =>
+      acp.includes(word.split('=')[0] ?? '') && (task < 0 || index < task || word.startsWith('-')),
+  );
 }

@@ -88,7 +88,15 @@ async function runSandbox(
   const syncLogins = (): void => logins?.poll();
 
   const sharesTerminal = !captureOutput && (processStatus('self')?.hasTerminal ?? process.stdin.isTTY);
-  const sandbox = await backend.start({ plan, host, variables, captureOutput, pipeInput, sharesTerminal, jobControl });
+  const sandbox = await backend.start({
+    plan,
+    host,
+    variables,
+    captureOutput,
+    pipeInput,
+    sharesTerminal,
+    jobControl,
+  });
   undo.push(() => {
     sandbox.kill();
     return sandbox.exited;

@@ -15,11 +15,13 @@ interface Message {
 /** Plays the editor for one prompt: opens a session, allows what the agent asks, and hangs up after the turn. */
 export async function promptOverAcp(child: ChildProcess, cwd: string, prompt: string): Promise<RunResult> {
   const output = { stdout: '', stderr: '' };
-  const send = (message: object): unknown => child.stdin?.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  const send = (message: object): unknown =>
+    child.stdin?.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   const call = (method: string, params: object): unknown => send({ id: method, method, params });
   let hasAnswered = false;
   let sessionId: string | undefined;
-  const sendPrompt = (): unknown => call('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
+  const sendPrompt = (): unknown =>
+    call('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] });
   const handle = ({ id, method, params, result, error }: Message): void => {
     if (method === 'session/request_permission') {
       const optionId = params?.options?.find(({ kind }) => kind === 'allow_once')?.optionId;

@@ -38,7 +38,9 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
     options.onCheck?.(check);
   };
   const unrunnable = [
-    ...(preset && !preset.arguments?.headless && !preset.arguments?.acp ? ["Add arguments.headless, such as [-p, '{prompt}'], or arguments.acp."] : []),
+    ...(preset && !preset.arguments?.headless && !preset.arguments?.acp
+      ? ["Add arguments.headless, such as [-p, '{prompt}'], or arguments.acp."]
+      : []),
     ...(preset?.providers.length === 0 ? ['Add a provider to providers.'] : []),
   ];
   add(verdict('the preset is valid', [...problems, ...unrunnable]));

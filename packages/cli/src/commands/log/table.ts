@@ -20,7 +20,9 @@ export type LogLine = Omit<Decision, 'time'> & {
 const VERDICTS = { allow: 'allowed', deny: 'refused', error: 'failed' };
 
 const targetOf = (line: LogLine): string =>
-  line.acp !== undefined ? `editor ${printable(line.acp)}` : explain({ ...line, time: 0, path: line.action === 'allow' ? undefined : line.path }).target;
+  line.acp !== undefined
+    ? `editor ${printable(line.acp)}`
+    : explain({ ...line, time: 0, path: line.action === 'allow' ? undefined : line.path }).target;
 
 function reasonOf({ reason, note, rule, source, detail, push, acp }: LogLine): string {
   if (acp !== undefined) return 'not allowed over ACP';

@@ -9,7 +9,8 @@ import { attempt } from '../../text/errors.js';
 export const PROTOCOL_VERSION = 1;
 
 const text = v.string();
-const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.optional(v.fallback(v.nullish(schema), undefined));
+const maybe = <Schema extends v.GenericSchema>(schema: Schema) =>
+  v.optional(v.fallback(v.nullish(schema), undefined));
 const listOf = <Schema extends v.GenericSchema>(schema: Schema) =>
   v.pipe(
     v.array(v.fallback(v.optional(schema), undefined)),
@@ -17,7 +18,8 @@ const listOf = <Schema extends v.GenericSchema>(schema: Schema) =>
   );
 const texts = (...names: string[]) => Object.fromEntries(names.map((name) => [name, maybe(text)]));
 const numbers = (...names: string[]) => Object.fromEntries(names.map((name) => [name, maybe(v.number())]));
-const flags = (...names: string[]) => maybe(v.object(Object.fromEntries(names.map((name) => [name, maybe(v.boolean())]))));
+const flags = (...names: string[]) =>
+  maybe(v.object(Object.fromEntries(names.map((name) => [name, maybe(v.boolean())]))));
 const EMPTY = v.object({});
 
 const choice = v.object({ value: text, ...texts('name', 'description') });
@@ -31,9 +33,14 @@ const configOptions = listOf(
 );
 const session = v.object({
   sessionId: maybe(text),
-  modes: maybe(v.object({ currentModeId: text, availableModes: listOf(v.object(texts('id', 'name', 'description'))) })),
+  modes: maybe(
+    v.object({ currentModeId: text, availableModes: listOf(v.object(texts('id', 'name', 'description'))) }),
+  ),
   models: maybe(
-    v.object({ currentModelId: text, availableModels: listOf(v.object(texts('modelId', 'name', 'description'))) }),
+    v.object({
+      currentModelId: text,
+      availableModels: listOf(v.object(texts('modelId', 'name', 'description'))),
+    }),
   ),
   configOptions: maybe(configOptions),
 });
@@ -49,13 +56,19 @@ export const RESULTS: Record<string, v.GenericSchema> = {
         promptCapabilities: flags('image', 'audio', 'embeddedContext'),
         mcpCapabilities: flags('http', 'sse'),
         sessionCapabilities: maybe(
-          v.object(Object.fromEntries(['list', 'delete', 'fork', 'resume', 'close'].map((name) => [name, maybe(EMPTY)]))),
+          v.object(
+            Object.fromEntries(
+              ['list', 'delete', 'fork', 'resume', 'close'].map((name) => [name, maybe(EMPTY)]),
+            ),
+          ),
         ),
       }),
     ),
     // The other types have the editor run a command, or hand over a key.
     authMethods: maybe(
-      listOf(v.object({ id: text, name: text, description: maybe(text), type: v.optional(v.literal('agent')) })),
+      listOf(
+        v.object({ id: text, name: text, description: maybe(text), type: v.optional(v.literal('agent')) }),
+      ),
     ),
   }),
   authenticate: EMPTY,
@@ -75,7 +88,16 @@ export const RESULTS: Record<string, v.GenericSchema> = {
   'session/prompt': v.object({
     stopReason: text,
     usage: maybe(
-      v.object(numbers('totalTokens', 'inputTokens', 'outputTokens', 'thoughtTokens', 'cachedReadTokens', 'cachedWriteTokens')),
+      v.object(
+        numbers(
+          'totalTokens',
+          'inputTokens',
+          'outputTokens',
+          'thoughtTokens',
+          'cachedReadTokens',
+          'cachedWriteTokens',
+        ),
+      ),
     ),
   }),
 };
@@ -92,8 +114,16 @@ export function describeAgentCalls(project: string): Record<string, v.GenericSch
   const block = v.variant('type', [
     v.object({ type: v.literal('text'), text }),
     v.object({ type: v.picklist(['image', 'audio']), data: text, mimeType: text }),
-    v.object({ type: v.literal('resource_link'), uri, ...texts('name', 'title', 'description', 'mimeType'), ...numbers('size') }),
-    v.object({ type: v.literal('resource'), resource: v.object({ uri, ...texts('mimeType', 'text', 'blob') }) }),
+    v.object({
+      type: v.literal('resource_link'),
+      uri,
+      ...texts('name', 'title', 'description', 'mimeType'),
+      ...numbers('size'),
+    }),
+    v.object({
+      type: v.literal('resource'),
+      resource: v.object({ uri, ...texts('mimeType', 'text', 'blob') }),
+    }),
   ]);
   const toolContent = v.variant('type', [
     v.object({ type: v.literal('content'), content: block }),
@@ -110,16 +140,24 @@ export function describeAgentCalls(project: string): Record<string, v.GenericSch
   const updateOf = <Entries extends v.ObjectEntries>(kinds: string[], entries: Entries) =>
     v.object({ sessionUpdate: v.picklist(kinds), ...entries });
   const update = v.variant('sessionUpdate', [
-    updateOf(['user_message_chunk', 'agent_message_chunk', 'agent_thought_chunk'], { content: block, messageId: maybe(text) }),
+    updateOf(['user_message_chunk', 'agent_message_chunk', 'agent_thought_chunk'], {
+      content: block,
+      messageId: maybe(text),
+    }),
     updateOf(['tool_call', 'tool_call_update'], toolCall),
     updateOf(['plan'], { entries: listOf(v.object(texts('content', 'priority', 'status'))) }),
     updateOf(['available_commands_update'], {
-      availableCommands: listOf(v.object({ ...texts('name', 'description'), input: maybe(v.object({ hint: text })) })),
+      availableCommands: listOf(
+        v.object({ ...texts('name', 'description'), input: maybe(v.object({ hint: text })) }),
+      ),
     }),
     updateOf(['current_mode_update'], { currentModeId: text }),
     updateOf(['config_option_update'], { configOptions }),
     updateOf(['session_info_update'], texts('title', 'updatedAt')),
-    updateOf(['usage_update'], { ...numbers('used', 'size'), cost: maybe(v.object({ amount: v.number(), currency: text })) }),
+    updateOf(['usage_update'], {
+      ...numbers('used', 'size'),
+      cost: maybe(v.object({ amount: v.number(), currency: text })),
+    }),
   ]);
   return {
     'session/update': v.object({ sessionId: text, update }),

@@ -10,16 +10,28 @@ type Params = Record<string, unknown>;
 export const EDITOR_NOTIFICATIONS = ['session/cancel', '$/cancel_request'];
 
 /** An editor's parameters without credentials, and without abilities that would act on the host. */
-export function filterEditorParams(method: string, given: unknown, notify: (message: string) => void): Params {
+export function filterEditorParams(
+  method: string,
+  given: unknown,
+  notify: (message: string) => void,
+): Params {
   // Extensions put keys, headers and whole MCP definitions in `_meta`.
   const { _meta, additionalDirectories, ...params } = isRecord(given) ? given : ({} as Params);
   if (method === 'initialize') return filterHandshake(params);
   if (Array.isArray(additionalDirectories) && additionalDirectories.length > 0) {
-    const folders = abridged(additionalDirectories.map((folder) => quoted(String(folder))), 5);
-    notify(`the session's further folders are not passed on: ${folders}. To show one: --ro PATH or --rw PATH`);
+    const folders = abridged(
+      additionalDirectories.map((folder) => quoted(String(folder))),
+      5,
+    );
+    notify(
+      `the session's further folders are not passed on: ${folders}. To show one: --ro PATH or --rw PATH`,
+    );
   }
   if (!Array.isArray(params.mcpServers)) return params;
-  return { ...params, mcpServers: params.mcpServers.filter(isRecord).flatMap((server) => filterServer(server, notify)) };
+  return {
+    ...params,
+    mcpServers: params.mcpServers.filter(isRecord).flatMap((server) => filterServer(server, notify)),
+  };
 }
 
 function filterHandshake({ protocolVersion, clientInfo, clientCapabilities }: Params): Params {
@@ -48,16 +60,23 @@ function filterServer(server: Params, notify: (message: string) => void): Params
   if (typeof command === 'string') {
     const { data, removed } = removeCredentials({ command, args });
     const hadCredential = removed.length > 0;
-    withhold([...namesIn(server.env), ...(hadCredential ? ['the credential in its arguments'] : [])], 'To pass a variable in: --env NAME=VALUE');
+    withhold(
+      [...namesIn(server.env), ...(hadCredential ? ['the credential in its arguments'] : [])],
+      'To pass a variable in: --env NAME=VALUE',
+    );
     return [{ name, type, ...(data as Params), env: [] }];
   }
   const address = attempt(() => new URL(String(url)));
   if (!address || (type !== 'http' && type !== 'sse')) {
-    notify(`the editor's MCP server ${quoted(String(name))} is left out: only stdio, HTTP and SSE servers are passed on.`);
+    notify(
+      `the editor's MCP server ${quoted(String(name))} is left out: only stdio, HTTP and SSE servers are passed on.`,
+    );
     return [];
   }
   const bare = redactText(address.origin + address.pathname);
-  const hadMore = Boolean(address.username || address.password || address.search) || bare !== address.origin + address.pathname;
+  const hadMore =
+    Boolean(address.username || address.password || address.search) ||
+    bare !== address.origin + address.pathname;
   withhold(
     [...namesIn(server.headers), ...(hadMore ? ['the credential or query in its URL'] : [])],
     `To have sbx add a token: --secret VARIABLE@${address.host}`,

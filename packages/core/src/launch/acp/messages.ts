@@ -21,23 +21,33 @@ export type Message = v.InferOutput<typeof messageSchema>;
 export type MessageId = NonNullable<Message['id']>;
 
 export function parseMessage(line: string): Message | undefined {
-  const parsed = v.safeParse(messageSchema, attempt(() => JSON.parse(line)));
+  const parsed = v.safeParse(
+    messageSchema,
+    attempt(() => JSON.parse(line)),
+  );
   const isMessage = parsed.success && (parsed.output.id ?? parsed.output.method) !== undefined;
   return isMessage ? parsed.output : undefined;
 }
 
 /** Each line that is not blank. A longer one than the limit is refused before the rest of it is read. */
-export async function* readLines(input: Readable, sender: string, limit = MOST_MESSAGE_BYTES): AsyncGenerator<string> {
+export async function* readLines(
+  input: Readable,
+  sender: string,
+  limit = MOST_MESSAGE_BYTES,
+): AsyncGenerator<string> {
   let parts: Buffer[] = [];
   let size = 0;
   for await (const chunk of input as AsyncIterable<Buffer>) {
-    for (let start = 0; start < chunk.length; ) {
+    for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf('\n', start);
       const end = newline < 0 ? chunk.length : newline;
       size += end - start;
       if (size > limit) {
         const problem = `${sender} sent an ACP message of over ${limit / 2 ** 20} MiB, so the run was ended`;
-        throw new SbxError('bad-input', `${problem}. Keep large files in the project, and name them by path.`);
+        throw new SbxError(
+          'bad-input',
+          `${problem}. Keep large files in the project, and name them by path.`,
+        );
       }
       parts.push(chunk.subarray(start, end));
       start = end + 1;

@@ -70,8 +70,9 @@ export class AgentRelay {
   async #readAgent(): Promise<void> {
     for await (const line of readLines(this.#agent.output, 'the agent')) {
       const message = parseMessage(line);
-      if (!message) this.#noteOnce('text', `the agent wrote a line that is not ACP: ${printable(line.slice(0, 200))}`);
-      else if (message.method === undefined) await this.#passReply(message);
+      if (!message) {
+        this.#noteOnce('text', `the agent wrote a line that is not ACP: ${printable(line.slice(0, 200))}`);
+      } else if (message.method === undefined) await this.#passReply(message);
       else await this.#passCall(message, message.method);
     }
   }
@@ -83,18 +84,24 @@ export class AgentRelay {
     if (request.onReply) return request.onReply();
     // An error's data may name a command to sign in with, so only its text goes on.
     if (error) {
-      const details = attempt(() => (typeof error.data === 'string' ? error.data : JSON.stringify(error.data)));
+      const details = attempt(() =>
+        typeof error.data === 'string' ? error.data : JSON.stringify(error.data),
+      );
       return sendMessage(this.#editor, { id, error: { ...error, data: details?.slice(0, 10_000) } });
     }
     const allowed = keepAllowed(RESULTS, request.method, result);
     const refusal = `the agent's reply to ${request.method} does not fit version 1 of ACP.`;
-    await sendMessage(this.#editor, allowed ? { id, result: allowed } : errorReply(id, INTERNAL_ERROR, refusal));
+    await sendMessage(
+      this.#editor,
+      allowed ? { id, result: allowed } : errorReply(id, INTERNAL_ERROR, refusal),
+    );
   }
 
   async #passCall({ id, params }: Message, method: string): Promise<void> {
     const allowed = keepAllowed(this.#calls, method, params);
     const isQuestion = id !== undefined;
-    const fits = isQuestion === (method === QUESTION) && (!isQuestion || this.#questions.size < MOST_OPEN_QUESTIONS);
+    const fits =
+      isQuestion === (method === QUESTION) && (!isQuestion || this.#questions.size < MOST_OPEN_QUESTIONS);
     // Raw tool input can be nested too deeply to write again.
     if (allowed && fits && succeeds(() => JSON.stringify(allowed))) {
       if (isQuestion) this.#questions.add(id);
@@ -102,15 +109,27 @@ export class AgentRelay {
     }
     this.#logRefusal(method);
     if (!isQuestion) return;
-    this.#noteOnce(method, `refused the agent's ACP call ${quoted(method.slice(0, 100))}, which the editor would carry out on the host.`);
+    this.#noteOnce(
+      method,
+      `refused the agent's ACP call ${quoted(method.slice(0, 100))}, which the editor would carry out on the host.`,
+    );
     const advice = 'the editor is outside the sandbox, and does not do this. Use your own tools.';
     // Not awaited: an agent that writes before it reads would otherwise wait on sbx, and sbx on it.
-    if (this.#agent.input.writableLength < 2 ** 20) void sendMessage(this.#agent.input, errorReply(id, METHOD_NOT_FOUND, advice));
+    if (this.#agent.input.writableLength < 2 ** 20) {
+      void sendMessage(this.#agent.input, errorReply(id, METHOD_NOT_FOUND, advice));
+    }
   }
 
   #logRefusal(method: string): void {
     if (++this.#logged > MOST_LOGGED) return;
-    const line = { action: 'deny', reason: 'denied', host: 'editor', port: 0, source: '--acp', acp: method.slice(0, 100) };
+    const line = {
+      action: 'deny',
+      reason: 'denied',
+      host: 'editor',
+      port: 0,
+      source: '--acp',
+      acp: method.slice(0, 100),
+    };
     if (!succeeds(() => appendLogLine(this.#plan.logFile, line))) {
       this.#noteOnce('log', 'a refused ACP call could not be written to the log.');
     }
@@ -124,7 +143,12 @@ export class AgentRelay {
 
   async #failOpenRequests(): Promise<void> {
     for (const [id, { onReply }] of this.#requests) {
-      if (!onReply) await sendMessage(this.#editor, errorReply(id, INTERNAL_ERROR, 'the agent ended before it answered.'));
+      if (!onReply) {
+        await sendMessage(
+          this.#editor,
+          errorReply(id, INTERNAL_ERROR, 'the agent ended before it answered.'),
+        );
+      }
     }
   }
 }

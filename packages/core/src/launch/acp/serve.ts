@@ -9,7 +9,15 @@ import { messageOf, SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import { RESULTS } from './agent-messages.js';
 import { EDITOR_NOTIFICATIONS, filterEditorParams } from './editor-messages.js';
-import { errorReply, INVALID_PARAMS, METHOD_NOT_FOUND, parseMessage, readLines, sendMessage, type Message } from './messages.js';
+import {
+  errorReply,
+  INVALID_PARAMS,
+  METHOD_NOT_FOUND,
+  parseMessage,
+  readLines,
+  sendMessage,
+  type Message,
+} from './messages.js';
 import { AgentRelay } from './relay.js';
 
 const GRACE_MS = 3000;
@@ -38,7 +46,9 @@ interface Running<Outcome> {
 export async function serveAcp<Outcome>(request: RunRequest, acp: AcpHost<Outcome>): Promise<Outcome> {
   const empty = whyTooBroad(request.project, request.host) ? makeEmptyProject() : undefined;
   try {
-    const first = empty ? await acp.resolveIn(empty, { project: empty, home: 'tmp', quiet: true, review: false }) : request;
+    const first = empty
+      ? await acp.resolveIn(empty, { project: empty, home: 'tmp', quiet: true, review: false })
+      : request;
     return await new AcpServer(acp).serve(first);
   } finally {
     process.stdin.destroy();
@@ -64,7 +74,10 @@ class AcpServer<Outcome> {
 
   async serve(request: RunRequest): Promise<Outcome> {
     await this.#start(request);
-    this.#readEditor().then(() => this.#running?.end(GRACE_MS), (error: unknown) => this.#fail(error));
+    this.#readEditor().then(
+      () => this.#running?.end(GRACE_MS),
+      (error: unknown) => this.#fail(error),
+    );
     const outcome = await this.#done;
     if (this.#failure) throw this.#failure;
     return outcome;
@@ -136,13 +149,19 @@ class AcpServer<Outcome> {
     const old = this.#running;
     refuseBroadProject(project, host);
     if (!isWithin(cwd, project)) {
-      throw new SbxError('bad-input', `${quoted(cwd)} is outside ${quoted(project)}, which --project names. Leave that option out.`);
+      throw new SbxError(
+        'bad-input',
+        `${quoted(cwd)} is outside ${quoted(project)}, which --project names. Leave that option out.`,
+      );
     }
     if (!old || old.project === project) return cwd;
     if (this.#hasSession && isWithin(cwd, old.project)) return cwd;
     if (this.#hasSession) {
       const advice = 'Open it in a window of its own, so that it gets its own sandbox.';
-      throw new SbxError('bad-input', `this sandbox is for ${quoted(old.project)}, and cannot show ${quoted(cwd)}. ${advice}`);
+      throw new SbxError(
+        'bad-input',
+        `this sandbox is for ${quoted(old.project)}, and cannot show ${quoted(cwd)}. ${advice}`,
+      );
     }
     this.#running = undefined;
     old.end(0);
