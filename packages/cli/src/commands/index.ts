@@ -21,6 +21,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Define>>> = {
     restore: async () => (await import('./review/restore.js')).defineRestore,
   },
   'Set up:': {
+    init: async () => (await import('./init.js')).defineInit,
     doctor: async () => (await import('./doctor/index.js')).defineDoctor,
     install: async () => (await import('./install.js')).defineInstall,
     login: async () => (await import('./login.js')).defineLogin,

@@ -9,7 +9,7 @@ import type { Settings } from '../settings/settings.js';
 import { SbxError } from '../text/errors.js';
 import { commandHost } from './invocation.js';
 import { settingsOf } from './options.js';
-import { print, printJson, say } from './output.js';
+import { isTerminal, print, printJson, say } from './output.js';
 import { runSession, type SessionFlags } from './session.js';
 import { splitLine, unknownOption } from './split.js';
 
@@ -94,7 +94,15 @@ export async function runWithOffers(
     for (let current = settings; ;) {
       try {
         const request = await resolveRequest(intent, current, host);
-        if (!speaksAcp(request)) return await runSession(request, backends, flags);
+        if (!speaksAcp(request)) {
+          const mayOffer = intent.preset && !flags.json && isTerminal(1);
+          const hasSaved = mayOffer && (await (await import('./notices.js')).offerInit(request, current));
+          return await runSession(
+            hasSaved ? await resolveRequest(intent, current, host) : request,
+            backends,
+            flags,
+          );
+        }
         const { serveAcp } = await import('../launch/acp/serve.js');
         return await serveAcp(request, {
           notify: say,

@@ -16,6 +16,7 @@ import { describeResume } from './resume-hint.js';
 import { jobControl, relaySignals } from './signals.js';
 
 const MOST_SHOWN_AT_ONCE = 20;
+const START_LINE_COLUMNS = 100;
 // Leaves the alternate screen, shows the cursor, and stops mouse and paste reports.
 const RESET_SCREEN = '\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[<u';
 const KILLED = [124, 125, 137];
@@ -38,6 +39,7 @@ export async function runSession(
     !connect && preset !== undefined && !command && !isHeadless(preset, args) && isTerminal(1);
   const isLive = !isFullScreen && !json;
   const heldBack: string[] = [];
+  const printed: string[] = [];
   const unshared = findUnsharedLogins(request);
   let shown = 0;
   let stopRelay = (): void => {};
@@ -51,16 +53,26 @@ export async function runSession(
     jobControl,
     connect,
     onAsk: questions?.ask,
-    onUnseenReport: (report) => trySay(unseenChangeReport(report)),
+    onUnseenReport: (report) => {
+      const message = unseenChangeReport(report);
+      printed.push(message);
+      return trySay(message);
+    },
     onStart(plan, controls) {
       runControls = controls;
       stopRelay = relaySignals(controls);
       if (!policy.quiet) {
-        say(startLine(plan, preset));
+        say(startLine(plan, preset, isTerminal(2) ? START_LINE_COLUMNS - 'sbx: '.length : undefined));
         for (const { name, opens } of policy.registries) say(`--with ${name} opens ${opens}.`);
       }
       plan.warnings.forEach(say);
       if (policy.ask && !asks && !policy.quiet) say('--ask needs a terminal, so unlisted hosts are refused.');
+      if (!isFullScreen || json) return;
+      controls.delayStart(async (ended) => {
+        const notices = { printed: [...printed, ...plan.warnings], held: heldBack };
+        if (notices.printed.length + heldBack.length === 0) return;
+        await (await import('./notices.js')).waitOnNewNotices(request, notices, ended);
+      });
     },
     onRefusal(refusal) {
       if (isLive && ++shown <= MOST_SHOWN_AT_ONCE) sayDuringRun(refusalNow(refusal, host.sbx));
