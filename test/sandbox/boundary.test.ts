@@ -10,6 +10,7 @@ import {
   read,
   replacing,
   sbxBin,
+  throughExec,
   write,
 } from '../support/machine.js';
 import { needs, toolBin } from '../support/tools.js';
@@ -27,6 +28,7 @@ const MACHINES = {
   'with capture': {},
   'with no Perl, so that Node opens the sockets': { wrapper: replacing({ '/usr/bin/perl': '/etc/passwd' }) },
   'where the system forbids capture': { wrapper: captureForbidden() },
+  'through sbx exec': { wrapper: throughExec },
   'on bubblewrap 0.4, which lacks --disable-userns as 0.6 does': withBubblewrap('bwrap-0.4'),
 };
 

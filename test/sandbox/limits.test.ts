@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { accessSync, constants, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { parentGroup } from '#core/backends/bwrap/cgroups.js';
-import { assertRan, openMachine, write } from '../support/machine.js';
+import { assertRan, openMachine, throughExec, write } from '../support/machine.js';
 
 const { lab, user } = await openMachine();
 
@@ -28,6 +28,14 @@ test('--memory and --pids hold, and the same work passes under higher limits', n
   const threads = `python3 -c 'import threading as t, time; [t.Thread(target=time.sleep, args=[0.5]).start() for _ in range(40)]'`;
   assert.match((await user().inside(threads, ['--pids', '20'], asOwner)).stderr, /can't start new thread/);
   assertRan(await user().inside(threads, ['--pids', '100'], asOwner));
+});
+
+test('the limits hold for sbx exec too', needsCgroups(), async () => {
+  const script = `python3 -c 'data = b"x" * 200_000_000'; echo "memory $?"
+    python3 -c 'import threading as t, time; [t.Thread(target=time.sleep, args=[0.5]).start() for _ in range(40)]'; echo "threads $?"`;
+  const run = async (...flags) => assertRan(await user({}, {}, throughExec).inside(script, flags, asOwner));
+  assert.equal(await run('--memory', '64M', '--pids', '20'), 'memory 137\nthreads 1\n');
+  assert.equal(await run('--memory', '512M', '--pids', '100'), 'memory 0\nthreads 0\n');
 });
 
 test('where no cgroup is delegated, a limit is refused and nothing runs', async () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertRan, openMachine } from '../support/machine.js';
+import { assertRan, openMachine, throughExec } from '../support/machine.js';
 import { needs } from '../support/tools.js';
 
 const { user } = await openMachine();
@@ -45,6 +45,8 @@ test(
       assertRan(await me.inside('./probe')),
       'TIOCSTI=EPERM high-bits=EPERM TIOCLINUX=EPERM TIOCGWINSZ=EBADF clone-userns=EPERM clone3=ENOSYS io_uring=ENOSYS vsock=EPERM ',
     );
+    const second = await user({}, {}, throughExec).inside('./probe', [], { cwd: me.project });
+    assert.equal(assertRan(second), assertRan(await me.inside('./probe')));
   },
 );
 

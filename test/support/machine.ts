@@ -159,6 +159,9 @@ export const replacing = (files) => [
 export const captureForbidden = () =>
   replacing({ [['/usr/bin/ip', '/usr/sbin/ip'].find(existsSync)]: '/bin/false' });
 
+/** A wrapper for `user()`: each command runs by `sbx exec`, in a sandbox that was started idle. */
+export const throughExec = [join(import.meta.dirname, 'through-exec.sh')];
+
 const commandLine = (pid) => {
   try {
     return readFileSync(`/proc/${pid}/cmdline`, 'utf8');

@@ -10,8 +10,8 @@ import { SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
 
 /** The paths of `--ro` and `--rw`, each at its real path, with the links that lead there. */
-export function grantedMounts({ policy, project, host, isHelper }: RunRequest): Mount[] {
-  const writable = [project, ...policy.writable.map(({ path }) => realPath(path))];
+export function grantedMounts({ policy, project, host, isHelper }: RunRequest, alsoWritable: string[] = []): Mount[] {
+  const writable = [project, ...alsoWritable, ...policy.writable.map(({ path }) => realPath(path))];
   const mountsFor =
     (kind: 'read-only' | 'writable') =>
     (grant: PathGrant): Mount[] => {

@@ -87,6 +87,10 @@ export async function protectProject(
   };
 }
 
+/** The masks of `--hide` outside the project, for the files that exist now. */
+export const findOutsideMasks = async (policy: Policy, project: string, host: Host): Promise<Mount[]> =>
+  hideOutsidePaths(await compileGlobs(policy.hide, project, host, new CaseProbe()));
+
 async function compileGlobs(
   patterns: PatternGrant[],
   project: string,

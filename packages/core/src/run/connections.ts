@@ -4,6 +4,7 @@ import { relay, type Egress, type RuleEntry } from '@sbx/egress';
 import { descriptorsError, isShortOfDescriptors, SHORT_OF_DESCRIPTORS } from '#egress/descriptors.js';
 import { errnoOf, SbxError } from '../text/errors.js';
 import type { Plan } from '../model/plan.js';
+import type { PublishedPort } from '../state/published-ports.js';
 import { CapturedPorts } from './capture.js';
 import { PublishedPorts } from './published-ports.js';
 import { loopbackAdvice } from './refusals.js';
@@ -23,6 +24,7 @@ export class Connections {
   readonly #published: PublishedPorts;
   readonly #forwarded = new Set<Duplex>();
   readonly #told = new Set<string>();
+  #publishesAll = false;
 
   constructor(plan: Plan, sandbox: Sandbox, egress: Egress, notify: (message: string) => void) {
     this.#plan = plan;
@@ -55,7 +57,7 @@ export class Connections {
       this.captured?.startResolver(),
       ...policy.published.map(({ port, hostPort }) => this.publish(port, hostPort)),
     ]);
-    if (policy.publishesAll) this.#published.follow(() => this.#listServers(), this.#notify);
+    if (policy.publishesAll) this.publishAll();
     return notes;
   }
 
@@ -107,6 +109,16 @@ export class Connections {
   /** Shows a port inside on the host's loopback, also during the run. Returns its address there. */
   publish(port: number, hostPort = port): Promise<string> {
     return this.#published.add(port, hostPort);
+  }
+
+  /** Publishes each server inside, from now on. */
+  publishAll(): void {
+    if (!this.#publishesAll) this.#published.follow(() => this.#listServers(), this.#notify);
+    this.#publishesAll = true;
+  }
+
+  listPublished(): PublishedPort[] {
+    return this.#published.list();
   }
 
   /** Servers inside cannot listen below 1024, so the listeners there are sbx's own. */

@@ -18,7 +18,7 @@ export interface ChangeWatch {
 }
 
 /** Returns undefined if the system cannot report every such change. */
-export function watchForChange({ root, paths }: GuardedPaths, signal: AbortSignal): ChangeWatch | undefined {
+export function watchForChange({ root, paths, onGrowth }: GuardedPaths, signal: AbortSignal): ChangeWatch | undefined {
   const watchers: FSWatcher[] = [];
   let report = (): void => {};
   const changed = new Promise<void>((resolve) => (report = () => resolve()));
@@ -27,6 +27,7 @@ export function watchForChange({ root, paths }: GuardedPaths, signal: AbortSigna
     for (const watcher of watchers.splice(0)) watcher.close();
   };
   signal.addEventListener('abort', report);
+  onGrowth?.(report);
   let events = 0;
   for (const [folder, names] of namesByFolder(paths)) {
     try {

@@ -1,6 +1,7 @@
 import { compilePolicy, parseTarget, type Egress, type NetworkPolicy, type RuleEntry } from '@sbx/egress';
 import { writeConfined } from '../host/confined.js';
-import type { Plan } from '../model/plan.js';
+import type { Mount, Plan } from '../model/plan.js';
+import type { PortGrant } from '../model/policy.js';
 import type { RegistryAccess } from '../policy/registry-access.js';
 import { attempt } from '../text/errors.js';
 import type { Connections } from './connections.js';
@@ -13,7 +14,7 @@ export interface RuleChange {
   registries?: RegistryAccess[];
 }
 
-export type ControlRequest = { ask: 'state' } | ({ ask: 'change' } & RuleChange);
+export type RuleRequest = { ask: 'state' } | ({ ask: 'change' } & RuleChange);
 
 /** What a running sandbox says of itself. */
 export type RunState = Pick<Plan, 'id' | 'project' | 'mounts'> &
@@ -27,6 +28,8 @@ export class LiveRules {
   readonly #egress: Egress;
   readonly #connections: Connections;
   #network: NetworkPolicy;
+  #mounts: Mount[];
+  #hostPorts: PortGrant[];
   #takesChanges = false;
 
   constructor(plan: Plan, egress: Egress, connections: Connections) {
@@ -34,6 +37,8 @@ export class LiveRules {
     this.#plan = plan;
     this.#egress = egress;
     this.#network = plan.policy.network;
+    this.#mounts = plan.mounts;
+    this.#hostPorts = plan.policy.hostPorts;
   }
 
   /** Call once the sandbox is ready. */
@@ -41,20 +46,36 @@ export class LiveRules {
     this.#takesChanges = true;
   }
 
-  async answer(request: ControlRequest): Promise<RunState | string[]> {
-    if (request.ask === 'state') return this.#state;
-    if (!this.#takesChanges) throw new Error('the sandbox is still starting. Try again.');
+  async answer(request: RuleRequest): Promise<RunState | string[]> {
+    if (request.ask === 'state') return this.state;
+    this.refuseWhileStarting();
     return this.#change(request);
   }
 
-  get #state(): RunState {
-    const { id, project, mounts, policy } = this.#plan;
+  refuseWhileStarting(): void {
+    if (!this.#takesChanges) throw new Error('the sandbox is still starting. Try again.');
+  }
+
+  /** Call it once the sandbox has these mounts. */
+  setMounts(mounts: Mount[]): void {
+    this.#mounts = mounts;
+  }
+
+  async addHostPort(grant: PortGrant): Promise<void> {
+    if (this.#hostPorts.some(({ port }) => port === grant.port)) return;
+    await this.#connections.extend([], [grant.port]);
+    this.#hostPorts = [...this.#hostPorts, grant];
+    this.#egress.update(withHostPorts(this.#network, this.#hostPorts));
+  }
+
+  get state(): RunState {
+    const { id, project, policy } = this.#plan;
     return {
       id,
       project,
-      mounts,
+      mounts: this.#mounts,
       network: this.#network,
-      hostPorts: policy.hostPorts,
+      hostPorts: this.#hostPorts,
       noIntercept: policy.noIntercept,
     };
   }
@@ -69,7 +90,7 @@ export class LiveRules {
       deny: [...this.#network.deny.filter((entry) => !isTakenBack(entry)), ...deny],
       exclude: this.#network.exclude,
     };
-    this.#egress.update(withHostPorts(next, this.#plan.policy.hostPorts));
+    this.#egress.update(withHostPorts(next, this.#hostPorts));
     this.#network = next;
     for (const [path, text] of registries.flatMap(({ files }) => Object.entries(files))) {
       writeConfined(this.#plan.home.storage, path, text);
@@ -78,7 +99,7 @@ export class LiveRules {
       added,
       registries.flatMap(({ hostPorts }) => hostPorts),
     );
-    return [...notes, ...stillRefused(added, next)];
+    return [...notes, ...stillRefused(added, next), ...stillShown(deny, this.#hostPorts)];
   }
 }
 
@@ -93,3 +114,8 @@ function stillRefused(added: RuleEntry[], network: NetworkPolicy): string[] {
     return [`${rule} is still refused by ${by}.`];
   });
 }
+
+const stillShown = (denied: RuleEntry[], hostPorts: PortGrant[]): string[] =>
+  hostPorts
+    .filter(({ port }) => denied.some(({ rule }) => [`localhost:${port}`, `127.0.0.1:${port}`].includes(rule)))
+    .map(({ port }) => `the host's port ${port} stays open inside until the sandbox ends.`);

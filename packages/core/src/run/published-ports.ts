@@ -68,6 +68,10 @@ export class PublishedPorts {
     this.#timer = setTimeout(check, FOLLOW_MS).unref();
   }
 
+  list(): PublishedPort[] {
+    return [...this.#entries].map(({ port, address }) => ({ port, address })).sort((a, b) => a.port - b.port);
+  }
+
   close(): void {
     this.#isClosed = true;
     clearTimeout(this.#timer);
@@ -97,10 +101,6 @@ export class PublishedPorts {
   }
 
   #save(): void {
-    const published = [...this.#entries].map(({ port, address }) => ({ port, address }));
-    savePublishedPorts(
-      this.#runFolder,
-      published.sort((a, b) => a.port - b.port),
-    );
+    savePublishedPorts(this.#runFolder, this.list());
   }
 }

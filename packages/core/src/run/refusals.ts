@@ -3,6 +3,12 @@ import type { Refusal } from '../model/result.js';
 
 const MOST_KEPT = 200;
 
+/** What would lift one refusal. */
+export interface Offer {
+  setting: 'allow' | 'allowPrivate' | 'hostPort';
+  value: string;
+}
+
 /** Names that mean the sandbox itself inside, and the host at the proxy. */
 export const isThisMachine = (host: string): boolean =>
   /^(localhost|sbx|0\.0\.0\.0|127\.[\d.]+|::1?)$/.test(host);
@@ -18,6 +24,20 @@ const aboutThisMachine = (decision: Decision): Explanation => ({
 /** Folds repeats, and leaves out what the preset or the user refused on purpose. */
 export class Refusals {
   readonly #byTarget = new Map<string, Refusal>();
+  readonly #offers = new Map<string, Offer>();
+
+  /** The latest first. */
+  get offers(): Offer[] {
+    return [...this.#offers.values()].reverse();
+  }
+
+  addOffer(offer: Offer): void {
+    const key = `${offer.setting} ${offer.value}`;
+    this.#offers.delete(key);
+    this.#offers.set(key, offer);
+    const [oldest = ''] = this.#offers.keys();
+    if (this.#offers.size > MOST_KEPT) this.#offers.delete(oldest);
+  }
 
   get all(): Refusal[] {
     return [...this.#byTarget.values()];
@@ -28,6 +48,8 @@ export class Refusals {
     const { action, reason } = decision;
     if (action === 'allow' || reason === 'excluded' || reason === 'denied') return undefined;
     const explanation = isThisMachine(decision.host) ? aboutThisMachine(decision) : explain(decision);
+    const { fix } = explanation;
+    if (fix) this.addOffer({ setting: fix.option === 'allow' ? 'allow' : 'allowPrivate', value: fix.rule });
     const key = `${reason} ${explanation.fix?.rule ?? explanation.target}`;
     const known = this.#byTarget.get(key);
     if (known) known.count++;

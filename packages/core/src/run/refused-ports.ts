@@ -11,6 +11,7 @@ const LOOPBACK_LISTENER = /^ *\d+: (?:0+|(?:0{16}FFFF0000)?0100007F|0{24}0100000
 export function reportRefusedPorts(
   { policy }: Plan,
   notify: (message: string) => void,
+  onServed: (port: number) => void,
 ): (port: number) => void {
   const reported = new Set<number>();
   let listing = { ports: new Set<number>(), readAt: 0 };
@@ -23,6 +24,7 @@ export function reportRefusedPorts(
     }
     if (!listing.ports.has(port)) return;
     reported.add(port);
+    onServed(port);
     notify(
       `localhost:${port} refused a connection inside, and your machine serves it. To reach that: --host-port ${port}`,
     );

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SbxError } from '../text/errors.js';
-import { isProtection, type Mount, type Plan } from '../model/plan.js';
+import type { Mount, Plan } from '../model/plan.js';
 import { quoted } from '../text/printable.js';
 import { watchForChange } from './folder-watch.js';
 import type { Pause, Sandbox } from '../model/sandbox.js';
@@ -34,7 +34,7 @@ export function watchProtections({ plan, sandbox, periodicTasks, onLost }: Watch
   };
   const start = (): void => {
     stopped = new AbortController();
-    if (plan.mounts.some(isProtection)) keepProtected(sandbox, stopped.signal, lose).catch(lose);
+    keepProtected(sandbox, stopped.signal, lose).catch(lose);
   };
   const startTimer = setTimeout(start, POLL_EVERY_MS);
   const hasLogin = plan.policy.providers.some(({ mode }) => mode === 'login' || mode === 'signing-in');

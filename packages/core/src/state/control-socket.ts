@@ -8,14 +8,16 @@ const PATIENCE_MS = 30_000;
  * Each package bundles its own copy of sbx, so the two ends may be of different releases. A message without a
  * version is of version 1. Raise it when a request gains a meaning that an older end would miss.
  */
-export const CONTROL_VERSION = 1;
+export const CONTROL_VERSION = 2;
+
+/** Version 1 knows only these, and takes any other request for a change that changes nothing. */
+const FIRST_REQUESTS = ['state', 'change'];
+const OLDER_RUN = 'this sandbox was started by an older sbx, which cannot do that. Start it again with this one.';
 
 function parseRequest<Request>(text: string): Request {
   const { version = 1, ...request } = JSON.parse(text) as { version?: number };
   if (version <= CONTROL_VERSION) return request as Request;
-  throw new Error(
-    'this sandbox was started by an older sbx, which cannot do that. Start it again with this one.',
-  );
+  throw new Error(OLDER_RUN);
 }
 
 function readAll(socket: Socket): Promise<string> {
@@ -40,8 +42,9 @@ export function serveControl<Request>(
   return listenInFolder(runFolder, server);
 }
 
-export async function askRun<Reply>(runFolder: string, request: object): Promise<Reply> {
-  const socket = connectToFolder(runFolder).end(JSON.stringify({ version: CONTROL_VERSION, ...request }));
+export async function askRun<Reply>(runFolder: string, request: { ask: string }): Promise<Reply> {
+  const needed = FIRST_REQUESTS.includes(request.ask) ? 1 : CONTROL_VERSION;
+  const socket = connectToFolder(runFolder).end(JSON.stringify({ version: needed, ...request }));
   socket.setTimeout(PATIENCE_MS, () => socket.destroy(new Error('it may be suspended')));
   const text = await readAll(socket).catch((error: unknown) => {
     throw new SbxError(
@@ -49,7 +52,8 @@ export async function askRun<Reply>(runFolder: string, request: object): Promise
       `the sandbox did not answer (${messageOf(error)}). Check that it runs, then try again.`,
     );
   });
-  const { result, error } = JSON.parse(text) as { result: Reply; error?: string };
+  const { version = 1, result, error } = JSON.parse(text) as { version?: number; result: Reply; error?: string };
+  if (version < needed) throw new SbxError('unsupported', OLDER_RUN);
   if (error !== undefined) throw new SbxError('bad-input', error);
   return result;
 }

@@ -36,12 +36,12 @@ export function parentGroup(
   return folder === undefined ? undefined : { folder, version: 'v2' };
 }
 
-/** Puts a sandbox's processes under its limits. Returns a function that removes the groups once they are empty. */
+/** Puts a sandbox's processes under its limits. `remove` takes the groups away once they are empty. */
 export function limitProcesses(
   id: string,
   { memoryBytes, pids }: Policy['limits'],
   processes: number[],
-): () => void {
+): { groups: string[]; remove: () => void } {
   const made = new Set<string>();
   const remove = (): void => made.forEach((group) => attempt(() => rmdirSync(group)));
   for (const [controller, limit] of [
@@ -72,7 +72,7 @@ export function limitProcesses(
       );
     }
   }
-  return remove;
+  return { groups: [...made], remove };
 }
 
 /** A killed run leaves its group behind. The kernel refuses to remove one that still has processes. */

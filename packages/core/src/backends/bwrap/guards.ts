@@ -5,6 +5,7 @@ import { nearestAbove } from '../../model/arrange-mounts.js';
 import { ancestors, isWithin } from '../../model/paths.js';
 import { isProtection, type Mount, type Plan } from '../../model/plan.js';
 import { MOST_PROTECTIONS } from '../../model/protection-limits.js';
+import type { AddedMount, GuardedPaths } from '../../model/sandbox.js';
 import { attempt, SbxError } from '../../text/errors.js';
 import { readMountTable, type MountTable } from './mount-table.js';
 import { pinHolderOf, PINS } from './mounts.js';
@@ -31,6 +32,7 @@ export class Guards {
   readonly #guards: Map<string, Mount>;
   /** Where each mount was at the last look, and how much it protects. A pin protects nothing. */
   #seen = new Map<string, { path: string; strength: number }>();
+  #onGrowth = (): void => {};
 
   /** `first` is the table from before the command started. */
   constructor(plan: Plan, init: number, first: MountTable) {
@@ -43,8 +45,19 @@ export class Guards {
   }
 
   /** The guarded paths, as this process reaches them. */
-  get paths(): { root: string; paths: string[] } {
-    return { root: this.#root, paths: [...this.#guards.keys()] };
+  get paths(): GuardedPaths {
+    const onGrowth = (listener: () => void): void => {
+      this.#onGrowth = listener;
+    };
+    return { root: this.#root, paths: [...this.#guards.keys()], onGrowth };
+  }
+
+  /** Call it right after a tree was mounted with its masks. */
+  noteAdded({ mount, masks }: AddedMount): void {
+    this.#planned.set(mount.path, mount);
+    for (const mask of masks) this.#guards.set(mask.path, mask);
+    this.noteMounts();
+    this.#onGrowth();
   }
 
   /** Protections that are gone while their path exists. The kernel drops a mount when the host replaces its file. */

@@ -20,3 +20,10 @@ export function keepTerminalMode(): () => void {
     if (mode) stty(mode);
   };
 }
+
+/** Passes every byte through, both ways. Node's own raw mode still changes line ends. Returns the way back. */
+export function enterRawMode(): () => void {
+  const restore = keepTerminalMode();
+  for (const setting of ['raw', '-echo', '-iexten']) stty(setting);
+  return restore;
+}

@@ -1,0 +1,45 @@
+import { readlinkSync } from 'node:fs';
+import { inlineFile } from '../../host/inline.js';
+import { startRelayed } from '../../host/relayed-command.js';
+import { variablesFor, type ExecRequest, type ExecStreams, type Execution } from '../../model/exec.js';
+import type { SandboxSpec } from '../../model/sandbox.js';
+import { quoted } from '../../text/printable.js';
+import { seccompFilter } from './seccomp.js';
+import { SYSTEM_CALLS } from './system-calls.js';
+
+const CONFINE = inlineFile('./confine.pl', import.meta.url);
+const START_SCRIPT = inlineFile('./exec-command.sh', import.meta.url);
+
+export interface ExecTarget {
+  spec: SandboxSpec;
+  init: number;
+  /** The folders of the control groups that hold the sandbox's limits. */
+  groups: string[];
+}
+
+/** Resolves once the command is a process of the sandbox. */
+export function execInSandbox(
+  request: ExecRequest,
+  streams: ExecStreams,
+  { spec, init, groups }: ExecTarget,
+): Promise<Execution> {
+  const { command, cwd, terminal } = request;
+  const missing = `sbx: the command ${quoted(command[0] ?? '')} was not found inside. Check it, or show its folder with --ro.`;
+  const settings = {
+    ...SYSTEM_CALLS[process.arch],
+    filter: seccompFilter(process.arch, spec.plan.policy.nested).toString('hex'),
+    init,
+    pidNamespace: readlinkSync(`/proc/${init}/ns/pid`),
+    cgroup: groups,
+  };
+  return startRelayed(
+    {
+      words: ['/bin/sh', '-c', START_SCRIPT, 'sbx', missing, cwd, ...command],
+      variables: variablesFor(request, spec.variables),
+      terminal,
+      ptmx: `/proc/${init}/root/dev/pts/ptmx`,
+      confinement: { program: CONFINE, settings },
+    },
+    streams,
+  );
+}
