@@ -51,13 +51,41 @@ export function lifetimeSuite(place) {
       await me.host('echo edited >>.env; echo new >draft; mv draft plain.txt');
       assert.equal(await session.ask('sleep 0.3; cat .env plain.txt'), 'new');
       await me.host('echo new >draft; mv draft .env');
-      if (!place().engine) {
+      // The bed's Docker runs as root, and its Podman is rootless.
+      if (place().engine !== 'docker') {
+        await eventually(async () => (await session.ask('cat .env')) === '');
+        await me.host('echo newer >draft; mv draft .env');
         await eventually(async () => (await session.ask('cat .env')) === '');
         return assertRan(await session.end());
       }
       const { status, stderr } = await session.ended;
       assert.equal(status, 125);
       assert.match(stderr, /\.env" was replaced and could not be protected again/);
+    });
+
+    it('runs a further command confined as the first, and grants or refuses by name', async () => {
+      const me = user({ '.env': 'canary' });
+      const session = await me.session(['--env', 'GIVEN=value']);
+      const look = `grep -E "^(Cap|Seccomp|NoNewPrivs|Uid)" /proc/self/status; readlink /proc/self/ns/{mnt,net,pid,user}; cat .env /tmp/note; echo $GIVEN $PWD`;
+      const first = await session.ask(`echo shared >/tmp/note; ${look}`);
+      assert.equal(assertRan(await me.sbx(['exec', 'bash', '-c', `${look}; exit 3`]), 3).trim(), first);
+      const terminal = await me.terminal();
+      terminal.type(`sbx exec -- sh -c 'stty size; read -r word; echo "got $word"; exit 4'; echo status $?`);
+      await terminal.waitFor(/^40 120/m);
+      terminal.type('hello');
+      await terminal.waitFor(/got hello\s+status 4/);
+
+      const { port } = await place().bed.listen('127.0.0.1', 0, (socket) => socket.end('from the host'));
+      assertRan(await me.sbx(['allow', `localhost:${port}`, '--publish', `7105:7106`]));
+      assert.equal(await session.ask(`cat </dev/tcp/127.0.0.1/${port}`), 'from the host');
+      await session.ask(`node -e 'net.createServer((s) => s.end("from inside")).listen(7106)' &>/dev/null &
+        until cat </dev/tcp/127.0.0.1/7106; do sleep 0.05; done`);
+      assert.equal(await me.host('cat </dev/tcp/127.0.0.1/7105'), 'from inside');
+      await me.host('echo note >~/note');
+      const { stderr } = await me.sbx(['allow', '--ro', '~/note']);
+      if (place().engine) assert.match(stderr, /--ro cannot add .* cannot add a mount to a running container/);
+      else assert.equal(await session.ask('cat ~/note'), 'note');
+      assertRan(await session.end());
     });
 
     it('follows the project and a folder that the host renames', async () => {
@@ -67,7 +95,7 @@ export function lifetimeSuite(place) {
       assert.equal(await session.ask('sleep 0.3; cat web/.env; echo running'), 'running');
       writeFileSync(join(me.home, 'renamed/draft'), 'new');
       renameSync(join(me.home, 'renamed/draft'), join(me.home, 'renamed/web/.env'));
-      if (!place().engine) {
+      if (place().engine !== 'docker') {
         await eventually(async () => (await session.ask('cat web/.env')) === '');
         return assertRan(await session.end());
       }

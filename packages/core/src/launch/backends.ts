@@ -19,7 +19,11 @@ export function openBackends(progress: Progress = () => {}): Backends {
       import('../backends/container/backend.js'),
       import('./helper-run.js'),
     ]);
-    return createContainerBackend(engine, { progress, runHelper });
+    return createContainerBackend(engine, {
+      progress,
+      runHelper,
+      renewMounts: async (mounts, target) => (await import('../backends/bwrap/renew.js')).renewTogether(mounts, target),
+    });
   };
   const loaders: Record<BackendName, () => Promise<Backend>> = {
     bwrap: async () => bubblewrap,

@@ -47,7 +47,7 @@ function helperCommand(mountNamespace: string): string[] | undefined {
 export async function bindTogether(
   binds: ReadOnlyBind[],
   init: number,
-  namespaces: Namespaces,
+  namespaces: Pick<Namespaces, 'outputOf'>,
 ): Promise<string[] | undefined> {
   const command = helperCommand(`/proc/${init}/ns/mnt`);
   const input = binds.map(({ source, target }) => `${source}\0${target}\0`).join('');

@@ -26,6 +26,27 @@ export interface Renewal {
 export async function renewMounts(lapsed: Mount[], renewal: Renewal): Promise<MountFailure[]> {
   const { init, namespaces } = renewal;
   if (!namespaces) return lapsed.map(({ path }) => ({ path, reason: 'its namespaces are closed to sbx' }));
+  const binds = await prepareBinds(lapsed, renewal);
+  const reasons =
+    (await bindTogether(binds, init, namespaces)) ?? (await bindOneByOne(binds, { ...renewal, namespaces }));
+  return listFailures(binds, reasons);
+}
+
+/** The same for a sandbox whose own programs are not the host's, and so must not be run with capabilities. */
+export async function renewTogether(
+  lapsed: Mount[],
+  target: Pick<Renewal, 'plan' | 'init'> & { namespaces: Pick<Namespaces, 'outputOf'> },
+): Promise<MountFailure[]> {
+  const binds = await prepareBinds(lapsed, target);
+  const reasons = await bindTogether(binds, target.init, target.namespaces);
+  return listFailures(binds, reasons ?? binds.map(() => 'that needs Perl, nsenter and Linux 5.12'));
+}
+
+const listFailures = (binds: ReadOnlyBind[], reasons: string[]): MountFailure[] =>
+  binds.flatMap(({ target }, index) => (reasons[index] ? [{ path: target, reason: reasons[index] }] : []));
+
+async function prepareBinds(lapsed: Mount[], renewal: Pick<Renewal, 'plan' | 'init'>): Promise<ReadOnlyBind[]> {
+  const { init } = renewal;
   const mountIds = new Set([...(readMountTable(init)?.keys() ?? [])].map((key) => Number.parseInt(key)));
   const variables = lapsed.some(({ shownVariables }) => shownVariables)
     ? await import('../../project/variable-files.js')
@@ -36,23 +57,18 @@ export async function renewMounts(lapsed: Mount[], renewal: Renewal): Promise<Mo
     return (bytes && variables?.selectVariables(bytes, shownVariables, renewal.plan.policy).text) ?? '';
   };
   // A folder goes before what is in it.
-  const binds = lapsed
+  return lapsed
     .toSorted((a, b) => a.path.length - b.path.length)
     .map((mount, index) => ({
       source: prepareSource(mount, index, renewal, mountIds, (file) => readShown(mount, file)),
       target: mount.path,
     }));
-  const reasons =
-    (await bindTogether(binds, init, namespaces)) ?? (await bindOneByOne(binds, { ...renewal, namespaces }));
-  return binds.flatMap(({ target }, index) =>
-    reasons[index] ? [{ path: target, reason: reasons[index] }] : [],
-  );
 }
 
 function prepareSource(
   { kind, path, shownVariables }: Mount,
   index: number,
-  { plan, init }: Renewal,
+  { plan, init }: Pick<Renewal, 'plan' | 'init'>,
   mountIds: Set<number>,
   read: (file: string) => string,
 ): string {

@@ -3,10 +3,10 @@ import type { Host } from '../../model/host.js';
 import type { Backend } from '../../plan/backend.js';
 import { messageOf } from '../../text/errors.js';
 import { findClient, reachEngine, UnusableEngineError, type EngineName } from './engine.js';
-import type { ImageServices } from './image.js';
 import { findImageSoftware } from './software.js';
+import type { ContainerServices } from './start.js';
 
-export function createContainerBackend(name: EngineName, services: ImageServices): Backend {
+export function createContainerBackend(name: EngineName, services: ContainerServices): Backend {
   const reach = async (host: Host, writable: string[]) => reachEngine(findClient(name, host, writable));
   return {
     name,

@@ -57,9 +57,9 @@ function survey(paths: string[], program?: string): ContainerFacts {
 }
 
 let resume = -1;
-function prepare(variables: string, hasTerminal: boolean): void {
-  fs.mkdirSync(MEETING_PLACE, 0o700);
-  fs.writeFileSync(`${MEETING_PLACE}/variables`, variables);
+function prepare(variables: string, hasTerminal: boolean, place = MEETING_PLACE): void {
+  fs.mkdirSync(place, 0o700);
+  fs.writeFileSync(`${place}/variables`, variables);
   if (!hasTerminal) return;
   execFileSync('mkfifo', [`${MEETING_PLACE}/stopped`, `${MEETING_PLACE}/resume`]);
   resume = fs.openSync(`${MEETING_PLACE}/resume`, 'r+');
@@ -68,9 +68,9 @@ function prepare(variables: string, hasTerminal: boolean): void {
 }
 
 /** A signal that comes before the command has started waits for it. */
-function signal(name: NodeJS.Signals): void {
-  const pid = orElse(0, () => Number(fs.readFileSync(`${MEETING_PLACE}/pid`, 'utf8')));
-  if (!pid) setTimeout(signal, 20, name);
+function signal(name: NodeJS.Signals, place = MEETING_PLACE): void {
+  const pid = orElse(0, () => Number(fs.readFileSync(`${place}/pid`, 'utf8')));
+  if (!pid) setTimeout(signal, 20, name, place);
   else if (!orElse(false, () => process.kill(-pid, name))) orElse(false, () => process.kill(pid, name));
 }
 
@@ -79,7 +79,7 @@ async function answer(question: Question, stream: Duplex): Promise<unknown> {
     case 'survey':
       return survey(question.paths, question.program);
     case 'prepare':
-      return prepare(question.variables, question.hasTerminal);
+      return prepare(question.variables, question.hasTerminal, question.place);
     case 'listen':
       return listen(question.address, question.port);
     case 'connect':
@@ -90,7 +90,7 @@ async function answer(question: Question, stream: Duplex): Promise<unknown> {
         .filter((row) => row.includes(' 0A '))
         .join('\n');
     case 'signal':
-      return signal(question.name);
+      return signal(question.name, question.place);
     case 'resume':
       return fs.writeSync(resume, '\n');
   }

@@ -1,13 +1,13 @@
 import { inlineBundle } from '../../host/inline.js';
 
-/** What the host asks of the bridge. */
+/** What the host asks of the bridge. `place` is a further command's own meeting place. */
 export type Question =
   | { ask: 'survey'; paths: string[]; program?: string }
-  | { ask: 'prepare'; variables: string; hasTerminal: boolean }
+  | { ask: 'prepare'; variables: string; hasTerminal: boolean; place?: string }
   | { ask: 'listen'; address: string; port: number }
   | { ask: 'connect'; port: number }
   | { ask: 'listeners' }
-  | { ask: 'signal'; name: NodeJS.Signals }
+  | { ask: 'signal'; name: NodeJS.Signals; place?: string }
   | { ask: 'resume' };
 
 /** What the bridge tells the host. Once the command runs, it could be the one speaking. */

@@ -4,11 +4,11 @@ import { PROXY_VARIABLES } from './arguments.js';
 import { MEETING_PLACE } from './bridge.js';
 
 /** Shell text that sets the sandbox's variables over the image's. It reaches the container through the bridge. */
-export function variablesScript(variables: Record<string, string>): string {
+export function variablesScript(variables: Record<string, string>, place = MEETING_PLACE): string {
   const exports = Object.entries(variables).map(
     ([name, value]) => `export ${quoteForScript(`${name}=${value}`)}`,
   );
-  return [`rm ${MEETING_PLACE}/variables`, `unset ${PROXY_VARIABLES.join(' ')}`, ...exports, ''].join('\n');
+  return [`rm ${place}/variables`, `unset ${PROXY_VARIABLES.join(' ')}`, ...exports, ''].join('\n');
 }
 
 const START = inlineFile('./start-command.sh', import.meta.url);
@@ -23,3 +23,14 @@ export const launcherWords = (
   ...['/bin/sh', '-c', ...(size ? [AS_A_JOB, 'sbx', ...size.map(String), START] : [START, 'sbx'])],
   ...[cwd, ...command],
 ];
+
+/** The same for a further command, with a meeting place of its own. It is not a job, since nothing would resume it. */
+export function furtherCommandWords(
+  cwd: string,
+  command: string[],
+  place: string,
+  size?: [rows: number, columns: number],
+): string[] {
+  const setSize = size?.[0] ? `stty rows ${size[0]} cols ${size[1]}\n` : '';
+  return ['/bin/sh', '-c', setSize + START.replaceAll(MEETING_PLACE, place), 'sbx', cwd, ...command];
+}

@@ -9,6 +9,11 @@ import { hostPathUnder, changedPathError, inodeOf } from './binds.js';
 export interface MountPointWatch {
   /** The protections whose file has been replaced, each at the path that it has inside now. */
   findLapsed: () => Mount[];
+  /**
+   * Notes the files that are about to be covered again, and returns a function to call once they are. Undefined if
+   * one is a link or lies in another folder than at the start, where later changes could not be followed.
+   */
+  prepareCover: (mounts: Mount[]) => (() => void) | undefined;
   close: () => void;
 }
 
@@ -49,7 +54,22 @@ export function watchMountPoints(plan: Plan): MountPointWatch {
         .map((path) => ({ ...mount, path: join(above.path, relative(tree, path)) }));
     });
   };
-  return { findLapsed, close };
+  const prepareCover: MountPointWatch['prepareCover'] = (mounts) => {
+    const locate = (path: string): string => folders.get(path)?.locate() ?? '';
+    const wanted = new Set(mounts.map(({ path }) => path));
+    const found = covered.flatMap((entry) => {
+      const { above, place } = entry;
+      const file = join(locate(dirname(place)), basename(place));
+      const path = join(above.path, relative(locate(above.from ?? above.path), file));
+      const identity = identityOf(file);
+      return wanted.has(path) && identity && !lstat(file)?.isSymbolicLink() ? [{ entry, identity }] : [];
+    });
+    if (found.length < wanted.size) return undefined;
+    return () => {
+      for (const { entry, identity } of found) entry.identity = identity;
+    };
+  };
+  return { findLapsed, prepareCover, close };
 }
 
 /** With the time of birth, since a new file may get an old one's inode. */
