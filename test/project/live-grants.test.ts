@@ -103,10 +103,10 @@ test('with no argument, the latest refusals are offered', needs('tmux'), async (
   await session.ask(`cat </dev/tcp/127.0.0.1/${port}; curl -s https://first.test; curl -s https://later.test`);
   const terminal = await me.terminal();
   terminal.type('sbx allow');
-  await terminal.waitFor(/1\. sbx allow later\.test[^]*Choose/);
+  await terminal.waitFor(/1\. \S+ allow later\.test[^]*Choose/);
   terminal.type('1');
   await terminal.waitFor(/allowed later\.test/);
   assert.equal(await session.ask('curl -s https://later.test'), 'hello from later.test');
-  await assertRefused(me, [], new RegExp(`refusals:\\s+sbx allow first.test\\s+sbx allow --host-port ${port}\n`));
+  await assertRefused(me, [], new RegExp(`refusals:\\s+\\S+ allow first.test\\s+\\S+ allow --host-port ${port}\n`));
   assertRan(await session.end());
 });

@@ -1,6 +1,7 @@
 import type { Socket as DatagramSocket } from 'node:dgram';
 import type { Socket } from 'node:net';
 import type { Duplex, Readable, Writable } from 'node:stream';
+import type { ExecRequest, ExecStreams, Execution } from './exec.js';
 import type { Host } from './host.js';
 import type { Mount, Plan } from './plan.js';
 
@@ -53,6 +54,18 @@ export interface Pause {
 export interface GuardedPaths {
   root: string;
   paths: string[];
+  /** Sets the one listener that is told when a mount is added, which may bring more paths. */
+  onGrowth?: (listener: () => void) => void;
+}
+
+/** A path of the host for a running sandbox. */
+export interface AddedMount {
+  mount: Mount;
+  /** The links that lead to it. */
+  links: Mount[];
+  masks: Mount[];
+  /** Folders above the masks, deepest first. */
+  pinned: string[];
 }
 
 export interface MountFailure {
@@ -84,6 +97,10 @@ export interface Sandbox {
   isPaused(): boolean;
   /** Whether a program outside passes the terminal on, and so keeps reading it during a pause. */
   relaysTerminal: boolean;
+  /** Starts a further command, confined exactly as the first. During a pause, it waits. */
+  exec(request: ExecRequest, streams: ExecStreams): Promise<Execution>;
+  /** The path is never inside without its masks, which are kept from then on as the plan's are. */
+  addMount(added: AddedMount): Promise<void>;
   /** Protections that no longer hold, each at the path where it is needed now. */
   lapsedMounts(): Promise<Mount[]>;
   mountAgain(mounts: Mount[]): Promise<MountFailure[]>;

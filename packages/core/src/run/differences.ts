@@ -1,7 +1,9 @@
 import { isHiddenVariableFile } from '../project/hidden-variables.js';
 import type { Sandbox } from '../model/sandbox.js';
 import type { PlannedRun } from '../plan/planned-run.js';
+import type { LiveRules } from './live-rules.js';
 import { reportOutsideWrites } from './outside-writes.js';
+import type { Refusals } from './refusals.js';
 import { reportRefusedPorts } from './refused-ports.js';
 
 /** File times lag the clock by up to a tick. */
@@ -15,16 +17,17 @@ const STOPPED_STATUSES = [124, 125, 129, 130, 137, 141, 143];
  */
 export function watchDifferences(
   { plan, request: { host, isHelper } }: PlannedRun,
-  sandbox: Sandbox,
+  { sandbox, rules, refusals }: { sandbox: Sandbox; rules: LiveRules; refusals: Refusals },
   notify: (message: string) => void,
 ): (status: number) => Promise<void> {
   if (isHelper) return async () => {};
   const since = Date.now() - CLOCK_TICK_MS;
-  const stopWatching = sandbox.watchRefusedPorts?.(reportRefusedPorts(plan, notify));
+  const offerPort = (port: number): void => refusals.addOffer({ setting: 'hostPort', value: String(port) });
+  const stopWatching = sandbox.watchRefusedPorts?.(reportRefusedPorts(plan, notify, offerPort));
   return async (status) => {
     const hasFailed = status !== 0 && !STOPPED_STATUSES.includes(status);
     const stopped = stopWatching?.();
-    const reports = [reportOutsideWrites(plan, host, since)];
+    const reports = [reportOutsideWrites({ ...plan, mounts: rules.state.mounts }, host, since)];
     if (plan.mounts.some(isHiddenVariableFile)) {
       const { reportHiddenVariables } = await import('./hidden-variables-report.js');
       reports.push(reportHiddenVariables(plan, host, hasFailed, since));

@@ -11,6 +11,7 @@ import { pruneLogs } from '../state/run-records.js';
 import { attempt, errnoOf, messageOf, SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { Connections } from './connections.js';
+import { answerControl } from './control.js';
 import { watchDifferences } from './differences.js';
 import { openEgress } from './egress.js';
 import { environmentOf, needsOwnRoots } from './environment.js';
@@ -18,7 +19,7 @@ import { followProject } from './follow-project.js';
 import { writeGitConfig } from './git-settings.js';
 import { keepRunReachable } from './heartbeat.js';
 import { readKeys } from './keys.js';
-import { LiveRules, type ControlRequest } from './live-rules.js';
+import { LiveRules } from './live-rules.js';
 import type { RunObserver } from './observer.js';
 import { openQuestions } from './open-questions.js';
 import { prepareHome } from './prepare-home.js';
@@ -119,7 +120,9 @@ async function runSandbox(
     () => questions?.close(),
   );
   const rules: LiveRules = new LiveRules(plan, egress, opened);
-  const serve = () => serveControl(plan.runFolder, (asked: ControlRequest) => rules.answer(asked));
+  const shell = variables.SHELL ?? '/bin/sh';
+  const answer = answerControl({ planned, sandbox, connections: opened, record, rules, refusals, shell });
+  const serve = () => serveControl(plan.runFolder, answer);
   const heartbeat = keepRunReachable(record, host, serve, notify);
   // Last of all, so that a start in another PID namespace never takes this run for a dead one.
   undo.unshift(heartbeat.stop);
@@ -139,7 +142,7 @@ async function runSandbox(
   notes.push(...(gitRelay?.warnings ?? []), ...((await observer.preparing) ?? []));
   await sandbox.ready();
   rules.accept();
-  const reportDifferences = watchDifferences(planned, sandbox, notify);
+  const reportDifferences = watchDifferences(planned, { sandbox, rules, refusals }, notify);
 
   const periodicTasks = [followed.updateRecord];
   const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, periodicTasks }, (controls) => {

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { lstat, makePrivateFolder } from '../../host/files.js';
 import { inlineFile } from '../../host/inline.js';
 import { realPath } from '../../host/paths.js';
 import { findSystemProgram } from '../../host/programs.js';
@@ -25,6 +26,8 @@ export async function addMount(
   if (!namespaces) throw new Error('its namespaces are closed to sbx');
   const inside = realPath(insideFolder(plan));
   mkdirSync(join(inside, EMPTY_FOLDER), { recursive: true });
+  // One of sbx's own folders may not exist yet, and must be hidden when it does.
+  for (const { source, path } of masks) if (source === 'sbx' && !lstat(path)) makePrivateFolder(path);
   // A mask may cover sbx's own folders, and with them the source of the next mask.
   const coversSource = (path: string): number => Number(isWithin(inside, path));
   const steps = [

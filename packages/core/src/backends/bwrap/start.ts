@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findBubblewrap } from '../../host/bubblewrap.js';
 import { commandUnder, processStatus } from '../../host/processes.js';
 import { parseListeningPorts } from '../../model/listeners.js';
@@ -24,6 +25,7 @@ import { stopProcesses } from './stop-processes.js';
 
 /** Up to this many mounts and pins, bubblewrap is quicker than a second program. */
 const FEW_MOUNTS = 40;
+const PAUSE_CHECK_MS = 50;
 
 /** Sets a sandbox up with bubblewrap, in the outer network if the system allowed one. */
 export async function startBubblewrap(
@@ -58,11 +60,13 @@ export async function startBubblewrap(
   const namespaces = outer?.namespaces ?? own;
   const network = sandboxNetwork(outer?.maker ?? new SocketMaker(child), namespaces, failure);
 
-  let removeLimits: (() => void) | undefined;
+  let limited: { groups: string[]; remove: () => void } | undefined;
   let command: number | undefined;
   const commandPid = (): number | undefined => (command ??= commandUnder(init));
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
-  const { pause, isPaused } = sharePause(() => stopProcesses(init));
+  // A pause waits for commands on their way in, which it would otherwise miss.
+  let entering: Promise<unknown> = Promise.resolve();
+  const { pause, isPaused } = sharePause(() => entering.then(() => stopProcesses(init)));
   let firstTable: MountTable = new Map();
   let guards: Guards | undefined;
   return {
@@ -85,7 +89,7 @@ export async function startBubblewrap(
       const { limits } = plan.policy;
       if (limits.memoryBytes === undefined && limits.pids === undefined) return;
       const { limitProcesses } = await import('./cgroups.js');
-      removeLimits = limitProcesses(plan.id, limits, [init, commandPid() ?? Number.NaN]);
+      limited = limitProcesses(plan.id, limits, [init, commandPid() ?? Number.NaN]);
     },
     release: () => void gate.end('\n'),
     signal(name) {
@@ -104,6 +108,26 @@ export async function startBubblewrap(
     isPaused,
     relaysTerminal: false,
     isSuspended: () => !isPaused() && processStatus(commandPid() ?? 0)?.state === 'T',
+    async exec(request, streams) {
+      const { execInSandbox } = await import('./exec.js');
+      while (isPaused() && isRunning()) await sleep(PAUSE_CHECK_MS);
+      if (!isRunning()) throw new Error('the sandbox has ended.');
+      const started = execInSandbox(request, streams, { spec, init, groups: limited?.groups ?? [] });
+      entering = Promise.allSettled([entering, started]).then(() => {});
+      return started;
+    },
+    async addMount(added) {
+      const { addMount } = await import('./add-mount.js');
+      guards ??= new Guards(plan, init, firstTable);
+      // Nothing inside may move the place between its making and the mount.
+      const paused = await pause();
+      try {
+        await addMount(added, plan, init, namespaces);
+        guards.noteAdded(added);
+      } finally {
+        await paused.resume();
+      }
+    },
     async lapsedMounts() {
       guards ??= new Guards(plan, init, firstTable);
       return guards.findLapsed();
@@ -118,7 +142,7 @@ export async function startBubblewrap(
     exited: ended.then(async (status) => {
       gate.destroy();
       await allGone(init);
-      removeLimits?.();
+      limited?.remove();
       network.close();
       own?.close();
       return status;

@@ -5,13 +5,12 @@ import { isatty } from 'node:tty';
 import { isInForeground } from '../../host/processes.js';
 import type { JobControl, SandboxSpec } from '../../model/sandbox.js';
 import type { Container } from './container.js';
+import { detachKeys } from './engine-keys.js';
 import { launcherWords, variablesScript } from './launcher.js';
 import { keepTerminalMode, terminalSize } from './terminal.js';
 
 const KILLED = 137;
 const CLIENT_GRACE_MS = 2000;
-// Docker's cannot be switched off, and by default they start with Ctrl-P, which agents use.
-const UNLIKELY_KEYS = 'ctrl-^,ctrl-@,ctrl-^,ctrl-_,ctrl-@';
 
 /** The sandbox's command, which the engine's `exec` runs. Its client is outside sbx's job, so signals go by hand. */
 export class ContainerCommand {
@@ -48,7 +47,7 @@ export class ContainerCommand {
     const stdio: StdioOptions = captureOutput ? [input, 'pipe', 'pipe'] : [passesInput ? 'pipe' : 0, 1, 2];
     if (this.#hasTerminal) this.#restoreTerminal = keepTerminalMode();
     const args = [
-      ...['exec', '--interactive', `--detach-keys=${engine.isPodman ? '' : UNLIKELY_KEYS}`],
+      ...['exec', '--interactive', detachKeys(engine)],
       ...[...(this.#hasTerminal ? ['--tty'] : []), name],
       ...launcherWords(plan.cwd, plan.command, this.#hasTerminal ? terminalSize() : undefined),
     ];

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseListeningPorts } from '../../model/listeners.js';
 import { writableFolders } from '../../model/plan.js';
 import { MOST_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
@@ -16,14 +17,21 @@ import { findClient, reachEngine, type Engine, type EngineName } from './engine.
 import { agentImageName, buildAgentImage, imageId, pullImage, type ImageServices } from './image.js';
 import { watchMountPoints, type MountPointWatch } from './mount-points.js';
 import { pauseContainer } from './pause.js';
+import { prepareRenewal, type RenewMounts } from './renew.js';
 import { writeStricterProfile } from './seccomp.js';
 import { imageMountOf } from './software.js';
+
+const PAUSE_CHECK_MS = 50;
+
+export interface ContainerServices extends ImageServices {
+  renewMounts: RenewMounts;
+}
 
 /** Sets a sandbox up with Docker or Podman. The first time, that includes getting its image. */
 export async function startContainer(
   spec: SandboxSpec,
   engineName: EngineName,
-  services: ImageServices,
+  services: ContainerServices,
 ): Promise<Sandbox> {
   const { plan, host } = spec;
   const { from: base, agent } = imageMountOf(plan);
@@ -62,7 +70,7 @@ export async function startContainer(
   };
   try {
     const { container, survey, points } = await openWithAgent();
-    return sandboxIn(container, spec, points, () => verifyBinds(binds, survey, points.findLapsed()));
+    return sandboxIn(container, spec, points, services.renewMounts, () => verifyBinds(binds, survey, points.findLapsed()));
   } catch (error) {
     latest?.close();
     throw error;
@@ -82,10 +90,12 @@ function sandboxIn(
   container: Container,
   spec: SandboxSpec,
   points: MountPointWatch,
+  renewMounts: RenewMounts,
   verify: () => void,
 ): Sandbox {
   const command = new ContainerCommand(spec, container);
   const served = new Map<number | undefined, (socket: Duplex) => void>();
+  const pausing = sharePause(() => pauseContainer(container));
   let wasKilled = false;
   container.onReport = ({ accepted, stopped }, stream) => {
     const accept = served.get(accepted);
@@ -119,14 +129,16 @@ function sandboxIn(
     },
     // The command stops sbx's job by itself, since the terminal must change hands first.
     isSuspended: () => false,
-    ...sharePause(() => pauseContainer(container)),
+    ...pausing,
     relaysTerminal: true,
+    async exec(request, streams) {
+      const { execInContainer } = await import('./exec.js');
+      while (pausing.isPaused() && !wasKilled) await sleep(PAUSE_CHECK_MS);
+      return execInContainer(request, streams, container, spec.variables);
+    },
+    addMount: () => Promise.reject(new Error(`${container.engine.name} cannot add a mount to a running container`)),
     lapsedMounts: async () => points.findLapsed(),
-    mountAgain: async (mounts) =>
-      mounts.map(({ path }) => ({
-        path,
-        reason: `${container.engine.name} cannot add a mount to a running container`,
-      })),
+    mountAgain: prepareRenewal(container, spec.plan, points, renewMounts),
     guardedPaths: () => undefined,
     exited: container.ended.then(() => {
       points.close();
