@@ -83,8 +83,9 @@ export function lifetimeSuite(place) {
       assert.equal(await me.host('cat </dev/tcp/127.0.0.1/7105'), 'from inside');
       await me.host('echo note >~/note');
       const { stderr } = await me.sbx(['allow', '--ro', '~/note']);
-      if (place().engine) assert.match(stderr, /--ro cannot add .* cannot add a mount to a running container/);
-      else assert.equal(await session.ask('cat ~/note'), 'note');
+      if (place().engine) {
+        assert.match(stderr, /--ro cannot add .* cannot add a mount to a running container/);
+      } else assert.equal(await session.ask('cat ~/note'), 'note');
       assertRan(await session.end());
     });
 

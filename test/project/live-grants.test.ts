@@ -2,12 +2,22 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertRan, captureForbidden, eventually, GIT_INIT, openMachine, read, write } from '../support/machine.js';
+import {
+  assertRan,
+  captureForbidden,
+  eventually,
+  GIT_INIT,
+  openMachine,
+  read,
+  write,
+} from '../support/machine.js';
 import { needs } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
 await lab.serve('later.test');
-const { port } = await lab.listen('127.0.0.1', 0, (socket) => socket.on('error', () => {}).end('from the host'));
+const { port } = await lab.listen('127.0.0.1', 0, (socket) =>
+  socket.on('error', () => {}).end('from the host'),
+);
 
 async function assertRefused(me, args, reason) {
   const { status, stderr } = await me.sbx(['allow', ...args]);
@@ -18,26 +28,40 @@ async function assertRefused(me, args, reason) {
 for (const [name, wrapper] of Object.entries({ 'with capture': [], 'without capture': captureForbidden() })) {
   test(`files and folders appear at their real paths, ${name}`, async () => {
     const me = user({}, {}, wrapper);
-    write(me.root, { 'home/Downloads/shot.png': 'picture', 'home/Downloads/other': '', 'data/out/old': 'old' });
+    write(me.root, {
+      'home/Downloads/shot.png': 'picture',
+      'home/Downloads/other': '',
+      'data/out/old': 'old',
+    });
     await me.host('ln -s ../data/out ~/out');
     const session = await me.session();
     assert.match(await session.ask('cat ~/Downloads/shot.png'), /No such file/);
     assertRan(await me.sbx(['allow', '--ro', '~/Downloads/shot.png', '--rw', '~/out']));
-    assert.equal(await session.ask('ls ~/Downloads; cat ~/Downloads/shot.png ~/out/old'), 'shot.png\npictureold');
+    assert.equal(
+      await session.ask('ls ~/Downloads; cat ~/Downloads/shot.png ~/out/old'),
+      'shot.png\npictureold',
+    );
     assert.match(await session.ask('echo x >~/Downloads/shot.png'), /Read-only/);
     assert.match(await session.ask('touch /new'), /Read-only/);
     assert.equal(await session.ask('echo made >~/out/new'), '');
     assert.equal(read(me.root, 'data/out/new'), 'made\n');
     assert.match(assertRan(await me.sbx(['why', '~/out/new'])), /writable.*sbx allow/);
     const runs = `${me.home}/.local/state/sbx/runs`;
-    assert.deepEqual(JSON.parse(await me.host(`cat ${runs}/*/run.json`)).granted, [join(me.root, 'data/out')]);
+    assert.deepEqual(JSON.parse(await me.host(`cat ${runs}/*/run.json`)).granted, [
+      join(me.root, 'data/out'),
+    ]);
     assert.doesNotMatch((await session.end()).stderr, /written outside/);
   });
 }
 
 test("masks and sbx's own folders stay hidden in a grant, also after the host replaces a file", async () => {
   const me = user();
-  write(me.home, { 'docs/a/key': 'canary', 'docs/open': 'open', 'docs/private/x': 'canary', '.local/note': 'note' });
+  write(me.home, {
+    'docs/a/key': 'canary',
+    'docs/open': 'open',
+    'docs/private/x': 'canary',
+    '.local/note': 'note',
+  });
   const session = await me.session(['--hide', '~/docs/a/key', '--hide', '~/docs/private']);
   await session.ask('sleep 1');
   assertRan(await me.sbx(['allow', '--rw', '~/docs', '--ro', '~/.local']));
@@ -78,8 +102,12 @@ test('ports open in both directions, and --save keeps grants for this repository
   const session = await me.session();
   const dial = `cat </dev/tcp/127.0.0.1/${port}`;
   assert.match(await session.ask(dial), /refused/);
-  await session.ask('python3 -m http.server 3000 &>/dev/null & until curl -s localhost:3000; do sleep 0.05; done');
-  assertRan(await me.sbx(['allow', '--save', `localhost:${port}`, '--publish', '3001:3000', '--ro', '~/note']));
+  await session.ask(
+    'python3 -m http.server 3000 &>/dev/null & until curl -s localhost:3000; do sleep 0.05; done',
+  );
+  assertRan(
+    await me.sbx(['allow', '--save', `localhost:${port}`, '--publish', '3001:3000', '--ro', '~/note']),
+  );
   assert.equal(await session.ask(dial), 'from the host');
   assert.equal(await me.host('curl -sS 127.0.0.1:3001/page.txt'), 'from inside');
   assert.match(assertRan(await me.sbx(['why', `localhost:${port}`])), /allowed.*sbx allow/);
@@ -100,13 +128,19 @@ test('with no argument, the latest refusals are offered', needs('tmux'), async (
   const me = user();
   const session = await me.session();
   await assertRefused(me, [], /nothing to allow/);
-  await session.ask(`cat </dev/tcp/127.0.0.1/${port}; curl -s https://first.test; curl -s https://later.test`);
+  await session.ask(
+    `cat </dev/tcp/127.0.0.1/${port}; curl -s https://first.test; curl -s https://later.test`,
+  );
   const terminal = await me.terminal();
   terminal.type('sbx allow');
   await terminal.waitFor(/1\. \S+ allow later\.test[^]*Choose/);
   terminal.type('1');
   await terminal.waitFor(/allowed later\.test/);
   assert.equal(await session.ask('curl -s https://later.test'), 'hello from later.test');
-  await assertRefused(me, [], new RegExp(`refusals:\\s+\\S+ allow first.test\\s+\\S+ allow --host-port ${port}\n`));
+  await assertRefused(
+    me,
+    [],
+    new RegExp(`refusals:\\s+\\S+ allow first.test\\s+\\S+ allow --host-port ${port}\n`),
+  );
   assertRan(await session.end());
 });

@@ -14,7 +14,10 @@ test('hosts are still allowed, and what it cannot do is said', needsRelease(), a
   await once(child.stdout, 'data');
   assertRan(await me.sbx(['allow', 'later.test']));
   assert.match(assertRan(await me.sbx(['why', 'later.test'])), /allowed/);
-  for (const args of [['allow', '--publish', '3000'], ['exec', 'true']]) {
+  for (const args of [
+    ['allow', '--publish', '3000'],
+    ['exec', 'true'],
+  ]) {
     assert.match((await me.sbx(args)).stderr, /started by an older sbx/);
   }
   child.stdin.end();

@@ -29,7 +29,8 @@ describe('in a running sandbox', () => {
     await session.ask(
       'echo shared >/tmp/note; python3 -m http.server 5173 &>/dev/null & until curl -s localhost:5173; do sleep 0.05; done',
     );
-    const script = 'pwd; cat /tmp/note; curl -s localhost:5173/sub/a.txt; curl -s -H "x-key: $API_KEY" https://api.test';
+    const script =
+      'pwd; cat /tmp/note; curl -s localhost:5173/sub/a.txt; curl -s -H "x-key: $API_KEY" https://api.test';
     const output = assertRan(await exec(script, { cwd: `${me.project}/sub` }));
     assert.equal(output, `${me.project}/sub\nshared\nakey true`);
   });
@@ -46,7 +47,8 @@ describe('in a running sandbox', () => {
   });
 
   test('a signal reaches the command, and so does the loss of the client', async () => {
-    const script = 'trap "exit 9" TERM; trap "echo hung up >/tmp/hup; exit" HUP; echo ready; sleep 100 & wait';
+    const script =
+      'trap "exit 9" TERM; trap "echo hung up >/tmp/hup; exit" HUP; echo ready; sleep 100 & wait';
     const [ended, killed] = [0, 1].map(() => me.start(['exec', 'bash', '-c', script]));
     await eventually(() => ended.stdout && killed.stdout);
     ended.child.kill('SIGTERM');
@@ -60,7 +62,9 @@ describe('in a running sandbox', () => {
     terminal.type('mode=$(stty -g); sbx exec; echo status $? $([ $mode = $(stty -g) ] && echo restored)');
     await terminal.waitFor(/@sbx|bash-[\d.]+\$/);
     terminal.resize(90, 30);
-    terminal.type('until [ "$(stty size)" = "30 90" ]; do sleep 0.05; done; echo own $([ /dev/stdin -ef $(tty) ]; echo $?)');
+    terminal.type(
+      'until [ "$(stty size)" = "30 90" ]; do sleep 0.05; done; echo own $([ /dev/stdin -ef $(tty) ]; echo $?)',
+    );
     await terminal.waitFor(/^own 0/m);
     terminal.type("sh -c 'echo sleeping; exec sleep 100'");
     await terminal.waitFor(/^sleeping/m);
@@ -87,7 +91,12 @@ test('the command ends with the sandbox, and there is none without one', async (
 test('the command is paused with the sandbox', async () => {
   const me = user();
   const session = await me.session();
-  const running = me.start(['exec', 'perl', '-e', '$| = 1; $SIG{CONT} = sub { print "continued"; exit }; print "ready "; sleep 100']);
+  const running = me.start([
+    'exec',
+    'perl',
+    '-e',
+    '$| = 1; $SIG{CONT} = sub { print "continued"; exit }; print "ready "; sleep 100',
+  ]);
   await eventually(() => running.stdout);
   // Adding a mount pauses the sandbox.
   await me.host('touch ~/file');

@@ -67,7 +67,12 @@ async function attach(folder: string, hasTerminal: boolean): Promise<ExecOutcome
     await once(socket, 'connect');
     return socket.on('error', () => {});
   };
-  const [events, input, output, errors] = [await connect(), await connect(), await connect(), await connect()];
+  const [events, input, output, errors] = [
+    await connect(),
+    await connect(),
+    await connect(),
+    await connect(),
+  ];
   const send = (event: ExecEvent): void => void events.write(`${JSON.stringify(event)}\n`);
   for (const signal of RELAYED_SIGNALS) process.on(signal, () => send({ signal }));
   if (hasTerminal) process.on('SIGWINCH', () => send({ size: terminalSize() }));

@@ -8,6 +8,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Define>>> = {
     ps: async () => (await import('./ps.js')).definePs,
     allow: async () => (await import('./allow/index.js')).defineAllow,
     deny: async () => (await import('./allow/index.js')).defineDeny,
+    exec: async () => (await import('./exec.js')).defineExec,
     log: async () => (await import('./log/index.js')).defineLog,
     why: async () => (await import('./why.js')).defineWhy,
   },

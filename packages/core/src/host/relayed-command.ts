@@ -66,7 +66,9 @@ function encodeSettings({ words, variables, terminal, ptmx, confinement }: Relay
     ptmx,
     size: terminal?.size ?? [],
     errorsOnTerminal: terminal?.takesErrors ? 1 : [],
-    variable: Object.entries(variables).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`)),
+    variable: Object.entries(variables).flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}=${value}`,
+    ),
     word: words,
   };
   return Object.entries(settings)

@@ -22,7 +22,8 @@ export function openBackends(progress: Progress = () => {}): Backends {
     return createContainerBackend(engine, {
       progress,
       runHelper,
-      renewMounts: async (mounts, target) => (await import('../backends/bwrap/renew.js')).renewTogether(mounts, target),
+      renewMounts: async (mounts, target) =>
+        (await import('../backends/bwrap/renew.js')).renewTogether(mounts, target),
     });
   };
   const loaders: Record<BackendName, () => Promise<Backend>> = {

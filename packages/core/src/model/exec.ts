@@ -28,5 +28,7 @@ export type ExecEvent = { size: TerminalSize } | { signal: NodeJS.Signals };
 export type ExecOutcome = { status: number } | { error: string };
 
 /** The sandbox's variables. A second terminal may be of another kind than the first. */
-export const variablesFor = ({ terminal }: ExecRequest, variables: Record<string, string>): Record<string, string> =>
-  terminal?.name ? { ...variables, TERM: terminal.name } : variables;
+export const variablesFor = (
+  { terminal }: ExecRequest,
+  variables: Record<string, string>,
+): Record<string, string> => (terminal?.name ? { ...variables, TERM: terminal.name } : variables);

@@ -10,7 +10,10 @@ import { SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
 
 /** The paths of `--ro` and `--rw`, each at its real path, with the links that lead there. */
-export function grantedMounts({ policy, project, host, isHelper }: RunRequest, alsoWritable: string[] = []): Mount[] {
+export function grantedMounts(
+  { policy, project, host, isHelper }: RunRequest,
+  alsoWritable: string[] = [],
+): Mount[] {
   const writable = [project, ...alsoWritable, ...policy.writable.map(({ path }) => realPath(path))];
   const mountsFor =
     (kind: 'read-only' | 'writable') =>

@@ -34,7 +34,10 @@ export async function planLiveGrant(
   };
   const restart = `Start the sandbox again with ${kind === 'writable' ? '--rw' : '--ro'}`;
 
-  const masks = [...(await findOutsideMasks(now.policy, request.project, host)), ...ownFolderMasks([mount], host)];
+  const masks = [
+    ...(await findOutsideMasks(now.policy, request.project, host)),
+    ...ownFolderMasks([mount], host),
+  ];
   const byPath = new Map(now.mounts.map((each) => [each.path, each]));
   const above = byPath.get(mount.path) ?? nearestAbove(mount.path, byPath);
   const mask = above?.role === 'secret' ? above : masks.find(({ path }) => isWithin(mount.path, path));
@@ -53,7 +56,9 @@ export async function planLiveGrant(
     .filter(isBelow)
     .find((each) => each.role !== 'grant' || each.path === now.project || each.kind !== kind);
   if (covered) {
-    refuse(`holds ${quoted(covered.path)}, which is in use inside. ${restart}, or name a folder beside that.`);
+    refuse(
+      `holds ${quoted(covered.path)}, which is in use inside. ${restart}, or name a folder beside that.`,
+    );
   }
   const programs = [process.execPath, ...searchPath(host.environment)].map(realPath);
   if (kind === 'writable' && programs.some((path) => isWithin(path, mount.path))) {

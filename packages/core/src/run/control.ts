@@ -11,10 +11,7 @@ const MOST_OFFERS = 9;
 
 /** An empty `command` means the sandbox's shell. `cwd` is the client's folder on the host. */
 export type ControlRequest =
-  | RuleRequest
-  | ({ ask: 'grant' } & Grants)
-  | ({ ask: 'exec' } & ExecRequest)
-  | { ask: 'offers' };
+  RuleRequest | ({ ask: 'grant' } & Grants) | ({ ask: 'exec' } & ExecRequest) | { ask: 'offers' };
 
 interface Controlled extends RunningParts {
   rules: LiveRules;
@@ -53,7 +50,6 @@ export function answerControl(run: Controlled): (request: ControlRequest) => Pro
 
 /** The client's folder if the sandbox has it, else the one that the first command started in. */
 function findFolderInside(folder: string, { planned: { plan }, record, rules }: Controlled): string {
-  
   if (isWithin(folder, record.project)) return plan.project + folder.slice(record.project.length);
   const mounts = new Map(rules.state.mounts.map((mount) => [mount.path, mount]));
   const mount = mounts.get(folder) ?? nearestAbove(folder, mounts);
@@ -66,7 +62,9 @@ function listOffers({ refusals, rules }: Controlled): Offer[] {
   const { decide } = compilePolicy(network);
   const isOpen = ({ setting, value }: Offer): boolean => {
     if (setting === 'hostPort') return hostPorts.some(({ port }) => String(port) === value);
-    if (network.allow.some((entry) => entry.rule === value && (setting === 'allow' || entry.private))) return true;
+    if (network.allow.some((entry) => entry.rule === value && (setting === 'allow' || entry.private))) {
+      return true;
+    }
     return setting === 'allow' && attempt(() => decide(parseTarget(value)))?.reason === 'allowed';
   };
   return refusals.offers.filter((offer) => !isOpen(offer)).slice(0, MOST_OFFERS);

@@ -18,7 +18,10 @@ export interface ChangeWatch {
 }
 
 /** Returns undefined if the system cannot report every such change. */
-export function watchForChange({ root, paths, onGrowth }: GuardedPaths, signal: AbortSignal): ChangeWatch | undefined {
+export function watchForChange(
+  { root, paths, onGrowth }: GuardedPaths,
+  signal: AbortSignal,
+): ChangeWatch | undefined {
   const watchers: FSWatcher[] = [];
   let report = (): void => {};
   const changed = new Promise<void>((resolve) => (report = () => resolve()));

@@ -52,7 +52,9 @@ export async function applyGrants(grants: Grants, rules: LiveRules, parts: Runni
     };
     steps.push([quoted(path), show]);
   }
-  for (const port of hostPort) steps.push([`host port ${port}`, () => rules.addHostPort({ port, ...ORIGIN })]);
+  for (const port of hostPort) {
+    steps.push([`host port ${port}`, () => rules.addHostPort({ port, ...ORIGIN })]);
+  }
   for (const { port, hostPort: outside } of published) {
     steps.push([`port ${port}`, () => publishPort(port, outside ?? port, connections)]);
   }

@@ -117,5 +117,7 @@ function stillRefused(added: RuleEntry[], network: NetworkPolicy): string[] {
 
 const stillShown = (denied: RuleEntry[], hostPorts: PortGrant[]): string[] =>
   hostPorts
-    .filter(({ port }) => denied.some(({ rule }) => [`localhost:${port}`, `127.0.0.1:${port}`].includes(rule)))
+    .filter(({ port }) =>
+      denied.some(({ rule }) => [`localhost:${port}`, `127.0.0.1:${port}`].includes(rule)),
+    )
     .map(({ port }) => `the host's port ${port} stays open inside until the sandbox ends.`);

@@ -12,7 +12,8 @@ export const CONTROL_VERSION = 2;
 
 /** Version 1 knows only these, and takes any other request for a change that changes nothing. */
 const FIRST_REQUESTS = ['state', 'change'];
-const OLDER_RUN = 'this sandbox was started by an older sbx, which cannot do that. Start it again with this one.';
+const OLDER_RUN =
+  'this sandbox was started by an older sbx, which cannot do that. Start it again with this one.';
 
 function parseRequest<Request>(text: string): Request {
   const { version = 1, ...request } = JSON.parse(text) as { version?: number };
@@ -52,7 +53,11 @@ export async function askRun<Reply>(runFolder: string, request: { ask: string })
       `the sandbox did not answer (${messageOf(error)}). Check that it runs, then try again.`,
     );
   });
-  const { version = 1, result, error } = JSON.parse(text) as { version?: number; result: Reply; error?: string };
+  const {
+    version = 1,
+    result,
+    error,
+  } = JSON.parse(text) as { version?: number; result: Reply; error?: string };
   if (version < needed) throw new SbxError('unsupported', OLDER_RUN);
   if (error !== undefined) throw new SbxError('bad-input', error);
   return result;

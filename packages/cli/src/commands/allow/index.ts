@@ -1,7 +1,14 @@
 import type { Command } from 'commander';
 import { addSettings, examples, say, settingsOf } from '#core/internal/command.js';
 import { findProject } from '#core/internal/host.js';
-import { LIVE_DENY_SOURCE, previewPlan, registriesOf, resolveRequest, type ControlRequest, type Grants } from '#core/internal/launch.js';
+import {
+  LIVE_DENY_SOURCE,
+  previewPlan,
+  registriesOf,
+  resolveRequest,
+  type ControlRequest,
+  type Grants,
+} from '#core/internal/launch.js';
 import type { Host } from '#core/internal/model.js';
 import { flagOf, prepareSave, readRule, type Settings } from '#core/internal/settings.js';
 import { askRun, runFolderOf, type RunSummary } from '#core/internal/state.js';
@@ -27,7 +34,11 @@ const addRunChoice = (command: Command): Command =>
 export function defineAllow(program: Command): void {
   addRunChoice(
     addSettings(program.command('allow [rules...]').description("allow more in this project's sandbox"), [
-      'with', 'ro', 'rw', 'publish', 'hostPort',
+      'with',
+      'ro',
+      'rw',
+      'publish',
+      'hostPort',
     ]),
   )
     .option('--private', 'the name may resolve to a private address')
@@ -87,7 +98,9 @@ async function change(additions: Additions, grants: Grants, options: Options, ho
   const [hasRules, hasGrants] = [countValues(additions) > 0, countValues(grants) > 0];
   const saves = [
     ...(options.save && hasRules ? [() => prepareSave(additions, host)] : []),
-    ...(options.save && hasGrants ? [() => prepareSave(grants, host, run?.project ?? findProject(host))] : []),
+    ...(options.save && hasGrants
+      ? [() => prepareSave(grants, host, run?.project ?? findProject(host))]
+      : []),
   ];
   // The config is read first, so that a broken one stops the whole change.
   for (const prepare of saves) prepare();

@@ -34,7 +34,11 @@ export async function addMount(
     ...pinned.toReversed().map((path) => ['pin', path, '']),
     ...masks
       .toSorted((a, b) => coversSource(a.path) - coversSource(b.path))
-      .map(({ kind, path }) => ['mask', path, join(inside, kind === 'hidden-folder' ? EMPTY_FOLDER : 'empty')]),
+      .map(({ kind, path }) => [
+        'mask',
+        path,
+        join(inside, kind === 'hidden-folder' ? EMPTY_FOLDER : 'empty'),
+      ]),
     ['take', mount.path, mount.kind],
     ...links.map(({ path, from = '' }) => ['link', path, from]),
     ['show', mount.path, ''],

@@ -45,7 +45,10 @@ export async function renewTogether(
 const listFailures = (binds: ReadOnlyBind[], reasons: string[]): MountFailure[] =>
   binds.flatMap(({ target }, index) => (reasons[index] ? [{ path: target, reason: reasons[index] }] : []));
 
-async function prepareBinds(lapsed: Mount[], renewal: Pick<Renewal, 'plan' | 'init'>): Promise<ReadOnlyBind[]> {
+async function prepareBinds(
+  lapsed: Mount[],
+  renewal: Pick<Renewal, 'plan' | 'init'>,
+): Promise<ReadOnlyBind[]> {
   const { init } = renewal;
   const mountIds = new Set([...(readMountTable(init)?.keys() ?? [])].map((key) => Number.parseInt(key)));
   const variables = lapsed.some(({ shownVariables }) => shownVariables)

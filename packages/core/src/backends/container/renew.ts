@@ -33,7 +33,9 @@ export function prepareRenewal(
     const init = await finding;
     const failAll = (reason: string): MountFailure[] => mounts.map(({ path }) => ({ path, reason }));
     if (!init || !showsRun(init, plan)) {
-      return failAll(`${container.engine.name} cannot add a mount to a running container, unless it is rootless and on this machine`);
+      return failAll(
+        `${container.engine.name} cannot add a mount to a running container, unless it is rootless and on this machine`,
+      );
     }
     const noteCovered = points.prepareCover(mounts);
     if (!noteCovered) return failAll('it is now a link, or its folder was replaced');
@@ -59,8 +61,11 @@ function runInUserNamespace(pid: number, command: string[], input: string): Prom
   const nsenter = findSystemProgram('nsenter') ?? '/usr/bin/nsenter';
   const options = { env: {}, cwd: '/', timeout: 30_000 };
   return new Promise((resolve, reject) => {
-    const child = execFile(nsenter, [`--user=/proc/${pid}/ns/user`, '--', ...command], options, (error, stdout) =>
-      error ? reject(error) : resolve(stdout),
+    const child = execFile(
+      nsenter,
+      [`--user=/proc/${pid}/ns/user`, '--', ...command],
+      options,
+      (error, stdout) => (error ? reject(error) : resolve(stdout)),
     );
     child.stdin?.on('error', () => {}).end(input);
   });

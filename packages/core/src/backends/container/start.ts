@@ -70,7 +70,9 @@ export async function startContainer(
   };
   try {
     const { container, survey, points } = await openWithAgent();
-    return sandboxIn(container, spec, points, services.renewMounts, () => verifyBinds(binds, survey, points.findLapsed()));
+    return sandboxIn(container, spec, points, services.renewMounts, () =>
+      verifyBinds(binds, survey, points.findLapsed()),
+    );
   } catch (error) {
     latest?.close();
     throw error;
@@ -136,7 +138,8 @@ function sandboxIn(
       while (pausing.isPaused() && !wasKilled) await sleep(PAUSE_CHECK_MS);
       return execInContainer(request, streams, container, spec.variables);
     },
-    addMount: () => Promise.reject(new Error(`${container.engine.name} cannot add a mount to a running container`)),
+    addMount: () =>
+      Promise.reject(new Error(`${container.engine.name} cannot add a mount to a running container`)),
     lapsedMounts: async () => points.findLapsed(),
     mountAgain: prepareRenewal(container, spec.plan, points, renewMounts),
     guardedPaths: () => undefined,
