@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { assertRan, checkout, eventually, openMachine, read } from '../support/machine.js';
+import { assertRan, checkout, eventually, openMachine, read, write } from '../support/machine.js';
 import { needs } from '../support/tools.js';
 
 const TIOCSTI_SWITCH = '/proc/sys/dev/tty/legacy_tiocsti';
@@ -92,6 +92,52 @@ test(
     assertRan(await me.sbx(['allow', 'a.test']));
     terminal.type('curl -s https://a.test; exit');
     await terminal.waitFor(/hello from a.test/);
+  },
+);
+
+test(
+  'a captured connection to another port is asked about, or refused with its rule',
+  needs('tmux'),
+  async () => {
+    for (const port of [22, 5432]) {
+      await lab.listen('db.test', port, (socket) => socket.end(`port ${port}\n`));
+    }
+    const { me, terminal } = await startScript(
+      `cat </dev/tcp/db.test/22; until cat </dev/tcp/db.test/5432; do sleep 0.5; done 2>/dev/null`,
+    );
+    for (const target of ['db.test .a lookup', 'db.test:22', 'db.test:5432']) {
+      await readQuestion(terminal, target);
+      terminal.press('C-y');
+    }
+    await terminal.waitFor(/^port 22[^]*^port 5432[^]*status 0/m);
+    const { stderr } = await me.inside('cat </dev/tcp/db.test/5432', ['--allow', 'db.test']);
+    assert.match(
+      stderr,
+      /refused db.test:5432. The rule db.test does not cover this port[^]*allow db.test:5432/,
+    );
+  },
+);
+
+test(
+  'a name is looked up only after a yes, and the screen says why a private one stays refused',
+  needs('tmux'),
+  async () => {
+    lab.resolve('wiki.test', '192.168.1.21');
+    await lab.serve('wiki.test');
+    const me = user({}, { ANTHROPIC_API_KEY: 'sk-ant-api03-fake' });
+    // In a full-screen run nothing else shows a refusal before the end.
+    write(me.root, { 'bin/crush': '#!/bin/bash\nuntil curl -s https://wiki.test; do read -r; done\n' });
+    const terminal = await me.terminal();
+    terminal.type('sbx run crush');
+    await readQuestion(terminal, 'wiki.test:443');
+    assert.doesNotMatch(JSON.stringify(lab.lookups), /wiki/);
+    terminal.press('C-y');
+    const screen = await terminal.waitFor(/still refused wiki.test:443/);
+    // A long path to sbx wraps the command.
+    assert.match(screen.replace(/\s/g, ''), /192.168.1.21,aprivate.*allow--privatewiki.test/);
+    assertRan(await me.sbx(['allow', '--private', 'wiki.test']));
+    terminal.press('Enter');
+    await terminal.waitFor(/hello from wiki.test/);
   },
 );
 

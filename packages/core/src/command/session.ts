@@ -75,6 +75,7 @@ export async function runSession(
       });
     },
     onRefusal(refusal) {
+      questions?.explainGuard(refusal);
       if (isLive && ++shown <= MOST_SHOWN_AT_ONCE) sayDuringRun(refusalNow(refusal, host.sbx));
     },
     onNotice(message) {

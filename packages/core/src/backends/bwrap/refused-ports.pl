@@ -1,4 +1,5 @@
-# Prints an empty line when it is ready, and then each port of the loopback that refuses a connection.
+# Prints an empty line when it is ready, and then each port that refuses a connection,
+# followed by its address unless that is the loopback's.
 # It ends when the other end of its standard output does. Modules would take longer to load than all of this.
 my ($AF_INET, $AF_INET6, $SOCK_RAW, $TCP, $SOL_SOCKET, $SO_ATTACH_FILTER, $DONT_WAIT) = (2, 10, 3, 6, 1, 26, 64);
 my @sockets;
@@ -17,19 +18,20 @@ for ([$AF_INET, 20], [$AF_INET6, 0]) {
 $| = 1;
 print "\n";
 
-my ($watched, %printed_at) = ('');
+my ($watched, $second, %printed) = ('');
 vec($watched, $_, 1) = 1 for 1, map { fileno $_->[0] } @sockets;
 while (1) {
   select(my $ready = $watched, undef, undef, undef);
+  # Each line is printed once a second at most.
+  ($second, %printed) = (time) if $second != time;
   for (@sockets) {
     my ($socket, $tcp) = @$_;
     for (1 .. 1000) {
       defined recv($socket, my $packet, 64, $DONT_WAIT) or last;
+      my $line = unpack 'n', substr $packet, $tcp;
       # Captured addresses are local too, and stand for other hosts.
-      next if $tcp && ord(substr $packet, 12) != 127;
-      my $port = unpack 'n', substr $packet, $tcp;
-      print "$port\n" if $printed_at{$port} != time;
-      $printed_at{$port} = time;
+      $line .= ' ' . join '.', unpack 'x12 C4', $packet if $tcp && ord(substr $packet, 12) != 127;
+      print "$line\n" if !$printed{$line}++;
     }
   }
   exit if vec($ready, 1, 1);
