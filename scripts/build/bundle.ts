@@ -6,7 +6,7 @@ import { licenceNotices } from './licences.js';
 
 // These and all that they import make one chunk, whose compiled form is cached.
 const EVERY_START =
-  /(cli\/src\/(program|commands\/preset\/index)|core\/src\/command\/(run|preset-command))\.ts$/;
+  /(cli\/src\/(program|commands\/preset\/index)|core\/src\/(command\/(run|preset-command)|run\/hidden-variables-report))\.ts$/;
 
 /**
  * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are

@@ -21,10 +21,11 @@ export function reportHiddenVariables(
     .filter((mount) => isHiddenVariableFile(mount) && !mount.shownVariables && lstat(mount.path)?.size)
     .map(({ path }) => relative(plan.project, path));
   if (files.length === 0) return undefined;
-  const record = join(host.folders.state, 'variable-reports', `${projectKey(plan.project)}.json`);
-  if (lstat(record)) return undefined;
   const output = findWrittenOutput(plan, files, since);
   if (!output && !hasFailed) return undefined;
+  // The key costs a hash, so most runs end before this.
+  const record = join(host.folders.state, 'variable-reports', `${projectKey(plan.project)}.json`);
+  if (lstat(record)) return undefined;
   // If this record fails, the report is merely made again.
   attempt(() => saveState(record, { project: plan.project }));
   return (
