@@ -6,6 +6,8 @@ import { lstat, makePrivateFolder, replaceFile } from '../../host/files.js';
 import { findEntry, withConfinedPath } from '../../host/tree.js';
 import { isWithinAny } from '../../model/paths.js';
 import { privateGitOf, type Checkout } from '../../state/commit-record.js';
+import { SbxError } from '../../text/errors.js';
+import { quoted } from '../../text/printable.js';
 import { borrowCollected, decodeName, type Git } from './git.js';
 import { keepIndexTime } from './stage.js';
 
@@ -22,10 +24,12 @@ export interface Listing {
 
 const EMPTY_BLOB = / (e69de29bb2d1d6434b8b29ae775ad8c2e48c5391|473a0f4c3be8a93681a267e3b1e9a7dcda11\w{28}) /;
 
+const LEAVES_WORK_TREE = /^\/|(^|\/)\.\.(\/|$)/;
+
 const fileOf = (folder: string, gitFolder: string, kind: string): string =>
   join(makePrivateFolder(join(folder, 'indexes')), `${digest(gitFolder).slice(0, 16)}.${kind}`);
 
-/** A copy of the sandbox's index, out of its reach. It is only ever listed, or handed back to the sandbox. */
+/** A copy of the sandbox's index, out of its reach. It is listed, and may then be updated for the sandbox. */
 export const indexCopyOf = (folder: string, gitFolder: string): string => fileOf(folder, gitFolder, 'index');
 
 export function copyPrivateIndex(folder: string, gitFolder: string): void {
@@ -50,10 +54,18 @@ export function useIndex(git: Git, index: string, folder: string): Git {
   return (args, input) => git([...settings, ...args], input, { GIT_INDEX_FILE: index, ...objects });
 }
 
+/**
+ * Git trusts the paths in an index that it reads, and on writing one it may run a filter on the files that they name.
+ * So an index from the sandbox must pass here before any command writes it.
+ */
 export async function listIndex(git: Git): Promise<Listing> {
   const output = await git(['ls-files', '--stage', '-t', '-z']);
   const listing: Listing = { entries: new Map(), skipped: new Set() };
   for (const [, tag, entry = '', path = ''] of output.matchAll(/(\S) (\d+ \w+ \d)\t([^\0]+)\0/g)) {
+    if (LEAVES_WORK_TREE.test(path)) {
+      const problem = `the index holds a path that git does not allow: ${quoted(decodeName(path))}`;
+      throw new SbxError('setup-failed', problem);
+    }
     const earlier = listing.entries.get(path);
     listing.entries.set(path, earlier ? `${earlier}\n${entry}` : entry);
     if (tag === 'S') listing.skipped.add(path);

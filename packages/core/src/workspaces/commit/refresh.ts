@@ -170,7 +170,8 @@ async function planIndex({ git, record, folder }: Landing, checkout: Checkout): 
   const shouldSkip = (path: string): boolean => users.skipped.has(path) || isSkipped(checkout, path);
   const onCopy = useIndex(git, copy, folder);
   const usersFolder = record.repository.gitFolder;
-  if (digestOperation(usersFolder) && listDiffering((await listIndex(onCopy)).entries, base).length === 0) {
+  const theirs = await listIndex(onCopy);
+  if (digestOperation(usersFolder) && listDiffering(theirs.entries, base).length === 0) {
     // To abort the user's merge, git needs the file times that only the user's own index has.
     cpSync(join(usersFolder, 'index'), copy, { preserveTimestamps: true });
     const skipped = [...users.entries.keys()].filter(
