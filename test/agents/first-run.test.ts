@@ -73,6 +73,13 @@ test('only news delays a start, and never without a terminal', options, async ()
   };
   await run();
   await terminal.waitFor(/Ctrl-Y now/, SLOW);
+  terminal.press('C-c');
+  await terminal.waitFor(/^\$$/m);
+  terminal.type('echo "mode:" $(stty -a | grep -Eo -e "eol = [^;]+" -e "-?\\becho\\b")');
+  assert.doesNotMatch(await terminal.waitFor(/mode: eol = <undef> echo/), /agent ran/);
+
+  await run();
+  await terminal.waitFor(/Ctrl-Y now/, SLOW);
   await sleep(1500);
   terminal.press('Enter');
   await terminal.waitFor(/agent ran\n[^]*status 0/);

@@ -73,7 +73,7 @@ async function observe(job) {
 }
 
 for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
-  test(`${agent} has its set-up inside, or sbx names the grant`, needs(agent, 'mcp-server'), async () => {
+  test(`${agent} has its set-up inside after sbx init, and before it sbx names the grant`, needs(agent, 'mcp-server'), async () => {
     await (serving ??= serveMcp());
     const me = await moveIn(machine, agent);
     const timeout = 120_000;
@@ -101,9 +101,9 @@ for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
     assert.match(named.stderr, /local.* --env API_TOKEN/);
     assert.match(named.stderr, /--conversations/);
 
-    const here = await observe(() =>
-      me.sbx(['run', agent, '--allow', 'mcp.example.com', '--', ...task], { timeout }),
-    );
+    const proposed = assertRan(await me.sbx(['init', agent, '--yes']));
+    assert.match(proposed, /1\. --allow mcp\.example\.com [^]*Not proposed:[^]*API_TOKEN[^]*--conversations/);
+    const here = await observe(() => me.sbx(['run', agent, '--', ...task], { timeout }));
     assert.deepEqual(here.seen, there.seen, here.said);
     assert.doesNotMatch(here.said, /stays behind/, 'each thing is said once');
     assert.ok(here.seen.stdioServer, 'the stdio server');

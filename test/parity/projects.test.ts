@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { assertRan, openMachine } from '../support/machine.js';
 import { needs } from '../support/tools.js';
@@ -19,14 +20,20 @@ const machine = await openMachine();
 for (const project of [web, cargo, maven, python]) {
   describe(project.name, needs(...project.tools), () => {
     const me = createUser(machine, project);
-    before(() => project.fetch(me, machine.lab));
+    // A config of its own, so that each job still has a first run without it.
+    const afterInit = { XDG_CONFIG_HOME: join(me.root, 'config-after-init') };
+    before(async () => {
+      await project.fetch(me, machine.lab);
+      await me.host(`mkdir -p ~/.config; cp -r ~/.config ${afterInit.XDG_CONFIG_HOME}`);
+      assertRan(await me.sbx(['init', '--yes'], { env: afterInit }));
+    });
     for (const job of project.jobs) {
-      test(`${job.name} is equal inside, or sbx names the option that makes it so`, async () => {
+      test(`${job.name} is equal inside after sbx init, and before it sbx names what is missing`, async () => {
         const outside = await runOutside(me, job);
         await assertEqualOrNamed(me, job, outside);
         if (job.options.length === 0) return;
         const cache = await describeFolder(me, project.cache);
-        await assertEqual(me, job, outside, job.options);
+        await assertEqual(me, job, outside, afterInit);
         assert.equal(await describeFolder(me, project.cache), cache, "the user's cache changed");
       });
     }

@@ -31,9 +31,9 @@ export async function assertEqualOrNamed(me, job: Job, outside: string): Promise
   assert.ok(stderr.includes(named), `it differs inside, and sbx did not name ${named}:\n${stderr}`);
 }
 
-/** With these options, or with what the user's config holds, a job gives what it gave outside. */
-export async function assertEqual(me, job: Job, outside: string, options: string[] = []): Promise<void> {
-  assert.equal(assertRan(await me.inside(job.script, options)), outside);
+/** With what the user's config holds, a job gives what it gave outside. */
+export async function assertEqual(me, job: Job, outside: string, env: Record<string, string>): Promise<void> {
+  assert.equal(assertRan(await me.inside(job.script, [], { env })), outside);
 }
 
 /** Names, sizes, link counts and times of change of all that a folder of the home holds. */
