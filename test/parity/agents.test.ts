@@ -73,41 +73,48 @@ async function observe(job) {
 }
 
 for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
-  test(`${agent} has its set-up inside after sbx init, and before it sbx names the grant`, needs(agent, 'mcp-server'), async () => {
-    await (serving ??= serveMcp());
-    const me = await moveIn(machine, agent);
-    const timeout = 120_000;
-    const there = await observe(() =>
-      lab.run([agent, ...outside, ...task], {
-        cwd: me.project,
-        env: { ...me.env, ...me.outsideEnv },
-        timeout,
-      }),
-    );
-    assert.deepEqual([there.seen.marks, there.seen.httpServer], [marks, true], 'outside');
+  test(
+    `${agent} has its set-up inside after sbx init, and before it sbx names the grant`,
+    needs(agent, 'mcp-server'),
+    async () => {
+      await (serving ??= serveMcp());
+      const me = await moveIn(machine, agent);
+      const timeout = 120_000;
+      const there = await observe(() =>
+        lab.run([agent, ...outside, ...task], {
+          cwd: me.project,
+          env: { ...me.env, ...me.outsideEnv },
+          timeout,
+        }),
+      );
+      assert.deepEqual([there.seen.marks, there.seen.httpServer], [marks, true], 'outside');
 
-    const named = await me.sbx(
-      [
-        'shell',
-        agent,
-        '--',
-        '-c',
-        `grep -rlsF -e ${MCP_TOKEN} -e ${STDIO_TOKEN} ~ /proc/self/environ; echo searched`,
-      ],
-      { timeout },
-    );
-    assert.equal(assertRan(named), 'searched\n', 'no token is inside');
-    assert.match(named.stderr, /remote.* --allow mcp\.example\.com/);
-    assert.match(named.stderr, /local.* --env API_TOKEN/);
-    assert.match(named.stderr, /--conversations/);
+      const named = await me.sbx(
+        [
+          'shell',
+          agent,
+          '--',
+          '-c',
+          `grep -rlsF -e ${MCP_TOKEN} -e ${STDIO_TOKEN} ~ /proc/self/environ; echo searched`,
+        ],
+        { timeout },
+      );
+      assert.equal(assertRan(named), 'searched\n', 'no token is inside');
+      assert.match(named.stderr, /remote.* --allow mcp\.example\.com/);
+      assert.match(named.stderr, /local.* --env API_TOKEN/);
+      assert.match(named.stderr, /--conversations/);
 
-    const proposed = assertRan(await me.sbx(['init', agent, '--yes']));
-    assert.match(proposed, /1\. --allow mcp\.example\.com [^]*Not proposed:[^]*API_TOKEN[^]*--conversations/);
-    const here = await observe(() => me.sbx(['run', agent, '--', ...task], { timeout }));
-    assert.deepEqual(here.seen, there.seen, here.said);
-    assert.doesNotMatch(here.said, /stays behind/, 'each thing is said once');
-    assert.ok(here.seen.stdioServer, 'the stdio server');
-  });
+      const proposed = assertRan(await me.sbx(['init', agent, '--yes']));
+      assert.match(
+        proposed,
+        /1\. --allow mcp\.example\.com [^]*Not proposed:[^]*API_TOKEN[^]*--conversations/,
+      );
+      const here = await observe(() => me.sbx(['run', agent, '--', ...task], { timeout }));
+      assert.deepEqual(here.seen, there.seen, here.said);
+      assert.doesNotMatch(here.said, /stays behind/, 'each thing is said once');
+      assert.ok(here.seen.stdioServer, 'the stdio server');
+    },
+  );
 }
 
 test(
