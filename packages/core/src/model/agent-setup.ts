@@ -14,7 +14,8 @@ export interface LeftBehind {
 /** A word in the user's settings that may be a path. */
 export interface NamedPath {
   word: string;
-  /** The settings file on the host. */
+  /** The settings file, as a path in the home and on the host. */
+  path: string;
   file: string;
   role: 'command' | 'server' | 'plugin';
 }
@@ -29,4 +30,6 @@ export interface AgentSetup {
   named: NamedPath[];
   bringsConversations: boolean;
   leftBehind: LeftBehind[];
+  /** What comes in that the user may not expect. */
+  notices: string[];
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { followSetupPaths } from '../home/setup/follow-paths.js';
-import { findRelocation, SECOND_VIEW } from '../home/setup/places.js';
+import { findRelocation, listMovedFolders, SECOND_VIEW } from '../home/setup/places.js';
 import type { LeftBehind } from '../model/agent-setup.js';
 import type { Mount } from '../model/plan.js';
 import type { Variable } from '../model/policy.js';
@@ -10,20 +10,33 @@ export interface SetupSurvey {
   mounts: Mount[];
   variables: Variable[];
   leftBehind: LeftBehind[];
+  notices: string[];
 }
 
 /** What the user's set-up of the agent adds to the mounts in `shown`. */
 export function surveyAgentSetup(request: RunRequest, writable: string[], shown: Mount[]): SetupSurvey {
   const { preset, setup, project, host } = request;
-  if (!preset || !setup) return { mounts: [], variables: [], leftBehind: [] };
+  if (!preset || !setup) return { mounts: [], variables: [], leftBehind: [], notices: [] };
   const relocation = findRelocation(preset, project, host.home);
   const home = shown.find(({ role }) => role === 'home');
   const grant = { source: `preset ${preset.name}`, reason: "keeps the agent's state out of the project" };
   const view = relocation && home ? [{ ...home, ...grant, path: join(host.home, SECOND_VIEW) }] : [];
-  const { mounts, leftBehind } = followSetupPaths(request, preset, writable, [...shown, ...view]);
+  const { mounts, leftBehind, notices } = followSetupPaths(request, preset, writable, [...shown, ...view]);
+  const moved = listMovedFolders(preset, host).filter(
+    ({ variable }) =>
+      variable !== relocation?.variable && !request.policy.variables.some(({ name }) => name === variable),
+  );
+  const forMoved = { source: grant.source, reason: 'where your moved folder is inside' };
+  const links = moved.flatMap((each) => each.links).map(({ path, usual }): Mount => ({
+    kind: 'link', role: 'agent', path: join(host.home, path), from: join(host.home, usual), ...forMoved,
+  }));
   return {
-    mounts: [...view, ...mounts],
-    variables: relocation ? [{ name: relocation.variable, value: relocation.value, ...grant }] : [],
+    mounts: [...view, ...links, ...mounts],
+    variables: [
+      ...moved.map(({ variable, folder }) => ({ name: variable, value: join(host.home, folder), ...forMoved })),
+      ...(relocation ? [{ name: relocation.variable, value: relocation.value, ...grant }] : []),
+    ],
     leftBehind: [...setup.leftBehind, ...leftBehind],
+    notices: [...setup.notices, ...notices],
   };
 }

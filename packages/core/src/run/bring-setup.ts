@@ -18,7 +18,7 @@ export interface HomeContent {
 
 /** Brings in the project's history, and returns the home's content with the rest of the user's set-up added. */
 export function bringSetup(
-  { plan, request, leftBehind }: PlannedRun,
+  { plan, request, leftBehind, setupNotices }: PlannedRun,
   content: HomeContent,
   { keys, writable, notices }: { keys: Keys; writable: string[]; notices: HomeNotices },
 ): HomeContent {
@@ -42,6 +42,7 @@ export function bringSetup(
     project: plan.project,
     messages: [
       ...left.map(describeLeftBehind),
+      ...setupNotices,
       ...syncHistory(makePrivateFolder(plan.home.storage), place(history)),
     ],
   };

@@ -8,13 +8,14 @@ import type { Mount } from '../../model/plan.js';
 import type { RunRequest } from '../../policy/request.js';
 import type { Preset } from '../../preset/schema.js';
 import { quoted } from '../../text/printable.js';
-import { locateOnHost, matchOnHost } from './places.js';
+import { listMovedFolders, locateOnHost, matchOnHost } from './places.js';
 import { findInstalledPackage, PathShower } from './show-paths.js';
 
 const SCRIPT = /\.(sh|bash|zsh|fish|py|[cm]?[jt]s|rb|pl|lua|jar)$/;
 const SCRIPT_FOLDER = /^(scripts?|hooks?|bin|lib|helpers|tools)$/;
 const DOCUMENT = /\.(md|mdx|markdown|rst)$/i;
 const HOME_PREFIX = /^(~|\$HOME|\$\{HOME\})(?=\/)/;
+const VARIABLE_PREFIX = /^\$(?:(\w+)|\{(\w+)(?::?-(.*))?\})(\/.*)/;
 const MANIFESTS = ['package.json', 'pyproject.toml'];
 const MOST_IMPORT_HOPS = 5;
 
@@ -24,7 +25,7 @@ export function followSetupPaths(
   preset: Preset,
   writable: string[],
   shown: Mount[],
-): { mounts: Mount[]; leftBehind: LeftBehind[] } {
+): { mounts: Mount[]; leftBehind: LeftBehind[]; notices: string[] } {
   const { host, project } = request;
   const { plugins = [], imports = [], parentInstructions = [] } = preset.setup ?? {};
   const shower = new PathShower(request, preset, writable, shown);
@@ -65,13 +66,31 @@ export function followSetupPaths(
   return shower;
 }
 
-function followNamedPath({ word, file, role }: NamedPath, shower: PathShower): void {
+/** Where a word leads on the host and inside, if it is a path. */
+function locateWord({ word, path, file, role }: NamedPath, shower: PathShower): [string, string] | undefined {
   const { host } = shower.request;
-  const expanded = word.replace(HOME_PREFIX, () => host.home);
-  if (!expanded.startsWith('/') || /^\/(dev|proc|sys|run)\/|\0/.test(expanded)) return;
-  const path = resolve(expanded);
+  if (role === 'plugin' && /^\.\.?\//.test(word)) {
+    return [resolve(dirname(file), word), resolve(dirname(shower.locateInside(path)), word)];
+  }
+  const [, bare, braced, fallback, rest = ''] = VARIABLE_PREFIX.exec(word) ?? [];
+  const moved = listMovedFolders(shower.preset, host).find(({ variable }) => variable === (bare ?? braced));
+  if (moved) {
+    const inHome = join(moved.folder, rest);
+    return [locateOnHost(inHome, shower.preset, host), shower.locateInside(inHome)];
+  }
+  const expanded = (fallback ? fallback + rest : word)
+    .replace(/^file:\/\//, '')
+    .replace(HOME_PREFIX, () => host.home);
+  return expanded.startsWith('/') ? [resolve(expanded), resolve(expanded)] : undefined;
+}
+
+function followNamedPath(named: NamedPath, shower: PathShower): void {
+  const { host } = shower.request;
+  const { file, role } = named;
+  const [path, inside] = locateWord(named, shower) ?? [];
+  if (!path || !inside || /^\/(dev|proc|sys|run)\/|\0/.test(path)) return;
   const real = shower.resolve(path);
-  if (!real || path === '/' || path === '/tmp' || shower.isPresent(path, real)) return;
+  if (!real || path === '/' || path === '/tmp' || shower.isPresent(inside, real)) return;
   const stats = stat(real);
   const settings = shower.resolve(file) ?? file;
   const sandboxed = shower.findSandboxedFolder(settings);
@@ -81,7 +100,7 @@ function followNamedPath({ word, file, role }: NamedPath, shower: PathShower): v
   const reason = `named in ${basename(file)}`;
   const isProgram = stats?.isFile() && (SCRIPT.test(real) || (stats.mode & 0o100) !== 0);
   if (role === 'plugin' && (isProgram || DOCUMENT.test(real) || stats?.isDirectory())) {
-    shower.show(path, real, reason);
+    shower.show(inside, real, reason);
     return;
   }
   if (!isProgram) return shower.leave(path, real, `${quoted(file)} names it, but it is no script`);
@@ -95,7 +114,7 @@ function followNamedPath({ word, file, role }: NamedPath, shower: PathShower): v
   const isInAgentFolder =
     dirname(dirname(path)) === dirname(file) && SCRIPT_FOLDER.test(basename(dirname(path)));
   if (installed) {
-    if (shower.show(installed, installed, reason)) shower.link(path, real, reason);
+    if (shower.show(installed, installed, reason)) shower.link(inside, real, reason);
   } else if (source && role === 'server' && !shower.isPresent(source, source)) {
     shower.leave(source, source, 'it holds an MCP server, and is a project whose files the agent could read');
   } else if (
@@ -104,9 +123,9 @@ function followNamedPath({ word, file, role }: NamedPath, shower: PathShower): v
     shower.resolve(dirname(path)) === dirname(real)
   ) {
     // Such scripts load their neighbours.
-    shower.show(dirname(path), dirname(real), reason);
+    shower.show(dirname(inside), dirname(real), reason);
   } else {
-    shower.show(path, real, reason);
+    shower.show(inside, real, reason);
   }
 }
 

@@ -68,6 +68,29 @@ export function findRelocation(preset: Preset, project: string, home: string): R
   return { variable: covered.variable, value: join(home, SECOND_VIEW, folder), relocate };
 }
 
+export interface MovedFolder {
+  variable: string;
+  /** The variable's value inside, relative to the home. */
+  folder: string;
+  /** Files that the agent looks for in another place once the variable is set, each with its usual place. */
+  links: { path: string; usual: string }[];
+}
+
+/** For each variable that moves a folder on the host: how to set it inside, since hooks and scripts read it too. */
+export function listMovedFolders(preset: Preset, { environment }: Host): MovedFolder[] {
+  const byVariable = new Map<string, MovedFolder>();
+  for (const { path, variable, suffix } of listMoves(preset).filter((move) => environment[move.variable])) {
+    const known = byVariable.get(variable);
+    if (known && join(known.folder, suffix) !== path) {
+      known.links.push({ path: join(known.folder, suffix), usual: path });
+    } else if (!known && `/${path}`.endsWith(suffix)) {
+      const folder = path.slice(0, Math.max(0, path.length - suffix.length)) || '.';
+      byVariable.set(variable, { variable, folder, links: [] });
+    }
+  }
+  return [...byVariable.values()];
+}
+
 /** The slots of a preset's `setup`. Agents name a project's folder after its path, with dashes. */
 export function listSetupSlots(project: string, { cwd }: Host, repository = project): TemplateValues {
   const start = isWithin(cwd, project) ? cwd : project;

@@ -1,17 +1,16 @@
 import { traceLinks } from '../../host/paths.js';
-import { tryReadFile } from '../../host/read-file.js';
 import type { AgentSetup, LeftBehind, NamedPath } from '../../model/agent-setup.js';
 import { judgeName } from '../../model/credential-rules.js';
 import { isWithinAny } from '../../model/paths.js';
 import type { RunRequest } from '../../policy/request.js';
 import type { Preset } from '../../preset/schema.js';
 import { collectSetting, latestSetting, type Layer } from '../../settings/settings.js';
-import { detectDataFormat, MalformedDataError, parseDataText } from '../../text/data-formats.js';
 import { isTable, type DataTable } from '../../text/data-values.js';
 import { quoted } from '../../text/printable.js';
-import { SETTINGS_LIMITS } from '../home-file.js';
 import { findAtField, listCommandWords, listTexts, setAtKeys } from './fields.js';
+import { findPluginServers, listServerLogins } from './other-servers.js';
 import { listSetupSlots, locateOnHost, matchOnHost } from './places.js';
+import { readSettings } from './read-settings-file.js';
 import { findMainWorkTree } from './repository.js';
 import type { ServerAdapter } from './servers.js';
 
@@ -30,7 +29,8 @@ export async function addAgentSetup(
     replaced: {},
     named: [],
     bringsConversations: latestSetting(layers, 'conversations') ?? false,
-    leftBehind: listUnpassedVariables(preset, request),
+    leftBehind: [...(await listServerLogins(preset, host)), ...listUnpassedVariables(preset, request)],
+    notices: [],
   };
   const slots = listSetupSlots(project, host, findMainWorkTree(project));
   let adapter: ServerAdapter | undefined;
@@ -45,7 +45,7 @@ export async function addAgentSetup(
       const data = await readSettings(path, trace.real, isCopied ? [] : setup.leftBehind);
       const find = (places: string[] = []) => places.flatMap((place) => findAtField(data, place, slots));
       const name = (words: string[], role: NamedPath['role']): void => {
-        setup.named.push(...words.map((word) => ({ word, file, role })));
+        setup.named.push(...words.map((word) => ({ word, path, file, role })));
       };
       const keep = (keys: (string | number)[], value: unknown): void =>
         setAtKeys((setup.settings[path] ??= {}) as DataTable, keys, value);
@@ -75,6 +75,10 @@ export async function addAgentSetup(
         }
       }
     }
+  }
+  for (const pluginServer of await findPluginServers(preset, host, writable)) {
+    adapter ??= await createAdapter(request, layers);
+    setup.notices.push(...adapter.inspect(pluginServer));
   }
   const { plugins = [], pluginArguments = [] } = preset.setup;
   const hasPlugins =
@@ -107,22 +111,6 @@ async function createAdapter(
     askedVariables: values('env'),
     tokenVariablesAt: preset?.setup?.tokenVariablesAt ?? [],
   });
-}
-
-async function readSettings(path: string, file: string, leftBehind: LeftBehind[]): Promise<unknown> {
-  const format = detectDataFormat(path) ?? 'json';
-  const result = tryReadFile(file, { limit: SETTINGS_LIMITS[format] });
-  const skip = (why: string): undefined => {
-    leftBehind.push({ kind: 'path', what: quoted(file), why });
-  };
-  if (result.kind === 'missing') return undefined;
-  if (result.kind !== 'read') return skip(`it ${result.problem}`);
-  try {
-    return await parseDataText(result.bytes.toString(), format);
-  } catch (error) {
-    if (!(error instanceof MalformedDataError)) throw error;
-    return skip(error.message);
-  }
 }
 
 /** The agent's variables that are set in the shell, and that the preset neither passes nor accounts for. */

@@ -10,6 +10,7 @@ import { isTable, type DataTable } from '../../text/data-values.js';
 import { attempt } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import { setAtKeys } from './fields.js';
+import type { PluginServer } from './other-servers.js';
 
 const VARIABLE_REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}|\$([A-Z_][A-Z\d_]*)/g;
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
@@ -40,8 +41,7 @@ export class ServerAdapter {
   /** The definition as it goes inside. */
   adapt(name: string, server: DataTable): DataTable {
     const title = `the MCP server ${quoted(name)}`;
-    const address = server.url ?? server.httpUrl;
-    const url = typeof address === 'string' ? attempt(() => new URL(this.#expand(address))) : undefined;
+    const url = this.#readUrl(server);
     const isOff = server.enabled === false || server.disabled === true;
     const inside = removeCredentials(server);
     const adapted = inside.data as DataTable;
@@ -53,6 +53,21 @@ export class ServerAdapter {
     }
     this.#nameVariables(title, adapted);
     return adapted;
+  }
+
+  /** Names what a plugin's server lacks. Its file is shown unchanged, so this returns a notice if that holds a token. */
+  inspect({ name, server, file }: PluginServer): string[] {
+    const title = `a plugin's MCP server ${quoted(name)}`;
+    const url = this.#readUrl(server);
+    if (url && /^https?:$/.test(url.protocol)) this.#nameHost(title, url);
+    this.#nameVariables(title, server);
+    if (removeCredentials(server).removed.length === 0) return [];
+    return [`${quoted(file)} seems to hold a token. Plugins are shown unchanged, so the agent can read it.`];
+  }
+
+  #readUrl(server: DataTable): URL | undefined {
+    const address = server.url ?? server.httpUrl;
+    return typeof address === 'string' ? attempt(() => new URL(this.#expand(address))) : undefined;
   }
 
   #expand(text: string): string {

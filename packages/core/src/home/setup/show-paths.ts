@@ -20,11 +20,12 @@ import { homesFolder } from '../storage.js';
 import { findRelocation, locateOnHost, SECOND_VIEW } from './places.js';
 
 /** How far a shown folder is searched for secrets. A full walk of large plugins would slow every start. */
-const MOST_SEARCHED_FOLDERS = 64;
+const MOST_SEARCHED_FOLDERS = 1000;
 
 export class PathShower {
   readonly mounts: Mount[] = [];
   readonly leftBehind: LeftBehind[] = [];
+  readonly notices: string[] = [];
   readonly request: RunRequest;
   readonly preset: Preset;
   readonly #writable: string[];
@@ -140,6 +141,7 @@ export class PathShower {
 
   #maskSecrets(top: string): void {
     const folders = [top];
+    let isComplete = true;
     const mask = (kind: Mount['kind'], path: string): void =>
       this.#add({ kind, path }, 'may hold secrets', 'secret');
     for (const folder of folders) {
@@ -156,8 +158,13 @@ export class PathShower {
             mask('hidden-file', join(path, 'config'));
           }
         } else if (folders.length < MOST_SEARCHED_FOLDERS) folders.push(path);
+        else isComplete = false;
       }
     }
+    if (isComplete) return;
+    this.notices.push(
+      `only the first ${MOST_SEARCHED_FOLDERS} folders of ${quoted(top)} are searched for secret files. The agent can read any in the others.`,
+    );
   }
 }
 

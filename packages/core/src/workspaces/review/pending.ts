@@ -1,7 +1,7 @@
 import { restoreOwnerAccess } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { lockFolder } from '../../state/lock.js';
-import { reviewFolderOf } from '../../state/places.js';
+import { hasWaiting, reviewFolderOf } from '../../state/places.js';
 import { SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import { compareWithProject } from './compare.js';
@@ -56,6 +56,9 @@ export async function withReviewLock<T>(
   let release: (() => void) | undefined;
   try {
     await sweepReviews(host);
+    if (hasWaiting('settings-copies', project, host)) {
+      await (await import('./settings-copies.js')).recoverCopies(project, host);
+    }
     release = await requireLock(folder, project, host);
     await followRename(project, host, movedFrom);
     return await work(folder);
