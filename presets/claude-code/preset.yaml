@@ -133,10 +133,14 @@ copyIn:
 setup:
   movedBy: { .claude: $CLAUDE_CONFIG_DIR, .claude.json: $CLAUDE_CONFIG_DIR/.claude.json }
   servers: { .claude.json: [mcpServers, 'projects.{repository}.mcpServers'] }
+  serverLogins: { .claude/.credentials.json: [mcpOAuth.*.accessToken] }
   fields:
     .claude.json: ['projects.{repository}.disabledMcpServers', 'projects.{repository}.hasClaudeMdExternalIncludesApproved']
   commands: { .claude/settings.json: [hooks.*.*.hooks.*.command, statusLine.command, fileSuggestion.command] }
   plugins: [.claude/plugins/cache, .claude/plugins/marketplaces]
+  pluginServers:
+    .claude/plugins/cache/*/*/*/.mcp.json: [mcpServers.*, '*']
+    .claude/plugins/cache/*/*/*/.claude-plugin/plugin.json: [mcpServers.*]
   pluginSources: { .claude/plugins/known_marketplaces.json: ['*.installLocation'] }
   imports: [.claude/CLAUDE.md, .claude/rules]
   parentInstructions: [CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md]

@@ -72,6 +72,8 @@ exclude:
 
 files:
   .codex/AGENTS.md: '{briefing}'
+  # With plugins on, Codex fetches its catalogue from GitHub at each start. It has no switch, but gives up without its lock.
+  .codex/.tmp/plugins.sync.lock/README: sbx put this folder here so that Codex does not fetch its plugin catalogue.
 copyIn:
   .codex/AGENTS.md: instructions
   .codex/config.toml: settings
@@ -81,9 +83,11 @@ copyIn:
 setup:
   movedBy: { .codex: $CODEX_HOME }
   servers: { .codex/config.toml: [mcp_servers] }
+  serverLogins: { .codex/.credentials.json: ['*'] }
   tokenVariablesAt: [bearer_token_env_var, env_http_headers]
   commands: { .codex/config.toml: [notify], .codex/hooks.json: [hooks.*.*.hooks.*.command] }
   plugins: [.codex/plugins/cache]
+  pluginServers: { .codex/plugins/cache/*/*/*/.mcp.json: [mcpServers.*, '*'] }
   pluginArguments: [--config=features.plugins=true]
   pluginSources: { .codex/config.toml: [marketplaces.*.source, model_instructions_file] }
   conversations: [{ at: .codex/sessions/*/*/*/*.jsonl, contains: '"cwd":"{cwd}"' }]

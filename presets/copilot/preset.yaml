@@ -99,9 +99,11 @@ copyIn:
 setup:
   movedBy: { .copilot: $COPILOT_HOME }
   servers: { .copilot/mcp-config.json: [mcpServers] }
+  serverLogins: { .copilot/mcp-oauth-config: ['*'] }
   fields: { .copilot/config.json: [installedPlugins] }
   commands: { .copilot/settings.json: [hooks.*.*.bash, statusLine.command], .copilot/hooks/*.json: [hooks.*.*.bash] }
   plugins: [.copilot/installed-plugins]
+  pluginServers: { .copilot/installed-plugins/*/*/.mcp.json: [mcpServers.*, '*'] }
   pluginSources: { .copilot/settings.json: [extraKnownMarketplaces.*.source.path] }
   conversations: [{ at: .copilot/session-state/*, marker: workspace.yaml, contains: "cwd: {cwd}\n" }]
   variablePrefixes: [COPILOT_]

@@ -58,8 +58,10 @@ copyIn:
 setup:
   movedBy: { .gemini: $GEMINI_CLI_HOME/.gemini }
   servers: { .gemini/settings.json: [mcpServers] }
+  serverLogins: { .gemini/mcp-oauth-tokens.json: ['*'] }
   commands: { .gemini/settings.json: [hooks.*.*.hooks.*.command] }
   plugins: [.gemini/extensions]
+  pluginServers: { .gemini/extensions/*/gemini-extension.json: [mcpServers.*] }
   imports: [.gemini/GEMINI.md]
   variablePrefixes: [GEMINI_]
   projectSettings: [.gemini]

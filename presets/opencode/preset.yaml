@@ -127,10 +127,11 @@ copyIn:
   .config/opencode/{agent,agents,command,commands,skill,skills}: your agents, commands and skills
   .agents/skills: skills
 setup:
-  movedBy: { .config/opencode: $XDG_CONFIG_HOME/opencode }
+  movedBy: { .config/opencode: $XDG_CONFIG_HOME/opencode, .cache/opencode: $XDG_CACHE_HOME/opencode, .local/share/opencode: $XDG_DATA_HOME/opencode }
   servers: { .config/opencode/opencode.json: [mcp], .config/opencode/opencode.jsonc: [mcp] }
-  plugins: [.config/opencode/plugin, .config/opencode/plugins]
-  pluginSources: { .config/opencode/opencode.json: [instructions], .config/opencode/opencode.jsonc: [instructions] }
+  serverLogins: { .local/share/opencode/mcp-auth.json: ['*.tokens'] }
+  plugins: [.config/opencode/plugin, .config/opencode/plugins, .cache/opencode/packages]
+  pluginSources: { .config/opencode/opencode.json: [instructions, plugin], .config/opencode/opencode.jsonc: [instructions, plugin] }
   variablePrefixes: [OPENCODE_]
   projectSettings: [.opencode/agent, .opencode/agents, .opencode/command, .opencode/commands]
 readOnly:

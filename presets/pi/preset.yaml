@@ -154,8 +154,9 @@ copyIn:
 setup:
   movedBy: { .pi/agent: $PI_CODING_AGENT_DIR }
   servers: { .pi/agent/mcp.json: [mcpServers] }
-  plugins: [.pi/agent/extensions]
-  pluginSources: { .pi/agent/settings.json: [extensions, skills, prompts] }
+  serverLogins: { .pi/agent/mcp-auth.json: ['*'] }
+  plugins: [.pi/agent/extensions, .pi/agent/npm, .pi/agent/git]
+  pluginSources: { .pi/agent/settings.json: [extensions, skills, prompts, packages, packages.*.source] }
   parentInstructions: [AGENTS.md, CLAUDE.md]
   conversations: [{ at: .pi/agent/sessions/*/*.jsonl, contains: '"cwd":"{cwd}"' }]
   variablePrefixes: [PI_]

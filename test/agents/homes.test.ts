@@ -53,7 +53,7 @@ test("the user's instructions and settings are copied through links, without cre
   const { me, shell } = twoProjects();
   const settings = {
     theme: 'dark',
-    apiKeyHelper: 'canary',
+    apiKeyHelper: 'echo canary',
     env: { MAX_THINKING_TOKENS: '9', ANTHROPIC_API_KEY: 'canary', OTHER: 'sk-canary0123456789abcdef' },
   };
   write(me.home, {

@@ -18,7 +18,10 @@ const PRESET = {
   setup: {
     movedBy: { '.acme': '$ACME_HOME' },
     commands: { '.acme/settings.json': ['hook'] },
+    serverLogins: { '.acme/auth.json': ['mcp.*'] },
     plugins: ['.acme/plugins'],
+    pluginServers: { '.acme/plugins/*/mcp.json': ['*'] },
+    pluginSources: { '.acme/settings.json': ['packages'] },
     imports: ['.acme/RULES.md'],
     parentInstructions: ['RULES.md'],
     conversations: [{ at: '.acme/chats/*', contains: 'in {cwd}.' }],
@@ -57,6 +60,63 @@ test('a moved folder comes in with its scripts, imports and plugins, and no secr
   assert.match(stderr, /notes\.md.* may hold secrets\.\n/);
   assert.match(stderr, /--ro \S+\/my-pin/);
   assert.equal(await me.host('grep -rlx plugin ~/.local/state || true'), '', 'plugins are not copied');
+});
+
+test("scripts that are named through the folder's variable, and plugins by a relative path, come in", async () => {
+  const hook = 'sh "$ACME_HOME"/a.sh; sh ${ACME_HOME:-$HOME/.acme}/b.sh';
+  const me = acmeUser({
+    'work/settings.json': JSON.stringify({ hook, packages: ['../mine'] }),
+    'work/a.sh': 'echo a',
+    'work/b.sh': 'echo b',
+    'mine/plugin': 'relative\n',
+    '.acme/settings.json': JSON.stringify({ hook }),
+    '.acme/b.sh': 'echo unmoved',
+  });
+  const options = { env: { ACME_HOME: join(me.home, 'work') } };
+  const script = `${hook}; cat "$ACME_HOME"/../mine/plugin`;
+  assert.equal((await me.shell(script, [], options)).stdout, await me.host(script, options), 'moved');
+  assert.equal((await me.shell(hook, ['--home', 'tmp'])).stdout, 'unmoved\n', 'not moved');
+});
+
+test("OAuth logins, what a plugin's servers need, and unsearched folders are named once", async () => {
+  const me = acmeUser({
+    '.acme/auth.json': '{"mcp":{"tracker":"canary"}}',
+    '.acme/plugins/p/mcp.json': JSON.stringify({
+      far: { url: 'https://mcp.example.com', headers: { Authorization: 'Bearer ${FAR_TOKEN}' } },
+    }),
+    '.acme/plugins/p/99/deep/.env': 'canary',
+    '.acme/plugins/q/mcp.json': '{"near":{"command":"x","env":{"API_TOKEN":"abcdef0123456789abcdef"}}}',
+  });
+  await me.host('cd ~/.acme/plugins; mkdir p/{1..98} q/{1..1000}');
+  const options = { env: { FAR_TOKEN: 'canary' } };
+  const { stdout, stderr } = await me.shell(
+    'grep -Rls canary ~; env | grep canary; ls ~/.acme/plugins',
+    [],
+    options,
+  );
+  assert.equal(stdout, 'p\nq\n');
+  assert.match(stderr, /OAuth login in \S+auth\.json" stays behind/);
+  assert.match(stderr, /"far".* --allow mcp\.example\.com/);
+  assert.match(stderr, /"far".* --env FAR_TOKEN/);
+  assert.match(stderr, /q\/mcp\.json" seems to hold a token/);
+  assert.match(stderr, /first 1000 folders of \S+plugins\/q"/);
+  assert.doesNotMatch(stderr, /plugins\/p[/"]|canary|abcdef/);
+  assert.doesNotMatch((await me.shell('true', [], options)).stderr, /OAuth|far|plugins/);
+});
+
+test("a killed run's changes to project settings are pending", async () => {
+  const me = acmeUser({}, { '.acme/local.json': 'old\n' });
+  const running = me.start(['shell', 'acme', '--', '-c', 'echo new > .acme/local.json; echo $?; cat']);
+  await eventually(
+    () => running.stdout === '0\n',
+    () => running.stderr,
+  );
+  assert.equal((await me.sbx(['diff'])).stdout, '', 'a live run keeps its copy');
+  running.child.kill('SIGKILL');
+  await running.ended;
+  assert.match(assertRan(await me.sbx(['diff'])), /-old\n\+new/);
+  assertRan(await me.sbx(['apply', '--yes']));
+  assert.equal(read(me.project, '.acme/local.json'), 'new\n');
 });
 
 test('an import is not followed out of a folder that a sandbox could have written', async () => {

@@ -27,13 +27,23 @@ export function surveyAgentSetup(request: RunRequest, writable: string[], shown:
       variable !== relocation?.variable && !request.policy.variables.some(({ name }) => name === variable),
   );
   const forMoved = { source: grant.source, reason: 'where your moved folder is inside' };
-  const links = moved.flatMap((each) => each.links).map(({ path, usual }): Mount => ({
-    kind: 'link', role: 'agent', path: join(host.home, path), from: join(host.home, usual), ...forMoved,
-  }));
+  const links = moved
+    .flatMap((each) => each.links)
+    .map(({ path, usual }): Mount => ({
+      kind: 'link',
+      role: 'agent',
+      path: join(host.home, path),
+      from: join(host.home, usual),
+      ...forMoved,
+    }));
   return {
     mounts: [...view, ...links, ...mounts],
     variables: [
-      ...moved.map(({ variable, folder }) => ({ name: variable, value: join(host.home, folder), ...forMoved })),
+      ...moved.map(({ variable, folder }) => ({
+        name: variable,
+        value: join(host.home, folder),
+        ...forMoved,
+      })),
       ...(relocation ? [{ name: relocation.variable, value: relocation.value, ...grant }] : []),
     ],
     leftBehind: [...setup.leftBehind, ...leftBehind],

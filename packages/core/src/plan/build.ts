@@ -37,6 +37,7 @@ export async function buildPlan(
     protection,
     agent: software.agent,
     leftBehind: survey.setup?.leftBehind ?? [],
+    setupNotices: survey.setup?.notices ?? [],
   };
 }
 

@@ -11,4 +11,6 @@ export interface PlannedRun {
   protection: ProjectProtection;
   agent?: Agent;
   leftBehind: LeftBehind[];
+  /** What comes in with that set-up that the user may not expect. */
+  setupNotices: string[];
 }

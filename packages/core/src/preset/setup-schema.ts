@@ -27,7 +27,10 @@ export const setupSchema = v.strictObject({
     v.record(path, v.pipe(v.string(), v.regex(/^\$\w+(\/[\w.-]+)*$/, 'must be $VARIABLE or $VARIABLE/path'))),
   ),
   servers: section('Files and fields that map names to MCP servers.', fieldsByFile),
-  serverLogins: section("Files and fields, or folders and their entries, that hold servers' OAuth tokens.", fieldsByFile),
+  serverLogins: section(
+    "Files and fields, or folders and their entries, that hold servers' OAuth tokens.",
+    fieldsByFile,
+  ),
   tokenVariablesAt: section("Fields of a server that name its token's variable.", v.array(text)),
   fields: section('Fields to take from files that are not copied whole.', fieldsByFile),
   commands: section('Files and fields that hold commands or paths, whose scripts are shown.', fieldsByFile),

@@ -18,14 +18,20 @@ export interface PluginServer {
 }
 
 /** A file that a sandbox can write is left out, or it could choose the grants that sbx suggests. */
-export async function findPluginServers(preset: Preset, host: Host, writable: string[]): Promise<PluginServer[]> {
+export async function findPluginServers(
+  preset: Preset,
+  host: Host,
+  writable: string[],
+): Promise<PluginServer[]> {
   const found: PluginServer[] = [];
   for (const [pattern, fields] of Object.entries(preset.setup?.pluginServers ?? {})) {
     for (const path of matchOnHost(pattern, preset, host)) {
       const file = locateOnHost(path, preset, host);
       const trace = traceLinks(file);
       if (!trace) continue;
-      if ([trace.real, ...trace.links.map((link) => link.path)].some((each) => isWithinAny(each, writable))) continue;
+      if ([trace.real, ...trace.links.map((link) => link.path)].some((each) => isWithinAny(each, writable))) {
+        continue;
+      }
       // The agent reports a malformed file itself, as it does outside.
       const data = await readSettings(path, trace.real, []);
       for (const { key, value } of fields.flatMap((field) => findAtField(data, field, {}))) {

@@ -45,6 +45,12 @@ async function requireLock(folder: string, project: string, host: Host): Promise
   );
 }
 
+async function fileSettingsOfKilledRuns(project: string, host: Host): Promise<void> {
+  if (hasWaiting('settings-copies', project, host)) {
+    await (await import('./settings-copies.js')).recoverCopies(project, host);
+  }
+}
+
 /** Does some work on a project's review, which no other run or command may touch meanwhile. */
 export async function withReviewLock<T>(
   project: string,
@@ -56,9 +62,7 @@ export async function withReviewLock<T>(
   let release: (() => void) | undefined;
   try {
     await sweepReviews(host);
-    if (hasWaiting('settings-copies', project, host)) {
-      await (await import('./settings-copies.js')).recoverCopies(project, host);
-    }
+    await fileSettingsOfKilledRuns(project, host);
     release = await requireLock(folder, project, host);
     await followRename(project, host, movedFrom);
     return await work(folder);
@@ -132,6 +136,7 @@ export async function readPending(
   commits: HeldCommits,
   movedFrom?: string,
 ): Promise<Review | undefined> {
+  await fileSettingsOfKilledRuns(project, host);
   const own = reviewFolderOf(project, host);
   const isFiledHere = movedFrom === undefined && hasRecord(own);
   const folder = isFiledHere ? own : findMovedReview(project, host, movedFrom)?.folder;
