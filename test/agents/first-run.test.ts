@@ -59,7 +59,7 @@ test('it goes on by itself, and typing is no answer and reaches the agent', opti
 test('only news delays a start, and never without a terminal', options, async () => {
   const me = await createUser('600');
   // It stands in for the agent, so that what sbx printed stays on the screen.
-  const bin = write(join(me.home, 'bin'), { claude: '#!/bin/sh\necho "agent ran"\n' });
+  const bin = write(join(me.home, 'bin'), { claude: '#!/bin/sh\ncat .env 2>/dev/null\necho "agent ran"\n' });
   const place = { env: { PATH: `${bin}:${lab.env.PATH}` } };
   const unwatched = await me.sbx(['run', preset], place);
   assert.equal(assertRan(unwatched), 'agent ran\n');
@@ -98,6 +98,8 @@ test('only news delays a start, and never without a terminal', options, async ()
   await run();
   assert.doesNotMatch(await terminal.waitFor(/agent ran\n[^]*status 0/), /Starting in/);
 
-  await run('echo "hostPort: [8123]" > .sbxrc.yaml; SBX_NOTICE_SECONDS=1');
-  await terminal.waitFor(/is not trusted[^]*Starting in 1 s.*\nagent ran/);
+  await run('echo "hostPort: [8123]" > .sbxrc.yaml; echo A=1 > .env; SBX_NOTICE_SECONDS=3');
+  await terminal.waitFor(/is not trusted[^]*Starting in 3 s/);
+  await me.host('cd ../a-second*; echo A=canary > saved; mv saved .env');
+  assert.doesNotMatch(await terminal.waitFor(/agent ran/), /canary/, 'a secret saved during the wait is hidden');
 });
