@@ -101,5 +101,9 @@ test('only news delays a start, and never without a terminal', options, async ()
   await run('echo "hostPort: [8123]" > .sbxrc.yaml; echo A=1 > .env; SBX_NOTICE_SECONDS=3');
   await terminal.waitFor(/is not trusted[^]*Starting in 3 s/);
   await me.host('cd ../a-second*; echo A=canary > saved; mv saved .env');
-  assert.doesNotMatch(await terminal.waitFor(/agent ran/), /canary/, 'a secret saved during the wait is hidden');
+  assert.doesNotMatch(
+    await terminal.waitFor(/agent ran/),
+    /canary/,
+    'a secret saved during the wait is hidden',
+  );
 });
