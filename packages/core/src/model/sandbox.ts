@@ -106,8 +106,11 @@ export interface Sandbox {
   mountAgain(mounts: Mount[]): Promise<MountFailure[]>;
   /** Only a change at or above these paths can make a protection lapse. Undefined if the back end must be polled. */
   guardedPaths(): GuardedPaths | undefined;
-  /** Tells of each loopback port that refuses a connection, until the returned function is called. Not everywhere. */
-  watchRefusedPorts?(listener: (port: number) => void): () => Promise<void>;
+  /**
+   * Tells of each port that refuses a connection, until the returned function is called. Not everywhere.
+   * The loopback's ports come without an address.
+   */
+  watchRefusedPorts?(listener: (port: number, address?: string) => void): () => Promise<void>;
   /** The exit status, once no process is left inside. */
   exited: Promise<number>;
 }

@@ -58,6 +58,9 @@ export class Connections {
       ...policy.published.map(({ port, hostPort }) => this.publish(port, hostPort)),
     ]);
     if (policy.publishesAll) this.publishAll();
+    this.#sandbox.watchRefusedPorts?.((port, address) => {
+      if (address) this.#egress.reportClosedPort(address, port);
+    });
     return notes;
   }
 

@@ -12,10 +12,12 @@ export function reportRefusedPorts(
   { policy }: Plan,
   notify: (message: string) => void,
   onServed: (port: number) => void,
-): (port: number) => void {
+): (port: number, address?: string) => void {
   const reported = new Set<number>();
   let listing = { ports: new Set<number>(), readAt: 0 };
-  return (port) => {
+  return (port, address) => {
+    // Such a port belongs to a captured host.
+    if (address) return;
     // The host's end of a published port is sbx itself.
     const isGranted = [...policy.published, ...policy.hostPorts].some((grant) => grant.port === port);
     if (isGranted || reported.has(port) || reported.size >= MOST_REPORTED) return;
