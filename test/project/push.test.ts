@@ -17,6 +17,7 @@ const commit = (name) => `echo ${name} > ${name} && git add ${name} && git commi
 /** A project on the branch `work`. Its remote has `main`, `work` and `theirs`, and `~/other` is a colleague's clone. */
 async function makeClone(toUrl = (path) => `https://git.test${path.slice(lab.root.length)}`) {
   const me = user({ file: 'one\n' });
+  // Over HTTP/2 a large push to the mock sometimes stalls, with plain git too.
   write(me.home, {
     '.gitconfig': `[user]\nname = Tester\nemail = tester@example.com\n[credential]\nhelper = store\n[http]\nversion = HTTP/1.1\nsslCAInfo = ${lab.caFile}\n`,
     '.git-credentials': `https://me:${PASSWORD}@git.test\n`,
@@ -138,6 +139,21 @@ test("a colleague's commit is not forced away, and the remote's refusal is passe
   );
   assert.match((await session.end()).stderr, /could not push topic to origin/);
   assert.equal(await me.host(`git -C ${me.remote} log -3 --format=%s topic`), 'next\ntheirs\nown\n');
+});
+
+test('a rebased branch can be pushed under a new name, and an empty remote is explained', async () => {
+  const me = await makeClone();
+  await me.host(`cd ~/other; ${commit('news')}; git push -q; git init -q --bare ${me.root}/empty.git
+    cd ~/project; git remote add empty "$(git remote get-url origin | sed s/remote.git/empty.git/)"`);
+  const script = `git fetch -q; git rebase -q origin/main; git push -qf origin work; git push -q empty work
+    git push -qu origin HEAD:rebased`;
+  const run = await me.inside(script, PUSH);
+  assertRan(run);
+  assert.match(run.stderr, /refused to push work to origin: it would drop.*Push a new branch/);
+  assert.match(run.stderr, /refused to push work to empty: the remote is empty.*first push outside/);
+  const log = 'log --format=%s';
+  assert.equal(await me.host(`git -C ${me.remote} ${log} rebased`), 'mine\nnews\nfirst\n', 'remote');
+  assert.equal(await me.host(`git ${log}; git status -s`), 'mine\nnews\nfirst\n', 'host');
 });
 
 test('the default branch is refused even if the run began on it, and a shallow clone can push', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, utimesSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { assertRan, GIT_INIT, openMachine, read, sbxBin, snapshot, write } from '../support/machine.ts';
 
 const { user } = await openMachine();
@@ -120,4 +120,54 @@ test('a repository without commits is recorded, and old records go', async () =>
   assert.equal(existsSync(join(folder, old)), false);
   assertRan(await me.sbx(['undo', '--yes']));
   assert.equal(read(me.project, 'draft'), 'idea\n');
+});
+
+test('files that git is told not to look at are put back too', async () => {
+  const me = await makeProject(
+    { assumed: 'a\n', skipped: 'b\n', 'sparse/out': 'c\n' },
+    `git update-index --assume-unchanged assumed; git update-index --skip-worktree skipped sparse/out
+    rm -r sparse; echo mine | tee -a assumed skipped`,
+  );
+  const before = me.files();
+  assertRan(await me.agent('rm assumed; echo lost > skipped'));
+  assertRan(await me.sbx(['undo', '--yes']));
+  assert.deepEqual(me.files(), before);
+});
+
+describe('the limits of a record', { concurrency: 2 }, () => {
+  const listNotKept = async (setUp) => {
+    const me = await makeProject({ draft: 'one\n' }, `echo two > draft; ${setUp}`);
+    const run = await me.agent('rm draft');
+    assert.match(run.stderr, /too large to keep/);
+    const { notKept } = JSON.parse(assertRan(await me.sbx(['undo', '--json', '--yes'])));
+    assert.equal(read(me.project, 'draft'), 'two\n');
+    return notKept;
+  };
+
+  test('past 200 MB, the largest files are named and left out', async () => {
+    assert.deepEqual(await listNotKept('truncate -s 19M part{0..9}; truncate -s 20M largest'), ['largest']);
+  });
+
+  test('past 10,000 files, the largest are named and left out', async () => {
+    assert.deepEqual(await listNotKept('touch empty{1..9999}; echo larger > largest'), ['largest']);
+  });
+
+  test('past 1,000 marked files, those are named and left out', async () => {
+    const mark = 'touch m{0..1000}; git add m*; git commit -qm m; git update-index --assume-unchanged m*';
+    assert.equal((await listNotKept(mark)).length, 1001);
+  });
+
+  test('the latest 20 records stay', async () => {
+    const me = await makeProject({ file: 'one\n' });
+    assertRan(await me.agent('true'));
+    const root = join(me.home, '.local/state/sbx/undo');
+    const folder = join(root, readdirSync(root)[0]);
+    const [first] = readdirSync(folder);
+    const older = Array.from({ length: 19 }, (_, index) => `20200101-0000${10 + index}-0000000`);
+    for (const id of older) cpSync(join(folder, first), join(folder, id), { recursive: true });
+    assertRan(await me.agent('true'));
+    const kept = readdirSync(folder).sort();
+    assert.equal(kept.length, 20);
+    assert.deepEqual(kept.slice(0, -1), [...older.slice(1), first]);
+  });
 });

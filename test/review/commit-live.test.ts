@@ -141,16 +141,59 @@ describe('--git commit and protected files', { concurrency: 2 }, () => {
       git update-index --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),.envrc
       git update-index --skip-worktree .envrc; git commit -qm planted`;
     const copies = () => user.host('cat .envrc; ls .githooks 2>/dev/null || true');
-    assert.match((await user.inside(plant, COMMIT)).stderr, /\.envrc.* was left as it is: it is protected/);
+    assert.match((await user.inside(plant, COMMIT)).stderr, /protected, so not updated: .*\.envrc/);
     assertRan(await user.inside('git checkout -q main', COMMIT));
     assert.equal(await user.host('git status -s'), '');
     const { stderr } = await user.inside('git checkout -q planted', COMMIT);
     assert.match(findOffered(stderr, 'To take it'), / apply$/);
     assert.equal(await copies(), 'x\nold\n');
+    const shown = assertRan(await user.sbx(['diff']));
+    assert.match(shown, /^\+\+\+ b\/\.envrc\n@@ -1 \+1 @@\n-x\n\+planted$/m);
+    assert.match(shown, /b\/\.githooks\/old\ndeleted file mode 100644/);
     assertRan(await user.sbx(['apply', '--yes']));
     assert.equal(await copies(), 'planted\n');
     assert.equal(await user.host('git status -s'), '');
   });
+
+  test('sbx diff and sbx apply cover a waiting file and a review together', async () => {
+    const user = await makeRepository(machine, PROTECTED);
+    await user.host(`git switch -qc other; echo y > .envrc; git commit -qam other; git switch -q main
+      git update-ref refs/remotes/origin/other other; git branch -qD other`);
+    assertRan(await user.inside('git merge -q origin/other', COMMIT));
+    assertRan(await user.inside('echo two > file', ['--review']));
+    const list = async (...paths) =>
+      JSON.parse(assertRan(await user.sbx(['diff', '--json', ...paths]))).map(({ path }) => path);
+    assert.deepEqual(await list(), ['.envrc', 'file']);
+    assert.deepEqual(await list('.envrc'), ['.envrc']);
+    assertRan(await user.sbx(['apply', '--yes']));
+    assert.equal(await user.host('cat .envrc file'), 'y\ntwo\n');
+    assert.deepEqual(await list(), []);
+  });
+
+  const clashIn = (path) => `git switch -qc clash; echo theirs > ${path}; git commit -qam theirs
+    git switch -q main; echo ours > ${path}; git commit -qam ours`;
+  const resolve = (path) =>
+    `git merge -q clash >&2 || true; git checkout -q --theirs ${path}; git commit -qam merged`;
+  const BLOCKED = {
+    'a conflict in a protected file': [clashIn('.vscode/settings.json'), resolve('.vscode/settings.json')],
+    'a conflict in a protected folder': [clashIn('.githooks/old'), resolve('.githooks/old')],
+    'a conflict in a hidden file': [
+      `echo A=1 > .env; git add .env; git commit -qm env; ${clashIn('.env')}`,
+      resolve('.env'),
+      ['--hide', '.env'],
+    ],
+    'a reset of an edited protected file': ['echo edit > .envrc', 'git reset -q --hard'],
+  };
+  for (const [name, [setUp, script, flags = []]] of Object.entries(BLOCKED)) {
+    test(`at ${name}, the report names an option that works`, async () => {
+      const user = await makeRepository(machine, PROTECTED);
+      await user.host(setUp);
+      const { stderr } = await user.inside(`set -e; ${script}`, [...COMMIT, ...flags]);
+      const option = findOffered(stderr, 'To allow it, run again with').split(' ');
+      const allowed = await compare(PROTECTED, setUp, script, [...COMMIT, ...flags, ...option]);
+      assert.doesNotMatch(allowed.stderr, /a git command failed/);
+    });
+  }
 
   test("the user's uncommitted edits to them can be committed", () =>
     compare(PROTECTED, 'echo y > .envrc; echo new > .githooks/new', 'git add -A; git commit -qm all'));

@@ -14,6 +14,7 @@ test('a name that could stand for something else cannot be pushed', () => {
   const judge = (name: string, listing: string, from?: string) =>
     findRefusal({ ref: `refs/heads/${name}`, from, to: TWO }, parseRemoteRefs(listing), rights) ?? 'allowed';
   assert.equal(judge('topic', DEFAULT + REFS), 'allowed');
+  assert.match(judge('topic', ''), /remote is empty.*first push outside/);
   assert.match(judge('topic', REFS), /no default branch/);
   assert.match(judge('topic', DEFAULT + REFS, ONE), /has moved/);
   assert.match(judge('master', DEFAULT + REFS, ONE), /another name/);

@@ -1,5 +1,10 @@
 export { describeCommits } from '../workspaces/commit/report.js';
-export { applyWaitingFiles, listWaitingFiles } from '../workspaces/commit/waiting-files.js';
+export { diffWaitingFile } from '../workspaces/review/diff-waiting.js';
+export {
+  applyWaitingFiles,
+  listWaitingFiles,
+  readWaitingVersions,
+} from '../workspaces/commit/waiting-files.js';
 export { recoverCommits } from '../workspaces/commit/workspace.js';
 export { applyChanges, discardChanges, type Applied } from '../workspaces/review/apply.js';
 export { BACKUP_DAYS, listBackups, startBackup, type Backup } from '../workspaces/review/backup.js';
@@ -15,6 +20,7 @@ export {
   omitChanges,
   omitImpliedFolders,
   selectChanges,
+  selectWithWaiting,
   withNewFolders,
 } from '../workspaces/review/select.js';
 export {

@@ -20,12 +20,12 @@ export interface CommitNote {
   commits?: number;
   /** For a branch whose history was rewritten: the ref that keeps the tip that the user had. */
   oldTip?: string;
-  /** For a kept ref: the command that takes it. */
+  /** For a kept ref: the command that takes it. For a blocked write: the options that allow it. */
   take?: string;
   /** Where the user signs commits: the command that signs the new ones. */
   sign?: string;
   /** What came back besides refs, or did not. `ref` is then its path or name. */
-  part?: 'stash' | 'merge' | 'staged' | 'worktree' | 'submodule' | 'protected-file';
+  part?: 'stash' | 'merge' | 'staged' | 'worktree' | 'submodule' | 'protected-file' | 'blocked-write';
   /** The ref, or after a failure the folder, that has the work. */
   keptAt?: string;
   /** After a failure: the commit that the sandbox left the ref at. */
@@ -39,6 +39,14 @@ export interface CommitNote {
   operation?: Unfinished['operation'];
   /** Host-run files that its commits change. */
   hostRun?: string[];
+}
+
+/** The version that git has of a protected file, which waits for `sbx apply`. */
+export interface WaitingVersion {
+  path: string;
+  /** As git writes it. Missing if the file is to be deleted. */
+  mode?: string;
+  content: Uint8Array;
 }
 
 export const hasFailure = (notes: CommitNote[]): boolean => notes.some(({ outcome }) => outcome === 'failed');

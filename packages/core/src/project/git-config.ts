@@ -44,3 +44,6 @@ export const formatGitFolderCondition = (gitFolder: string): string =>
 
 /** In a private git folder: settings for one checkout alone, which the sandbox's system config includes. */
 export const SPARSE_CONFIG = 'sbx-sparse';
+
+/** Where git inside logs its commands and errors. Tools that run git on a change in `.git` do not watch `objects`. */
+export const GIT_TRACE = 'objects/info/sbx-trace';

@@ -9,6 +9,7 @@ import { INSIDE, type Plan } from '../model/plan.js';
 import { insideFolder } from '../plan/inside-files.js';
 import {
   formatGitFolderCondition,
+  GIT_TRACE,
   parseGitConfig,
   quoteGitValue,
   SPARSE_CONFIG,
@@ -48,7 +49,7 @@ export async function writeGitConfig(plan: Plan, host: Host): Promise<void> {
   );
   writeFileSync(
     join(insideFolder(plan), 'gitconfig'),
-    [...lines, filters, ...includeSparseSettings(plan), ...helpers].join(''),
+    [...lines, filters, ...includeSparseSettings(plan), formatTrace(plan), ...helpers].join(''),
   );
 }
 
@@ -60,6 +61,13 @@ const includeSparseSettings = ({ commit, repositories }: Plan): string[] =>
       ({ gitFolder }) =>
         `${formatGitFolderCondition(gitFolder)}\npath = ${quoteGitValue(join(gitFolder, SPARSE_CONFIG))}\n`,
     );
+
+/** Git reads this setting from no repository's config. */
+function formatTrace({ commit }: Plan): string {
+  if (!commit) return '';
+  const target = quoteGitValue(join(commit.repository.commonFolder, GIT_TRACE));
+  return `[trace2]\nnormalTarget = ${target}\nnormalBrief = true\n`;
+}
 
 async function userSettings(files: string[], project: string, host: Host): Promise<[string, string][]> {
   const texts = files.map((file) => readTextIfReadable(file) ?? '');

@@ -103,6 +103,8 @@ export interface CommitRecord {
   end?: Refs;
   leftovers?: Leftover[];
   unfinished?: Unfinished;
+  /** The protected paths at which a git command inside failed. */
+  blocked?: string[];
   /** The project's own comes first. This and the next two are missing in what earlier releases stored. */
   checkouts?: Checkout[];
   progress?: Progress;

@@ -5,7 +5,14 @@ import type { Host } from '../model/host.js';
 import { attempt } from '../text/errors.js';
 import { loadState, projectKey, saveState } from './stored.js';
 
-export const UNDO_LIMITS = { fileMegabytes: 20, totalMegabytes: 200, files: 10_000, days: 14, records: 20 };
+export const UNDO_LIMITS = {
+  fileMegabytes: 20,
+  totalMegabytes: 200,
+  files: 10_000,
+  markedFiles: 1000,
+  days: 14,
+  records: 20,
+};
 const DAY_MS = 86_400_000;
 
 /** A repository whose index was saved, which names the content of every file that had no change. */

@@ -1,7 +1,6 @@
-import { join, resolve } from 'node:path';
 import { confirm, say } from '#core/internal/command.js';
 import { showPath } from '#core/internal/host.js';
-import { hasFailure, isWithin, type Host } from '#core/internal/model.js';
+import { hasFailure, type Host } from '#core/internal/model.js';
 import { quoted, SbxError } from '#core/internal/text.js';
 import {
   applyWaitingFiles,
@@ -21,21 +20,21 @@ export async function applyWaitingCommits(project: string, [path]: string[], hos
   return hasFailure(notes) ? 1 : 0;
 }
 
-/** Gives protected files the content that a `--git commit` run left them in git. Undefined if none waits. */
+/** Gives protected files the content that a `--git commit` run left them in git. Returns the exit status. */
 export async function applyProtectedFiles(
   project: string,
-  paths: string[],
+  chosen: string[],
   yes: boolean | undefined,
   host: Host,
-): Promise<boolean | undefined> {
-  const isChosen = (name: string): boolean =>
-    paths.length === 0 || paths.some((path) => isWithin(join(project, name), resolve(host.cwd, path)));
-  const names = (await listWaitingFiles(project, host)).filter(isChosen);
-  if (names.length === 0) return undefined;
+): Promise<number> {
+  if (chosen.length === 0) return 0;
+  // One that a review has just changed waits no longer.
+  const names = (await listWaitingFiles(project, host)).filter((name) => chosen.includes(name));
+  if (names.length === 0) return 0;
   const list = names.map((name) => `  ${showPath(name)}`);
-  say(['git has other versions of these protected files. To see them: git diff -R', ...list].join('\n'));
-  if (!(await confirm('Apply these protected files?', yes))) return false;
+  say([`git has other versions of these protected files. To see them: ${host.sbx} diff`, ...list].join('\n'));
+  if (!(await confirm('Apply these protected files?', yes))) return 1;
   await applyWaitingFiles(project, names, host);
   say('applied.');
-  return true;
+  return 0;
 }

@@ -14,8 +14,9 @@ import {
   findRemovalsAbove,
   finishPending,
   listHostRun,
+  listWaitingFiles,
   omitChanges,
-  selectChanges,
+  selectWithWaiting,
   treeOf,
   withNewFolders,
   withReviewLock,
@@ -56,11 +57,12 @@ function apply({
     host,
     async (folder) => {
       const review = await finishPending(folder, host, heldCommits);
-      if (!review) {
-        const hasApplied = await applyProtectedFiles(project, args, options.yes, host);
-        return hasApplied === undefined ? reportNothingPending(host) : Number(!hasApplied);
-      }
-      const chosen = withNewFolders(review.changes, selectChanges(review, args, host));
+      const waiting = (await listWaitingFiles(project, host)).map((path) => ({ path }));
+      if (!review && waiting.length === 0) return reportNothingPending(host);
+      const selected = selectWithWaiting(review ?? { project, changes: [] }, waiting, args, host);
+      const names = selected.waiting.map(({ path }) => path);
+      if (!review) return applyProtectedFiles(project, names, options.yes, host);
+      const chosen = withNewFolders(review.changes, selected.changes);
       const permitted = withoutOtherSpellings(chosen, review, host);
       const declined = await declinedAmong(permitted, options.yes);
       const outcome = await applyChanges(review, omitChanges(permitted, declined), host, {
@@ -70,7 +72,8 @@ function apply({
         onProgress: createProgressReporter(),
       });
       report(outcome, review, host);
-      return outcome.applied.length < chosen.length || hasFailure(outcome.commits) ? 1 : 0;
+      const status = await applyProtectedFiles(project, names, options.yes, host);
+      return outcome.applied.length < chosen.length || hasFailure(outcome.commits) ? 1 : status;
     },
     resolveMovedFrom(options, host),
   );

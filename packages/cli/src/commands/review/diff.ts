@@ -6,13 +6,15 @@ import { counted, printable } from '#core/internal/text.js';
 import {
   describeCounts,
   diffChange,
+  diffWaitingFile,
   formatPatch,
   formatStat,
   omitImpliedFolders,
   paintColoured,
   paintPlain,
   readPending,
-  selectChanges,
+  readWaitingVersions,
+  selectWithWaiting,
   STALE,
   summariseReview,
 } from '#core/internal/workspaces.js';
@@ -36,20 +38,21 @@ async function diff({
 }: Invocation<{ stat?: boolean; ignored?: boolean; json?: boolean; movedFrom?: string }>): Promise<void> {
   const project = findProject(host, settingsOf(command, host).project);
   const review = await readPending(project, host, heldCommits, resolveMovedFrom(options, host));
-  if (!review) {
+  const waiting = (await readWaitingVersions(project, host)).map((each) => diffWaitingFile(project, each));
+  if (!review && waiting.length === 0) {
     if (options.json) print('[]');
     else reportNothingPending(host);
     return;
   }
 
-  const all = omitImpliedFolders(selectChanges(review, args, host));
+  const chosen = selectWithWaiting(review ?? { project, changes: [] }, waiting, args, host);
+  const all = omitImpliedFolders(chosen.changes);
   const isAskedFor = options.ignored || (args.length > 0 && all.every(({ ignored }) => ignored));
   // The deletion of a file that the user put there is shown even where git ignores it.
   const listed = all.filter(({ ignored, now, base }) => isAskedFor || !ignored || (!now && base === STALE));
-  const diffs = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)].map(
-    (change) => diffChange(review, change),
-  );
-  const commits = describeCounts(summariseReview({ ...review, changes: [] }));
+  const ordered = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)];
+  const diffs = [...chosen.waiting, ...(review ? ordered.map((change) => diffChange(review, change)) : [])];
+  const commits = describeCounts(summariseReview(review && { ...review, changes: [] }));
   const notes = [
     ...(all.length > listed.length
       ? [`${counted(all.length - listed.length, 'ignored file')} not shown. To list them, add --ignored.`]

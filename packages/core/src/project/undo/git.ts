@@ -2,10 +2,10 @@ import { runGit } from '../../host/git.js';
 import { decodePath, encodePath, isUtf8 } from '../../host/names.js';
 import type { Environment, Host } from '../../model/host.js';
 
-/** Runs git on a work tree. `paths` go to its input, and its output comes back split at each NUL. */
+/** Runs git on a work tree. `paths` go to its input, and its output comes back split at each NUL and filtered by `only`. */
 export type TreeGit = (
   args: string[],
-  call?: { paths?: string[]; environment?: Environment },
+  call?: { paths?: string[]; environment?: Environment; only?: RegExp },
 ) => Promise<string[]>;
 
 /**
@@ -32,7 +32,7 @@ export async function openTreeGit(
     [`GIT_CONFIG_VALUE_${index}`, ''],
   ]);
   const noFilters = { ...Object.fromEntries(overrides), GIT_CONFIG_COUNT: String(keys.length) };
-  return async (args, { paths = [], environment } = {}) =>
+  return async (args, { paths = [], environment, only } = {}) =>
     splitOutput(
       await runGit(host, args, {
         ...place,
@@ -41,12 +41,14 @@ export async function openTreeGit(
         input: encodePath(paths.map((path) => `${path}\0`).join('')),
         mustFinish: isPatient,
       }),
+      only,
     );
 }
 
-const splitOutput = (output: Buffer): string[] =>
+const splitOutput = (output: Buffer, only?: RegExp): string[] =>
   output
     .toString('latin1')
     .split('\0')
     .slice(0, -1)
+    .filter((line) => only?.test(line) ?? true)
     .map((name) => decodePath(Buffer.from(name, 'latin1')));

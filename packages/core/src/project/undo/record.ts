@@ -18,7 +18,8 @@ import {
 import { attempt, messageOf, succeeds } from '../../text/errors.js';
 import { abridged, printable } from '../../text/printable.js';
 import { gitFolderOf } from '../git-layout.js';
-import { openTreeGit } from './git.js';
+import { openTreeGit, type TreeGit } from './git.js';
+import { listMarkedFiles } from './marked-files.js';
 
 const STATUS = [
   'status',
@@ -32,10 +33,20 @@ const STATUS = [
 
 type Subject = Pick<Plan, 'id' | 'project' | 'repositories'>;
 
+interface Status {
+  lines: string[];
+  marked: string[];
+}
+
+async function readTreeStatus(git: TreeGit, workTree: string): Promise<Status> {
+  const [lines, marked] = await Promise.all([git(STATUS), listMarkedFiles(git, workTree)]);
+  return { lines, marked };
+}
+
 /** The status of the project's own repository, begun before there is a plan. */
 interface EarlyStatus {
   gitFolder: string;
-  lines: Promise<string[]>;
+  status: Promise<Status>;
 }
 
 /**
@@ -52,8 +63,8 @@ export async function beginUndoRecord(
   if (gitFolder) {
     // After a failure here, the record tries again and reports it.
     const git = await openTreeGit({ workTree: project, gitFolder }, project, host).catch(() => undefined);
-    early = git && { gitFolder, lines: git(STATUS) };
-    early?.lines.catch(() => {});
+    early = git && { gitFolder, status: readTreeStatus(git, project) };
+    early?.status.catch(() => {});
   }
   return (plan) => recordForUndo(plan, agent, host, early);
 }
@@ -79,10 +90,11 @@ export async function recordForUndo(
 }
 
 export function describeNotKept(paths: string[], sbx: string): string {
-  const { fileMegabytes, totalMegabytes, files } = UNDO_LIMITS;
+  const { fileMegabytes, totalMegabytes, files, markedFiles } = UNDO_LIMITS;
   return (
     `too large to keep for ${sbx} undo, or unreadable: ${abridged(paths.map(showPath), 5)}. ` +
-    `The limits are ${fileMegabytes} MB for a file, and ${totalMegabytes} MB or ${files} files in all.`
+    `The limits are ${fileMegabytes} MB for a file, and ${totalMegabytes} MB or ${files} files in all, ` +
+    `${markedFiles} of them marked assume-unchanged or skip-worktree.`
   );
 }
 
@@ -104,23 +116,29 @@ async function writeRecord(
   for (const { workTree, gitFolder } of outermostFirst) {
     const path = relative(project, workTree);
     if (record.ignored.some((ignored) => isWithin(path, ignored))) continue;
-    const readStatus = async (): Promise<string[]> => {
-      if (path === '' && early?.gitFolder === gitFolder) return early.lines;
-      return (await openTreeGit({ workTree, gitFolder }, project, host))(STATUS);
+    const readStatus = async (): Promise<Status> => {
+      if (path === '' && early?.gitFolder === gitFolder) return early.status;
+      return readTreeStatus(await openTreeGit({ workTree, gitFolder }, project, host), workTree);
     };
     // A nested repository that git cannot read does not cost the project its record.
-    const lines = await (path === '' ? readStatus() : readStatus().catch(() => undefined));
-    if (!lines) {
+    const status = await (path === '' ? readStatus() : readStatus().catch(() => undefined));
+    if (!status) {
       record.notKept.push(path);
       continue;
     }
     const index = readEntry(join(gitFolder, 'index'));
     if (index) cloneEntry(join(gitFolder, 'index'), savedIndexOf(folder, record.repositories.length), index);
     record.repositories.push({ path, gitFolder });
-    for (const line of lines) {
+    for (const line of status.lines) {
       const name = joinRelative(path, line.slice(3).replace(/\/$/, ''));
       if (line.startsWith('!!')) record.ignored.push(name);
       else changed.add(name);
+    }
+    // With core.ignoreStat every file is marked, and copying them all would slow each start.
+    const isTooMany = status.marked.length > UNDO_LIMITS.markedFiles;
+    for (const name of status.marked.map((each) => joinRelative(path, each))) {
+      if (!isTooMany) changed.add(name);
+      else if (!changed.has(name)) record.notKept.push(name);
     }
   }
   keepFiles([...changed], project, keptFilesOf(folder), record);

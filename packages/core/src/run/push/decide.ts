@@ -34,7 +34,12 @@ export function findRefusal(
   if (!ref.startsWith(BRANCHES)) return 'only branches can be pushed, not tags or other refs';
   if (!to) return 'a branch cannot be deleted';
   const defaultBranch = remote.symbolic.get('HEAD');
-  if (!defaultBranch) return 'the remote names no default branch, so this one could be or become it';
+  if (remote.tips.size === 0) {
+    return 'the remote is empty, so this branch would become its default. Make the first push outside the sandbox';
+  }
+  if (!defaultBranch) {
+    return 'the remote names no default branch, so this one could become it. Set one there, or push outside the sandbox';
+  }
   if (ref === defaultBranch) return "it is the remote's default branch. Push a new branch";
   if (remote.symbolic.has(ref)) return 'on the remote it is another name for a branch';
   if (from !== remote.tips.get(ref)) return 'it has moved on the remote. Fetch first';

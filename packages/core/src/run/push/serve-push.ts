@@ -93,7 +93,8 @@ async function pushBranch(
   const dropped = from ? await staging.listCommits(from, [to]) : [];
   const foreign = dropped.find((id) => !ownCommits.has(id));
   if (foreign) {
-    return { outcome: 'refused', why: `it would drop ${foreign.slice(0, 12)}, which this run did not make` };
+    const problem = `it would drop ${foreign.slice(0, 12)}, which this run did not make`;
+    return { outcome: 'refused', why: `${problem}. Push a new branch, or force it outside the sandbox` };
   }
   const added = await staging.listCommits(to, [...startRefs.values(), ...refs.tips.values()]);
   // The lease makes the remote refuse if the branch has moved since the decision.

@@ -14,6 +14,7 @@ import {
   type CommitRecord,
 } from '../../state/commit-record.js';
 import { attempt } from '../../text/errors.js';
+import { readBlockedWrites } from './blocked-writes.js';
 import { openGit, type Git } from './git.js';
 import { selectLeftovers } from './leftovers.js';
 import { moduleFolderOf } from './submodules.js';
@@ -63,6 +64,7 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
       ...record,
       end,
       state,
+      blocked: readBlockedWrites(common, record),
       leftovers: await selectLeftovers(git, folder, candidates, end),
       unfinished: unfinished && { ...unfinished, head: end.head.commit },
     };

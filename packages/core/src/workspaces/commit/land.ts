@@ -8,6 +8,7 @@ import {
   type CommitRecord,
 } from '../../state/commit-record.js';
 import { messageOf } from '../../text/errors.js';
+import { noteBlockedWrites } from './blocked-writes.js';
 import { collectWork } from './collect.js';
 import { beginLanding, landRefs } from './exchange.js';
 import { openGit } from './git.js';
@@ -72,12 +73,19 @@ async function* landInSteps(transfer: PackTransfer, objection?: string): AsyncGe
   yield await rebuildWorktrees(landing);
   if (!objection) yield await rebuildModules(landing);
   yield await finishFollowing(landing);
+  yield noteBlockedWrites(record, transfer.host);
   const { unfinished } = record;
   if (unfinished) {
     yield [{ ref: unfinished.subject ?? 'HEAD', outcome: 'unfinished', operation: unfinished.operation }];
   }
   // If the rest fails, a later try must leave the refs and the index alone: the user may have changed them by then.
-  const settled = { unfinished: undefined, checkouts: undefined, progress: undefined, state: undefined };
+  const settled = {
+    blocked: undefined,
+    unfinished: undefined,
+    checkouts: undefined,
+    progress: undefined,
+    state: undefined,
+  };
   saveCommits(folder, { ...record, ...settled, start: end });
 
   const ids = leftovers.map(({ id }) => id);

@@ -9,6 +9,7 @@ import { isSkipped, type Entries } from './index-entries.js';
 import { selectUsersOwn } from './origins.js';
 import type { Landing } from './update.js';
 import {
+  isWritable,
   loadWaiting,
   matchCopy,
   saveWaiting,
@@ -58,7 +59,7 @@ export async function finishFollowing(landing: Landing): Promise<CommitNote[]> {
       ref: abridged(names, 10),
       outcome: 'kept',
       part: 'protected-file',
-      why: 'it is protected, and git has a version that was on none of your branches',
+      why: `Git has a version that was on none of your branches, which ${sbx} diff shows`,
       take: checkout.path
         ? `(cd ${shellWord(view.record.repository.workTree ?? '')} && ${sbx} apply)`
         : `${sbx} apply`,
@@ -72,7 +73,7 @@ async function writeUsersOwn(landing: Landing, checkout: Checkout, files: Waitin
   const { git, record, end, isLive } = landing;
   const { gitFolder, workTree = '' } = record.repository;
   const versions = Object.entries(files)
-    .filter(([, { wants }]) => wants === '' || /^1[02]\d+ \w+ 0$/.test(wants))
+    .filter(([, { wants }]) => isWritable(wants))
     .map(([path, { wants }]) => toVersion(path, wants));
   for (const { path, mode } of await selectUsersOwn(landing, versions, end.head.commit)) {
     const file = files[path];

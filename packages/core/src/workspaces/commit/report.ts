@@ -50,7 +50,15 @@ function describePart({ ref, part, outcome, why = '', take }: CommitNote): strin
   if (part === 'stash') return `new stash: ${name}`;
   if (part === 'merge') return 'a merge is in progress. To finish it: git merge --continue';
   if (part === 'staged') return `what the sandbox staged for ${name} is not staged here: ${showPath(why)}.`;
-  if (part === 'protected-file') return `${name} was left as it is: ${showPath(why)}.\nTo take it: ${take}`;
+  if (part === 'protected-file') {
+    return `protected, so not updated: ${name}\n${showPath(why)}.\nTo take it: ${take}`;
+  }
+  if (part === 'blocked-write') {
+    return (
+      `a git command failed at ${name}: ${why}.\n` +
+      `It may have changed other files first, so look at git status.\nTo allow it, run again with: ${take}`
+    );
+  }
   return outcome === 'created'
     ? `new ${part} ${name}.`
     : `the ${part} ${name} did not come back: ${showPath(why)}`;

@@ -6,6 +6,7 @@ import { replaceFile } from '../../host/files.js';
 import { runGit } from '../../host/git.js';
 import { encodePath, parentOf } from '../../host/names.js';
 import { findEntry, withConfinedPath } from '../../host/tree.js';
+import type { WaitingVersion } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
 import type { Repository } from '../../model/repository.js';
 import { readRepository } from '../../project/git-layout.js';
@@ -29,6 +30,9 @@ export function saveWaiting(gitFolder: string, files: WaitingFiles): void {
   if (Object.keys(files).length > 0) saveState(listOf(gitFolder), { files });
   else fs.rmSync(listOf(gitFolder), { force: true });
 }
+
+/** Whether an index entry is one file or none. A conflict and a submodule have no content to write. */
+export const isWritable = (entry: string): boolean => entry === '' || /^1[02]\d+ \w+ 0$/.test(entry);
 
 export function toVersion(path: string, entry: string): Version {
   const [mode = '', id = ''] = (entry || '000000').split(' ');
@@ -118,7 +122,10 @@ export async function selectStillWaiting(
   );
 }
 
-async function openWaiting(project: string, host: Host) {
+async function openWaiting(
+  project: string,
+  host: Host,
+): Promise<{ repository: Repository; git: Git; files: WaitingFiles } | undefined> {
   const repository = await readRepository(project, project, host, () => {});
   if (!repository) return undefined;
   const { gitFolder } = repository;
@@ -128,7 +135,8 @@ async function openWaiting(project: string, host: Host) {
     environment: { GIT_DIR: gitFolder, GIT_WORK_TREE: gitFolder },
   };
   const git: Git = async (args, input) => (await runGit(host, args, { ...place, input })).toString('latin1');
-  return { repository, git, files: await selectStillWaiting(git, repository) };
+  const waiting = Object.entries(await selectStillWaiting(git, repository));
+  return { repository, git, files: Object.fromEntries(waiting.filter(([, { wants }]) => isWritable(wants))) };
 }
 
 /** The project's protected files that wait for `sbx apply`. */
@@ -136,15 +144,28 @@ export async function listWaitingFiles(project: string, host: Host): Promise<str
   return Object.keys((await openWaiting(project, host))?.files ?? {}).map(decodeName);
 }
 
+export async function readWaitingVersions(project: string, host: Host): Promise<WaitingVersion[]> {
+  const opened = await openWaiting(project, host);
+  if (!opened) return [];
+  const versions: WaitingVersion[] = [];
+  for (const [path, { wants }] of Object.entries(opened.files)) {
+    const { mode, id } = toVersion(path, wants);
+    const content = Buffer.from(wants ? await opened.git(['cat-file', 'blob', id]) : '', 'latin1');
+    versions.push({ path: decodeName(path), mode: wants ? mode : undefined, content });
+  }
+  return versions;
+}
+
 /** Brings these of them up to date. */
 export async function applyWaitingFiles(project: string, names: string[], host: Host): Promise<void> {
   const opened = await openWaiting(project, host);
   if (!opened) return;
   const { repository, git, files } = opened;
+  const all = loadWaiting(repository.gitFolder);
   for (const [path, file] of Object.entries(files).filter(([each]) => names.includes(decodeName(each)))) {
     await writeCopy(git, project, path, file);
     acceptVersions(repository.commonFolder, [toVersion(path, file.wants)]);
-    delete files[path];
+    delete all[path];
   }
-  saveWaiting(repository.gitFolder, files);
+  saveWaiting(repository.gitFolder, all);
 }

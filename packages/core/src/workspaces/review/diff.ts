@@ -34,10 +34,6 @@ export function diffChange(review: Review, change: Change): FileDiff {
   const own = findEntry(review.project, path);
   const held = change.now && findEntry(treeOf(review), path);
   const [before, after] = [readDiffText(review.project, path, own), readDiffText(treeOf(review), path, held)];
-  const binary = before === undefined || after === undefined;
-  const hunks = binary ? [] : computeHunks(before, after);
-  const count = (sign: string): number =>
-    hunks.reduce((sum, { lines }) => sum + lines.filter((line) => line.sign === sign).length, 0);
   return {
     path,
     change: classifyChange(change),
@@ -47,21 +43,34 @@ export function diffChange(review: Review, change: Change): FileDiff {
     hostRun,
     ignored,
     conflict: checkChange(review, change) === 'conflict',
-    binary,
-    added: count('+'),
-    removed: count('-'),
-    hunks,
+    ...compareTexts(before, after),
   };
 }
 
-function readDiffText(root: string, path: string, entry: TreeEntry | undefined): string | undefined {
-  if (entry?.kind !== 'file' && entry?.kind !== 'link') return '';
-  if (entry.stats.size > MOST_TEXT_BYTES) return undefined;
-  const content = readContent(root, path, entry);
-  return content.subarray(0, SNIFFED_BYTES).includes(0) ? undefined : content.toString('latin1');
+/** A missing text stands for content that is binary or too large. */
+export function compareTexts(
+  before?: string,
+  after?: string,
+): Pick<FileDiff, 'binary' | 'added' | 'removed' | 'hunks'> {
+  const binary = before === undefined || after === undefined;
+  const hunks = binary ? [] : computeHunks(before, after);
+  const count = (sign: string): number =>
+    hunks.reduce((sum, { lines }) => sum + lines.filter((line) => line.sign === sign).length, 0);
+  return { binary, added: count('+'), removed: count('-'), hunks };
 }
 
-function formatGitMode(entry: TreeEntry | undefined): string | undefined {
+export function readDiffText(root: string, path: string, entry: TreeEntry | undefined): string | undefined {
+  if (entry?.kind !== 'file' && entry?.kind !== 'link') return '';
+  if (entry.stats.size > MOST_TEXT_BYTES) return undefined;
+  return toDiffText(readContent(root, path, entry));
+}
+
+export function toDiffText(content: Buffer): string | undefined {
+  const isText = content.length <= MOST_TEXT_BYTES && !content.subarray(0, SNIFFED_BYTES).includes(0);
+  return isText ? content.toString('latin1') : undefined;
+}
+
+export function formatGitMode(entry: TreeEntry | undefined): string | undefined {
   if (entry?.kind === 'link') return '120000';
   return entry && (entry.kind === 'folder' ? '040' : '100') + entry.mode.toString(8).padStart(3, '0');
 }

@@ -7,22 +7,39 @@ import { SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import type { Change, Review } from './record.js';
 
+type Named = Pick<Change, 'path'>;
+type Listed<T> = Pick<Review, 'project'> & { changes: T[] };
+
 /** The pending changes at or below the paths that the user named. No path means all. */
-export function selectChanges(review: Review, paths: string[], host: Host): Change[] {
+export function selectChanges<T extends Named>(review: Listed<T>, paths: string[], host: Host): T[] {
   const refuse = (path: string): string =>
     `nothing is pending at ${quoted(path)}. To list what is: ${host.sbx} diff --stat`;
   return matchChanges(review, paths, host, refuse);
 }
 
+/** As `selectChanges`, where a path may also name one of the protected files that wait beside the review. */
+export function selectWithWaiting<T extends Named>(
+  { project, changes }: Listed<Change>,
+  waiting: T[],
+  paths: string[],
+  host: Host,
+): { changes: Change[]; waiting: T[] } {
+  const chosen = new Set(selectChanges({ project, changes: [...changes, ...waiting] }, paths, host));
+  return {
+    changes: changes.filter((each) => chosen.has(each)),
+    waiting: waiting.filter((each) => chosen.has(each)),
+  };
+}
+
 /** `refuse` words the error for a path that matches no change. */
-export function matchChanges(
-  { project, changes }: Pick<Review, 'project' | 'changes'>,
+export function matchChanges<T extends Named>(
+  { project, changes }: Listed<T>,
   paths: string[],
   host: Host,
   refuse: (path: string) => string,
-): Change[] {
+): T[] {
   if (paths.length === 0) return changes;
-  const chosen = new Set<Change>();
+  const chosen = new Set<T>();
   for (const given of paths) {
     const absolute = resolve(isWithin(host.cwd, project) ? host.cwd : project, given);
     // The way to the project may lead through a link. Links inside it are names like any other.
