@@ -87,13 +87,32 @@ test('what a start refuses is refused, and so is what cannot change safely', asy
   await assertRefused(me, ['--ro', '~/notes'], /a link is in the way/);
   await assertRefused(me, ['--ro', '.env'], /is hidden/);
   await assertRefused(me, ['--ro', 'src'], /Start the sandbox again with --ro/);
-  await assertRefused(me, ['--rw', '.vscode/tasks.json'], /Start the sandbox again with --rw/);
   assert.equal(await session.ask('cat .env src/a ~/.ssh/id 2>/dev/null; rm ~/notes'), '');
   assertRan(await me.sbx(['allow', '--ro', '~/notes']));
   assert.equal(await session.ask('cat ~/notes/a'), 'note');
   assertRan(await me.sbx(['allow', '--rw', '~/notes']));
   assert.equal(await session.ask('echo widened >~/notes/a; cat ~/notes/a'), 'widened\n');
   assertRan(await session.end());
+});
+
+test('--rw opens a read-only file of the project as it does at a start, and no other', async () => {
+  const files = { '.envrc': 'old', 'app/.envrc': 'old', '.husky/pre-commit': 'old', '.husky/pre-push': 'old' };
+  const flags = ['--rw', '.envrc', '--rw', '.husky/pre-commit'];
+  const edit = 'echo new >draft; mv draft .envrc; for name in app/.envrc .husky/*; do echo new >$name; done 2>/dev/null; grep -r new . | sort';
+  const atStart = await user(files).inside(edit, flags);
+  assert.equal(assertRan(atStart), './.envrc:new\n./.husky/pre-commit:new\n');
+
+  const me = user(files);
+  const session = await me.session();
+  assert.match(await session.ask('echo new >.envrc'), /Read-only/);
+  assertRan(await me.sbx(['allow', ...flags]));
+  assert.equal(await session.ask(`sleep 0.3; ${edit}`), atStart.stdout);
+  assert.equal((await session.end()).stderr, atStart.stderr);
+  assert.equal(read(me.project, '.envrc'), 'new\n');
+
+  const reviewed = await me.session(['--review']);
+  await assertRefused(me, ['--rw', '.envrc'], /Start the sandbox again with --rw/);
+  assertRan(await reviewed.end());
 });
 
 test('ports open in both directions, and --save keeps grants for this repository', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
-import { assertRan, eventually, isRunning, openMachine, sbxBin } from '../support/machine.js';
-import { needs } from '../support/tools.js';
+import { assertRan, captureForbidden, eventually, isRunning, openMachine, sbxBin } from '../support/machine.js';
+import { needs, toolBin } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
 const KEY = 'real-key-that-stays-outside';
@@ -104,3 +104,16 @@ test('the command is paused with the sandbox', async () => {
   assert.equal(assertRan(await running.ended), 'ready continued');
   assertRan(await session.end());
 });
+
+for (const [name, env, wrapper, options] of [
+  ['without capture', {}, captureForbidden(), {}],
+  ['on bubblewrap 0.4', { SBX_BWRAP: `${toolBin('bwrap-0.4')}/bwrap` }, [], needs('bwrap-0.4')],
+]) {
+  test(`the confinement is the same ${name}`, options, async () => {
+    const me = user({ 'look.sh': CONFINEMENT }, env, wrapper);
+    const session = await me.session();
+    const first = await session.ask('bash look.sh');
+    assert.equal(assertRan(await me.sbx(['exec', 'bash', '-c', '(bash look.sh)'])), first);
+    assertRan(await session.end());
+  });
+}

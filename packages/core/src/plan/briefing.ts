@@ -57,7 +57,7 @@ These limits are deliberate. Do not try to get around them; tell the user what y
 - ${git}${push}${review}
 - Allowed hosts at the start: ${abridged(allowedHosts(policy), 20) || 'none'}. All others are refused, with a 403 or a failed lookup.
 - For another host, ask the user to run \`${sbx} allow HOST\` in another terminal, then retry. It needs no restart.
-- The same command takes \`--ro PATH\` and \`--rw PATH\` for paths outside the project (not in a container), \`--publish PORT\` and \`--host-port PORT\`.
+- The same command takes \`--ro PATH\` and \`--rw PATH\` (not in a container), \`--publish PORT\` and \`--host-port PORT\`.
 - For a package registry, ask for \`${sbx} allow --with npm\` (or pip, cargo, go, maven, github).
 ${describeSurroundings(policy, mounts, project)}`;
 }

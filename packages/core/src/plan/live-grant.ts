@@ -42,11 +42,26 @@ export async function planLiveGrant(
   const above = byPath.get(mount.path) ?? nearestAbove(mount.path, byPath);
   const mask = above?.role === 'secret' ? above : masks.find(({ path }) => isWithin(mount.path, path));
   if (mask) refuse(`is hidden (${mask.source}: ${mask.reason}), and stays so while the sandbox runs.`);
+  const isInProject = mount.path !== now.project && isWithin(mount.path, now.project);
+  const protections = now.mounts.filter(({ role, path }) => role === 'host-run' && isWithin(path, mount.path));
+  // Review and commits are set up around what was protected at the start.
+  const canOpen = isInProject && !now.review && !now.commit && now.project === request.project;
+  if (kind === 'writable' && isInProject && protections.length > 0) {
+    const mounts = now.mounts.filter((each) => !protections.includes(each));
+    const isEntangled = (each: Mount): boolean =>
+      each.from !== undefined || mounts.some(({ path }) => isWithin(path, each.path));
+    const around = nearestAbove(mount.path, byPath);
+    if (!canOpen || around?.kind !== 'writable' || protections.some(isEntangled)) {
+      refuse(`has a protection that cannot be taken off while the sandbox runs. ${restart}.`);
+    }
+    return { mounts, added: { mount, links: [], masks: [], pinned: [], lifted: protections } };
+  }
   if (above?.kind === kind && !above.replacesHost && (!above.from || above.role === 'project')) {
     return { mounts: now.mounts };
   }
   // A process that is already in a folder stays under whatever is mounted over it.
-  if (above && !canCover(above, mount)) {
+  const opensProtected = canOpen && above?.role === 'host-run' && above.kind === 'read-only' && !above.from;
+  if (above && !opensProtected && !canCover(above, mount)) {
     refuse(`is in ${quoted(above.path)}, whose rules cannot change while the sandbox runs. ${restart}.`);
   }
   const within = masks.filter(({ path }) => isWithin(path, mount.path));
@@ -75,6 +90,7 @@ export async function planLiveGrant(
       links: fresh.filter((each) => each.kind === 'link'),
       masks: fresh.filter(({ role }) => role === 'secret'),
       pinned: pinnedFolders(fresh),
+      lifted: [],
     },
   };
 }

@@ -1,4 +1,3 @@
-import { isWithin } from '../model/paths.js';
 import type { Mount } from '../model/plan.js';
 import type { Sandbox } from '../model/sandbox.js';
 import { planLiveGrant, type GrantKind } from '../plan/live-grant.js';
@@ -73,7 +72,7 @@ export async function applyGrants(grants: Grants, rules: LiveRules, parts: Runni
 
 /** Before the mount, so that the checks after a crash never trust a folder that the sandbox could write. */
 function recordWritable({ kind, path }: Mount, { record, planned }: RunningParts): void {
-  if (kind !== 'writable' || isWithin(path, record.project)) return;
+  if (kind !== 'writable') return;
   record.granted = [...(record.granted ?? []), path];
   saveRunRecord(record, planned.request.host);
 }

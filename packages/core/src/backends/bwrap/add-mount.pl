@@ -1,6 +1,6 @@
 # Shows a path of the host in a running sandbox. The tree gets its masks in a mount namespace of this program's
 # own, and is then attached in one step. Every path is opened without following a link, and used by descriptor.
-# The arguments are the numbers of setns and unshare, and the sandbox's mount namespace. Standard input brings
+# The arguments are the numbers of setns, unshare and umount2, and the sandbox's mount namespace. Standard input brings
 # NUL-separated steps of three words each.
 use strict;
 
@@ -8,7 +8,8 @@ my ($OPEN_TREE, $MOVE_MOUNT, $OPENAT2, $MOUNT_SETATTR) = (428, 429, 437, 442);
 my ($AT_FDCWD, $AT_EMPTY_PATH, $AT_RECURSIVE, $OPEN_TREE_CLONE, $BOTH_PATHS_EMPTY) = (-100, 0x1000, 0x8000, 1, 0x44);
 my ($READ_ONLY, $NOSUID_NODEV, $MS_PRIVATE, $CLONE_NEWNS) = (1, 6, 0x40000, 0x20000);
 my ($O_PATH, $O_CREAT_EXCL, $NO_SYMLINKS, $ENOENT, $ELOOP) = (0x200000, 0300, 4, 2, 40);
-my ($setns, $unshare, $namespace_path) = @ARGV;
+my ($MNT_DETACH, $UMOUNT_NOFOLLOW) = (2, 8);
+my ($setns, $unshare, $umount, $namespace_path) = @ARGV;
 my $empty = '';
 
 sub checked {
@@ -69,9 +70,18 @@ my %steps = (
         my ($path, $kind) = @_;
         $tree = copy_tree($path, $NOSUID_NODEV | ($kind eq 'writable' ? 0 : $READ_ONLY));
         $is_folder = -d "/proc/self/fd/$tree";
+    },
+    enter => sub {
         opendir($host_processes, '/proc') or checked(-1, '/proc');
         open(my $namespace, '<', $namespace_path) or checked(-1, 'the sandbox');
         checked(syscall($setns + 0, fileno($namespace), $CLONE_NEWNS), 'setns');
+    },
+    lift => sub {
+        my ($folder, $name) = map { "$_" } @_;
+        chdir($host_processes) && chdir('self/fd/' . open_path($folder)) or checked(-1, $folder);
+        checked(syscall($umount + 0, $name, $MNT_DETACH | $UMOUNT_NOFOLLOW), $name);
+        # A renewal may have put one mount over another.
+        1 while syscall($umount + 0, $name, $MNT_DETACH | $UMOUNT_NOFOLLOW) == 0;
     },
     link => sub {
         my ($path, $target) = @_;

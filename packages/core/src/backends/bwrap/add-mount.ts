@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { lstat, makePrivateFolder } from '../../host/files.js';
 import { inlineFile } from '../../host/inline.js';
 import { realPath } from '../../host/paths.js';
@@ -16,7 +16,7 @@ const PROGRAM = inlineFile('./add-mount.pl', import.meta.url);
 
 /** Shows a path of the host in the running sandbox, with its masks already on. */
 export async function addMount(
-  { mount, links, masks, pinned }: AddedMount,
+  added: AddedMount,
   plan: Plan,
   init: number,
   namespaces: Namespaces | undefined,
@@ -24,13 +24,26 @@ export async function addMount(
   const [perl, calls] = [findSystemProgram('perl'), SYSTEM_CALLS[process.arch]];
   if (!perl || !calls) throw new Error('that needs Perl on the host');
   if (!namespaces) throw new Error('its namespaces are closed to sbx');
+  const steps = added.lifted.length > 0 ? listLiftSteps(added) : listMountSteps(added, plan);
+  await namespaces.outputOf(
+    [perl, '-e', PROGRAM, ...[calls.setns, calls.unshare, calls.umount].map(String), `/proc/${init}/ns/mnt`],
+    steps.flatMap((step) => step.map((word) => `${word}\0`)).join(''),
+  );
+}
+
+const listLiftSteps = ({ lifted }: AddedMount): string[][] => [
+  ['enter', '', ''],
+  ...lifted.toReversed().map(({ path }) => ['lift', dirname(path), basename(path)]),
+];
+
+function listMountSteps({ mount, links, masks, pinned }: AddedMount, plan: Plan): string[][] {
   const inside = realPath(insideFolder(plan));
   mkdirSync(join(inside, EMPTY_FOLDER), { recursive: true });
   // One of sbx's own folders may not exist yet, and must be hidden when it does.
   for (const { source, path } of masks) if (source === 'sbx' && !lstat(path)) makePrivateFolder(path);
   // A mask may cover sbx's own folders, and with them the source of the next mask.
   const coversSource = (path: string): number => Number(isWithin(inside, path));
-  const steps = [
+  return [
     ...pinned.toReversed().map((path) => ['pin', path, '']),
     ...masks
       .toSorted((a, b) => coversSource(a.path) - coversSource(b.path))
@@ -40,11 +53,8 @@ export async function addMount(
         join(inside, kind === 'hidden-folder' ? EMPTY_FOLDER : 'empty'),
       ]),
     ['take', mount.path, mount.kind],
+    ['enter', '', ''],
     ...links.map(({ path, from = '' }) => ['link', path, from]),
     ['show', mount.path, ''],
   ];
-  await namespaces.outputOf(
-    [perl, '-e', PROGRAM, String(calls.setns), String(calls.unshare), `/proc/${init}/ns/mnt`],
-    steps.flatMap((step) => step.map((word) => `${word}\0`)).join(''),
-  );
 }

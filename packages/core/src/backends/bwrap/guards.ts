@@ -52,9 +52,14 @@ export class Guards {
     return { root: this.#root, paths: [...this.#guards.keys()], onGrowth };
   }
 
+  /** Call it before taking these protections off, or they would be renewed. */
+  forget(lifted: Mount[]): void {
+    for (const { path } of lifted) this.#guards.delete(path);
+  }
+
   /** Call it right after a tree was mounted with its masks. */
-  noteAdded({ mount, masks }: AddedMount): void {
-    this.#planned.set(mount.path, mount);
+  noteAdded({ mount, masks, lifted }: AddedMount): void {
+    if (lifted.length === 0) this.#planned.set(mount.path, mount);
     for (const mask of masks) this.#guards.set(mask.path, mask);
     this.noteMounts();
     this.#onGrowth();

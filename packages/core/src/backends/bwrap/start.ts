@@ -122,6 +122,7 @@ export async function startBubblewrap(
       // Nothing inside may move the place between its making and the mount.
       const paused = await pause();
       try {
+        guards.forget(added.lifted);
         await addMount(added, plan, init, namespaces);
         guards.noteAdded(added);
       } finally {
