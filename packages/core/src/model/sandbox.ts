@@ -66,6 +66,8 @@ export interface AddedMount {
   masks: Mount[];
   /** Folders above the masks, deepest first. */
   pinned: string[];
+  /** For a path of the project: the protections to take off it. With any, nothing is mounted. */
+  lifted: Mount[];
 }
 
 export interface MountFailure {
