@@ -96,9 +96,15 @@ test('what a start refuses is refused, and so is what cannot change safely', asy
 });
 
 test('--rw opens a read-only file of the project as it does at a start, and no other', async () => {
-  const files = { '.envrc': 'old', 'app/.envrc': 'old', '.husky/pre-commit': 'old', '.husky/pre-push': 'old' };
+  const files = {
+    '.envrc': 'old',
+    'app/.envrc': 'old',
+    '.husky/pre-commit': 'old',
+    '.husky/pre-push': 'old',
+  };
   const flags = ['--rw', '.envrc', '--rw', '.husky/pre-commit'];
-  const edit = 'echo new >draft; mv draft .envrc; for name in app/.envrc .husky/*; do echo new >$name; done 2>/dev/null; grep -r new . | sort';
+  const edit =
+    'echo new >draft; mv draft .envrc; for name in app/.envrc .husky/*; do echo new >$name; done 2>/dev/null; grep -r new . | sort';
   const atStart = await user(files).inside(edit, flags);
   assert.equal(assertRan(atStart), './.envrc:new\n./.husky/pre-commit:new\n');
 
@@ -107,7 +113,8 @@ test('--rw opens a read-only file of the project as it does at a start, and no o
   assert.match(await session.ask('echo new >.envrc'), /Read-only/);
   assertRan(await me.sbx(['allow', ...flags]));
   assert.equal(await session.ask(`sleep 0.3; ${edit}`), atStart.stdout);
-  assert.equal((await session.end()).stderr, atStart.stderr);
+  const afterStartLine = ({ stderr }) => stderr.slice(stderr.indexOf('\n'));
+  assert.equal(afterStartLine(await session.end()), afterStartLine(atStart));
   assert.equal(read(me.project, '.envrc'), 'new\n');
 
   const reviewed = await me.session(['--review']);

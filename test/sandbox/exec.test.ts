@@ -1,6 +1,13 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
-import { assertRan, captureForbidden, eventually, isRunning, openMachine, sbxBin } from '../support/machine.js';
+import {
+  assertRan,
+  captureForbidden,
+  eventually,
+  isRunning,
+  openMachine,
+  sbxBin,
+} from '../support/machine.js';
 import { needs, toolBin } from '../support/tools.js';
 
 const { lab, user } = await openMachine();

@@ -43,7 +43,9 @@ export async function planLiveGrant(
   const mask = above?.role === 'secret' ? above : masks.find(({ path }) => isWithin(mount.path, path));
   if (mask) refuse(`is hidden (${mask.source}: ${mask.reason}), and stays so while the sandbox runs.`);
   const isInProject = mount.path !== now.project && isWithin(mount.path, now.project);
-  const protections = now.mounts.filter(({ role, path }) => role === 'host-run' && isWithin(path, mount.path));
+  const protections = now.mounts.filter(
+    ({ role, path }) => role === 'host-run' && isWithin(path, mount.path),
+  );
   // Review and commits are set up around what was protected at the start.
   const canOpen = isInProject && !now.review && !now.commit && now.project === request.project;
   if (kind === 'writable' && isInProject && protections.length > 0) {

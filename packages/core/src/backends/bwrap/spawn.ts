@@ -21,6 +21,7 @@ const MAKE_SOCKETS_SCRIPT = inlineFile('./make-sockets.sh', import.meta.url);
 const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD] = [3, 4, 5, 6, 7, 8];
 const GROUP_SIGNALS = ['INT', 'QUIT', 'TERM', 'HUP'];
 const O_CLOEXEC = 0o2000000;
+const IPC_VARIABLES = ['NODE_CHANNEL_FD', 'NODE_CHANNEL_SERIALIZATION_MODE'];
 
 export interface Spawned {
   child: ChildProcess;
@@ -46,7 +47,13 @@ export function spawnBubblewrap(
     ...isolationArguments(bubblewrap, spec.host, plan.policy.nested),
     ...(outer
       ? []
-      : ['--unshare-net', '--file', String(HOLD), '/etc/hostname', '--unsetenv', 'NODE_CHANNEL_FD']),
+      : [
+          '--unshare-net',
+          '--file',
+          String(HOLD),
+          '/etc/hostname',
+          ...IPC_VARIABLES.flatMap((name) => ['--unsetenv', name]),
+        ]),
     // With no terminal to lose, a session of its own keeps the sandbox's signals to itself.
     ...(spec.sharesTerminal ? [] : ['--new-session']),
     ...mountArguments(plan, bubblewrap, late),
