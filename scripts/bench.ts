@@ -4,6 +4,7 @@ import { createLab } from '@sbx/testkit';
 import { measureApply } from './bench/apply.js';
 import { measureContainers } from './bench/containers.js';
 import { measureGrowth } from './bench/growth.js';
+import { measureHomes } from './bench/homes.js';
 import { measureProtections } from './bench/protections.js';
 import { measureStarts } from './bench/starts.js';
 import { setUp } from './bench/stage.js';
@@ -14,6 +15,7 @@ const PARTS = {
   start: measureStarts,
   traffic: measureTraffic,
   growth: measureGrowth,
+  homes: measureHomes,
   protections: measureProtections,
   apply: measureApply,
   undo: measureUndo,

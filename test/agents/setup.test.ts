@@ -18,6 +18,7 @@ const PRESET = {
   setup: {
     movedBy: { '.acme': '$ACME_HOME' },
     commands: { '.acme/settings.json': ['hook'] },
+    servers: { '.acme/state.json': ['servers'] },
     serverLogins: { '.acme/auth.json': ['mcp.*'] },
     plugins: ['.acme/plugins'],
     pluginServers: { '.acme/plugins/*/mcp.json': ['*'] },
@@ -102,6 +103,19 @@ test("OAuth logins, what a plugin's servers need, and unsearched folders are nam
   assert.match(stderr, /first 1000 folders of \S+plugins\/q"/);
   assert.doesNotMatch(stderr, /plugins\/p[/"]|canary|abcdef/);
   assert.doesNotMatch((await me.shell('true', [], options)).stderr, /OAuth|far|plugins/);
+});
+
+test('servers follow each change of a large file, and their tokens are not stored', async () => {
+  const me = acmeUser({});
+  const save = (server) =>
+    write(me.home, { '.acme/state.json': JSON.stringify({ history: 'a'.repeat(2e6), servers: { server } }) });
+  const look = async () => JSON.parse((await me.shell('cat ~/.acme/state.json')).stdout);
+  save({ command: 'one' });
+  assert.deepEqual(await look(), { servers: { server: { command: 'one' } } }, 'read');
+  assert.deepEqual(await look(), { servers: { server: { command: 'one' } } }, 'stored');
+  save({ command: 'two', env: { API_TOKEN: 'canary0123456789abcdef' } });
+  assert.equal((await look()).servers.server.command, 'two', 'changed');
+  assert.equal(await me.host('grep -rl canary ~/.local/state || true'), '');
 });
 
 test("a killed run's changes to project settings are pending", async () => {

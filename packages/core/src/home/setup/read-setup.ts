@@ -10,7 +10,7 @@ import { quoted } from '../../text/printable.js';
 import { findAtField, listCommandWords, listTexts, setAtKeys } from './fields.js';
 import { findPluginServers, listServerLogins } from './other-servers.js';
 import { listSetupSlots, locateOnHost, matchOnHost } from './places.js';
-import { readSettings } from './read-settings-file.js';
+import { readSettingsFields } from './read-settings-file.js';
 import { findMainWorkTree } from './repository.js';
 import type { ServerAdapter } from './servers.js';
 
@@ -42,7 +42,9 @@ export async function addAgentSetup(
       if (!trace || trace.links.some((link) => isWithinAny(link.path, writable))) continue;
       const isCopied = isWithinAny(path, Object.keys(preset.copyIn ?? {}));
       // The copy of a file reports its own faults.
-      const data = await readSettings(path, trace.real, isCopied ? [] : setup.leftBehind);
+      const wanted = [servers, fields, commands, pluginSources].flatMap((byFile) => byFile[pattern] ?? []);
+      const source = { path, file: trace.real, fields: wanted, slots };
+      const data = await readSettingsFields(source, host, isCopied ? [] : setup.leftBehind);
       const find = (places: string[] = []) => places.flatMap((place) => findAtField(data, place, slots));
       const name = (words: string[], role: NamedPath['role']): void => {
         setup.named.push(...words.map((word) => ({ word, path, file, role })));

@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { serveProvider } from '@sbx/testkit';
+import { KEY, pathWith } from '../support/agents.js';
+import { assertRan, openMachine, write } from '../support/machine.js';
+import { needs } from '../support/tools.js';
+import { MCP_SERVER } from './lived-in-home.js';
+
+const { lab, user } = await openMachine();
+// The pause lets an agent that starts its servers in the background offer their tools in its next request.
+await serveProvider(lab, { hosts: ['openrouter.ai', 'generativelanguage.googleapis.com'], command: 'sleep 2' });
+
+const SERVER = { command: MCP_SERVER, args: ['stdio'] };
+const PLUGIN =
+  "import { writeFileSync } from 'node:fs';\nexport default async () => { writeFileSync('plugin-ran', ''); return {}; };";
+const npmPackage = (folder, more) => ({
+  [`${folder}/node_modules/hello/index.js`]: PLUGIN,
+  [`${folder}/node_modules/hello/package.json`]: JSON.stringify({ name: 'hello', version: '1.0.0', type: 'module', main: 'index.js', ...more }),
+});
+
+/** Each home has a stdio server. Pi's and OpenCode's also have a package, where the agent installs one. */
+const AGENTS = {
+  crush: {
+    task: ['run', '-q', 'do the task'],
+    files: { '.config/crush/crush.json': JSON.stringify({ mcp: { local: { type: 'stdio', ...SERVER } } }) },
+  },
+  pi: {
+    task: ['-p', 'do the task'],
+    hasPlugin: true,
+    files: {
+      '.pi/agent/mcp.json': JSON.stringify({ mcpServers: { local: { ...SERVER, exposure: 'direct' } } }),
+      '.pi/agent/settings.json': '{"packages":["npm:hello"]}',
+      ...npmPackage('.pi/agent/npm', { pi: { extensions: ['index.js'] } }),
+    },
+  },
+  gemini: {
+    task: ['-m', 'gemini-2.5-flash', '-p', 'do the task'],
+    env: { GEMINI_API_KEY: KEY },
+    files: { '.gemini/settings.json': JSON.stringify({ mcpServers: { local: SERVER } }) },
+  },
+  opencode: {
+    task: ['run', 'do the task'],
+    hasPlugin: true,
+    files: {
+      '.config/opencode/opencode.json': JSON.stringify({
+        mcp: { local: { type: 'local', command: [MCP_SERVER, 'stdio'] } },
+        plugin: ['hello'],
+      }),
+      ...npmPackage('.cache/opencode/packages/hello@latest'),
+    },
+  },
+};
+
+// Each takes many seconds, so only Pi runs unless SBX_ALL_AGENTS is set.
+for (const agent of process.env.SBX_ALL_AGENTS ? Object.keys(AGENTS) : ['pi']) {
+  const { task, files, hasPlugin = false, env = { OPENROUTER_API_KEY: KEY } } = AGENTS[agent];
+  test(`${agent} has its MCP server and packages inside`, needs(agent, 'node', 'mcp-server'), async () => {
+    const me = user({}, { ...env, PATH: pathWith(lab, agent, 'node') });
+    write(me.home, files);
+    const from = lab.requests.length;
+    const result = await me.sbx(['run', agent, '--yolo', '--', ...task], { timeout: 120_000 });
+    assertRan(result);
+    const sent = lab.requests.slice(from).map(({ body }) => String(body));
+    assert.ok(sent.some((body) => /local_+echo/.test(body)), `the server's tool is offered\n${result.stderr}`);
+    assert.equal(existsSync(join(me.project, 'plugin-ran')), hasPlugin, 'the package is loaded');
+  });
+}
