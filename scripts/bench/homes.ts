@@ -42,7 +42,9 @@ export async function measureHomes({ lab, shell }: Pick<Stage, 'lab' | 'shell'>)
     const start = line([...SBX, 'shell', 'claude', ...flags, '--', '-c', 'true']);
     const output = await shell(`export HOME=${line([home])}; cd ~/project; TIMEFORMAT='%3U %3S'
       ${start}; for round in $(seq ${ROUNDS}); do { time ${start} 2>/dev/null; } 2>&1; done`);
-    const times = [...output.matchAll(/(\S+) (\S+)/g)].map(([, user, system]) => Number(user) + Number(system));
+    const times = [...output.matchAll(/(\S+) (\S+)/g)].map(
+      ([, user, system]) => Number(user) + Number(system),
+    );
     rows.push([title, (median(times) * 1000).toFixed(0)]);
   };
   await measure('a new home');

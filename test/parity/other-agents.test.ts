@@ -10,14 +10,23 @@ import { MCP_SERVER } from './lived-in-home.js';
 
 const { lab, user } = await openMachine();
 // The pause lets an agent that starts its servers in the background offer their tools in its next request.
-await serveProvider(lab, { hosts: ['openrouter.ai', 'generativelanguage.googleapis.com'], command: 'sleep 2' });
+await serveProvider(lab, {
+  hosts: ['openrouter.ai', 'generativelanguage.googleapis.com'],
+  command: 'sleep 2',
+});
 
 const SERVER = { command: MCP_SERVER, args: ['stdio'] };
 const PLUGIN =
   "import { writeFileSync } from 'node:fs';\nexport default async () => { writeFileSync('plugin-ran', ''); return {}; };";
 const npmPackage = (folder, more) => ({
   [`${folder}/node_modules/hello/index.js`]: PLUGIN,
-  [`${folder}/node_modules/hello/package.json`]: JSON.stringify({ name: 'hello', version: '1.0.0', type: 'module', main: 'index.js', ...more }),
+  [`${folder}/node_modules/hello/package.json`]: JSON.stringify({
+    name: 'hello',
+    version: '1.0.0',
+    type: 'module',
+    main: 'index.js',
+    ...more,
+  }),
 });
 
 /** Each home has a stdio server. Pi's and OpenCode's also have a package, where the agent installs one. */
@@ -63,7 +72,10 @@ for (const agent of process.env.SBX_ALL_AGENTS ? Object.keys(AGENTS) : ['pi']) {
     const result = await me.sbx(['run', agent, '--yolo', '--', ...task], { timeout: 120_000 });
     assertRan(result);
     const sent = lab.requests.slice(from).map(({ body }) => String(body));
-    assert.ok(sent.some((body) => /local_+echo/.test(body)), `the server's tool is offered\n${result.stderr}`);
+    assert.ok(
+      sent.some((body) => /local_+echo/.test(body)),
+      `the server's tool is offered\n${result.stderr}`,
+    );
     assert.equal(existsSync(join(me.project, 'plugin-ran')), hasPlugin, 'the package is loaded');
   });
 }

@@ -142,7 +142,7 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   },
   cache: {
     group: 'Files',
-    help: `use your cache, which is never changed: ${CACHE_NAMES.join(', ')}`,
+    help: `use your cache, with writes kept apart: ${CACHE_NAMES.join(', ')}`,
     value: 'name',
     list: true,
     choices: CACHE_NAMES,

@@ -34,7 +34,11 @@ export async function readSettingsFields(
     return readSettings(path, file, leftBehind);
   }
   const stamp = `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
-  const record = join(host.folders.state, 'setup-fields', `${digest(JSON.stringify([file, fields, slots]))}.json`);
+  const record = join(
+    host.folders.state,
+    'setup-fields',
+    `${digest(JSON.stringify([file, fields, slots]))}.json`,
+  );
   const stored = attempt(() => loadState<{ stamp: string; data: DataTable }>(record));
   if (stored?.stamp === stamp) return stored.data;
 
