@@ -134,3 +134,21 @@ test('/ and the home are refused as the project, and a repository at the home is
   await me.host(`cd ~; echo private > notes; ${GIT_INIT}`);
   assert.equal(assertRan(await me.inside('ls -d ~/notes ~/.git 2>/dev/null; pwd')), `${me.project}\n`);
 });
+
+test('config that is included at one remove, or from the home, is read-only, and a missing one is named', async () => {
+  const me = user({
+    first: '[include]\npath = sub/second\n',
+    'sub/second': '[include]\npath = ../first\n',
+    own: '',
+    free: '',
+  });
+  await me.host(`${GIT_INIT}; git config includeIf.onbranch:other.path ../first; git config include.path ../later
+    git config --global include.path project/own`);
+  const script = 'for path in first sub/second own free; do touch $path 2>/dev/null && echo $path; done';
+  const run = await me.inside(script);
+  assert.equal(assertRan(run), 'free\n');
+  await me.host(/includes .*later.*which does not exist.*: (touch .*)/.exec(run.stderr)[1]);
+  const next = await me.inside('touch later free; ls later; test -w later || echo read-only');
+  assert.equal(assertRan(next), 'later\nread-only\n');
+  assert.doesNotMatch(next.stderr, /does not exist/);
+});

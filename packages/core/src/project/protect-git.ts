@@ -7,9 +7,10 @@ import type { Host } from '../model/host.js';
 import { ancestors, isWithin } from '../model/paths.js';
 import type { Mount } from '../model/plan.js';
 import type { Repository } from '../model/repository.js';
+import { printable, quoted, shellWord } from '../text/printable.js';
 import { withoutCredentials } from './credentials.js';
-import { gitValues, parseGitConfig } from './git-config.js';
-import { configOf, readRepository } from './git-layout.js';
+import { gitValues, parseGitConfig, type GitSetting } from './git-config.js';
+import { readRepository } from './git-layout.js';
 
 export interface GitProtection {
   repositories: Repository[];
@@ -51,7 +52,10 @@ export async function protectGit(
     tops.push(workTree ?? commonFolder);
     topsByFolder.set(commonFolder, tops);
   }
-  const named = [...topsByFolder].flatMap(([folder, tops]) => findNamedInConfig(folder, tops, project, host));
+  const found = [...topsByFolder].flatMap(([folder, tops]) => findNamedInConfig(folder, tops, project, host));
+  const named = found.map(({ path }) => path).filter((path) => lstat(path));
+  const missing = found.filter(({ path, isConfig }) => isConfig && !lstat(path)).map(({ path }) => path);
+  warnings.push(...[...new Set(missing)].map(describeMissingInclude));
   const configs = [...new Set([...topsByFolder.keys()].flatMap(listConfigFiles)), ...named];
   const grant = { source: 'sbx', role: 'git' } as const;
   const mounts: Mount[] = [
@@ -75,18 +79,43 @@ export async function protectGit(
   return { repositories, mounts, warnings };
 }
 
-/** Hook folders and included config files that lie in the writable part of the project. */
-function findNamedInConfig(commonFolder: string, tops: string[], project: string, host: Host): string[] {
-  const config = configOf(commonFolder);
-  const own = parseGitConfig(readTextIfReadable(join(host.home, '.gitconfig')) ?? '');
+const describeMissingInclude = (path: string): string =>
+  `git's config includes ${quoted(path)}, which does not exist. The sandbox could create it, and git on the host ` +
+  `would run what it names. To protect it, create it first: touch ${shellWord(printable(path))}`;
+
+/** These config files and all that they include, whatever the condition, each with its settings. */
+function readWithIncludes(files: string[], host: Host): Map<string, GitSetting[]> {
+  const read = new Map<string, GitSetting[]>();
+  const visit = (file: string): void => {
+    const real = realPath(file);
+    if (read.has(real)) return;
+    const settings = parseGitConfig(readTextIfReadable(file) ?? '');
+    read.set(real, settings);
+    for (const path of ['include.path', 'includeif.path'].flatMap((key) => gitValues(settings, key))) {
+      visit(expandPath(path, dirname(file), host.home));
+    }
+  };
+  files.forEach(visit);
+  return read;
+}
+
+/** Hook folders and included config files that lie in the writable part of the project, or would. */
+function findNamedInConfig(
+  commonFolder: string,
+  tops: string[],
+  project: string,
+  host: Host,
+): { path: string; isConfig: boolean }[] {
+  const roots = [join(commonFolder, 'config'), join(host.home, '.gitconfig')];
+  const configs = readWithIncludes(roots, host);
+  const realRoots = roots.map(realPath);
+  const included = [...configs.keys()].filter((path) => !realRoots.includes(path));
   const hooks = join(commonFolder, 'hooks');
   return [
-    ...gitValues([...own, ...config], 'core.hookspath').flatMap((path) =>
+    ...gitValues([...configs.values()].flat(), 'core.hookspath').flatMap((path) =>
       tops.map((top) => expandPath(path, top, host.home)),
     ),
-    ...['include.path', 'includeif.path']
-      .flatMap((key) => gitValues(config, key))
-      .map((path) => expandPath(path, commonFolder, host.home)),
+    ...included,
     // A hook is often a link to a script in the work tree.
     hooks,
     ...listFolder(hooks)
@@ -94,9 +123,8 @@ function findNamedInConfig(commonFolder: string, tops: string[], project: string
       .map((name) => join(hooks, name)),
   ]
     .map(realPath)
-    .filter(
-      (path) => path !== project && isWithin(path, project) && !isWithin(path, commonFolder) && lstat(path),
-    );
+    .filter((path) => path !== project && isWithin(path, project) && !isWithin(path, commonFolder))
+    .map((path) => ({ path, isConfig: included.includes(path) }));
 }
 
 /** The config files of a git folder, its worktrees and its submodules. */
