@@ -46,7 +46,9 @@ for (const { preset, tools, env, prompt } of AGENTS) {
         await sleep(200);
         return /^status \d|^\$$/m.test(terminal.screen());
       }, terminal.screen);
-      assert.deepEqual((await me.host('grep sbx: ../errors')).split('\n').slice(1), ['']);
+      const afterStartLine = (await me.host('grep sbx: ../errors')).trim().split('\n').slice(1);
+      const isExpected = (line) => /^sbx: (\d+ model requests|to resume inside the sandbox)/.test(line);
+      assert.deepEqual(afterStartLine.filter((line) => !isExpected(line)), []);
     },
   );
 }

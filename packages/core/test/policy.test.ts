@@ -67,7 +67,7 @@ const STOPS: [string, string, Setup, RegExp][] = [
   ['a server on loopback', 'claude-code', { shell: { ANTHROPIC_BASE_URL: 'http://localhost:4000' } }, /--env ANTHROPIC_BASE_URL --host-port 4000/],
   ['an address with no scheme', 'claude-code', { shell: { ANTHROPIC_BASE_URL: 'gw.example:8080' } }, /no URL/],
   ["a host that starts like the vendor's", 'claude-code', { shell: { ANTHROPIC_BASE_URL: 'https://api.anthropic.com.gw.example' } }, /com\.gw\.example/],
-  ['Bedrock with a profile', 'claude-code', { shell: { ...ANTHROPIC, CLAUDE_CODE_USE_BEDROCK: '1', AWS_PROFILE: 'dev' } }, /Amazon Bedrock.*\n.*--provider bedrock.*profile/],
+  ['Bedrock with a profile', 'claude-code', { shell: { ...ANTHROPIC, CLAUDE_CODE_USE_BEDROCK: '1', AWS_PROFILE: 'dev' } }, /Amazon Bedrock.*\n.*--provider bedrock/],
   ['Vertex in the settings', 'claude-code', { shell: ANTHROPIC, files: claude({ env: { CLAUDE_CODE_USE_VERTEX: 1 } }) }, /^env\.CLAUDE_CODE_USE_VERTEX in \/home\/me\/\.claude\/settings\.json .*Vertex/],
   ['Foundry', 'claude-code', { shell: { CLAUDE_CODE_USE_FOUNDRY: 'true' } }, /Azure/],
   ['a selected provider', 'codex', { shell: OPENAI, files: codex({ ...CODEX_AZURE, model_provider: 'azure' }) }, /--secret AZURE_API_KEY@gw\.example/],

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -77,6 +76,8 @@ export async function startBubblewrap(
     connect: network.connect,
     async listListeningPorts() {
       // There is no tcp6 without IPv6, and neither table once the sandbox has ended.
+      // Loaded here, because a plain start does not need it.
+      const { readFile } = process.getBuiltinModule('node:fs/promises');
       const read = (name: string) => readFile(`/proc/${init}/net/${name}`, 'latin1').catch(() => '');
       return parseListeningPorts((await read('tcp')) + (await read('tcp6')));
     },
