@@ -48,7 +48,10 @@ for (const { preset, tools, env, prompt } of AGENTS) {
       }, terminal.screen);
       const afterStartLine = (await me.host('grep sbx: ../errors')).trim().split('\n').slice(1);
       const isExpected = (line) => /^sbx: (\d+ model requests|to resume inside the sandbox)/.test(line);
-      assert.deepEqual(afterStartLine.filter((line) => !isExpected(line)), []);
+      assert.deepEqual(
+        afterStartLine.filter((line) => !isExpected(line)),
+        [],
+      );
     },
   );
 }
