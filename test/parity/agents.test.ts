@@ -112,6 +112,7 @@ for (const [agent, { task, marks, outside = [] }] of Object.entries(LIVED_IN)) {
       const here = await observe(() => me.sbx(['run', agent, '--', ...task], { timeout }));
       assert.deepEqual(here.seen, there.seen, here.said);
       assert.doesNotMatch(here.said, /stays behind/, 'each thing is said once');
+      assert.doesNotMatch(here.said, /sbx: refused/, 'nothing that the agent needs is refused');
       assert.ok(here.seen.stdioServer, 'the stdio server');
     },
   );

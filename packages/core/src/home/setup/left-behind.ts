@@ -14,7 +14,7 @@ export function listLeftConversations(request: RunRequest): LeftBehind[] {
     {
       kind: 'conversations',
       what,
-      why: 'they can hold secrets',
+      why: 'it can hold secrets',
       grant: { option: 'conversations', value: true },
     },
   ];
