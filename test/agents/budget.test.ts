@@ -49,6 +49,16 @@ test('the report and the log show the usage, and the request after a limit is re
   );
 });
 
+test('a run that fails at its budget does not blame a hidden file', async () => {
+  const me = user({ '.env': 'A=1' }, { OPENAI_API_KEY: KEY });
+  const askAndFail = (limit) =>
+    me.inside(`${ASK}; ${ASK}; false`, ['--provider', 'openai', '--max-requests', limit]);
+  const { stderr } = await askAndFail('1');
+  assert.match(stderr, /reached its --max-requests/);
+  assert.doesNotMatch(stderr, /read as empty/);
+  assert.match((await askAndFail('5')).stderr, /read as empty/);
+});
+
 test('a bad limit is refused, and a provider that cannot be counted is named', async () => {
   const me = user();
   assert.match((await me.inside('true', ['--max-tokens', '2M'])).stderr, /"2M" is not a count/);

@@ -19,13 +19,13 @@ export function watchDifferences(
   { plan, request: { host, isHelper } }: PlannedRun,
   { sandbox, rules, refusals }: { sandbox: Sandbox; rules: LiveRules; refusals: Refusals },
   notify: (message: string) => void,
-): (status: number) => Promise<void> {
+): (status: number, isBudgetSpent: boolean) => Promise<void> {
   if (isHelper) return async () => {};
   const since = Date.now() - CLOCK_TICK_MS;
   const offerPort = (port: number): void => refusals.addOffer({ setting: 'hostPort', value: String(port) });
   const stopWatching = sandbox.watchRefusedPorts?.(reportRefusedPorts(plan, notify, offerPort));
-  return async (status) => {
-    const hasFailed = status !== 0 && !STOPPED_STATUSES.includes(status);
+  return async (status, isBudgetSpent) => {
+    const hasFailed = status !== 0 && !isBudgetSpent && !STOPPED_STATUSES.includes(status);
     const stopped = stopWatching?.();
     const reports = [reportOutsideWrites({ ...plan, mounts: rules.state.mounts }, host, since)];
     if (plan.mounts.some(isHiddenVariableFile)) {

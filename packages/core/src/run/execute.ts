@@ -153,7 +153,7 @@ async function runSandbox(
   });
   followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);
-  await reportDifferences(ending.status);
+  await reportDifferences(ending.status, Boolean(spending.budgetSpent));
   const pushes = await gitRelay?.close();
   const wasStateDeleted = heartbeat.wasStateDeleted();
   const changes = await workspace.checkHostRunFiles(planned, record);
