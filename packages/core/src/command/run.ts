@@ -5,6 +5,7 @@ import { resolveRequest } from '../launch/request.js';
 import type { Host } from '../model/host.js';
 import { speaksAcp, type Intent } from '../policy/request.js';
 import { findPreset } from '../preset/catalog.js';
+import { startsAcp } from '../preset/modes.js';
 import type { Settings } from '../settings/settings.js';
 import { SbxError } from '../text/errors.js';
 import { commandHost } from './invocation.js';
@@ -124,6 +125,12 @@ export async function runWithOffers(
         current = { ...current, ...added, env: [...(current.env ?? []), ...(added?.env ?? [])] };
       }
     }
+  } catch (error) {
+    const { preset, command, args } = intent;
+    if (settings.acp || (preset && !command && startsAcp(preset, args))) {
+      await (await import('../launch/acp/failed-start.js')).answerWithFailure(error);
+    }
+    throw error;
   } finally {
     backends.close();
   }

@@ -51,7 +51,6 @@ export async function serveAcp<Outcome>(request: RunRequest, acp: AcpHost<Outcom
       : request;
     return await new AcpServer(acp).serve(first);
   } finally {
-    process.stdin.destroy();
     if (empty) removeTree(empty);
   }
 }
@@ -73,12 +72,13 @@ class AcpServer<Outcome> {
   }
 
   async serve(request: RunRequest): Promise<Outcome> {
+    // If this fails, the editor's input is left unread, for another try or for the error's reply.
     await this.#start(request);
     this.#readEditor().then(
       () => this.#running?.end(GRACE_MS),
       (error: unknown) => this.#fail(error),
     );
-    const outcome = await this.#done;
+    const outcome = await this.#done.finally(() => process.stdin.destroy());
     if (this.#failure) throw this.#failure;
     return outcome;
   }
