@@ -33,10 +33,8 @@ test(
     const subjects = 'git log --format=%s';
     await session.ask(`${USE_TOOLS}; echo two > file; git commit -qam agent`);
     await eventually(async () => (await user.host(subjects)) === 'agent\nown\nfirst\n', 'the commit lands');
-    await eventually(
-      async () => (await user.host('git diff-index --cached HEAD')) === '',
-      'the index follows',
-    );
+    // Until the index has followed, sbx may hold its lock.
+    await eventually(async () => (await user.host('git diff-index HEAD')) === '', 'the index follows');
     await user.host('git commit -q --allow-empty -m user');
     await eventually(async () => (await session.ask(`${USE_TOOLS}; ${subjects}`)).startsWith('user\nagent'));
     assertRan(await session.end());

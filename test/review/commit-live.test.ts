@@ -46,6 +46,8 @@ describe('--git commit, live', { concurrency: 2 }, () => {
     await eventually(
       async () => (await user.host(`export GIT_OPTIONAL_LOCKS=0; ${look}`)) === 'agent\nfirst\n',
     );
+    // Until the index has followed, sbx may hold its lock.
+    await eventually(async () => (await user.host('git diff-index HEAD')) === '');
     await user.host(
       `${commit('user')}; git update-ref refs/remotes/origin/new HEAD; echo x > file; git stash -qm mine`,
     );
