@@ -66,8 +66,8 @@ test('a bad limit is refused, and a provider that cannot be counted is named', a
   assert.match(local.stderr, /cannot count requests to Ollama/);
 });
 
-// SBX_ALL_ROUTES=1 tries every agent.
-const agents = process.env.SBX_ALL_ROUTES ? [...AGENTS, ...MORE_AGENTS] : AGENTS.slice(0, 1);
+// SBX_TEST_ALL=1 tries every agent.
+const agents = process.env.SBX_TEST_ALL ? [...AGENTS, ...MORE_AGENTS] : AGENTS.slice(0, 1);
 for (const { preset, tools, env, headless } of agents) {
   test(`${preset} stops at a spent budget, and does not retry`, needs(...tools), async () => {
     const me = user({}, { PATH: pathWith(lab, ...tools), ...env });

@@ -147,7 +147,7 @@ const HEADLESS = {
   crush: ['run', '-q', 'go'],
 };
 
-/** One route for each cloud always runs. SBX_ALL_ROUTES=1 runs them all. */
+/** One route for each cloud always runs. SBX_TEST_ALL=1 runs them all. */
 const ROUTES = [
   {
     always: true,
@@ -250,7 +250,7 @@ const ROUTES = [
     files: crushModel('vertexai', 'gemini-2.5-pro'),
   },
   { agent: 'crush', host: 'bedrock', env: PROFILE, options: ['--provider', 'bedrock'] },
-].filter(({ always }) => always || process.env.SBX_ALL_ROUTES);
+].filter(({ always }) => always || process.env.SBX_TEST_ALL);
 
 for (const { agent, host, env = {}, files, options = [], args = [], lasts } of ROUTES) {
   const tools = [agent, 'node'];

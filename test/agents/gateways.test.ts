@@ -36,7 +36,7 @@ const piModels = (apiKey) =>
     },
   });
 
-/** Each has a second credential in a header. `isWide` ones run only with SBX_TEST_ALL_ROUTES=1. */
+/** Each has a second credential in a header. `isWide` ones run only with SBX_TEST_ALL=1. */
 const ROUTES = [
   {
     preset: 'claude',
@@ -144,7 +144,7 @@ const OWN = [
   { preset: 'pi', like: 'ollama', isWide: true },
 ];
 
-const isWanted = ({ isWide }) => !isWide || process.env.SBX_TEST_ALL_ROUTES;
+const isWanted = ({ isWide }) => !isWide || process.env.SBX_TEST_ALL;
 
 function runTask({ preset, env, files, options = [], args = [] }) {
   const me = user(
@@ -207,7 +207,7 @@ test('claude takes its stored login through a gateway, beside a header', needs('
   assertHeaderSent(result);
 });
 
-for (const preset of process.env.SBX_TEST_ALL_ROUTES ? ['codex', 'crush', 'opencode', 'pi'] : []) {
+for (const preset of process.env.SBX_TEST_ALL ? ['codex', 'crush', 'opencode', 'pi'] : []) {
   test(`${preset} takes --model for a built-in provider`, needs(preset, 'node'), async () => {
     const result = await runTask({
       preset,

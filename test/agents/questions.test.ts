@@ -12,7 +12,7 @@ await serveProvider(lab, { hosts: [...new Set(AGENTS.map(({ host }) => host))], 
 const FETCH = 'touch waiting; until [ -e go ]; do sleep 0.05; done; curl -sS https://docs.test >out.txt 2>&1';
 // tmux does not speak the kitty protocol, so the test sends what such a terminal would.
 const KEYS = { crush: '\x1b[121;5u', pi: '\x1b[116;5u', 'claude-code': 'C-y', copilot: 'C-t' };
-const chosen = AGENTS.filter(({ preset }) => process.env.SBX_TEST_ALL_AGENTS || preset === 'claude-code');
+const chosen = AGENTS.filter(({ preset }) => process.env.SBX_TEST_ALL || preset === 'claude-code');
 
 for (const { preset, tools, env, prompt } of chosen) {
   test(

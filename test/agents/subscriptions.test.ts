@@ -1,4 +1,4 @@
-// Each subscription with its real agent. SBX_ALL_LOGINS=1 adds the agents that share a provider with an earlier one.
+// Each subscription with its real agent. SBX_TEST_ALL=1 adds the agents that share a provider with an earlier one.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -64,7 +64,7 @@ const LOGINS = [
   },
   { preset: 'codex', login: 'chatgpt', dialogue: [], task: ['exec', '--skip-git-repo-check', 'go'] },
   { preset: 'crush', login: 'copilot', dialogue: [], task: ['run', '-q', 'go'] },
-  ...(process.env.SBX_ALL_LOGINS
+  ...(process.env.SBX_TEST_ALL
     ? [
         {
           ...PI,

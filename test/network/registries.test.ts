@@ -113,3 +113,12 @@ test("each toolchain takes the user's mirror, without its password, or else the 
     /^index-url = https:\/\/me:sbxPlaceholder\w+@pip\.test\/simple$/m,
   );
 });
+
+test("Yarn's name for npm's default registry is open only when that is the registry", async () => {
+  const verdict = async (env) => {
+    const { stdout } = await user({}, env).sbx(['why', 'registry.yarnpkg.com', '--with', 'npm', '--json']);
+    return JSON.parse(stdout).verdict;
+  };
+  const mirrored = { npm_config_registry: 'https://mirror.test/' };
+  assert.deepEqual(await Promise.all([verdict({}), verdict(mirrored)]), ['allowed', 'refused']);
+});

@@ -62,8 +62,8 @@ const AGENTS = {
   },
 };
 
-// Each takes many seconds, so only Pi runs unless SBX_ALL_AGENTS is set.
-for (const agent of process.env.SBX_ALL_AGENTS ? Object.keys(AGENTS) : ['pi']) {
+// Each takes many seconds, so only Pi runs unless SBX_TEST_ALL is set.
+for (const agent of process.env.SBX_TEST_ALL ? Object.keys(AGENTS) : ['pi']) {
   const { task, files, hasPlugin = false, env = { OPENROUTER_API_KEY: KEY } } = AGENTS[agent];
   test(`${agent} has its MCP server and packages inside`, needs(agent, 'node', 'mcp-server'), async () => {
     const me = user({}, { ...env, PATH: pathWith(lab, agent, 'node') });

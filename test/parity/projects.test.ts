@@ -63,7 +63,7 @@ for (const [name, project, serve, script, prints] of FROM_MIRRORS) {
 }
 
 // Gradle takes as long to start as all the other projects take to build.
-if (process.env.SBX_PARITY === 'full') {
+if (process.env.SBX_TEST_ALL) {
   test("Gradle fetches from Maven's private mirror", needs('gradle', 'java'), async () => {
     const build = `repositories { mavenCentral() }; configurations { used }; dependencies { used 'corp:parent:42@pom' }
       println 'fetched ' + configurations.used.singleFile.name`;

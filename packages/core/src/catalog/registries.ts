@@ -17,6 +17,8 @@ export interface Mirror {
   main?: string;
   /** Further addresses, by npm scope, by cargo's name or by position. */
   extra?: Record<string, string>;
+  /** Other names of the same registry, which lock files use. */
+  aliases?: string[];
   /** uv has settings of its own. */
   uv?: Mirror;
   /** The addresses among cargo's that are git repositories. */
@@ -191,9 +193,6 @@ export const REGISTRIES = {
     }),
   },
 } satisfies Record<string, Registry>;
-
-/** Second names of a registry, which lock files use. */
-export const REGISTRY_ALIASES = new Map([['public.npm.example', 'registry.yarnpkg.com']]);
 
 export type RegistryName = keyof typeof REGISTRIES;
 

@@ -3,7 +3,6 @@ import { readRule } from '../settings/values.js';
 import {
   listAddresses,
   REGISTRIES,
-  REGISTRY_ALIASES,
   type Mirror,
   type Registry,
   type RegistryName,
@@ -35,7 +34,7 @@ export function registryAccess(name: RegistryName, mirror: Mirror, source: strin
     opens,
     downloads: [...(usesPublic ? downloads : []), ...tools].map((rule) => ({ rule, ...grant })),
     allow: [
-      ...urls.flatMap(({ host }) => REGISTRY_ALIASES.get(host) ?? []).map((rule) => ({ rule, ...grant })),
+      ...(mirror.aliases ?? []).map((rule) => ({ rule, ...grant })),
       ...(usesPublic ? hosts : []).map((rule) => ({ rule, ...grant })),
       // The user chose these hosts, and a company's mirror usually has a private address.
       ...urls

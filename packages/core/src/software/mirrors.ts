@@ -54,12 +54,19 @@ export async function readMirrorWithLogins(
 async function readNpmMirror(host: Host, project: string): Promise<Mirror> {
   const prefix = join(host.folders.data, 'npm');
   // npm writes a log for each call, which does not belong in the user's cache.
-  const listing = await runNpm(
-    ['config', 'list', '--json', '--cache', join(prefix, 'cache')],
-    host,
-    project,
-    prefix,
-  );
+  const cache = ['--cache', join(prefix, 'cache')];
+  const noConfig = [
+    '--userconfig',
+    join(prefix, 'no-user-config'),
+    '--globalconfig',
+    join(prefix, 'no-global-config'),
+  ];
+  const variables = Object.entries(host.environment).filter(([name]) => !/^npm_config_/i.test(name));
+  const unconfigured = { ...host, environment: Object.fromEntries(variables) };
+  const [listing, builtIn] = await Promise.all([
+    runNpm(['config', 'list', '--json', ...cache], host, project, prefix),
+    runNpm(['config', 'get', 'registry', ...cache, ...noConfig], unconfigured, project, prefix),
+  ]);
   const config = JSON.parse(listing) as Record<string, unknown>;
   const main = stripUrlCredentials(config.registry);
   if (!main) {
@@ -73,7 +80,9 @@ async function readNpmMirror(host: Host, project: string): Promise<Mirror> {
     const url = stripUrlCredentials(value);
     return scope && url ? [[scope, url]] : [];
   });
-  return { main, extra: Object.fromEntries(scopes) };
+  // Yarn 1's lock files name npm's default registry by a host of Yarn's.
+  const aliases = main === stripUrlCredentials(builtIn) ? ['registry.yarnpkg.com'] : [];
+  return { main, aliases, extra: Object.fromEntries(scopes) };
 }
 
 async function readPythonMirror(host: Host): Promise<{ mirror: Mirror; logins: Login[] }> {
