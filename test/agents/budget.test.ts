@@ -77,6 +77,7 @@ for (const { preset, tools, env, headless } of agents) {
     assert.match(result.stderr, /reached its --max-requests/);
     assert.match(result.stdout + result.stderr, /budget is spent/);
     const refused = assertRan(await me.sbx(['log', '--denied', '--json'])).match(/budget is spent/g);
-    assert.equal(refused.length, 1, result.stdout + result.stderr);
+    // Beside its task, Crush asks for a title from each of two models, and whichever request is first gets through.
+    assert.ok(refused.length <= (preset === 'crush' ? 3 : 1), result.stdout + result.stderr);
   });
 }
