@@ -42,7 +42,7 @@ async function dispatch(words: string[], backends?: Backends): Promise<number> {
       backends,
     });
   }
-  await defineCommands(program, name);
+  await defineCommands(program, words);
   // commander's own help command looks only one level down.
   const asksForHelp = words.length === 0 || (name === 'help' && rest.length > 1);
   await program.parseAsync(asksForHelp ? [...rest, '--help'] : words, { from: 'user' });

@@ -9,10 +9,8 @@ type Table = [path: string, words: string[]][];
 
 const SCRIPTS = { bash, zsh, fish };
 
-export function defineCompletion(program: Command): void {
-  program
-    .command('completion <shell>')
-    .description('print completion for bash, zsh or fish')
+export function defineCompletion(command: Command): void {
+  command
     .addHelpText(
       'after',
       examples([

@@ -23,10 +23,8 @@ import { pickRun } from './running.js';
 const KILLED = 137;
 const RELAYED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
 
-export function defineExec(program: Command): void {
-  program
-    .command('exec [command...]')
-    .description("run a command or a shell in this project's sandbox")
+export function defineExec(command: Command): void {
+  command
     .option('--run <id>', 'which sandbox, when several run in this project')
     .passThroughOptions()
     .addHelpText(

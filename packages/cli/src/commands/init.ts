@@ -6,13 +6,8 @@ import { findPreset, readCatalog, type Preset } from '#core/internal/preset.js';
 import { agentStatus } from './agent-status.js';
 import { asAction, type Invocation } from './invocation.js';
 
-export function defineInit(program: Command): void {
-  addSettings(
-    program
-      .command('init [preset]')
-      .description('propose what this project needs, and save it for the repository'),
-    ['project'],
-  )
+export function defineInit(command: Command): void {
+  addSettings(command, ['project'])
     .option('--yes', 'save all that it proposes, without asking')
     .action(asAction(init));
 }

@@ -4,10 +4,8 @@ import { findPreset } from '#core/internal/preset.js';
 import { agentStatus } from './agent-status.js';
 import { asAction, type Invocation } from './invocation.js';
 
-export function defineInstall(program: Command): void {
-  program
-    .command('install <preset>')
-    .description("install an agent in a folder of sbx's own")
+export function defineInstall(command: Command): void {
+  command
     .option('--agent-version <version>', 'a version, or latest (default: the one tested)')
     .option('--yes', 'accepted for scripts; it asks nothing')
     .action(asAction(install));

@@ -5,14 +5,8 @@ import { findPreset } from '#core/internal/preset.js';
 import { SbxError } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
 
-export function defineLogin(program: Command): void {
-  addSettings(program.command('login <preset>').description('log an agent in, once for all projects'), [
-    'provider',
-    'allow',
-    'allowPrivate',
-    'publish',
-    'noIntercept',
-  ])
+export function defineLogin(command: Command): void {
+  addSettings(command, ['provider', 'allow', 'allowPrivate', 'publish', 'noIntercept'])
     .option('--share', 'use the login that was made inside this project in every project')
     .option('--yes', 'agree to install a missing agent')
     .action(asAction(login));

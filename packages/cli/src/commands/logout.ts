@@ -4,10 +4,8 @@ import { findPreset } from '#core/internal/preset.js';
 import { messageOf, SbxError } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
 
-export function defineLogout(program: Command): void {
-  addSettings(program.command('logout <preset>').description("revoke and forget an agent's logins"), [
-    'provider',
-  ])
+export function defineLogout(command: Command): void {
+  addSettings(command, ['provider'])
     .option('--no-revoke', 'only forget them, without telling the provider')
     .action(asAction(logout));
 }

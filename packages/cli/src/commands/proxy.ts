@@ -16,14 +16,8 @@ interface Options {
   caFile?: string;
 }
 
-export function defineProxy(program: Command): void {
-  addSettings(program.command('proxy').description('run the network filter alone'), [
-    'allow',
-    'deny',
-    'allowFrom',
-    'allowPrivate',
-    'with',
-  ])
+export function defineProxy(command: Command): void {
+  addSettings(command, ['allow', 'deny', 'allowFrom', 'allowPrivate', 'with'])
     .requiredOption('--listen <address>', 'a socket path, or host:port')
     .option('--log <file>', 'write each decision there, as JSON lines')
     .option('--ca-file <file>', 'write the certificate that clients must trust for path rules')

@@ -5,12 +5,8 @@ import { table } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
 import { runRows } from './running.js';
 
-export function definePs(program: Command): void {
-  program
-    .command('ps')
-    .description('list running sandboxes')
-    .option('--json', 'as JSON')
-    .action(asAction(ps));
+export function definePs(command: Command): void {
+  command.option('--json', 'as JSON').action(asAction(ps));
 }
 
 async function ps({ options, host }: Invocation<{ json?: boolean }>): Promise<void> {

@@ -22,10 +22,8 @@ import { ownCommand } from './preset/authoring/own-command.js';
 
 const SCRIPT = inlineFile('./shim.sh', import.meta.url);
 
-export function defineShim(program: Command): void {
-  program
-    .command('shim <preset>')
-    .description("write a stand-in for the agent's own command, which runs it in a sandbox")
+export function defineShim(command: Command): void {
+  command
     .option('--dir <dir>', "the folder to write it in (default: one of sbx's own)")
     .option('--remove', 'take it away')
     .addHelpText(

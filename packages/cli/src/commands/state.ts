@@ -27,8 +27,7 @@ interface Kept {
   bytes: number;
 }
 
-export function defineState(program: Command): void {
-  const state = program.command('state').description('list or reset private homes and logins');
+export function defineState(state: Command): void {
   state
     .command('list')
     .description('list private homes and logins')

@@ -16,11 +16,8 @@ import {
 import { printable } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
 
-export function defineTrust(program: Command): void {
-  addSettings(
-    program.command('trust').description("review this project's config, and apply what it loosens"),
-    ['project'],
-  )
+export function defineTrust(command: Command): void {
+  addSettings(command, ['project'])
     .option('--yes', 'trust it without asking')
     .option('--revoke', 'end the trust')
     .action(asAction(trustProject));

@@ -30,15 +30,8 @@ interface Options {
 
 const RUN_ID = /^\d{8}-\d{6}/;
 
-export function defineUndo(program: Command): void {
-  addSettings(
-    program
-      .command('undo [run] [paths...]')
-      .description(
-        "put the project's files back as they were when an agent's run began (default: the latest)",
-      ),
-    ['project'],
-  )
+export function defineUndo(command: Command): void {
+  addSettings(command, ['project'])
     .option('--yes', 'restore without asking')
     .option('--dry-run', 'only show what would change')
     .option('--list', 'list the runs that can be undone')

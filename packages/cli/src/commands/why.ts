@@ -26,10 +26,8 @@ interface Answer {
   fix?: string;
 }
 
-export function defineWhy(program: Command): void {
-  addSettings(
-    program.command('why <target> [preset]').description('name the rule that decides a host, URL or path'),
-  )
+export function defineWhy(command: Command): void {
+  addSettings(command)
     .option('--preset <name>', 'answer for a run of this preset')
     .option('--run <id>', 'answer for this running sandbox')
     .option('--json', 'as JSON')

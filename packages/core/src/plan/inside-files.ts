@@ -1,6 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { digest } from '../host/digest.js';
 import { replaceFile } from '../host/files.js';
 import { peekText } from '../host/read-file.js';
 import type { Host } from '../model/host.js';
@@ -30,7 +29,8 @@ export function writeInsideFiles(plan: Plan, { user, home }: Host, shell: string
     group: `${field(user.name)}:x:${user.gid}:\nnogroup:x:65534:\n`,
     hosts: '127.0.0.1 localhost sbx\n::1 localhost ip6-localhost sbx\n',
     'resolv.conf': `nameserver ${RESOLVER_ADDRESS}\n`,
-    'machine-id': `${digest(plan.id).slice(0, 32)}\n`,
+    // Different in each run. A hash would load node:crypto, which costs a start 5 ms.
+    'machine-id': `${Buffer.from(plan.id).toString('hex').slice(-32)}\n`,
     'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
   };
   const folder = insideFolder(plan);

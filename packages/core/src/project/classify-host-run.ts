@@ -81,15 +81,21 @@ function unmatchedParts(parts: string[], file: HostRunFile): string[] | undefine
   return undefined;
 }
 
+const nameFilters = new WeakMap<HostRunFile[], (name: string) => boolean>();
+
 /** A quick test for the walk: whether a name could be any part of a host-run path. */
 export function compileNameFilter(files: HostRunFile[]): (name: string) => boolean {
+  const known = nameFilters.get(files);
+  if (known) return known;
   const parts = files.flatMap(({ path }) => foldedParts(path));
   const names = new Set(['.git', 'head', 'commondir', ...parts]);
   const wildcards = parts.filter((part) => part.startsWith('*.'));
-  return (name) => {
+  const filter = (name: string): boolean => {
     const folded = foldName(name);
     return names.has(folded) || wildcards.some((pattern) => matchesPart(folded, pattern));
   };
+  nameFilters.set(files, filter);
+  return filter;
 }
 
 /** Git takes any folder with these entries for a repository, whatever its name. */

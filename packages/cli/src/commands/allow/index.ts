@@ -31,16 +31,8 @@ const addRunChoice = (command: Command): Command =>
     .option('--run <id>', 'which sandbox, when several run in this project')
     .option('--save', 'also store the rule in your config file');
 
-export function defineAllow(program: Command): void {
-  addRunChoice(
-    addSettings(program.command('allow [rules...]').description("allow more in this project's sandbox"), [
-      'with',
-      'ro',
-      'rw',
-      'publish',
-      'hostPort',
-    ]),
-  )
+export function defineAllow(command: Command): void {
+  addRunChoice(addSettings(command, ['with', 'ro', 'rw', 'publish', 'hostPort']))
     .option('--private', 'the name may resolve to a private address')
     .addHelpText(
       'after',
@@ -56,10 +48,8 @@ export function defineAllow(program: Command): void {
     .action(asAction(allow));
 }
 
-export function defineDeny(program: Command): void {
-  addRunChoice(
-    program.command('deny <rules...>').description('refuse a host, and close its connections'),
-  ).action(asAction(deny));
+export function defineDeny(command: Command): void {
+  addRunChoice(command).action(asAction(deny));
 }
 
 async function allow({ args, options, command, host }: Invocation<Options>): Promise<void> {

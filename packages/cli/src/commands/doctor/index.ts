@@ -9,13 +9,8 @@ import { agentStatus } from '../agent-status.js';
 import { asAction, type Invocation } from '../invocation.js';
 import { checkBackend } from './backend.js';
 
-export function defineDoctor(program: Command): void {
-  addSettings(program.command('doctor [preset]').description('check that the sandbox works here'), [
-    'backend',
-    'image',
-  ])
-    .option('--json', 'as JSON')
-    .action(asAction(doctor));
+export function defineDoctor(command: Command): void {
+  addSettings(command, ['backend', 'image']).option('--json', 'as JSON').action(asAction(doctor));
 }
 
 async function doctor({

@@ -8,18 +8,15 @@ const LESS_THAN_A_RUN = `
 These are the options of sbx run, described as they work there. An export enforces less: the agent holds the real
 keys, for one. It names each option that it cannot carry out.`;
 
-export function defineExport(program: Command): void {
-  const parent = program
-    .command('export')
-    .description('write the policy for Squid, Compose or a Dev Container')
-    .addHelpText(
-      'after',
-      examples([
-        ['sbx export squid --allow example.com > squid.conf', 'the network rules alone'],
-        ['sbx export compose crush --provider openrouter --out sandbox', 'an agent behind that Squid'],
-        ['sbx export devcontainer copilot', 'Copilot in VS Code'],
-      ]),
-    );
+export function defineExport(command: Command): void {
+  const parent = command.addHelpText(
+    'after',
+    examples([
+      ['sbx export squid --allow example.com > squid.conf', 'the network rules alone'],
+      ['sbx export compose crush --provider openrouter --out sandbox', 'an agent behind that Squid'],
+      ['sbx export devcontainer copilot', 'Copilot in VS Code'],
+    ]),
+  );
   const addFormat = (format: string, description: string): Command =>
     addSettings(parent.command(`${format} [preset]`).description(description)).addHelpText(
       'after',

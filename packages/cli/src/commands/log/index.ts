@@ -16,10 +16,8 @@ interface Options {
   json?: boolean;
 }
 
-export function defineLog(program: Command): void {
-  program
-    .command('log [run]')
-    .description('show what a run reached and was refused')
+export function defineLog(command: Command): void {
+  command
     .option('-f, --follow', 'print decisions as they are made')
     .option('--denied', 'only refusals')
     .option('--json', 'as JSON lines')

@@ -7,8 +7,7 @@ import { list, show } from './inspect.js';
 const asLazyAction = <Options extends object>(load: () => Promise<Work<Options>>) =>
   asAction<Options>(async (invocation) => (await load())(invocation));
 
-export function definePreset(program: Command): void {
-  const parent = program.command('preset').description('list, inspect, write and test agent presets');
+export function definePreset(parent: Command): void {
   const add = (usage: string, description: string): Command => parent.command(usage).description(description);
   const loadChecks = () => import('./authoring/checks.js');
 

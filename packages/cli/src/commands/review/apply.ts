@@ -29,8 +29,8 @@ import { applyProtectedFiles, applyWaitingCommits } from './apply-commits.js';
 import { addReviewChoice, reportNothingPending, resolveMovedFrom } from './moved-review.js';
 import { announceBackup } from './restore.js';
 
-export function defineApply(program: Command): void {
-  addReviewChoice(program.command('apply [paths...]').description('make them in the project'))
+export function defineApply(command: Command): void {
+  addReviewChoice(command)
     .option('--force', "in a conflict, replace your version with the sandbox's")
     .option('--commits', 'only land the commits that a killed run or a failed landing left waiting')
     .option('-y, --yes', 'list the host-run files among them, and do not ask')

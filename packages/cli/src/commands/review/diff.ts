@@ -22,8 +22,8 @@ import { asAction, type Invocation } from '../invocation.js';
 import { addReviewChoice, reportNothingPending, resolveMovedFrom } from './moved-review.js';
 import { page } from './pager.js';
 
-export function defineDiff(program: Command): void {
-  addReviewChoice(program.command('diff [paths...]').description('show the pending changes'))
+export function defineDiff(command: Command): void {
+  addReviewChoice(command)
     .option('--stat', 'one line for each file')
     .option('--ignored', 'also list the files that git ignores')
     .option('--json', 'as JSON')

@@ -15,10 +15,8 @@ import {
 import { asAction, type Invocation } from '../invocation.js';
 import { addReviewChoice, reportNothingPending, resolveMovedFrom } from './moved-review.js';
 
-export function defineDiscard(program: Command): void {
-  addReviewChoice(program.command('discard [paths...]').description('throw them away'))
-    .option('-y, --yes', 'do not ask')
-    .action(asAction(discard));
+export function defineDiscard(command: Command): void {
+  addReviewChoice(command).option('-y, --yes', 'do not ask').action(asAction(discard));
 }
 
 function discard({

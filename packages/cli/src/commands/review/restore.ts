@@ -19,15 +19,8 @@ import {
 import { asAction, type Invocation } from '../invocation.js';
 import { localTime } from '../running.js';
 
-export function defineRestore(program: Command): void {
-  addSettings(
-    program
-      .command('restore [id] [paths...]')
-      .description('get back the files that an apply replaced or deleted; with no id, list what is kept'),
-    ['project'],
-  )
-    .option('--json', 'the list as JSON')
-    .action(asAction(restore));
+export function defineRestore(command: Command): void {
+  addSettings(command, ['project']).option('--json', 'the list as JSON').action(asAction(restore));
 }
 
 export function announceBackup({ id, files }: Backup, host: Host): void {
