@@ -56,11 +56,12 @@ export function addPassedVariables(request: RunRequest, layers: Layer[], catalog
 
 function matchPatterns({ host }: RunRequest, layers: Layer[], warnings: string[]): Variable[] {
   const inShell = Object.keys(host.environment).filter((name) => /^\w+$/.test(name));
+  const asOptions = layers.filter(({ file }) => !file).flatMap(({ settings }) => settings.env ?? []);
   return collectSetting(layers, 'env')
     .filter(({ value }) => isVariablePattern(value))
     .flatMap(({ value: pattern, source }) => {
       const names = inShell.filter((name) => matchesGlob(pattern, name));
-      if (names.length === 0 && source === '--env') {
+      if (names.length === 0 && asOptions.includes(pattern)) {
         warnings.push(`--env ${quoted(pattern)} matches no variable in your shell.`);
       }
       return names.map((name) => ({ name, source, reason: `matches ${pattern}` }));

@@ -20,6 +20,8 @@ export interface Mount extends Grant {
   replacesHost?: true;
   /** For an image: the engine that has it. `from` is then the image's name. */
   engine?: string;
+  /** A mask that comes from one of sbx's own rules, not from `--hide`. */
+  isBuiltIn?: boolean;
   /** The most that a scratch folder holds. */
   bytes?: number;
   /** Writes go to `upper`, and the host's folder stays as it is. */

@@ -80,6 +80,7 @@ export function ownFolderMasks(mounts: Mount[], host: Host): Mount[] {
       role: 'secret',
       path,
       source: 'sbx',
+      isBuiltIn: true,
       reason: "the host's own state",
     }));
 }

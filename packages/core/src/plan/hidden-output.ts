@@ -7,8 +7,7 @@ import { printable, shellWord } from '../text/printable.js';
 export function warnOfHiddenOutput(mounts: Mount[], project: string): string[] {
   const file = mounts
     .filter(
-      ({ kind, source, path }) =>
-        kind === 'hidden-file' && source === 'sbx' && path.startsWith(`${project}/`),
+      ({ kind, isBuiltIn, path }) => kind === 'hidden-file' && isBuiltIn && path.startsWith(`${project}/`),
     )
     .map(({ path }) => relative(project, path))
     .find((path) =>

@@ -7,5 +7,5 @@ export const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'target', '.next', '.nuxt
 const VARIABLE_FILE = /^\.env([._-].+)?$|\.env$|^\.dev\.vars(\..+)?$|^\.envrc\.(local|private)$/i;
 
 /** A file that is hidden by default because it holds variables. One that `--hide` names is meant to be gone. */
-export const isHiddenVariableFile = ({ kind, source, path }: Mount): boolean =>
-  kind === 'hidden-file' && source === 'sbx' && VARIABLE_FILE.test(basename(path));
+export const isHiddenVariableFile = ({ kind, isBuiltIn = false, path }: Mount): boolean =>
+  kind === 'hidden-file' && isBuiltIn && VARIABLE_FILE.test(basename(path));

@@ -62,7 +62,10 @@ export async function hideSecrets(
         role: 'grant',
         reason: 'tracked or revealed',
       }));
-    return [{ ...mask, kind: isFolder ? 'hidden-folder' : 'hidden-file' }, ...exceptions];
+    return [
+      { ...mask, kind: isFolder ? 'hidden-folder' : 'hidden-file', isBuiltIn: isDefault },
+      ...exceptions,
+    ];
   });
   return { mounts, warnings: [...warnOfTracked(skipped, root), ...warnOfUnmatched(search.hide, matches)] };
 }

@@ -40,7 +40,7 @@ function listMountSteps({ mount, links, masks, pinned }: AddedMount, plan: Plan)
   const inside = realPath(insideFolder(plan));
   mkdirSync(join(inside, EMPTY_FOLDER), { recursive: true });
   // One of sbx's own folders may not exist yet, and must be hidden when it does.
-  for (const { source, path } of masks) if (source === 'sbx' && !lstat(path)) makePrivateFolder(path);
+  for (const { isBuiltIn, path } of masks) if (isBuiltIn && !lstat(path)) makePrivateFolder(path);
   // A mask may cover sbx's own folders, and with them the source of the next mask.
   const coversSource = (path: string): number => Number(isWithin(inside, path));
   return [
