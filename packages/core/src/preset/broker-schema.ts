@@ -1,7 +1,5 @@
 import * as v from 'valibot';
-
-const about = <Schema extends v.GenericSchema>(description: string, schema: Schema) =>
-  v.pipe(schema, v.description(description));
+import { about } from './schema-parts.js';
 
 const url = v.pipe(v.string(), v.regex(/^https:\/\/[a-z0-9.-]+\/[\w./-]*$/, 'must be https://HOST/PATH'));
 const field = v.pipe(v.string(), v.nonEmpty('must not be empty'));

@@ -1,52 +1,27 @@
 import { cloudFields } from './cloud-schema.js';
 import * as v from 'valibot';
-import { CLOUDS } from '../catalog/clouds.js';
-import { providerNames } from '../catalog/providers.js';
 import { QUIRKS, type QuirkName } from '../catalog/quirks.js';
-import { quoted } from '../text/printable.js';
-import { suggestion } from '../text/suggest.js';
 import { brokerSchema } from './broker-schema.js';
+import { routesSchema } from './routes-schema.js';
+import {
+  about,
+  env,
+  files,
+  name,
+  object,
+  oneOf,
+  provider,
+  relativePath,
+  rules,
+  service,
+  text,
+  variable,
+  withReasons,
+  words,
+} from './schema-parts.js';
 import { setupSchema } from './setup-schema.js';
 
 export const PRESET_SCHEMA_VERSION = 1;
-
-const about = <Schema extends v.GenericSchema>(description: string, schema: Schema) =>
-  v.pipe(schema, v.description(description));
-
-const object = <Entries extends v.ObjectEntries>(entries: Entries) =>
-  v.strictObject(entries, ({ expected, input, path }) => {
-    if (expected === 'never') return `no such key. ${suggestion(String(input), Object.keys(entries))}`;
-    return path ? 'is missing. Add it.' : 'must be a map of keys and values';
-  });
-
-const oneOf = <Choice extends string>(choices: Choice[]) =>
-  v.picklist(
-    choices,
-    ({ input }) => `${quoted(String(input))} is not known. ${suggestion(String(input), choices)}`,
-  );
-
-const NEEDS_REASON = 'needs a reason. Say why after the colon.';
-const reason = v.pipe(v.string(NEEDS_REASON), v.nonEmpty(NEEDS_REASON));
-const text = v.pipe(v.string(), v.nonEmpty('must not be empty'));
-const words = v.array(v.string());
-const name = v.pipe(
-  v.string(),
-  v.regex(/^[a-z][a-z0-9-]*$/, 'must be lower-case letters, digits and dashes'),
-);
-const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'));
-const relativePath = v.pipe(
-  v.string(),
-  v.regex(
-    /^(?!(?:.*\/)?\.\.?(?:\/|$))[^/~][^/]*(?:\/[^/]+)*$/,
-    'must be a relative path with no . or .. in it',
-  ),
-);
-const provider = oneOf(providerNames());
-const withReasons = <Key extends v.GenericSchema<string, string>>(key: Key) =>
-  v.record(key, reason, 'must be a map with a reason for each entry');
-const rules = withReasons(v.string());
-const env = v.record(variable, v.string());
-const files = v.record(relativePath, v.union([v.string(), v.record(v.string(), v.unknown())]));
 
 const npmInstall = object({
   npm: about(
@@ -118,63 +93,6 @@ const login = object({
   ),
 });
 
-const settingsFile = v.pipe(
-  v.string(),
-  v.regex(/^(~\/|\/|\$\w+(\/|$))/, 'must start with ~/, / or $VARIABLE'),
-);
-const service = oneOf([...providerNames(), ...Object.keys(CLOUDS)]);
-
-const gateway = object({
-  variable: v.optional(about('The variable that holds its base URL.', variable)),
-  field: v.optional(about("The settings field that holds it, with * for a provider's name.", text)),
-  replaces: v.optional(about('The provider whose place it takes.', provider)),
-  keys: v.optional(about("Variables that may hold its key, when not that provider's.", v.array(variable))),
-  companions: v.optional(about('Other variables that the agent needs to use it, if set.', v.array(variable))),
-  keyNameAt: v.optional(about("The field under * that names its key's variable.", text)),
-  keyCommandAt: v.optional(about('The field whose command prints its key.', text)),
-  keyArgumentsAt: v.optional(about("The field under * that holds that command's arguments.", text)),
-  keyCommandVariable: v.optional(about('The variable whose command prints its key.', variable)),
-  keyAt: v.optional(about('The field under * that holds its key, or refers to it.', text)),
-  headersAt: v.optional(about('The field under * that holds further headers.', text)),
-  headerNamesAt: v.optional(about('The field under * that names a variable for each header.', text)),
-  headersVariable: v.optional(about('The variable that holds further headers.', variable)),
-  headerSeparator: v.optional(about('What parts them. The default is line.', v.picklist(['line', 'comma']))),
-  companionFields: v.optional(
-    about('Fields that go in with it, from a file that is not copied.', v.array(text)),
-  ),
-  writeTo: v.optional(about('The file in the private home that gets it, without credentials.', relativePath)),
-  env: v.optional(about('Variables to set when it is followed.', env)),
-});
-
-const routes = object({
-  files: v.optional(
-    about(
-      "The user's settings files; later ones win. Of a list, the first whose variable is set counts.",
-      v.array(v.union([settingsFile, v.array(settingsFile)])),
-    ),
-  ),
-  contentVariable: v.optional(
-    about('A variable that holds settings as JSON, and wins over the files.', variable),
-  ),
-  options: v.optional(
-    object({
-      select: v.optional(about("The agent's options that select a provider.", words)),
-      selectByModel: v.optional(about('Those that select one as NAME/MODEL.', words)),
-      assign: v.optional(about('Those that set a field, as FIELD=TOML.', words)),
-      settings: v.optional(about('Those that give settings, as JSON or a file.', words)),
-      profile: v.optional(about('Those that give the {profile} in the name of a file.', words)),
-    }),
-  ),
-  variablesAt: v.optional(about('The field in which those files set variables.', text)),
-  selectedAt: v.optional(about('Fields that select a provider, as NAME or NAME/MODEL.', v.array(text))),
-  needsSelection: v.optional(
-    about('A provider that the settings define is used only once selected.', v.boolean()),
-  ),
-  names: v.optional(about("The agent's names for providers and clouds, and sbx's.", v.record(text, service))),
-  switches: v.optional(about('Variables that select a cloud, and which.', v.record(variable, service))),
-  gateways: v.optional(about('Where a base URL may be set.', v.array(gateway))),
-});
-
 export const presetSchema = object({
   $schema: v.optional(v.string()),
   schemaVersion: about('The version of this format that the preset needs.', v.literal(PRESET_SCHEMA_VERSION)),
@@ -210,7 +128,9 @@ export const presetSchema = object({
     about('The clouds that the agent can use, and its settings for each.', v.record(service, cloudSetup)),
   ),
   logins: v.optional(v.record(provider, login)),
-  routes: v.optional(about('Where the user may have named a gateway, a private model or a cloud.', routes)),
+  routes: v.optional(
+    about('Where the user may have named a gateway, a private model or a cloud.', routesSchema),
+  ),
   programs: v.optional(
     about('Programs that the agent would download if missing, and what for.', withReasons(name)),
   ),
@@ -258,5 +178,5 @@ export type Preset = v.InferOutput<typeof presetSchema> & {
 };
 export type NpmInstall = v.InferOutput<typeof npmInstall>;
 export type Login = v.InferOutput<typeof login>;
-export type Gateway = v.InferOutput<typeof gateway>;
+export type { Gateway } from './routes-schema.js';
 export type CloudSetup = v.InferOutput<typeof cloudSetup>;
