@@ -25,9 +25,9 @@ export async function launch(
   options: LaunchOptions,
 ): Promise<RunResult> {
   const { host, project, preset } = request;
-  if (!request.isHelper) refuseBroadProject(project, host);
+  if (!request.isHelper && !request.isClone) refuseBroadProject(project, host);
   await recoverWorkspaces(project, host, options);
-  const recordForUndo = await beginUndo(request);
+  const recordForUndo = request.isClone ? undefined : await beginUndo(request);
   if (hasWaiting('settings-copies', project, host)) {
     await (await import('../workspaces/review/settings-copies.js')).recoverCopies(project, host);
   }

@@ -76,7 +76,7 @@ function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan 
       version: software.agent?.version,
       testedWith: preset.testedWith,
     },
-    command: buildCommand(survey, backend, values),
+    command: [...(request.wrapper ?? []), ...buildCommand(survey, backend, values)],
     project,
     cwd: values.cwd,
     policy: { ...policy, trustVariables: policy.trustVariables.map(fillVariable) },

@@ -22,6 +22,10 @@ export interface Intent {
   isRulesOnly?: boolean;
   /** Work of sbx's own, which may use sbx's folders and is not listed among the user's runs. */
   isHelper?: boolean;
+  /** The project is a throwaway clone, which may lie in sbx's folders and needs no record for undo. */
+  isClone?: boolean;
+  /** A command that gets the agent's as its further arguments, and starts it inside. */
+  wrapper?: string[];
 }
 
 /** An intent with its configuration read and its policy decided. */

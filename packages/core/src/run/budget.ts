@@ -8,12 +8,16 @@ export type Spending = Pick<RunResult, 'usage' | 'budgetSpent'>;
 export function openBudget(
   { budget }: Policy,
   notify: (message: string) => void,
+  onUsage?: BudgetOptions['onUsage'],
 ): { options: BudgetOptions; spending: Spending } {
   const spending: Spending = { usage: { requests: 0, inputTokens: 0, outputTokens: 0 } };
   let wasUncounted = false;
   const options: BudgetOptions = {
     ...budget,
-    onUsage: (usage) => (spending.usage = usage),
+    onUsage(usage) {
+      spending.usage = usage;
+      onUsage?.(usage);
+    },
     onSpent: (limit) => (spending.budgetSpent = limit),
     onUncounted() {
       if (wasUncounted || budget?.maxTokens === undefined) return;

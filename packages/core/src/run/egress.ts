@@ -22,7 +22,11 @@ export function openEgress(
   const { policy } = plan;
   const refusals = new Refusals();
   const tellOfCredentials = createCredentialNotices((message) => observer.onNotice?.(message));
-  const { options: budget, spending } = openBudget(policy, (message) => observer.onNotice?.(message));
+  const { options: budget, spending } = openBudget(
+    policy,
+    (message) => observer.onNotice?.(message),
+    observer.onUsage,
+  );
   const egress = createEgress({
     budget,
     policy: withHostPorts(policy.network, policy.hostPorts),

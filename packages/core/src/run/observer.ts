@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import type { Decision } from '@sbx/egress';
+import type { Decision, Usage } from '@sbx/egress';
 import type { Plan } from '../model/plan.js';
 import type { AskAboutHost } from '../model/question.js';
 import type { Refusal } from '../model/result.js';
@@ -24,6 +24,8 @@ export interface RunObserver {
   /** Called when the sandbox is ready, just before its command starts. */
   onStart?: (plan: Plan, controls: Controls) => void;
   onDecision?: (decision: Decision) => void;
+  /** Called with the totals so far, as model traffic is counted. */
+  onUsage?: (usage: Usage) => void;
   /** Called the first time that a target is refused unexpectedly. */
   onRefusal?: (refusal: Refusal) => void;
   /** Called for one host at a time, while its connection waits. */

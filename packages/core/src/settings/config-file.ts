@@ -113,7 +113,7 @@ function mapping(value: unknown, locate: Locate): Record<string, unknown> {
   );
 }
 
-function refuseUserOnly(settings: Settings, locate: Locate): void {
+export function refuseUserOnly(settings: Settings, locate: Locate): void {
   const refuse = (path: KeyPath, why: string): never => {
     throw new SbxError('bad-config', `${locate(path)}: ${why}. Use the option, or your own config file.`);
   };

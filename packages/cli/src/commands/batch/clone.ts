@@ -1,0 +1,57 @@
+import { appendFileSync, copyFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { quoteGitValue, runGit } from '#core/internal/batch.js';
+import { makePrivateFolder, stat } from '#core/internal/host.js';
+import type { Host } from '#core/internal/model.js';
+import { readSetting, type SourceRepository } from './repository.js';
+import { BRANCH_PREFIX, refOf, type Task } from './task.js';
+
+const SHOWN_REFS = ['refs/heads', 'refs/remotes', 'refs/tags'];
+const FALLBACK_IDENTITY = { name: 'sbx', email: 'sbx@localhost' };
+
+/** With no config, git knows no filter, so nothing that the repository's attributes name can run. */
+const WITHOUT_CONFIG = { GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' };
+
+/**
+ * A task's first step: makes `clone` a work tree on the task's branch. It borrows the source's objects, which a
+ * sandbox sees read-only, and shares no other file.
+ */
+export async function cloneTask(
+  task: Task,
+  source: SourceRepository,
+  clone: string,
+  host: Host,
+): Promise<void> {
+  const run = (cwd: string, args: string[]): Promise<Buffer> =>
+    runGit(host, args, { cwd, writable: [cwd], environment: WITHOUT_CONFIG, mustFinish: true });
+  makePrivateFolder(clone);
+  const [refs, name, email] = await Promise.all([
+    runGit(host, ['for-each-ref', '--format=%(objectname) %(refname)', ...SHOWN_REFS], {
+      cwd: source.path,
+      writable: [source.path],
+    }),
+    readSetting('user.name', source.path, host),
+    readSetting('user.email', source.path, host),
+    run(clone, ['init', '--quiet', '--template=', `--object-format=${source.objectFormat}`]),
+  ]);
+  const inGit = (path: string): string => join(clone, '.git', path);
+  writeFileSync(inGit('objects/info/alternates'), `${join(source.commonFolder, 'objects')}\n`);
+  for (const path of ['shallow', 'info/exclude']) {
+    if (!stat(join(source.commonFolder, path))?.isFile()) continue;
+    makePrivateFolder(dirname(inGit(path)));
+    copyFileSync(join(source.commonFolder, path), inGit(path));
+  }
+  // Without the branches of other tasks, each starts alike whatever has finished. A ref's name need not be UTF-8.
+  const shown = refs
+    .toString('latin1')
+    .split('\n')
+    .filter((line) => line && !line.includes(` refs/heads/${BRANCH_PREFIX}`));
+  writeFileSync(inGit('packed-refs'), [...shown, `${source.commit} ${refOf(task)}\n`].join('\n'), 'latin1');
+  writeFileSync(inGit('HEAD'), `ref: ${refOf(task)}\n`);
+  appendFileSync(
+    inGit('config'),
+    `[user]\n\tname = ${quoteGitValue(name || host.environment.GIT_AUTHOR_NAME || FALLBACK_IDENTITY.name)}\n` +
+      `\temail = ${quoteGitValue(email || host.environment.GIT_AUTHOR_EMAIL || FALLBACK_IDENTITY.email)}\n`,
+  );
+  await run(clone, ['read-tree', '--reset', '-u', 'HEAD']);
+}

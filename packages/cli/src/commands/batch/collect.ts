@@ -1,0 +1,66 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder } from '#core/internal/host.js';
+import type { Host } from '#core/internal/model.js';
+import { abridged } from '#core/internal/text.js';
+import { git } from './repository.js';
+import { refOf, RESULT_FILES, type Task } from './task.js';
+
+// The clone's git folder is sbx's own: the sandbox had a private one, from which only checked objects and refs came.
+
+export type Refs = Map<string, string>;
+
+export async function listRefs(clone: string, host: Host): Promise<Refs> {
+  const lines = (await git(host, clone, ['show-ref', '--head'])).split('\n');
+  return new Map(lines.map((line) => line.split(' ').reverse() as [ref: string, id: string]));
+}
+
+export interface Collected {
+  tip?: string;
+  commits: number;
+  notes: string[];
+}
+
+/** Bundles the commits that the run added: those where it ended as the task's branch, and any others beside it. */
+export async function collectCommits(
+  task: Task,
+  { clone, result }: { clone: string; result: string },
+  before: Refs,
+  host: Host,
+): Promise<Collected> {
+  const after = await listRefs(clone, host);
+  const own = refOf(task);
+  const base = before.get(own) ?? '';
+  const tip = after.get('HEAD') ?? after.get(own) ?? base;
+  const countNew = async (id: string): Promise<number> =>
+    id === base ? 0 : Number(await git(host, clone, ['rev-list', '--count', id, `^${base}`]));
+  const commits = await countNew(tip);
+  // The agent may have left the task's branch for another.
+  const left = after.get(own) ?? tip;
+  if (left !== tip) {
+    after.set(`${own}-left`, left);
+    await git(host, clone, ['update-ref', '--stdin'], `update ${own} ${tip}\nupdate ${own}-left ${left}\n`);
+  } else if (!after.has(own)) await git(host, clone, ['update-ref', own, tip]);
+  const others: string[] = [];
+  for (const [ref, id] of after) {
+    if (['HEAD', own, 'refs/sbx/replaced'].includes(ref) || id === before.get(ref) || id === tip) continue;
+    if (await git(host, clone, ['rev-list', '--max-count=1', id, `^${tip}`, `^${base}`])) others.push(ref);
+  }
+  const bundle = join(result, RESULT_FILES.bundle);
+  const bundled = [...(commits > 0 ? [own] : []), ...others];
+  if (bundled.length > 0) {
+    await git(host, clone, ['bundle', 'create', '--quiet', bundle, ...bundled, `^${base}`]);
+  }
+  const notes =
+    others.length > 0
+      ? [`more work is in ${bundle}, as ${abridged(others, 5)}. git fetch reads that file.`]
+      : [];
+  const lfs = join(clone, '.git/lfs/objects');
+  if (listFolder(lfs).length > 0) {
+    cpSync(lfs, join(result, RESULT_FILES.lfs), { recursive: true });
+    notes.push(
+      `new Git LFS files are in ${join(result, RESULT_FILES.lfs)}. Copy its content to .git/lfs/objects.`,
+    );
+  }
+  return { tip: commits > 0 ? tip : undefined, commits, notes };
+}
