@@ -95,8 +95,13 @@ files:
   .crush-data{project}/init: ''
 copyIn:
   .config/crush/{crush.json,crushrc}: settings
-  .config/crush/skills: skills
+  .config/crush/CRUSH.md: instructions
+  .config/AGENTS.md: instructions
+  .config/crush/{skills,commands}: skills and commands
+  .crush/commands: commands
   .config/agents/skills: skills
+readOnly:
+  /etc/crush/crush.json: settings for the whole machine
 setup:
   movedBy: { .config/crush: $XDG_CONFIG_HOME/crush }
   servers: { .config/crush/crush.json: [mcp] }
@@ -109,10 +114,11 @@ hostRun:
   crushrc: Crush runs it as a shell script
   .crushrc: Crush runs it as a shell script
 
+yolo: { byDefault: headless }
 arguments:
   # Keeps the session database out of the project.
   always: [--data-dir, '{home}/.crush-data{project}']
   yolo: [--yolo]
   headless: [run, --quiet, '{prompt}']
   valueOptions: [--cwd, -c, --data-dir, -D]
-  noYolo: [run, dirs, logs, login, logout, models, projects, schema, stats, session, update-providers, completion, help]
+  noYolo: [run, r, dirs, logs, login, auth, logout, signout, models, projects, schema, server, stats, session, sessions, s, update-providers, completion, help]

@@ -166,8 +166,8 @@ hostRun:
   .pi/mcp.json: Pi starts these MCP servers in a trusted folder
   .pi/settings.json: Pi installs packages and takes commands from it
 
+yolo: { byDefault: always }
 arguments:
-  # Pi never asks, so it has no yolo flag.
   headless: [-p, '{prompt}']
   resume: [--continue]
   bare: [install, remove, uninstall, update, list, config, auth, mcp]

@@ -24,6 +24,13 @@ export function unmergeSettings(base: unknown, added: unknown): unknown {
   return Object.fromEntries(left.filter(([, value]) => value !== undefined));
 }
 
+/** The part of `base` that merging `added` would have covered. */
+export function coveredSettings(base: unknown, added: unknown): unknown {
+  if (!isTable(base) || !isTable(added)) return base;
+  const shared = Object.keys(added).filter((key) => Object.hasOwn(base, key));
+  return Object.fromEntries(shared.map((key) => [key, coveredSettings(base[key], added[key])]));
+}
+
 /** A copy with a dotted field set. Undefined removes the field when the copy is written out. */
 export function setField(value: unknown, field: string, content: unknown): DataTable {
   const [key = '', ...rest] = field.split('.');

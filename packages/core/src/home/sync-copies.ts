@@ -83,7 +83,10 @@ async function copyFile(
   return { ...record, text: bytes.toString() };
 }
 
-async function recallSettings(path: string, { settings, text }: CopyRecord): Promise<DataTable | undefined> {
+export async function recallSettings(
+  path: string,
+  { settings, text }: CopyRecord,
+): Promise<DataTable | undefined> {
   if (text === undefined) return settings;
   return (await parseDataText(text, detectDataFormat(path) ?? 'json', { exact: true })) as DataTable;
 }

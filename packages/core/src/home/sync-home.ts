@@ -6,9 +6,9 @@ import type { Plan } from '../model/plan.js';
 import type { HomeFiles } from '../model/policy.js';
 import type { UserFile } from './copy-in.js';
 import { mergeIntoHomeFile, readHomeFile, removeHomeFile } from './home-file.js';
-import { mergeSettings } from './json.js';
+import { coveredSettings, mergeSettings, unmergeSettings } from './json.js';
 import { describeFailedMerge, type HomeNotices } from './notices.js';
-import { syncCopies, type CopyRecords } from './sync-copies.js';
+import { recallSettings, syncCopies, type CopyRecord, type CopyRecords } from './sync-copies.js';
 
 /** What sbx put in a home, so that the next run can update it or take it back. */
 export interface HomeRecord {
@@ -44,7 +44,8 @@ export async function syncHome(
   const copied = await syncCopies(home, others, earlier?.copied ?? {}, notices);
   for (const path of Object.keys({ ...earlier?.written, ...written })) {
     const before = earlier?.written[path];
-    const problem = await updateGeneratedFile(home, path, before, written[path]);
+    const now = await withUncovered(path, copied[path], before, written[path]);
+    const problem = await updateGeneratedFile(home, path, before, now);
     if (!problem) continue;
     notices.always.push(describeFailedMerge(path, problem));
     // The file still holds the earlier settings, which a later run must take back.
@@ -59,6 +60,19 @@ export async function syncHome(
     written,
   };
   saveState(homeRecordOf(home), record);
+}
+
+/** Where sbx stops writing a setting, as after a run with --yolo, the user's own value comes back. */
+async function withUncovered(
+  path: string,
+  copy: CopyRecord | undefined,
+  before: Content,
+  now: Content,
+): Promise<Content> {
+  if (!copy || typeof before !== 'object' || typeof now === 'string') return now;
+  const dropped = unmergeSettings(before, now);
+  const own = dropped === undefined ? undefined : await recallSettings(path, copy);
+  return own ? (mergeSettings(coveredSettings(own, dropped), now ?? {}) as Content) : now;
 }
 
 /** Replaces what sbx wrote to a file last time with what it writes now. Returns the reason if it cannot. */

@@ -14,15 +14,29 @@ export function agentArguments(
   const [acp] = preset.arguments?.acp ?? [];
   const given = policy.acp && acp && !startsAcp(preset, asked) ? [acp, ...asked] : asked;
   if (bare.includes(given[0] ?? '')) return given;
-  const words = given.filter((_, index) => !valueOptions.includes(given[index - 1] ?? ''));
-  const takesYolo = policy.yolo && !words.some((word) => noYolo.includes(word) || word === yolo[0]);
+  const words = listKeywords(given, valueOptions);
+  const subcommands = preset.yolo?.after ?? {};
+  const position = words.findIndex((word) => Object.hasOwn(subcommands, word));
+  const flag = subcommands[words[position] ?? ''] ?? yolo;
+  const refusing = [...noYolo, ...flag.slice(0, 1).map(optionName)];
+  const added = policy.yolo && !words.some((word) => refusing.includes(word)) ? flag : [];
   return [
-    ...fillTemplate([...always, ...policy.providerArguments, ...(takesYolo ? yolo : [])], values),
-    ...given,
+    ...fillTemplate([...always, ...policy.providerArguments], values),
+    ...given.toSpliced(position + 1, 0, ...fillTemplate(added, values)),
   ];
 }
 
 /** Whether these arguments make the agent do one task without taking over the screen. */
-export const isHeadless = (preset: Preset, given: string[]): boolean =>
-  given.includes(preset.arguments?.headless?.[0] ?? '') ||
-  (preset.arguments?.bare ?? []).includes(given[0] ?? '');
+export function isHeadless(preset: Preset, given: string[]): boolean {
+  const { headless: [first] = [], bare = [], valueOptions = [] } = preset.arguments ?? {};
+  if (bare.includes(given[0] ?? '')) return true;
+  if (first === undefined) return false;
+  if (first !== '{prompt}') return given.map(optionName).includes(optionName(first));
+  return listKeywords(given, valueOptions).some((word) => /^[^-]/.test(word));
+}
+
+const optionName = (word: string): string => word.replace(/^(-[^=]+)=.*/s, '$1');
+
+/** Each argument as a subcommand or an option's name. An option's value becomes empty. */
+const listKeywords = (given: string[], valueOptions: string[]): string[] =>
+  given.map((word, index) => (valueOptions.includes(given[index - 1] ?? '') ? '' : optionName(word)));

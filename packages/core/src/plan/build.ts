@@ -4,6 +4,7 @@ import { isWithin } from '../model/paths.js';
 import { freezePlan, INSIDE, type Plan } from '../model/plan.js';
 import type { Policy, Variable } from '../model/policy.js';
 import { variablesOf } from '../policy/provider-access.js';
+import { pathSlots } from '../preset/path-slots.js';
 import { logFileOf, runFolderOf } from '../state/places.js';
 import { quoted } from '../text/printable.js';
 import { fillTemplate, type TemplateValues } from '../text/template.js';
@@ -15,6 +16,7 @@ import { warnOfNamedPaths } from './named-paths.js';
 import type { PlannedRun } from './planned-run.js';
 import type { Survey } from './survey.js';
 import type { Workspace } from './workspace.js';
+import { warnOfIdleYolo } from './yolo-notice.js';
 
 // Not 3128 or 8080, which a project's own servers may want.
 const FIRST_PROXY_PORT = 31_280;
@@ -47,16 +49,17 @@ function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan 
   const { ignoredIn } = survey.letterCase;
   const runFolder = runFolderOf(id, host);
   const proxyPort = findFreeProxyPort(policy);
-  const values = {
+  const cwd = isWithin(host.cwd, project) ? host.cwd : project;
+  const values = Object.assign(pathSlots(project, cwd), {
     home: host.home,
     project,
-    cwd: isWithin(host.cwd, project) ? host.cwd : project,
+    cwd,
     inside: INSIDE,
     proxy: `http://127.0.0.1:${proxyPort}`,
     proxyPort: String(proxyPort),
     briefing: writeBriefing(policy, mounts, project, host.sbx),
     model: localModel,
-  };
+  });
   const { name } = host.user;
   const identity = { HOME: host.home, USER: name, LOGNAME: name, SHELL: software.shell, SBX_RUN: id };
   const fillVariable = (variable: Variable): Variable =>
@@ -97,6 +100,7 @@ function draftPlan(survey: Survey, backend: Backend, localModel?: string): Plan 
     warnings: [
       ...request.warnings,
       ...software.warnings,
+      ...warnOfIdleYolo(request),
       ...protection.warnings,
       ...warnOfNamedPaths(request, mounts),
       ...warnOfHiddenOutput(mounts, project),

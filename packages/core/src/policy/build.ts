@@ -72,6 +72,7 @@ export function buildPolicy(
   ]);
   refuseLoop(hostPorts, published);
   const [maxTokens, maxRequests] = [limit(layers, 'maxTokens'), limit(layers, 'maxRequests')];
+  const yolo = latestSetting(layers, 'yolo') ?? false;
   const [timeout, memory] = [limit(layers, 'timeout'), limit(layers, 'memory')];
 
   return {
@@ -107,9 +108,13 @@ export function buildPolicy(
     caches: collectSetting(layers, 'cache').map(({ value, source }) => ({ name: value, source })),
     nested: latestSetting(layers, 'nested') ?? false,
     home: latestSetting(layers, 'home') ?? (preset ? 'project' : 'tmp'),
-    homeFiles: [...quirksOf(preset), preset ?? {}, ...access, ...registries].flatMap((part) =>
-      'files' in part && part.files ? [part.files] : [],
-    ) as Policy['homeFiles'],
+    homeFiles: [
+      ...quirksOf(preset),
+      preset ?? {},
+      ...access,
+      ...registries,
+      (yolo && preset?.yolo) || {},
+    ].flatMap((part) => ('files' in part && part.files ? [part.files] : [])) as Policy['homeFiles'],
     providerArguments: access.flatMap((part) => part.arguments),
     git: latestSetting(layers, 'git') ?? 'read-only',
     review: latestSetting(layers, 'review') ?? false,
@@ -124,7 +129,7 @@ export function buildPolicy(
       cpus: limit(layers, 'cpus'),
       pids: limit(layers, 'pids'),
     },
-    yolo: latestSetting(layers, 'yolo') ?? false,
+    yolo,
     acp: latestSetting(layers, 'acp') ?? false,
     quiet: latestSetting(layers, 'quiet') ?? false,
     ...((maxTokens ?? maxRequests) && { budget: { maxTokens, maxRequests } }),

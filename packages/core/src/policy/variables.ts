@@ -2,7 +2,7 @@ import { DEFAULT_QUIRKS, QUIRKS, type Quirk } from '../catalog/quirks.js';
 import type { Environment } from '../model/host.js';
 import type { Variable } from '../model/policy.js';
 import type { Preset } from '../preset/schema.js';
-import { collectSetting, type Layer } from '../settings/settings.js';
+import { collectSetting, latestSetting, type Layer } from '../settings/settings.js';
 import { readVariable } from '../settings/values.js';
 import { variablesOf } from './provider-access.js';
 
@@ -34,6 +34,7 @@ export function allowedVariables(
   withheld: string[],
 ): Variable[] {
   const presetSource = `preset ${preset?.name}`;
+  const yolo = latestSetting(layers, 'yolo') ? preset?.yolo?.env : undefined;
   const fromUser = collectSetting(layers, 'env').map(({ value: text, source }): Variable => {
     const { name, value } = readVariable(text);
     return { name, source, reason: 'asked for', ...(value !== undefined && { value, given: true }) };
@@ -44,6 +45,7 @@ export function allowedVariables(
     ...variablesOf(preset?.env, presetSource, 'turns off telemetry and updates'),
     ...fromProviders,
     ...(preset?.passEnv ?? []).map((name) => ({ name, source: presetSource, reason: "the user's setting" })),
+    ...variablesOf(yolo, presetSource, '--yolo'),
     ...fromUser.filter(({ name }) => !withheld.includes(name)),
   ].filter((variable: Variable) => variable.value !== undefined || environment[variable.name] !== undefined);
 }

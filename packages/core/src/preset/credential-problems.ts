@@ -33,7 +33,7 @@ export function credentialProblems(data: unknown): Problem[] {
     ({ value }) => keyVariables().includes(String(value)) || CREDENTIAL_VARIABLE.test(String(value)),
   );
   // A short value is a dummy for a local model, and one with a slash is a path.
-  const written = mapEntriesAt(data, ['env', 'providerSetup.*.env']).filter(
+  const written = mapEntriesAt(data, ['env', 'yolo.env', 'providerSetup.*.env']).filter(
     ({ key, value }) => CREDENTIAL_VARIABLE.test(key) && /^[\w.+=-]{20,}$/.test(String(value)),
   );
   return [

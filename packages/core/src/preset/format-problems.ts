@@ -2,7 +2,8 @@ import * as v from 'valibot';
 import { isRecord, type KeyPath } from '../text/data-values.js';
 import { messageOf } from '../text/errors.js';
 import { ALLOW_RULES, entriesAt, mapEntriesAt, ruleOf } from './entries.js';
-import { INSTALL_METHODS, presetSchema } from './schema.js';
+import { INSTALL_METHODS } from './install-schema.js';
+import { presetSchema } from './schema.js';
 
 export interface Problem {
   path: KeyPath;

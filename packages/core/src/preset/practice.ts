@@ -13,6 +13,7 @@ import {
   type PresetEntry,
 } from './entries.js';
 import type { Problem } from './format-problems.js';
+import { PATH_SLOTS } from './path-slots.js';
 import { whyTooWide } from './shared-hosting.js';
 
 /** What is legal and unwise. It takes data of any shape, so that it can be reported beside a broken format. */
@@ -85,12 +86,23 @@ function unlistedProviders(data: unknown): Problem[] {
     .map(({ path, key }) => ({ path, message: `has no effect. Add ${key} to providers.` }));
 }
 
-const RUN_SLOTS = ['home', 'project', 'cwd', 'inside', 'briefing', 'proxy', 'proxyPort', 'model'];
+const RUN_SLOTS = [
+  'home',
+  'project',
+  'cwd',
+  'inside',
+  'briefing',
+  'proxy',
+  'proxyPort',
+  'model',
+  ...PATH_SLOTS,
+];
 const PROVIDER_SLOTS = ['baseUrl', 'root', 'key', 'origin', 'region'];
 
 function unknownSlots(data: unknown): Problem[] {
   const below = (entry: PresetEntry): PresetEntry[] => [entry, ...childrenOf(entry).flatMap(below)];
   const places = ['env', 'files', 'arguments'].flatMap((place) => [place, `providerSetup.*.${place}`]);
+  places.push('yolo.env', 'yolo.files', 'yolo.after');
   return places.flatMap((place) =>
     entriesAt(data, place)
       .flatMap(below)

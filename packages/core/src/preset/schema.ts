@@ -2,6 +2,7 @@ import { cloudFields } from './cloud-schema.js';
 import * as v from 'valibot';
 import { QUIRKS, type QuirkName } from '../catalog/quirks.js';
 import { brokerSchema } from './broker-schema.js';
+import { installSchema, unpackSchema } from './install-schema.js';
 import { routesSchema } from './routes-schema.js';
 import {
   about,
@@ -20,44 +21,9 @@ import {
   words,
 } from './schema-parts.js';
 import { setupSchema } from './setup-schema.js';
+import { yoloSchema } from './yolo-schema.js';
 
 export const PRESET_SCHEMA_VERSION = 1;
-
-const npmInstall = object({
-  npm: about(
-    'The npm package.',
-    v.pipe(v.string(), v.regex(/^(@[\w.-]+\/)?\w[\w.-]*$/, 'must be a package name')),
-  ),
-  version: v.optional(about('The version to install, when it is not `testedWith`.', text)),
-  binary: v.optional(
-    about(
-      'Native programs to run in place of the wrapper, first match wins: ./path in the package, or dependency/path.',
-      v.array(v.pipe(text, v.regex(/^(?!.*\.\.)/s, 'must stay in its package. Remove the ..'))),
-    ),
-  ),
-  wholePackage: v.optional(about('The binary needs the files of the package around it.', v.boolean())),
-  node: v.optional(
-    about(
-      'The oldest Node that runs it.',
-      v.pipe(v.string(), v.regex(/^\d+(\.\d+){0,2}$/, 'must be a version')),
-    ),
-  ),
-  download: v.optional(
-    about('Hosts from which the wrapper fetches its binary when first run, and why.', rules),
-  ),
-});
-
-const folderInstall = object({
-  marker: about('A file that marks the root of an install that is needed whole.', relativePath),
-  variable: v.optional(about('A variable that may name that root.', variable)),
-});
-
-const pathInstall = object({
-  path: about('Where an installer puts the command, which may not be on PATH.', text),
-});
-
-/** Each way to install, by the key that tells it from the others. */
-export const INSTALL_METHODS = { npm: npmInstall, marker: folderInstall, path: pathInstall };
 
 const providerSetup = object({
   keys: v.optional(about('More variables of the host that may hold the key.', v.array(variable))),
@@ -107,13 +73,8 @@ export const presetSchema = object({
     'The name of the agent on PATH.',
     v.pipe(v.string(), v.regex(/^\w[\w.-]*$/, 'must be a name')),
   ),
-  install: v.optional(v.array(v.union([npmInstall, folderInstall, pathInstall]))),
-  unpack: v.optional(
-    about(
-      'For an agent that unpacks itself: arguments that make it do so, and the variable that says where.',
-      object({ arguments: words, variable }),
-    ),
-  ),
+  install: v.optional(installSchema),
+  unpack: v.optional(about('For an agent that unpacks itself. All projects share the result.', unpackSchema)),
   providers: about('The model providers that the agent can use.', v.array(provider)),
   singleProvider: v.optional(about('The agent takes one provider at a time.', v.boolean())),
   providerSetup: v.optional(v.record(provider, providerSetup)),
@@ -155,6 +116,7 @@ export const presetSchema = object({
   hostRun: v.optional(
     about('Project paths that the agent executes later, and how.', withReasons(relativePath)),
   ),
+  yolo: v.optional(about('What --yolo does besides adding arguments.yolo.', yoloSchema)),
   arguments: v.optional(
     object({
       always: v.optional(about("Put before the user's arguments.", words)),
@@ -165,7 +127,7 @@ export const presetSchema = object({
       ),
       resume: v.optional(about('Goes on with the last conversation.', words)),
       pathOptions: v.optional(about('Options that name files or folders of the host.', words)),
-      noYolo: v.optional(about('Subcommands that reject the yolo flag.', words)),
+      noYolo: v.optional(about('Subcommands and options that reject the yolo flag.', words)),
       valueOptions: v.optional(about('Options whose next word is a value, and so no subcommand.', words)),
       bare: v.optional(about('Subcommands that take no added arguments at all.', words)),
     }),
@@ -176,7 +138,7 @@ export type Preset = v.InferOutput<typeof presetSchema> & {
   /** The files that a third-party preset came from, none of which a sandbox may be able to write. */
   readFrom?: string[];
 };
-export type NpmInstall = v.InferOutput<typeof npmInstall>;
+export type { NpmInstall } from './install-schema.js';
 export type Login = v.InferOutput<typeof login>;
 export type { Gateway } from './routes-schema.js';
 export type CloudSetup = v.InferOutput<typeof cloudSetup>;

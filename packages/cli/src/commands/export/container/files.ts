@@ -1,4 +1,5 @@
 import { agentArguments } from '#core/internal/launch.js';
+import { pathSlots } from '#core/internal/preset.js';
 import { fillTemplate, SbxError } from '#core/internal/text.js';
 import { gapsOf } from '../gaps.js';
 import { heading, type Notes } from '../notes.js';
@@ -28,6 +29,7 @@ export function containerFiles(
   const forEditor = format === 'devcontainer';
   const briefing = exportBriefing(request, mounts);
   const values = {
+    ...pathSlots(workspaceOf(project), workspaceOf(project)),
     home: HOME,
     project: workspaceOf(project),
     cwd: workspaceOf(project),
@@ -40,7 +42,7 @@ export function containerFiles(
   const environment = exportVariables(request, values);
   const notes = {
     usage: [...ofFormat.usage, ...variableNotes(environment), ...ofMounts.usage],
-    gaps: [...gapsOf(request, format), ...ofMounts.gaps, ...ofFormat.gaps],
+    gaps: [...gapsOf(request, format), ...ofMounts.gaps, ...ofFormat.gaps, ...yoloGaps(request)],
   };
   const top = heading(request, format, notes);
   const squid = squidConfig(policy.network, top);
@@ -78,3 +80,10 @@ function refuseLocalModel({ policy, preset }: ExportRequest): void {
       'Choose a hosted provider, or use sbx run.',
   );
 }
+
+const yoloGaps = ({ policy, preset }: ExportRequest): string[] =>
+  policy.yolo && preset?.yolo?.files
+    ? [
+        "--yolo is a setting in the agent's home. It is written only to a new home, and stays until that is removed.",
+      ]
+    : [];

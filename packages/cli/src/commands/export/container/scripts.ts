@@ -5,6 +5,7 @@ import type { Preset } from '#core/internal/preset.js';
 import { mergeSettings } from '#core/internal/state.js';
 import {
   detectDataFormat,
+  fillTemplate,
   quoteForScript,
   stringifyJson,
   stringifyToml,
@@ -44,21 +45,29 @@ export function agentScript(preset: Preset, policy: Policy, values: TemplateValu
     `exec ${[preset.command, ...added].map(quoteForScript).join(' ')} "$@"`;
   const withYolo = (isOn: boolean): string =>
     run(agentArguments(preset, { ...policy, yolo: isOn }, [], values));
-  const unless = [...noYolo, ...yolo.slice(0, 1)];
+  const after = Object.entries(policy.yolo ? (preset.yolo?.after ?? {}) : {});
+  const flags = [yolo, ...after.map(([, flag]) => flag)].flatMap((flag) => flag.slice(0, 1));
+  const unless = [...noYolo, ...flags.map((flag) => flag.replace(/=.*/s, ''))];
   const anyOf = (words: string[]): string => words.map(quoteForScript).join(' | ');
   const skipValue = `  case "$previous" in ${anyOf(valueOptions)}) previous=$word; continue ;; esac; previous=$word`;
   const dropYolo = [
     'previous=',
     'for word; do',
     ...(valueOptions.length > 0 ? [skipValue] : []),
-    `  case "$word" in ${anyOf(unless)}) ${withYolo(false)} ;; esac`,
+    `  case "\${word%%=*}" in ${anyOf(unless)}) ${withYolo(false)} ;; esac`,
     'done',
   ];
+  const withoutYolo = agentArguments(preset, { ...policy, yolo: false }, [], values);
+  const afterSubcommand = after.map(
+    ([word, flag]) =>
+      `case "$1" in ${anyOf([word])}) shift; ${run([...withoutYolo, word, ...fillTemplate(flag, values)])} ;; esac`,
+  );
   const lines = [
     '#!/bin/sh',
     "# Starts the agent with its preset's arguments.",
     ...(bare.length > 0 ? [`case "$1" in ${anyOf(bare)}) ${run([])} ;; esac`] : []),
     ...(policy.yolo && unless.length > 0 ? dropYolo : []),
+    ...afterSubcommand,
     withYolo(policy.yolo),
   ];
   return `${lines.join('\n')}\n`;
