@@ -3,12 +3,9 @@ import { findLoopbackPort } from '../model/route.js';
 import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
+import { DIALECT_PATHS } from './dialects.js';
 
-const MODELS = ['GET /models', 'GET /models/*'];
-const CHAT = ['POST /chat/completions', ...MODELS];
-// GET is the WebSocket upgrade.
-const RESPONSES = ['GET,POST /responses', 'POST /responses/compact'];
-const MESSAGES = ['POST /messages', 'POST /messages/count_tokens'];
+const { 'openai-chat': CHAT, 'openai-responses': RESPONSES, anthropic: MESSAGES } = DIALECT_PATHS;
 const ANY_DIALECT = [...CHAT, ...RESPONSES, ...MESSAGES];
 
 const hosted = (title: string, baseUrl: string, key: string, paths = ANY_DIALECT): Provider => ({
@@ -38,12 +35,12 @@ export const PROVIDERS: Catalogue = {
     baseUrlVariables: ['OPENAI_API_BASE'],
   },
   gemini: {
-    ...hosted('Gemini', 'https://generativelanguage.googleapis.com/v1beta', 'GEMINI_API_KEY', [
-      'POST /models/*:generateContent',
-      'POST /models/*:streamGenerateContent',
-      'POST /models/*:countTokens',
-      ...MODELS,
-    ]),
+    ...hosted(
+      'Gemini',
+      'https://generativelanguage.googleapis.com/v1beta',
+      'GEMINI_API_KEY',
+      DIALECT_PATHS.gemini,
+    ),
     header: 'x-goog-api-key',
     baseUrlVariables: ['GOOGLE_GEMINI_BASE_URL'],
   },
@@ -120,6 +117,8 @@ export const PROVIDERS: Catalogue = {
       'POST /models/session',
       'POST /models/session/intent',
     ],
+    // This and the next serve only clients that were made for them.
+    dialects: [],
     keys: ['COPILOT_GITHUB_TOKEN'],
     generalKeys: ['GH_TOKEN', 'GITHUB_TOKEN'],
   },
@@ -128,6 +127,7 @@ export const PROVIDERS: Catalogue = {
     title: 'ChatGPT',
     baseUrl: 'https://chatgpt.com/backend-api/codex',
     paths: [...RESPONSES, 'GET /models'],
+    dialects: [],
     keys: [],
   },
   ollama: local('Ollama', 11434),

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { getProvider, PROVIDERS } from '../catalog/providers.js';
+import { getProvider } from '../catalog/providers.js';
 import {
   loadLoginFields,
   loginsFolder,
@@ -11,6 +11,7 @@ import { makePrivateFolder, randomName, removeTree } from '../host/files.js';
 import { realPath } from '../host/paths.js';
 import { shareLogin } from '../login/stored-logins.js';
 import type { Host } from '../model/host.js';
+import { catalogueOf } from '../preset/catalogue-of.js';
 import type { Preset } from '../preset/schema.js';
 import type { Settings } from '../settings/settings.js';
 import { SbxError } from '../text/errors.js';
@@ -56,7 +57,7 @@ export async function logIn(
         `the login did not finish. To try again: ${host.sbx} login ${preset.name}`,
       );
     }
-    const { title } = getProvider(provider, PROVIDERS);
+    const { title } = getProvider(provider, catalogueOf(preset));
     say(`logged in to ${title}. ${preset.title} uses this login in every project.`);
   } finally {
     removeTree(empty);

@@ -1,7 +1,8 @@
-import { getProvider, needsLogin, PROVIDERS } from '../catalog/providers.js';
+import { getProvider, needsLogin } from '../catalog/providers.js';
 import { installAgent } from '../launch/install-agent.js';
 import type { Host } from '../model/host.js';
 import type { Provider } from '../model/provider.js';
+import { catalogueOf } from '../preset/catalogue-of.js';
 import type { Preset } from '../preset/schema.js';
 import { readConfiguration } from '../settings/layers.js';
 import type { Settings } from '../settings/settings.js';
@@ -37,7 +38,7 @@ export async function offerProviders(
   host: Host,
 ): Promise<{ settings?: Settings; login?: string }> {
   if (!canAsk()) throw missing;
-  const providerOf = (name: string): Provider => getProvider(name, PROVIDERS);
+  const providerOf = (name: string): Provider => getProvider(name, catalogueOf(preset));
   const titled = (names: string[]): [string, string][] => names.map((name) => [providerOf(name).title, name]);
   const [local, hosted] = [true, false].map((isLocal) =>
     titled(preset.providers.filter((name) => Boolean(providerOf(name).localPort) === isLocal)),

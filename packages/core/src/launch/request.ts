@@ -1,5 +1,4 @@
 import { isCloud } from '../policy/cloud-choice.js';
-import { PROVIDERS } from '../catalog/providers.js';
 import type { RegistryName } from '../catalog/registries.js';
 import { listUnsharedLogins, storedLogins } from '../home/logins.js';
 import type { Host } from '../model/host.js';
@@ -10,8 +9,11 @@ import { listCautions } from '../policy/cautions.js';
 import { withGivenValues, type ProviderFacts } from '../policy/choose-providers.js';
 import { decideModelAccess } from '../policy/decide-routes.js';
 import { detectRoutes } from '../policy/detect-routes.js';
+import { findSetup, takesModel } from '../policy/provider-access.js';
 import { registryAccess, type RegistryAccess } from '../policy/registry-access.js';
 import type { Intent, RunRequest } from '../policy/request.js';
+import { catalogueOf } from '../preset/catalogue-of.js';
+import { readModelName } from '../settings/definitions.js';
 import { readConfiguration, type Configuration } from '../settings/layers.js';
 import { collectSetting, latestSetting, type Layer, type Settings } from '../settings/settings.js';
 import { isVariablePattern } from '../settings/values.js';
@@ -47,7 +49,10 @@ export async function decidePolicy(
     args: intent.command && !intent.isForAgent ? [] : intent.args,
     model,
   });
-  const decided = decideModelAccess(facts, detectRoutes({ ...facts, catalogue: PROVIDERS, settings }));
+  const decided = decideModelAccess(
+    facts,
+    detectRoutes({ ...facts, catalogue: catalogueOf(intent.preset), settings }),
+  );
   const context = { ...facts, settings, environment: host.environment, keyEnvironment: environment };
   // An export runs elsewhere, where the user's settings and commands are not.
   const followed =
@@ -59,8 +64,14 @@ export async function decidePolicy(
     : followed;
   const registries = await registriesOf(layers, host, project);
   let policy = buildPolicy(facts, access, registries);
-  if (!intent.signingIn && (model || policy.providers.some(({ provider }) => provider.like))) {
-    policy = (await import('../policy/model-choice.js')).applyModel(policy, model, intent);
+  if (
+    model ||
+    policy.providers.some((choice) => choice.mode !== 'local' && takesModel(findSetup(choice, intent.preset)))
+  ) {
+    const { applyModel } = await import('../policy/model-choice.js');
+    const { findDefaultModel } = await import('../policy/default-model.js');
+    const chosen = model ?? findDefaultModel(policy.providers, { ...facts, settings });
+    if (!intent.signingIn) policy = applyModel(policy, chosen && readModelName(chosen), intent);
   }
   const warnings = [
     ...configuration.warnings,
@@ -94,7 +105,7 @@ async function readOwnProviders(
   { preset, isForAgent }: Intent,
   { environment, home }: Host,
 ): Promise<{ catalogue: Catalogue; values?: Record<string, string> }> {
-  if (providers.length === 0) return { catalogue: PROVIDERS };
+  if (providers.length === 0) return { catalogue: catalogueOf(preset) };
   const chosen = layers.findLast(({ settings }) => settings.provider?.length)?.settings.provider ?? [];
   const exported = isForAgent && providers.find(({ name }) => chosen.includes(name));
   if (exported) {

@@ -5,6 +5,8 @@ export interface Provider {
   hosts?: string[];
   /** `METHOD /path` under `baseUrl`: what talking to a model takes, and nothing that stores or uploads. */
   paths: string[];
+  /** The wire formats that any client may speak to it, where `paths` do not tell. */
+  dialects?: string[];
   /** Variables that serve this provider alone, so that having one selects it. */
   keys: string[];
   /** Tokens with other uses. They are used only when the provider is asked for by name. */
@@ -56,6 +58,8 @@ export interface AgentSetup {
   keyAs?: string;
   requires?: string[];
   allow?: Record<string, string>;
+  exclude?: Record<string, string>;
+  defaultModel?: string;
   env?: Record<string, string>;
   /** In these, `{key}` is the key's placeholder, and `{placeholder_NAME}` that of the secret NAME. */
   files?: Record<string, string | Record<string, unknown>>;

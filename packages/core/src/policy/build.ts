@@ -81,7 +81,7 @@ export function buildPolicy(
     network: {
       allow: [...allow, ...secretHosts(layers, allow)],
       deny: rules('deny'),
-      exclude: ruleEntries(preset?.exclude, presetSource),
+      exclude: [...ruleEntries(preset?.exclude, presetSource), ...access.flatMap((part) => part.exclude)],
     },
     noIntercept: collectSetting(layers, 'noIntercept').map(({ value }) => value),
     capture: !latestSetting(layers, 'noCapture'),

@@ -171,18 +171,24 @@ function explainMissingKey(
   return new SbxError('bad-input', `${title} needs a key. Set ${keys.join(' or ')}${orLogIn}`);
 }
 
+/** The variable that selects a provider by being set. */
+function findSetKey(name: string, facts: ProviderFacts): string | undefined {
+  const { preset, catalogue } = facts;
+  if (preset?.logins?.[name]?.only) return undefined;
+  // The key of one of the user's own providers goes to a vendor only when that vendor is asked for.
+  const ownKeys = Object.values(catalogue).flatMap(({ like, keys }) => (like ? keys : []));
+  return [...getProvider(name, catalogue).keys, ...listAgentKeys(name, preset)].find(
+    (key) => isSet(key, facts) && !ownKeys.includes(key),
+  );
+}
+
 /** The agent's providers for which there is a login or a key. */
 export function inferProviders(preset: Preset, facts: ProviderFacts): ProviderChoice[] {
-  // The key of one of the user's own providers goes to a vendor only when that vendor is asked for.
-  const ownKeys = Object.values(facts.catalogue).flatMap(({ like, keys }) => (like ? keys : []));
   const found = preset.providers.flatMap((name): ProviderChoice[] => {
     const provider = getProvider(name, facts.catalogue);
     const choice = { name, provider, chosenBy: 'default' } as const;
     if (facts.logins.includes(name)) return [{ ...choice, mode: 'login', source: 'stored login' }];
-    if (preset.logins?.[name]?.only) return [];
-    const variable = [...provider.keys, ...listAgentKeys(name, preset)].find(
-      (key) => isSet(key, facts) && !ownKeys.includes(key),
-    );
+    const variable = findSetKey(name, facts);
     if (!variable || findUnmetRequirement(name, facts)) return [];
     return [{ ...choice, mode: 'key', variable, source: variable }];
   });
@@ -200,6 +206,9 @@ export function chooseSignInProvider(preset: Preset, { catalogue }: ProviderFact
 /** Throws, unless the run can do without a provider. */
 export function refuseMissingProvider(preset: Preset, facts: ProviderFacts): void {
   if (preset.providers.length === 0 || facts.keyOptional || facts.layers.some(mayBringOwnModel)) return;
+  // Where there is a key, say what else its provider lacks.
+  const keyed = preset.providers.find((name) => findUnmetRequirement(name, facts) && findSetKey(name, facts));
+  if (keyed) refuseUnusableProvider(keyed, facts);
   throw new SbxError('no-provider', listProviderChoices(preset, facts));
 }
 

@@ -3,7 +3,7 @@ import type { AgentSetup } from '../model/provider.js';
 import type { Preset } from '../preset/schema.js';
 import { SbxError } from '../text/errors.js';
 import { fillTemplate } from '../text/template.js';
-import { findSetup, variablesOf } from './provider-access.js';
+import { findSetup, takesModel, variablesOf } from './provider-access.js';
 
 // Their own models' names may start with their name, as openrouter/auto does.
 const PREFIX_THEIR_MODELS = ['openrouter', 'groq'];
@@ -11,8 +11,6 @@ const PREFIX_THEIR_MODELS = ['openrouter', 'groq'];
 /** The agent's name for one of sbx's providers. */
 export const findAgentId = (name: string, preset: Preset): string =>
   Object.entries(preset.routes?.names ?? {}).find(([, ours]) => ours === name)?.[0] ?? name;
-
-const takesModel = (setup: AgentSetup = {}): boolean => JSON.stringify(setup).includes('{model}');
 
 /** The policy, with the agent told of `--model`. */
 export function applyModel(
@@ -42,16 +40,20 @@ function listModelSetups(
 ): AgentSetup[] {
   const needing = providers.find((choice) => takesModel(findSetup(choice, preset)));
   if (needing && needing.mode !== 'local' && !model && !keyOptional) {
-    throw new SbxError('bad-input', `${needing.provider.title} needs the name of a model. Add --model NAME.`);
+    const variable = preset?.model?.from?.find((place) => /^[A-Z][A-Z\d_]*$/.test(place));
+    throw new SbxError(
+      'bad-input',
+      `${needing.provider.title} needs the name of a model. Add --model NAME${variable ? `, or set ${variable}` : ''}.`,
+    );
   }
   if (!model || !preset || needing) return [];
-  if (!preset.model) {
+  const { unlisted = {}, from: _, ...setup } = preset.model ?? {};
+  if (Object.keys(setup).length === 0) {
     throw new SbxError(
       'unsupported',
       `the preset ${preset.name} does not say how to choose a model. Use the agent's own option, after --.`,
     );
   }
-  const { unlisted = {}, ...setup } = preset.model;
   if (!JSON.stringify(setup).includes('{id}')) return [fillTemplate(setup, { model })];
   const { choice, id, name } = findModelProvider(model, providers, preset);
   const isUnlisted =

@@ -2,6 +2,7 @@ import { listAnyModelPaths, versionOf } from '../catalog/gateways.js';
 import { getProvider, PROVIDERS } from '../catalog/providers.js';
 import type { Environment } from '../model/host.js';
 import type { AgentSetup, Catalogue, Provider } from '../model/provider.js';
+import { catalogueOf } from '../preset/catalogue-of.js';
 import type { Preset } from '../preset/schema.js';
 import type { OwnProvider } from '../settings/own-providers.js';
 import { SbxError } from '../text/errors.js';
@@ -10,15 +11,24 @@ import { fillTemplate } from '../text/template.js';
 import { CredentialSources, RouteObstacle } from './credential-sources.js';
 import { findAgentId } from './model-choice.js';
 
-/** The built-in providers and the user's. Only for those in `chosen` are the headers' values read. */
+/** The built-in providers, the preset's and the user's. Only for those in `chosen` are the headers' values read. */
 export function extendCatalogue(
   entries: OwnProvider[],
   chosen: string[],
   { preset, environment, home }: { preset?: Preset; environment: Environment; home: string },
 ): { catalogue: Catalogue; values: Record<string, string> } {
-  const catalogue = { ...PROVIDERS };
+  const catalogue = { ...catalogueOf(preset) };
   const values = {};
   for (const { name, file, like, baseUrl, key, command, headers } of entries) {
+    // Either would otherwise get the other's key or login.
+    if (Object.hasOwn(preset?.vendorProviders ?? {}, name)) {
+      throw new SbxError(
+        'bad-config',
+        printable(
+          `${file}: providers.${name}: the preset ${preset?.name} has a provider of this name. Rename yours, such as to my-${name}.`,
+        ),
+      );
+    }
     const sources = new CredentialSources(name, environment);
     const variable = command ? sources.nameFor('key') : key;
     const provider = { ...createProviderLike(like, baseUrl, variable, preset), title: name, command };

@@ -12,6 +12,7 @@ import { fillTemplate } from '../text/template.js';
 /** What one chosen provider adds to the policy. */
 export interface ProviderAccess {
   allow: RuleEntry[];
+  exclude: RuleEntry[];
   secrets: Omit<SecretGrant, 'inside'>[];
   variables: Variable[];
   hostPorts: PortGrant[];
@@ -37,6 +38,9 @@ export function hostOfRule(text: string): string {
 /** A provider that was resolved from a route or a config entry brings its own set-up. */
 export const findSetup = ({ name, provider }: ProviderChoice, preset?: Preset): AgentSetup =>
   provider.setup ?? preset?.providerSetup?.[name] ?? {};
+
+/** Whether a set-up cannot do without the name of a model. */
+export const takesModel = (setup: AgentSetup = {}): boolean => JSON.stringify(setup).includes('{model}');
 
 export function providerAccess(
   choice: ProviderChoice,
@@ -96,6 +100,7 @@ export function providerAccess(
   }));
   return {
     allow: [...keyed, ...ruleEntries(usesLogin ? loginRules : {}, `${name} login`)],
+    exclude: ruleEntries(setup.exclude, `preset ${preset?.name}`),
     secrets: [...(secret ? [secret] : []), ...headers],
     variables: [
       ...variablesOf(setup.env, source, 'points the agent at the provider'),

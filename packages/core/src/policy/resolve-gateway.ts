@@ -120,6 +120,7 @@ function createNativeProvider(
     mayBePrivate: !isVendor,
     setup: {
       allow: isVendor ? context.preset?.providerSetup?.[replaces]?.allow : undefined,
+      exclude: context.preset?.providerSetup?.[replaces]?.exclude,
       keys: context.preset?.providerSetup?.[replaces]?.keys,
       keyAs: keepsCommand ? undefined : (key?.as ?? keys.at(-1)),
       env: { ...env, ...Object.fromEntries(passed), [variable]: url },

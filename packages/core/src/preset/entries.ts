@@ -32,6 +32,7 @@ export const mapEntriesAt = (data: unknown, places: string[]): PresetEntry[] =>
   places.flatMap((place) => entriesAt(data, place)).filter(({ path }) => typeof path.at(-1) === 'string');
 
 export const RUN_RULES = ['allow', 'providerSetup.*.allow', 'logins.*.allow', 'logins.*.refresh'];
+export const EXCLUDE_RULES = ['exclude', 'providerSetup.*.exclude'];
 export const ALLOW_RULES = [...RUN_RULES, 'install.*.download'];
 
 /** Reads an entry's rule. Only a provider's rules may name its region. */

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { isRecord, type KeyPath } from '../text/data-values.js';
 import { messageOf } from '../text/errors.js';
-import { ALLOW_RULES, entriesAt, mapEntriesAt, ruleOf } from './entries.js';
+import { ALLOW_RULES, entriesAt, EXCLUDE_RULES, mapEntriesAt, ruleOf } from './entries.js';
 import { INSTALL_METHODS } from './install-schema.js';
 import { presetSchema } from './schema.js';
 
@@ -12,7 +12,7 @@ export interface Problem {
 
 /** Everything that keeps data from being a preset: its shape, and rules that do not parse. */
 export function formatProblems(data: unknown): Problem[] {
-  const badRules = mapEntriesAt(data, [...ALLOW_RULES, 'exclude']).flatMap((entry) => {
+  const badRules = mapEntriesAt(data, [...ALLOW_RULES, ...EXCLUDE_RULES]).flatMap((entry) => {
     try {
       ruleOf(entry);
       return [];

@@ -7,6 +7,7 @@ import {
   ALLOW_RULES,
   childrenOf,
   entriesAt,
+  EXCLUDE_RULES,
   mapEntriesAt,
   ruleOf,
   RUN_RULES,
@@ -14,6 +15,7 @@ import {
 } from './entries.js';
 import type { Problem } from './format-problems.js';
 import { PATH_SLOTS } from './path-slots.js';
+import { DIALECT_KEYS } from './provider-schema.js';
 import { whyTooWide } from './shared-hosting.js';
 
 /** What is legal and unwise. It takes data of any shape, so that it can be reported beside a broken format. */
@@ -24,12 +26,13 @@ export const practiceProblems = (data: unknown): Problem[] =>
     contradictions,
     credentialProblems,
     unlistedProviders,
+    unusedDialects,
     unknownSlots,
     noPrompt,
   ].flatMap((check) => check(data));
 
 const emptyReasons = (data: unknown): Problem[] =>
-  mapEntriesAt(data, [...ALLOW_RULES, 'exclude', 'copyIn', 'readOnly', 'hostRun'])
+  mapEntriesAt(data, [...ALLOW_RULES, ...EXCLUDE_RULES, 'copyIn', 'readOnly', 'hostRun'])
     .filter(({ value }) => typeof value === 'string' && /^(\W+|.|(todo|tbd|fixme)\b.*|n\/a)$/i.test(value))
     .map(({ path, value }) => ({
       path,
@@ -73,7 +76,14 @@ function contradictions(data: unknown): Problem[] {
         JSON.stringify(needed.host) === JSON.stringify(rule.host) &&
         [undefined, needed.path].includes(rule.path),
     );
-    return clash ? [{ path, message: `is both excluded and required by ${clash.by}. Keep one.` }] : [];
+    return clash
+      ? [
+          {
+            path,
+            message: `is both excluded and required by ${clash.by}. Keep one, or exclude it under dialects.all, where the chosen provider wins.`,
+          },
+        ]
+      : [];
   });
 }
 
@@ -81,10 +91,22 @@ function unlistedProviders(data: unknown): Problem[] {
   const listed = entriesAt(data, 'providers').map(({ value }) => value);
   // A preset that extends another may narrow the list, and inherits the rest unused.
   if ((data as { extends?: unknown }).extends) return [];
-  return mapEntriesAt(data, ['providerSetup', 'logins'])
-    .filter(({ key }) => Object.hasOwn(PROVIDERS, key) && !listed.includes(key))
+  return mapEntriesAt(data, ['vendorProviders', 'providerSetup', 'logins'])
+    .filter(
+      ({ path, key }) =>
+        (path[0] === 'vendorProviders' || Object.hasOwn(PROVIDERS, key)) && !listed.includes(key),
+    )
     .map(({ path, key }) => ({ path, message: `has no effect. Add ${key} to providers.` }));
 }
+
+/** Those that serve a provider have been written out by now. */
+const unusedDialects = (data: unknown): Problem[] =>
+  mapEntriesAt(data, ['dialects'])
+    .filter(({ key }) => DIALECT_KEYS.includes(key))
+    .map(({ path }) => ({
+      path,
+      message: 'has no effect. Remove it, or name it in providerSetup.PROVIDER.dialect.',
+    }));
 
 const RUN_SLOTS = [
   'home',

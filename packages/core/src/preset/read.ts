@@ -4,11 +4,13 @@ import { parseData } from '../text/document.js';
 import { SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
+import { expandDialects } from './expand-dialects.js';
+import { expandOAuth } from './expand-oauth.js';
 import { formatProblems, type Problem } from './format-problems.js';
-import { expandGroups } from './groups.js';
+import { expandGroups, findWrittenPath } from './groups.js';
+import { overlay, type PresetData } from './overlay.js';
+import { providerProblems } from './provider-problems.js';
 import { PRESET_SCHEMA_VERSION, type Preset } from './schema.js';
-
-export type PresetData = Record<string, unknown>;
 
 export interface PresetFile {
   data: PresetData;
@@ -34,7 +36,7 @@ export function openPresetFile(file: string): PresetFile {
       `${locate(['schemaVersion'])}: it needs version ${data.schemaVersion} of the format, and this sbx reads ${PRESET_SCHEMA_VERSION}. Update sbx.`,
     );
   }
-  return { data: expandGroups(data), locate };
+  return { data: expandGroups(data), locate: (path) => locate(findWrittenPath(data, path)) };
 }
 
 export function draftOf({ data: own, locate }: PresetFile, known: Map<string, Preset>): Draft {
@@ -45,26 +47,20 @@ export function draftOf({ data: own, locate }: PresetFile, known: Map<string, Pr
     const message = `no usable preset is named ${quoted(String(own.extends))}.${advice}`;
     return { data: own, locate, problems: [{ path: ['extends'], message }] };
   }
-  const inherited = Object.entries(parent).filter(([key]) => !NOT_INHERITED.includes(key));
-  const data = overlay(Object.fromEntries(inherited), own);
-  return { data, locate, problems: formatProblems(data) };
+  const inherited = Object.fromEntries(
+    Object.entries(parent).filter(([key]) => !NOT_INHERITED.includes(key)),
+  );
+  // Each file's short forms are written out first, so that a child can change or remove any part of the result.
+  const data = overlay(inherited, expandOAuth(expandDialects(own, overlay(inherited, own))));
+  return { data, locate, problems: [...formatProblems(data), ...providerProblems(data)] };
 }
 
 const NOT_INHERITED = ['schemaVersion', 'name', 'aliases', 'extends', 'readFrom'];
 
-/** Maps merge, anything else replaces, and null removes what was inherited. */
-function overlay(base: PresetData, own: PresetData): PresetData {
-  const merged = new Map(Object.entries(base));
-  for (const [key, value] of Object.entries(own)) {
-    const below = merged.get(key);
-    if (value === null && below !== undefined) merged.delete(key);
-    else merged.set(key, isRecord(below) && isRecord(value) ? overlay(below, value) : value);
-  }
-  return Object.fromEntries(merged);
-}
-
-export const describeProblems = ({ problems, locate }: Draft): string[] =>
-  problems.map(({ path, message }) => `${locate(path)}: ${printable(message)}`);
+/** A fault in a shared entry is found once for each provider, and said once. */
+export const describeProblems = ({ problems, locate }: Draft): string[] => [
+  ...new Set(problems.map(({ path, message }) => `${locate(path)}: ${printable(message)}`)),
+];
 
 export function checkedPreset(draft: Draft): Preset {
   if (draft.problems.length === 0) return draft.data as Preset;

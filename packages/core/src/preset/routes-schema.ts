@@ -62,7 +62,12 @@ export const routesSchema = object({
   needsSelection: v.optional(
     about('A provider that the settings define is used only once selected.', v.boolean()),
   ),
-  names: v.optional(about("The agent's names for providers and clouds, and sbx's.", v.record(text, service))),
+  names: v.optional(
+    about(
+      "The agent's names for providers and clouds, and sbx's.",
+      v.record(text, v.union([service, text], 'must be a name')),
+    ),
+  ),
   switches: v.optional(about('Variables that select a cloud, and which.', v.record(variable, service))),
   gateways: v.optional(about('Where a base URL may be set.', v.array(gateway))),
 });

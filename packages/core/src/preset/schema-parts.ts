@@ -39,7 +39,8 @@ export const relativePath = v.pipe(
     'must be a relative path with no . or .. in it',
   ),
 );
-export const provider = oneOf(providerNames());
+/** Any name, since a preset may define a provider. `providerProblems` checks it, and the list serves completion. */
+export const provider = v.union([v.picklist(providerNames()), v.string()], "must be a provider's name");
 export const service = oneOf([...providerNames(), ...Object.keys(CLOUDS)]);
 export const withReasons = <Key extends v.GenericSchema<string, string>>(key: Key) =>
   v.record(key, reason, 'must be a map with a reason for each entry');

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { QUIRKS, type QuirkName } from '../catalog/quirks.js';
 import { brokerSchema } from './broker-schema.js';
 import { installSchema, unpackSchema } from './install-schema.js';
+import { namedProviderSetup, oauthSchema, providerSetup, vendorProvider } from './provider-schema.js';
 import { routesSchema } from './routes-schema.js';
 import {
   about,
@@ -14,7 +15,6 @@ import {
   provider,
   relativePath,
   rules,
-  service,
   text,
   variable,
   withReasons,
@@ -25,20 +25,11 @@ import { yoloSchema } from './yolo-schema.js';
 
 export const PRESET_SCHEMA_VERSION = 1;
 
-const providerSetup = object({
-  keys: v.optional(about('More variables of the host that may hold the key.', v.array(variable))),
-  keyAs: v.optional(about('The variable in which this agent expects the key.', variable)),
-  requires: v.optional(about('Variables without which this provider cannot be used.', v.array(variable))),
-  allow: v.optional(about('More rules that this agent needs, and why. Their hosts get the key too.', rules)),
-  env: v.optional(env),
-  files: v.optional(files),
-  arguments: v.optional(words),
-});
-
 const pointing = { env: v.optional(env), files: v.optional(files), arguments: v.optional(words) };
 
 const model = object({
   ...pointing,
+  from: v.optional(about('Variables and settings fields in which the user may have named a model.', words)),
   unlisted: v.optional(about("Added for a gateway's model, which the agent may not know.", object(pointing))),
 });
 
@@ -54,6 +45,9 @@ const login = object({
   fields: about('Its fields that make up the login, the token first. Only these are shared.', v.array(text)),
   atStart: v.optional(about('With no provider, start anyway, so that the user can sign in.', v.boolean())),
   only: v.optional(about('The agent takes no key for this provider.', v.boolean())),
+  oauth: v.optional(
+    about('For a provider whose OAuth sbx knows: stands for the rules and `broker`.', oauthSchema),
+  ),
   broker: v.optional(
     about('How sbx keeps the tokens outside. Without it, the agent holds them.', brokerSchema),
   ),
@@ -77,16 +71,25 @@ export const presetSchema = object({
   unpack: v.optional(about('For an agent that unpacks itself. All projects share the result.', unpackSchema)),
   providers: about('The model providers that the agent can use.', v.array(provider)),
   singleProvider: v.optional(about('The agent takes one provider at a time.', v.boolean())),
-  providerSetup: v.optional(v.record(provider, providerSetup)),
+  vendorProviders: v.optional(
+    about("Providers that sbx does not know, such as the vendor's own.", v.record(name, vendorProvider)),
+  ),
+  dialects: v.optional(
+    about(
+      'Set-up for all, for local servers, or by wire format: openai-chat, openai-responses, anthropic or gemini.',
+      v.record(v.string(), providerSetup),
+    ),
+  ),
+  providerSetup: v.optional(v.record(provider, namedProviderSetup)),
   ownProviders: v.optional(
     about(
       "What points the agent at a user's provider that is like this one, or like any (*).",
-      v.record(v.union([v.literal('*'), provider]), object(pointing)),
+      v.record(provider, object(pointing)),
     ),
   ),
   model: v.optional(about('What tells the agent of --model: {model}, and {id} for its provider.', model)),
   clouds: v.optional(
-    about('The clouds that the agent can use, and its settings for each.', v.record(service, cloudSetup)),
+    about('The clouds that the agent can use, and its settings for each.', v.record(provider, cloudSetup)),
   ),
   logins: v.optional(v.record(provider, login)),
   routes: v.optional(

@@ -5,6 +5,7 @@ import { messageOf, SbxError } from '../text/errors.js';
 import { printable, quoted } from '../text/printable.js';
 import { namesOf, type CatalogEntry } from './bundled.js';
 import { refuseWritablePreset, type PresetSource } from './places.js';
+import type { VendorProvider } from './provider-schema.js';
 import { checkedPreset, draftOf, openPresetFile, type PresetFile } from './read.js';
 import type { Preset } from './schema.js';
 
@@ -64,6 +65,7 @@ export function readAgainst(catalog: Catalog, file: string): Preset {
 function resolve(catalog: Catalog, opened: PresetFile, files: string[]): Preset {
   const known = presetsByName(catalog);
   const preset = checkedPreset(draftOf(opened, known));
+  refuseTakenProvider(preset, opened, catalog.entries);
   return { ...preset, readFrom: [...files, ...(known.get(preset.extends ?? '')?.readFrom ?? [])] };
 }
 
@@ -71,6 +73,26 @@ function add(catalog: Catalog, { file, origin, isOwn }: PresetSource, opened: Pr
   const preset = resolve(catalog, opened, isOwn ? [] : [file]);
   refuseTakenName(preset, file, catalog.entries);
   catalog.entries.push({ preset, origin, file });
+}
+
+/** A provider's name in the user's config, and its key, must mean the same hosts for every agent. */
+function refuseTakenProvider(preset: Preset, { locate }: PresetFile, entries: CatalogEntry[]): void {
+  const listHosts = ({ baseUrl, hosts = [] }: VendorProvider): string =>
+    [new URL(baseUrl).host, ...hosts].join(', ');
+  for (const [name, vendor] of Object.entries(preset.vendorProviders ?? {})) {
+    for (const { preset: other, origin } of entries.filter((entry) => entry.preset.name !== preset.name)) {
+      const taken = Object.entries(other.vendorProviders ?? {}).find(
+        ([otherName, each]) =>
+          (otherName === name || (each.key && each.key === vendor.key)) &&
+          listHosts(each) !== listHosts(vendor),
+      );
+      if (!taken) continue;
+      throw new SbxError(
+        'bad-config',
+        `${locate(['vendorProviders', name])}: its name or key belongs to the provider ${taken[0]} of ${printable(origin)}, at ${listHosts(taken[1])}. Choose another name and key.`,
+      );
+    }
+  }
 }
 
 /** Homes and logins are stored by name, so two presets with one name would share them. */

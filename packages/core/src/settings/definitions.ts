@@ -54,7 +54,7 @@ const checkedBy = (check: (text: string) => unknown) => (text: string) => {
   return text;
 };
 
-function readModelName(text: string): string {
+export function readModelName(text: string): string {
   // It goes into the agent's arguments and settings.
   if (/^[\w~@][\w.:/@+~[\]-]*$/.test(text)) return text;
   throw new SbxError(

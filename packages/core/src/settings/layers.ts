@@ -1,11 +1,11 @@
 import { SERVED_CLOUDS } from '../catalog/clouds.js';
-import { providerNames } from '../catalog/providers.js';
 import { realPath } from '../host/paths.js';
 import { findProject } from '../host/project-root.js';
 import { identifyRepository } from '../host/repository.js';
 import type { Host } from '../model/host.js';
 import { isWithin } from '../model/paths.js';
 import { readCatalog } from '../preset/catalog.js';
+import { catalogueOf } from '../preset/catalogue-of.js';
 import type { Preset } from '../preset/schema.js';
 import { SbxError } from '../text/errors.js';
 import { abridged, printable } from '../text/printable.js';
@@ -53,12 +53,14 @@ export async function readConfiguration(
     (file) => `ignored ${printable(file)}: config is data, never code. Use .sbxrc.yaml.`,
   );
   const providers = userFiles.flatMap((config) => config.providers);
-  const known = [...providers.map(({ name }) => name), ...providerNames(), ...SERVED_CLOUDS];
-  refuseUnknownProviders([{ settings: flags }], known, () => '--provider');
-  for (const config of userFiles) refuseUnknownProviders([...config.layers, ...user], known, config.locate);
+  const known = [...providers.map(({ name }) => name), ...Object.keys(catalogueOf(preset)), ...SERVED_CLOUDS];
+  await refuseUnknownProviders([{ settings: flags }], known, () => '--provider', host);
+  for (const config of userFiles) {
+    await refuseUnknownProviders([...config.layers, ...user], known, config.locate, host);
+  }
   const fromProject: Layer[][] = [];
   for (const config of await readFiles(places, host, 'project', names)) {
-    refuseUnknownProviders(config.layers, known, config.locate);
+    await refuseUnknownProviders(config.layers, known, config.locate, host);
     const { isTrusted, splitByEffect } = await import('./trust.js');
     const layers = config.layers.filter(applies);
     const split = layers.map((layer) => splitByEffect(layer, project));
@@ -91,11 +93,22 @@ export async function readConfiguration(
   return (await import('./gh-login.js')).addGhLogin(configuration, host);
 }
 
-function refuseUnknownProviders(layers: Layer[], known: string[], locate: ConfigFile['locate']): void {
+/** A config file serves every agent, so it may name a provider that another preset defines. */
+async function refuseUnknownProviders(
+  layers: Layer[],
+  known: string[],
+  locate: ConfigFile['locate'],
+  host: Host,
+): Promise<void> {
   for (const { preset, settings } of layers) {
     for (const [index, name] of (settings.provider ?? []).entries()) {
+      if (known.includes(name)) continue;
+      const { entries } = await readCatalog(host);
       try {
-        readChoice(name, known);
+        readChoice(name, [
+          ...known,
+          ...entries.flatMap((entry) => Object.keys(entry.preset.vendorProviders ?? {})),
+        ]);
       } catch (error) {
         const place = locate([...(preset ? ['presets', preset] : []), 'provider', index]);
         throw new SbxError('bad-input', `${place}: ${(error as Error).message}`);

@@ -1,6 +1,6 @@
 import { settingsOf } from '#core/internal/command.js';
 import { decidePolicy } from '#core/internal/launch.js';
-import { getProvider, PROVIDERS, ruleEntries, type RunRequest } from '#core/internal/policy.js';
+import { catalogueOf, ruleEntries, type RunRequest } from '#core/internal/policy.js';
 import { findPreset } from '#core/internal/preset.js';
 import { readConfiguration, type Layer } from '#core/internal/settings.js';
 import type { Invocation } from '../invocation.js';
@@ -20,7 +20,9 @@ export async function exportRequest({ args: [name], command, host }: Invocation)
   let request = await decidePolicy(intent, configuration, host);
 
   const hasModel = request.policy.providers.length > 0 || request.policy.routes.length > 0;
-  const fallback = hasModel ? undefined : preset?.providers.find(isHosted);
+  const fallback = hasModel
+    ? undefined
+    : preset?.providers.find((each) => !catalogueOf(preset)[each]?.localPort);
   if (fallback) {
     const withFallback = [...layers, { settings: { provider: [fallback] } }];
     request = await decidePolicy(intent, { ...configuration, layers: withFallback }, host);
@@ -35,8 +37,6 @@ export async function exportRequest({ args: [name], command, host }: Invocation)
   const warnings = configuration.warnings;
   return { ...withSignIn(request), warnings, layers, choices };
 }
-
-const isHosted = (provider: string): boolean => getProvider(provider, PROVIDERS).localPort === undefined;
 
 /** A stored login stays on this machine, so whoever uses the export has to sign in. */
 function withSignIn(request: RunRequest): RunRequest {

@@ -1,4 +1,4 @@
-import { getProvider, PROVIDERS, QUIRKS } from '#core/internal/policy.js';
+import { catalogueOf, getProvider, QUIRKS } from '#core/internal/policy.js';
 import type { Preset } from '#core/internal/preset.js';
 
 export interface Section {
@@ -25,6 +25,7 @@ export function sectionsOf(preset: Preset): Section[] {
   );
   const sections: [string, string[], string[][]][] = [
     ['Providers', ['Name', 'Host', 'Key'], preset.providers.map((name) => providerRow(name, preset))],
+    ['Providers that it defines', ['Name', 'Base URL', 'Paths'], listVendorRows(preset)],
     ['Also allowed', ['Rule', 'Why'], [preset, ...setups].flatMap(({ allow }) => pairs(allow))],
     [
       'Allowed for a login',
@@ -32,7 +33,11 @@ export function sectionsOf(preset: Preset): Section[] {
       logins.flatMap(({ allow, refresh }) => pairs({ ...allow, ...refresh })),
     ],
     ['Allowed while installing', ['Rule', 'Why'], downloads],
-    ['Excluded', ['Rule', 'Why'], pairs(preset.exclude)],
+    [
+      'Excluded',
+      ['Rule', 'Why'],
+      pairs(Object.assign({}, ...[preset, ...setups].map(({ exclude }) => exclude))),
+    ],
     ['Quirks', ['Name', 'Why'], (preset.quirks ?? []).map((name) => [name, QUIRKS[name].reason])],
     [
       'Variables',
@@ -60,8 +65,14 @@ export function sectionsOf(preset: Preset): Section[] {
     .map(([title, columns, rows]) => ({ title, columns, rows }));
 }
 
-function providerRow(name: string, { providerSetup }: Preset): string[] {
-  const { baseUrl, hosts = [], keys, generalKeys = [] } = getProvider(name, PROVIDERS);
-  const variables = [...keys, ...(providerSetup?.[name]?.keys ?? []), ...generalKeys];
+const listVendorRows = (preset: Preset): string[][] =>
+  Object.keys(preset.vendorProviders ?? {}).map((name) => {
+    const { baseUrl, paths } = getProvider(name, catalogueOf(preset));
+    return [name, baseUrl, paths.join('; ')];
+  });
+
+function providerRow(name: string, preset: Preset): string[] {
+  const { baseUrl, hosts = [], keys, generalKeys = [] } = getProvider(name, catalogueOf(preset));
+  const variables = [...keys, ...(preset.providerSetup?.[name]?.keys ?? []), ...generalKeys];
   return [name, [baseUrl.split('/')[2], ...hosts].join(', '), variables.join(', ')];
 }
