@@ -127,6 +127,7 @@ for (const [name, flags, wrapper] of [
     ]);
     assert.equal(assertRan(result), '6\nhello from other.testhello from other.test');
     assert.match(result.stderr, /udp:\/\/other\.test:9999 relays nothing without capture/);
+    assert.equal(result.stderr.split('capture is off').length - 1, flags.length === 0 ? 1 : 0);
   });
 }
 

@@ -89,6 +89,11 @@ test('a container that masks /proc gets the options that it needs', async () => 
   await assertDiagnosed(user({}, {}, replacing({ '/proc/cpuinfo': '/dev/null' })), /systempaths=unconfined/);
 });
 
+test('a pod that masks /proc gets the fields that it needs', async () => {
+  const me = user({}, { KUBERNETES_SERVICE_HOST: 'api.test' }, replacing({ '/proc/cpuinfo': '/dev/null' }));
+  await assertDiagnosed(me, /hostUsers: false[^]*procMount: Unmasked/);
+});
+
 test("AppArmor's message leads to its profile, never to a shared network", async () => {
   const said = 'bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted';
   write(lab.root, { 'ubuntu/bwrap': `#!/bin/sh\necho '${said}' >&2; exit 1` });

@@ -89,6 +89,8 @@ export interface Sandbox {
   capture: Capture | { refusal: string };
   /** Resolves once every protection is in place. Call it after the first sockets are open. */
   ready(): Promise<void>;
+  /** Once it is ready: what this system keeps from working as the plan says. */
+  listWarnings?(): string[];
   release(): void;
   signal(name: NodeJS.Signals): void;
   kill(): void;

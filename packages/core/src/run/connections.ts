@@ -61,7 +61,16 @@ export class Connections {
     this.#sandbox.watchRefusedPorts?.((port, address) => {
       if (address) this.#egress.reportClosedPort(address, port);
     });
-    return notes;
+    return [...this.#noteMissingCapture(), ...notes];
+  }
+
+  #noteMissingCapture(): string[] {
+    const { capture } = this.#sandbox;
+    const { policy } = this.#plan;
+    if (!('refusal' in capture) || !policy.capture || policy.quiet) return [];
+    return [
+      `capture is off (${capture.refusal}), so programs that ignore the proxy, such as ssh, have no network.`,
+    ];
   }
 
   async extend(allow: RuleEntry[], hostPorts: number[]): Promise<string[]> {

@@ -141,6 +141,7 @@ async function runSandbox(
   undo.push(() => gitRelay?.close());
   notes.push(...(gitRelay?.warnings ?? []), ...((await observer.preparing) ?? []));
   await sandbox.ready();
+  notes.push(...(sandbox.listWarnings?.() ?? []));
   rules.accept();
   const reportDifferences = watchDifferences(planned, { sandbox, rules, refusals }, notify);
 

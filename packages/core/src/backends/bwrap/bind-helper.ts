@@ -1,6 +1,8 @@
+import { constants } from 'node:fs';
 import { findSystemProgram } from '../../host/programs.js';
 import { printable } from '../../text/printable.js';
 import type { Namespaces } from './namespaces.js';
+import { SYSTEM_CALLS } from './system-calls.js';
 
 /** Shows `source` read-only at `target`. Both are paths inside the sandbox. */
 export interface ReadOnlyBind {
@@ -11,10 +13,12 @@ export interface ReadOnlyBind {
 // Node cannot make these system calls, and mount(8) follows links. Each path is opened with RESOLVE_NO_SYMLINKS and
 // then used by descriptor, and a mount is read-only before it is attached. The numbers are the same on every
 // architecture: open_tree 428, move_mount 429, close_range 436, openat2 437 and mount_setattr 442 (Linux 5.12).
-// The arguments are the number of setns and the mount namespace. It prints a line for each bind, empty on success.
+// The arguments are the number of setns and the mount namespace, or that of unshare and nothing, and then O_NOFOLLOW.
+// It prints a line for each bind, empty on success.
 const PROGRAM = String.raw`my ($none, $how, $read_only) = ('', pack('Q3', 0x200000 | $ARGV[2], 0, 4), pack('Q4', 7, 0, 0, 0));
-open my $namespace, '<', $ARGV[1] or die "$!\n";
-syscall($ARGV[0] + 0, fileno $namespace, 0x20000) == 0 or die "setns: $!\n";
+my $namespace;
+if ($ARGV[1]) { open $namespace, '<', $ARGV[1] or die "$!\n" }
+syscall($ARGV[0] + 0, $namespace ? fileno $namespace : (), 0x20000) == 0 or die "namespace: $!\n";
 syscall(442, -1, $none, 0x1000, $read_only, 32); $! == 9 or die "mount_setattr: $!\n";
 $/ = "\0";
 chomp(my @paths = <STDIN>);
@@ -29,15 +33,12 @@ while (my ($source, $target) = splice @paths, 0, 2) {
   syscall 436, $from, 0x7fffffff, 0 if $from >= 0;
 }`;
 
-const NUMBERS: Record<string, { setns: number; noFollow: number }> = {
-  x64: { setns: 308, noFollow: 0o400000 },
-  arm64: { setns: 268, noFollow: 0o100000 },
-};
-
-function helperCommand(mountNamespace: string): string[] | undefined {
-  const [perl, numbers] = [findSystemProgram('perl'), NUMBERS[process.arch]];
-  if (!perl || !numbers) return undefined;
-  return [perl, '-e', PROGRAM, String(numbers.setns), mountNamespace, String(numbers.noFollow)];
+/** Without a mount namespace, the helper makes one of its own. AppArmor may not let unshare(1) do that. */
+function helperCommand(mountNamespace = ''): string[] | undefined {
+  const [perl, calls] = [findSystemProgram('perl'), SYSTEM_CALLS[process.arch]];
+  if (!perl || !calls) return undefined;
+  const call = mountNamespace ? calls.setns : calls.unshare;
+  return [perl, '-e', PROGRAM, String(call), mountNamespace, String(constants.O_NOFOLLOW)];
 }
 
 /**
@@ -58,8 +59,9 @@ export async function bindTogether(
 
 /** Tries the helper in a mount namespace of its own, before there is a sandbox. */
 export async function canBindTogether(namespaces: Namespaces): Promise<boolean> {
-  const [unshare, command] = [findSystemProgram('unshare'), helperCommand('/proc/self/ns/mnt')];
-  if (!unshare || !command) return false;
-  const trial = namespaces.outputOf([unshare, '--mount', '--', ...command], '/dev/null\0/dev/null\0');
+  const command = helperCommand();
+  if (!command) return false;
+  // The new namespace belongs to another user namespace than the host's, so no mount in it reaches the host.
+  const trial = namespaces.outputOf(command, '/dev/null\0/dev/null\0');
   return (await trial.catch(() => undefined)) === '\n';
 }

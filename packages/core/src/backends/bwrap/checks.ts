@@ -9,7 +9,9 @@ import { openOuterNetwork } from './outer-network.js';
 
 export async function checkBubblewrap(host: Host, writable: string[]): Promise<[Check, ...Check[]]> {
   const program = await checkProgram(host, writable);
-  return program.status === 'fail' ? [program] : [program, await checkCapture()];
+  return program.status === 'fail'
+    ? [program]
+    : [program, await checkCapture(findBubblewrap(host, writable).path)];
 }
 
 async function checkProgram(host: Host, writable: string[]): Promise<Check> {
@@ -31,14 +33,17 @@ async function checkProgram(host: Host, writable: string[]): Promise<Check> {
   }
 }
 
-async function checkCapture(): Promise<Check> {
+async function checkCapture(bubblewrap: string): Promise<Check> {
   const outer = openOuterNetwork();
-  const made = await outer.ready;
+  const made = await outer.ready(bubblewrap);
   outer.close();
   if (!('refusal' in made)) {
     return { name: 'capture', status: 'ok', detail: 'programs that ignore the proxy meet the same rules' };
   }
-  const fix = !findSystemProgram('ip') ? `\n${installAdvice('iproute2')}` : '';
+  const missing = Object.entries({ ip: 'iproute2', nsenter: 'util-linux' }).find(
+    ([program]) => !findSystemProgram(program),
+  );
+  const fix = missing ? `\n${installAdvice(missing[1])}` : '';
   const lost =
     "The sandbox is just as closed, but programs that ignore the proxy (Node 20's fetch, ssh, database clients) and udp:// rules do not work.";
   return { name: 'capture', status: 'warn', detail: `is off: ${made.refusal}.\n${lost}${fix}` };

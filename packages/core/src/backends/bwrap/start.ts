@@ -9,7 +9,7 @@ import { MOST_PROTECTIONS, refuseTooManyProtections } from '../../model/protecti
 import type { SandboxSpec, Sandbox } from '../../model/sandbox.js';
 import { sharePause } from '../../model/shared-pause.js';
 import { attempt } from '../../text/errors.js';
-import { diagnose } from './diagnose.js';
+import { isDeniedCapabilities } from './apparmor.js';
 import { Guards } from './guards.js';
 import type { MountTable } from './mount-table.js';
 import { verifyMounts } from './mounts.js';
@@ -25,6 +25,8 @@ import { stopProcesses } from './stop-processes.js';
 /** Up to this many mounts and pins, bubblewrap is quicker than a second program. */
 const FEW_MOUNTS = 40;
 const PAUSE_CHECK_MS = 50;
+const NESTED_WITHOUT_CAPABILITIES =
+  "--nested: AppArmor's profile for bubblewrap allows no capability in a namespace made inside, so a browser's own sandbox fails. Turn that off, as with Chromium's --no-sandbox.";
 
 /** Sets a sandbox up with bubblewrap, in the outer network if the system allowed one. */
 export async function startBubblewrap(
@@ -33,7 +35,7 @@ export async function startBubblewrap(
 ): Promise<Sandbox> {
   const { plan, host } = spec;
   const bubblewrap = findBubblewrap(host, writableFolders(plan));
-  const made = (await outerNetwork?.ready) ?? { refusal: 'it needs Linux' };
+  const made = (await outerNetwork?.ready(bubblewrap.path)) ?? { refusal: 'it needs Linux' };
   const outer = 'namespaces' in made ? made : undefined;
   refuseTooManyProtections(plan.mounts, MOST_PROTECTIONS);
   const hasMany = plan.mounts.filter(isProtection).length + plan.pinned.length > FEW_MOUNTS;
@@ -48,7 +50,10 @@ export async function startBubblewrap(
     child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
   });
   const complaint = complaintOf(spawned);
-  const failure = async (): Promise<never> => Promise.reject(diagnose(await complaint));
+  const failure = async (): Promise<never> => {
+    const output = await complaint;
+    throw (await import('./diagnose.js')).diagnose(output, bubblewrap.path);
+  };
   const orFail = async <T>(step: Promise<T>): Promise<T> =>
     (await Promise.race([step, complaint.then(() => undefined)])) ?? failure();
   const isReady = new Promise((resolve) => gate.once('data', resolve));
@@ -92,6 +97,8 @@ export async function startBubblewrap(
       const { limitProcesses } = await import('./cgroups.js');
       limited = limitProcesses(plan.id, limits, [init, commandPid() ?? Number.NaN]);
     },
+    listWarnings: () =>
+      plan.policy.nested && isDeniedCapabilities(commandPid() ?? 0) ? [NESTED_WITHOUT_CAPABILITIES] : [],
     release: () => void gate.end('\n'),
     signal(name) {
       // With a session of its own, the sandbox gets a signal as from a terminal: all of its first group.
