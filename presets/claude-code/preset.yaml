@@ -27,8 +27,8 @@ providerSetup:
   bedrock:
     env: { CLAUDE_CODE_USE_BEDROCK: '1' }
     allow: { 'GET bedrock.{region}.amazonaws.com/inference-profiles*': finds the models }
-  ollama: &local { keyAs: ANTHROPIC_AUTH_TOKEN, env: { ANTHROPIC_BASE_URL: '{origin}', ANTHROPIC_AUTH_TOKEN: unused, ANTHROPIC_MODEL: '{model}', ANTHROPIC_DEFAULT_HAIKU_MODEL: '{model}' } }
-  lmstudio: *local
+dialects:
+  local: { keyAs: ANTHROPIC_AUTH_TOKEN, env: { ANTHROPIC_BASE_URL: '{origin}', ANTHROPIC_MODEL: '{model}', ANTHROPIC_DEFAULT_HAIKU_MODEL: '{model}' } }
 ownProviders: { anthropic: { env: { ANTHROPIC_BASE_URL: '{root}' } } }
 model: { arguments: [--model, '{model}'] }
 logins:
@@ -36,17 +36,17 @@ logins:
     atStart: true
     arguments: [auth, login]
     allow: { GET platform.claude.com/v1/oauth/hello: connectivity check }
-    refresh: { POST platform.claude.com/v1/oauth/token: gets and renews the token, POST platform.claude.com/v1/oauth/token/revoke: ends the login }
+    refresh: { POST platform.claude.com/v1/oauth/token/revoke: ends the login }
     file: .claude/.credentials.json
     fields: [claudeAiOauth]
-    broker:
-      tokenUrl: https://platform.claude.com/v1/oauth/token
-      renew: { url: https://platform.claude.com/v1/oauth/token, json: { grant_type: refresh_token, refresh_token: '{token}', client_id: &client 9d1c250a-e61b-44d9-88ed-5944d1962f5e } }
-      revoke: { url: https://platform.claude.com/v1/oauth/token/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *client } }
+    oauth:
+      clientId: 9d1c250a-e61b-44d9-88ed-5944d1962f5e
       refuse: { https://api.anthropic.com/api/oauth/claude_cli/create_api_key: 'For a Console account, set ANTHROPIC_API_KEY instead.' }
       at: { access: claudeAiOauth.accessToken, refresh: claudeAiOauth.refreshToken, expiresMs: claudeAiOauth.expiresAt }
       omit: [claudeAiOauth.refreshTokenExpiresAt]
 clouds:
+  '{azure,vertex,bedrock,bedrock-mantle}':
+    passEnv: [ANTHROPIC_DEFAULT_OPUS_MODEL, ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, ANTHROPIC_SMALL_FAST_MODEL]
   azure:
     resource: [ANTHROPIC_FOUNDRY_RESOURCE]
     endpoint: [ANTHROPIC_FOUNDRY_BASE_URL]
@@ -54,21 +54,18 @@ clouds:
     keys: [ANTHROPIC_FOUNDRY_API_KEY]
     tokens: [ANTHROPIC_FOUNDRY_AUTH_TOKEN]
     env: { CLAUDE_CODE_USE_FOUNDRY: '1' }
-    passEnv: &models [ANTHROPIC_DEFAULT_OPUS_MODEL, ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, ANTHROPIC_SMALL_FAST_MODEL]
   vertex:
     project: [ANTHROPIC_VERTEX_PROJECT_ID, GCLOUD_PROJECT, GOOGLE_CLOUD_PROJECT]
     region: [CLOUD_ML_REGION, VERTEX_REGION_CLAUDE_*]
     defaultRegions: [us-east5]
     endpoint: [ANTHROPIC_VERTEX_BASE_URL]
     env: { CLAUDE_CODE_USE_VERTEX: '1' }
-    passEnv: *models
     omit: [gcpAuthRefresh]
-  bedrock: &aws
+  '{bedrock,bedrock-mantle}':
     region: [AWS_REGION, AWS_DEFAULT_REGION, ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION]
     command: [awsCredentialExport]
-    passEnv: *models
     omit: [awsAuthRefresh]
-  bedrock-mantle: { <<: *aws, endpoint: [ANTHROPIC_BEDROCK_MANTLE_BASE_URL], env: { CLAUDE_CODE_USE_MANTLE: '1' } }
+  bedrock-mantle: { endpoint: [ANTHROPIC_BEDROCK_MANTLE_BASE_URL], env: { CLAUDE_CODE_USE_MANTLE: '1' } }
 routes:
   files: [[$CLAUDE_CONFIG_DIR/settings.json, ~/.claude/settings.json], /etc/claude-code/managed-settings.json]
   variablesAt: env

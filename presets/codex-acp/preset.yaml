@@ -9,22 +9,20 @@ install:
   - npm: '@agentclientprotocol/codex-acp'
 
 # The adapter takes no --config, so what Codex gets as arguments goes in its settings file.
-providerSetup:
-  openai: &hosted
+dialects:
+  openai-responses:
     arguments: null
     files:
       .codex/config.toml:
         model_provider: sbx
         model_providers: { sbx: { name: sbx, base_url: '{baseUrl}', env_key: CODEX_PROVIDER_KEY, wire_api: responses } }
-  openrouter: *hosted
-  ollama: &local
+  local:
     arguments: null
     files:
       .codex/config.toml:
         model: '{model}'
         model_provider: sbx
         model_providers: { sbx: { name: sbx, base_url: '{baseUrl}', wire_api: responses } }
-  lmstudio: *local
 model: { arguments: null, files: { .codex/config.toml: { model: '{model}' } } }
 logins:
   chatgpt: { arguments: [cli, login, --device-auth] }

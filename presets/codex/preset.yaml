@@ -13,15 +13,15 @@ install:
 
 providers: [openai, chatgpt, openrouter, ollama, lmstudio]
 singleProvider: true
-providerSetup:
+dialects:
   # As a custom provider. The built-in one also sends the key to chatgpt.com, and waits 9 s when that is refused.
-  openrouter: &hosted
+  openai-responses:
     keyAs: CODEX_PROVIDER_KEY
     arguments: [--config, model_provider=sbx, --config, 'model_providers.sbx={name="sbx",base_url="{baseUrl}",env_key="CODEX_PROVIDER_KEY",wire_api="responses"}']
-  openai: { <<: *hosted, keys: [CODEX_API_KEY] }
-  ollama: &local
+  local:
     arguments: [--config, model_provider=sbx, --config, 'model_providers.sbx={name="sbx",base_url="{baseUrl}",wire_api="responses"}', --config, 'model="{model}"']
-  lmstudio: *local
+providerSetup:
+  openai: { keys: [CODEX_API_KEY] }
   chatgpt:
     allow:
       GET chatgpt.com/backend-api/wham/accounts/check: finds your workspace
@@ -34,13 +34,8 @@ logins:
     arguments: [login, --device-auth]
     file: .codex/auth.json
     fields: [tokens, auth_mode, last_refresh]
-    allow: { POST auth.openai.com/api/accounts/deviceauth/*: the device flow }
-    refresh: { POST auth.openai.com/oauth/token: gets and renews the token, POST auth.openai.com/oauth/revoke: ends the login }
-    broker:
-      tokenUrl: https://auth.openai.com/oauth/token
-      renew: { url: https://auth.openai.com/oauth/token, json: { grant_type: refresh_token, refresh_token: '{token}', client_id: &openai app_EMoamEEZ73f0CkXaXp7hrann } }
-      revoke: { url: https://auth.openai.com/oauth/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *openai } }
-      claims: [email, chatgpt_account_id, chatgpt_compute_residency, https://api.openai.com/auth, https://api.openai.com/profile]
+    oauth:
+      clientId: app_EMoamEEZ73f0CkXaXp7hrann
       at: { access: tokens.access_token, refresh: tokens.refresh_token, id: tokens.id_token }
 clouds:
   bedrock-mantle:

@@ -22,32 +22,20 @@ providerSetup:
       GET api.github.com/copilot_internal/team_customizations: your team's settings
       GET api.github.com/copilot_internal/content_exclusion: files that your organisation keeps from the model
       GET api.github.com/copilot/mcp_registry: your organisation's MCP policy
-  openai: &own
-    keyAs: COPILOT_PROVIDER_API_KEY
-    requires: [COPILOT_MODEL]
-    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}' }
-  anthropic:
-    <<: *own
-    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{root}', COPILOT_PROVIDER_TYPE: anthropic }
-  <<: { openrouter: *own, groq: *own, xai: *own, cerebras: *own, mistral: *own, together: *own, fireworks: *own }
-  ollama: &local
-    env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}', COPILOT_MODEL: '{model}' }
-  lmstudio: *local
+dialects:
+  '{openai-chat,anthropic}': { keyAs: COPILOT_PROVIDER_API_KEY, requires: [COPILOT_MODEL] }
+  openai-chat: { env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}' } }
+  anthropic: { env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{root}', COPILOT_PROVIDER_TYPE: anthropic } }
+  local: { env: { COPILOT_OFFLINE: 'true', COPILOT_PROVIDER_BASE_URL: '{baseUrl}', COPILOT_MODEL: '{model}' } }
 model: { env: { COPILOT_MODEL: '{model}' } }
 logins:
   copilot:
     atStart: true
     arguments: [login, --device-code]
     hint: answer y when it asks to store the token in plain text. It stores only a placeholder.
-    allow:
-      POST github.com/login/device/code: starts the device flow
-      POST github.com/login/oauth/access_token: gets the token
     file: .copilot/config.json
     fields: [authTokens, loggedInUsers, lastLoggedInUser]
-    broker:
-      tokenUrl: https://github.com/login/oauth/access_token
-      revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
-      at: { access: authTokens.*.token }
+    oauth: { at: { access: authTokens.*.token } }
 clouds:
   github-enterprise: { endpoint: [COPILOT_GH_HOST, GH_HOST] }
 routes:

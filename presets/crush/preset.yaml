@@ -21,7 +21,8 @@ providerSetup:
   vercel: { keyAs: VERCEL_API_KEY }
   hyper: { allow: { GET hyper.charm.land/v1/credits: your balance } }
   kimi: { keyAs: KIMI_CODING_API_KEY }
-  ollama: &local
+dialects:
+  local:
     files:
       .local/share/crush/crush.json:
         providers:
@@ -30,10 +31,8 @@ providerSetup:
         models:
           large: { provider: local, model: '{model}' }
           small: { provider: local, model: '{model}' }
-  lmstudio: *local
 ownProviders:
-  anthropic: &root { files: { .local/share/crush/crush.json: { providers: { '{id}': { base_url: '{root}' } } } } }
-  gemini: *root
+  '{anthropic,gemini}': { files: { .local/share/crush/crush.json: { providers: { '{id}': { base_url: '{root}' } } } } }
   '*': { files: { .local/share/crush/crush.json: { providers: { '{id}': { base_url: '{baseUrl}' } } } } }
 model:
   files: { .local/share/crush/crush.json: { models: { large: { provider: '{id}', model: '{model}' } } } }
@@ -48,16 +47,8 @@ logins:
     arguments: [login, copilot]
     file: .local/share/crush/crush.json
     fields: [providers.copilot]
-    allow: { POST github.com/login/device/code: starts the device flow, POST github.com/login/oauth/access_token: gets the token }
-    refresh: { GET api.github.com/copilot_internal/v2/token: trades the GitHub token for Copilot's }
-    broker:
-      tokenUrl: https://github.com/login/oauth/access_token
-      revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
-      exchange:
-        url: https://api.github.com/copilot_internal/v2/token
-        headers:
-          { authorization: 'Bearer {token}', user-agent: GitHubCopilotChat/0.32.4, editor-version: vscode/1.105.1, editor-plugin-version: copilot-chat/0.32.4, copilot-integration-id: vscode-chat }
-      claims: [proxy-ep]
+    oauth:
+      exchangeHeaders: { user-agent: GitHubCopilotChat/0.32.4, editor-version: vscode/1.105.1, editor-plugin-version: copilot-chat/0.32.4, copilot-integration-id: vscode-chat }
       at: { access: providers.copilot.oauth.access_token, refresh: providers.copilot.oauth.refresh_token, expiresSeconds: providers.copilot.oauth.expires_at }
 clouds:
   azure: { endpoint: [AZURE_OPENAI_API_ENDPOINT], keys: [AZURE_OPENAI_API_KEY], passEnv: [AZURE_OPENAI_API_VERSION] }

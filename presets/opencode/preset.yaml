@@ -14,13 +14,13 @@ providers: [openrouter, anthropic, openai, gemini, groq, xai, deepseek, cerebras
 providerSetup:
   gemini: { keyAs: GOOGLE_GENERATIVE_AI_API_KEY, keys: [GOOGLE_GENERATIVE_AI_API_KEY] }
   vercel: { allow: { POST ai-gateway.vercel.sh/v3/ai/language-model: "models, in the gateway's own format" } }
-  ollama: &local
+dialects:
+  local:
     files:
       .config/opencode/opencode.json:
         model: local/{model}
         provider:
           local: { npm: '@ai-sdk/openai-compatible', options: { baseURL: '{baseUrl}' }, models: { '{model}': {} } }
-  lmstudio: *local
 ownProviders:
   '*': { files: { .config/opencode/opencode.json: { provider: { '{id}': { options: { baseURL: '{baseUrl}' } } } } } }
 model:
@@ -31,24 +31,16 @@ logins:
     arguments: [auth, login, --provider, openai, --method, ChatGPT Pro/Plus (headless)]
     file: .local/share/opencode/auth.json
     fields: [openai]
-    allow: { POST auth.openai.com/api/accounts/deviceauth/*: the device flow }
-    refresh: { POST auth.openai.com/oauth/token: gets and renews the token, POST auth.openai.com/oauth/revoke: ends the login }
-    broker:
-      tokenUrl: https://auth.openai.com/oauth/token
-      renew: { url: https://auth.openai.com/oauth/token, form: { grant_type: refresh_token, refresh_token: '{token}', client_id: &openai app_EMoamEEZ73f0CkXaXp7hrann } }
-      revoke: { url: https://auth.openai.com/oauth/revoke, json: { token: '{token}', token_type_hint: refresh_token, client_id: *openai } }
-      claims: [email, chatgpt_account_id, chatgpt_compute_residency, https://api.openai.com/auth, https://api.openai.com/profile]
+    oauth:
+      clientId: app_EMoamEEZ73f0CkXaXp7hrann
+      renewAs: form
       at: { access: openai.access, refresh: openai.refresh, expiresMs: openai.expires }
   copilot:
     only: true
     arguments: [auth, login, --provider, github-copilot]
     file: .local/share/opencode/auth.json
     fields: [github-copilot]
-    allow: { POST github.com/login/device/code: starts the device flow, POST github.com/login/oauth/access_token: gets the token }
-    broker:
-      tokenUrl: https://github.com/login/oauth/access_token
-      revoke: { url: https://api.github.com/credentials/revoke, json: { credentials: ['{token}'] } }
-      at: { access: github-copilot.access }
+    oauth: { at: { access: github-copilot.access } }
 clouds:
   azure:
     resource: [provider.azure.options.resourceName, AZURE_RESOURCE_NAME]
@@ -79,19 +71,17 @@ routes:
   options: { selectByModel: [-m, --model] }
   selectedAt: [model, small_model]
   names:
-    {
-      google: gemini,
-      github-copilot: copilot,
-      amazon-bedrock: bedrock,
-      azure: azure,
-      azure-cognitive-services: azure,
-      google-vertex: vertex,
-      google-vertex-anthropic: vertex,
-      togetherai: together,
-      fireworks-ai: fireworks,
-      moonshotai: moonshot,
-      opencode: zen,
-    }
+    google: gemini
+    github-copilot: copilot
+    amazon-bedrock: bedrock
+    azure: azure
+    azure-cognitive-services: azure
+    google-vertex: vertex
+    google-vertex-anthropic: vertex
+    togetherai: together
+    fireworks-ai: fireworks
+    moonshotai: moonshot
+    opencode: zen
   gateways:
     - { field: provider.*.options.baseURL, keyAt: options.apiKey, headersAt: options.headers, companionFields: [model, small_model], writeTo: .config/opencode/opencode.json }
   switches: { AZURE_RESOURCE_NAME: azure, GOOGLE_VERTEX_PROJECT: vertex }
@@ -112,15 +102,13 @@ files:
   # Left to itself it starts these providers on a speech or image model. Your own choices come first.
   .local/state/opencode/model.json:
     recent:
-      [
-        { providerID: openrouter, modelID: ~anthropic/claude-sonnet-latest },
-        { providerID: google, modelID: gemini-flash-latest },
-        { providerID: groq, modelID: openai/gpt-oss-120b },
-        { providerID: vercel, modelID: anthropic/claude-sonnet-5 },
-        { providerID: mistral, modelID: mistral-medium-latest },
-        { providerID: openai, modelID: gpt-5.6-terra },
-        { providerID: xai, modelID: grok-4.7 },
-      ]
+      - { providerID: openrouter, modelID: ~anthropic/claude-sonnet-latest }
+      - { providerID: google, modelID: gemini-flash-latest }
+      - { providerID: groq, modelID: openai/gpt-oss-120b }
+      - { providerID: vercel, modelID: anthropic/claude-sonnet-5 }
+      - { providerID: mistral, modelID: mistral-medium-latest }
+      - { providerID: openai, modelID: gpt-5.6-terra }
+      - { providerID: xai, modelID: grok-4.7 }
 copyIn:
   .config/opencode/AGENTS.md: instructions
   .config/opencode/{opencode.json,opencode.jsonc,tui.json,themes}: settings
