@@ -95,6 +95,20 @@ test("a preset's maps merge into TOML and YAML, beside the user's and the agent'
   assert.match(stdout, /own = 2\.0/);
 });
 
+test("a preset's text for TOML or YAML is merged too, and applies when the user's file is malformed", async () => {
+  const { me, shell } = acmeUser(
+    { '.acme/config.toml': '[table]\nmine = 1\n', '.acme/config.yaml': 'mine: [1\n' },
+    { '.acme/config.toml': 'update = false\n', '.acme/config.yaml': 'update: false\n' },
+  );
+  const toml = await shell('cat ~/.acme/config.toml');
+  assert.deepEqual(plain(parseToml(toml.stdout)), { update: false, table: { mine: 1 } });
+  const broken = await shell('cat ~/.acme/config.yaml');
+  assert.deepEqual(parseYaml(broken.stdout), { update: false });
+  assert.match(broken.stderr, /config\.yaml is not copied in.*not valid YAML/);
+  write(me.home, { '.acme/config.yaml': 'update: true\nmine: 1\n' });
+  assert.deepEqual(parseYaml((await shell('cat ~/.acme/config.yaml')).stdout), { update: false, mine: 1 });
+});
+
 test("the agent's own settings survive when they are large, too large or malformed", async () => {
   const { shell, storage } = acmeUser({}, { 'state.json': { onboarded: true } });
   await shell('true');

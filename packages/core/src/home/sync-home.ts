@@ -34,6 +34,12 @@ export async function syncHome(
   const home = makePrivateFolder(plan.home.storage);
   const earlier = loadState<HomeRecord>(homeRecordOf(home));
   const written = layers.reduce((all, layer) => mergeSettings(all, layer) as HomeFiles, {});
+  // Appended to the user's settings, a key would land in their last TOML table, or appear twice in YAML.
+  for (const { path } of userFiles) {
+    const text = written[path];
+    if (typeof text !== 'string') continue;
+    written[path] = (await (await import('./text-as-settings.js')).readTextAsSettings(path, text)) ?? text;
+  }
   // Where the user has a text file of the same name, the preset's text follows theirs.
   const extended = userFiles.filter(({ path }) => typeof written[path] === 'string');
   for (const file of extended) {
