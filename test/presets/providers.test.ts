@@ -16,9 +16,19 @@ const VENDOR = {
 /** A user with a preset of their own, whose agent is the shell. */
 function withPreset(fields, env = {}, homeFiles = {}) {
   const me = user({}, env);
-  const preset = { schemaVersion: 1, name: 'acme', title: 'Acme', testedWith: '1', command: 'bash', ...fields };
+  const preset = {
+    schemaVersion: 1,
+    name: 'acme',
+    title: 'Acme',
+    testedWith: '1',
+    command: 'bash',
+    ...fields,
+  };
   write(me.home, { ...homeFiles, '.config/sbx/presets/acme.json': JSON.stringify(preset) });
-  return { ...me, run: (script, flags = [], options = {}) => me.sbx(['run', 'acme', ...flags, '--', '-c', script], options) };
+  return {
+    ...me,
+    run: (script, flags = [], options = {}) => me.sbx(['run', 'acme', ...flags, '--', '-c', script], options),
+  };
 }
 
 const withVendor = (env?, homeFiles?) =>
@@ -27,8 +37,11 @@ const withVendor = (env?, homeFiles?) =>
 describe("a vendor's own provider", { concurrency: 2 }, () => {
   test('gets its key on its paths, and the agent holds a placeholder', async () => {
     const me = withVendor({ ACME_API_KEY: KEY });
-    const post = (path) => `curl -s -o /dev/null -w '%{http_code} ' -d x -H "x-acme-key: $ACME_API_KEY" https://api.acme.example/v2/${path}`;
-    const output = assertRan(await me.run(`${post('think')}; ${post('upload')}; env`, ['--provider', 'acme']));
+    const post = (path) =>
+      `curl -s -o /dev/null -w '%{http_code} ' -d x -H "x-acme-key: $ACME_API_KEY" https://api.acme.example/v2/${path}`;
+    const output = assertRan(
+      await me.run(`${post('think')}; ${post('upload')}; env`, ['--provider', 'acme']),
+    );
     assert.match(output, /^200 403 /);
     assert.ok(!output.includes(KEY));
     assert.deepEqual(
@@ -56,19 +69,31 @@ describe("a vendor's own provider", { concurrency: 2 }, () => {
     assert.match(shown, /https:\/\/api\.acme\.example\/v2 +POST \/think/);
     const why = await me.sbx(['why', 'api.acme.example', '--preset', 'acme', '--provider', 'acme']);
     assert.match(assertRan(why), /provider acme/);
-    assert.match(assertRan(await me.sbx(['export', 'hosts', 'acme'])), /api\.acme\.example/);
+    assert.match(assertRan(await me.sbx(['export', 'squid', 'acme'])), /api\.acme\.example/);
   });
 
   test("takes neither a user's provider nor another preset's", async () => {
-    const config = 'providers: { acme: { like: openai, baseUrl: "https://llm.example.com/v1", key: MY_KEY } }';
-    const clash = await withVendor({ MY_KEY: KEY }, { '.config/sbx/config.yaml': config }).run('true', ['--provider', 'acme']);
+    const config =
+      'providers: { acme: { like: openai, baseUrl: "https://llm.example.com/v1", key: MY_KEY } }';
+    const clash = await withVendor({ MY_KEY: KEY }, { '.config/sbx/config.yaml': config }).run('true', [
+      '--provider',
+      'acme',
+    ]);
     assert.equal(clash.status, 125);
     assert.match(clash.stderr, /providers\.acme: the preset acme has a provider of this name/);
 
     const moved = { acme: { baseUrl: 'https://other.example' } };
-    const later = JSON.stringify({ schemaVersion: 1, name: 'later', extends: 'acme', vendorProviders: moved });
+    const later = JSON.stringify({
+      schemaVersion: 1,
+      name: 'later',
+      extends: 'acme',
+      vendorProviders: moved,
+    });
     const me = withVendor({}, { '.config/sbx/presets/later.json': later });
-    assert.match((await me.sbx(['run', 'later'])).stderr, /belongs to the provider acme .* at api\.acme\.example/);
+    assert.match(
+      (await me.sbx(['run', 'later'])).stderr,
+      /belongs to the provider acme .* at api\.acme\.example/,
+    );
   });
 });
 
@@ -89,7 +114,10 @@ describe('set-up by dialect', { concurrency: 2 }, () => {
 
   test("takes the model from --model, the shell, the agent's settings or the preset", async () => {
     const me = withPreset(AGENT, { ANTHROPIC_API_KEY: KEY });
-    assert.match((await me.run(SHOW)).stderr, /Anthropic needs the name of a model\. Add --model NAME, or set A_MODEL\./);
+    assert.match(
+      (await me.run(SHOW)).stderr,
+      /Anthropic needs the name of a model\. Add --model NAME, or set A_MODEL\./,
+    );
     assert.match(assertRan(await me.run(SHOW, [], { env: { KIMI_API_KEY: KEY } })), / usual\n/);
     write(me.home, { '.acme/config.yaml': 'A_MODEL: saved\n' });
     assert.equal(assertRan(await me.run(SHOW)), 'messages https://api.anthropic.com saved\n');
@@ -99,7 +127,8 @@ describe('set-up by dialect', { concurrency: 2 }, () => {
   });
 
   test("serves a provider of the user's own", async () => {
-    const config = 'providers: { corp: { like: openai, baseUrl: "https://llm.example.com/v1", key: MY_KEY } }';
+    const config =
+      'providers: { corp: { like: openai, baseUrl: "https://llm.example.com/v1", key: MY_KEY } }';
     const me = withPreset(AGENT, { MY_KEY: KEY }, { '.config/sbx/config.yaml': config });
     const output = assertRan(await me.run(SHOW, ['--provider', 'corp', '--model', 'm']));
     assert.equal(output, 'chat https://llm.example.com/v1 m\n');
@@ -108,7 +137,8 @@ describe('set-up by dialect', { concurrency: 2 }, () => {
   test("excludes one provider's host for the others only", async () => {
     const me = withPreset(AGENT);
     assertRan(await me.sbx(['preset', 'validate', 'acme']));
-    const why = async (provider) => (await me.sbx(['why', 'api.kimi.com', '--preset', 'acme', '--provider', provider])).stdout;
+    const why = async (provider) =>
+      (await me.sbx(['why', 'api.kimi.com', '--preset', 'acme', '--provider', provider])).stdout;
     assert.match(await why('openai'), /remote settings/);
     assert.match(await why('kimi'), /provider kimi/);
   });

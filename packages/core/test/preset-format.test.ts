@@ -52,7 +52,8 @@ test('each provider gets what all share, then its dialect, then its own', () => 
 });
 
 test("a child changes its parent's set-up by dialect or by provider", () => {
-  const child = 'extends: parent\ndialects: { local: { env: { API: own } } }\nproviderSetup: { groq: { keyAs: null } }';
+  const child =
+    'extends: parent\ndialects: { local: { env: { API: own } } }\nproviderSetup: { groq: { keyAs: null } }';
   const { ollama, groq } = resolve(child, resolve(DIALECTS)).providerSetup ?? {};
   assert.deepEqual(ollama?.env, { ID: 'ollama', API: 'own', KEY: 'unused' });
   assert.deepEqual(groq, { env: { API: 'chat', FAST: '1' } });
@@ -64,7 +65,12 @@ test('anchors and merge keys still load', () => {
 });
 
 const vendor = (changes: object, name = 'acme'): string => {
-  const fields = { title: 'Acme', baseUrl: 'https://api.acme.example', dialect: 'anthropic', key: 'ACME_KEY' };
+  const fields = {
+    title: 'Acme',
+    baseUrl: 'https://api.acme.example',
+    dialect: 'anthropic',
+    key: 'ACME_KEY',
+  };
   return `providers: [${name}]\nvendorProviders: { ${name}: ${JSON.stringify({ ...fields, ...changes })} }\n`;
 };
 
@@ -111,7 +117,10 @@ test('a faulty or unsafe provider keeps a preset from loading, and is named once
 });
 
 test('validate names a dialect that serves no provider', () => {
-  assert.match(listProblems('providers: [groq]\ndialects: { gemini: {} }').join(), /dialects\.gemini: has no effect/);
+  assert.match(
+    listProblems('providers: [groq]\ndialects: { gemini: {} }').join(),
+    /dialects\.gemini: has no effect/,
+  );
 });
 
 test('no bundled preset uses an anchor, an alias or a merge key', () => {

@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import { keyVariables } from '../catalog/providers.js';
 import { expandPath, realPath } from '../host/paths.js';
 import type { Host } from '../model/host.js';
+import { bundledPresets } from '../preset/bundled.js';
 import { isRecord, type KeyPath } from '../text/data-values.js';
 import type { DataDocument } from '../text/document.js';
 import { SbxError } from '../text/errors.js';
@@ -125,6 +126,12 @@ export function refuseUserOnly(settings: Settings, locate: Locate): void {
   settings.env?.forEach((entry, index) => {
     const { name } = readVariable(entry);
     if (isVariablePattern(entry)) refuse(['env', index], 'a project cannot pass variables by pattern');
-    if (keyVariables().includes(name)) refuse(['env', index], `a project cannot pass or set the key ${name}`);
+    if (isProviderKey(name)) refuse(['env', index], `a project cannot pass or set the key ${name}`);
   });
 }
+
+const isProviderKey = (variable: string): boolean =>
+  keyVariables().includes(variable) ||
+  bundledPresets().some(({ preset }) =>
+    Object.values(preset.vendorProviders ?? {}).some(({ key }) => key === variable),
+  );
