@@ -11,6 +11,7 @@ import {
 import { toJsonSchema } from '@valibot/to-json-schema';
 import { presetSchema } from '#core/preset/schema.js';
 import { configJsonSchema } from '#core/settings/json-schema.js';
+import { batchJsonSchema } from '../packages/cli/src/commands/batch/json-schema.js';
 import { readBundledPresets } from './bundled-presets.js';
 import { bundle } from './build/bundle.js';
 import { writeDeclarations } from './build/declarations.js';
@@ -30,6 +31,7 @@ for (const folder of [...foldersIn('packages'), ...foldersIn('presets')]) {
 }
 for (const { folder, preset } of presets) writeJson(`${folder}/dist/preset.json`, preset);
 writeJson('packages/core/dist/config.schema.json', configJsonSchema());
+writeJson('packages/core/dist/batch.schema.json', batchJsonSchema());
 writeJson('packages/core/dist/preset.schema.json', toJsonSchema(presetSchema, { errorMode: 'ignore' }));
 
 const { version } = JSON.parse(readFileSync('packages/core/package.json', 'utf8')) as { version: string };

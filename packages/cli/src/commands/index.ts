@@ -6,6 +6,9 @@ type Listing = [usage: string, summary: string, load: () => Promise<(command: Co
 /** The commands besides `run` and `shell`, under their headings in the help. */
 // prettier-ignore
 const GROUPS: Record<string, Listing[]> = {
+  'Many tasks:': [
+    ['batch <file>', 'run the tasks of a file, each in a clone and a sandbox of its own', async () => (await import('./batch/index.js')).defineBatch],
+  ],
   'While it runs:': [
     ['ps', 'list running sandboxes', async () => (await import('./ps.js')).definePs],
     ['allow [rules...]', "allow more in this project's sandbox", async () => (await import('./allow/index.js')).defineAllow],
@@ -30,7 +33,7 @@ const GROUPS: Record<string, Listing[]> = {
     ['login <preset>', 'log an agent in, once for all projects', async () => (await import('./login.js')).defineLogin],
     ['logout <preset>', "revoke and forget an agent's logins", async () => (await import('./logout.js')).defineLogout],
     ['shim <preset>', "write a stand-in for the agent's own command, which runs it in a sandbox", async () => (await import('./shim.js')).defineShim],
-    ['trust', "review this project's config, and apply what it loosens", async () => (await import('./trust.js')).defineTrust],
+    ['trust [file]', "review this project's config or a batch file, and apply what it loosens", async () => (await import('./trust.js')).defineTrust],
     ['state', 'list or reset private homes and logins', async () => (await import('./state.js')).defineState],
     ['proxy', 'run the network filter alone', async () => (await import('./proxy.js')).defineProxy],
     ['export', 'write the policy for Squid, Compose or a Dev Container', async () => (await import('./export/index.js')).defineExport],

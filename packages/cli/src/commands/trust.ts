@@ -1,6 +1,8 @@
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { addSettings, confirm, print, say, settingsOf } from '#core/internal/command.js';
-import { findProject } from '#core/internal/host.js';
+import { findProject, realPath } from '#core/internal/host.js';
+import type { Host } from '#core/internal/model.js';
 import {
   contentDigest,
   filesOf,
@@ -14,6 +16,9 @@ import {
   type ConfigFile,
 } from '#core/internal/settings.js';
 import { printable } from '#core/internal/text.js';
+import { findHoldingProject } from './batch/project-limits.js';
+import { readBatchFile } from './batch/read-file.js';
+import { asConfigFile, listBatchGrants } from './batch/trust.js';
 import { asAction, type Invocation } from './invocation.js';
 
 export function defineTrust(command: Command): void {
@@ -23,11 +28,18 @@ export function defineTrust(command: Command): void {
     .action(asAction(trustProject));
 }
 
+interface Options {
+  yes?: boolean;
+  revoke?: boolean;
+}
+
 async function trustProject({
+  args: [batchFile],
   options,
   command,
   host,
-}: Invocation<{ yes?: boolean; revoke?: boolean }>): Promise<number> {
+}: Invocation<Options>): Promise<number> {
+  if (batchFile !== undefined) return trustBatchFile(batchFile, options, host);
   const project = findProject(host, settingsOf(command, host).project);
   const places = projectConfigPlaces(project, host.cwd);
   // Revoking must work for a file that no longer parses.
@@ -36,25 +48,55 @@ async function trustProject({
   if (configs.length + revoked.length === 0) {
     say(`${project} has no sbx config, so there is nothing to trust. It would be in .sbxrc.yaml.`);
   }
-  for (const file of revoked) {
-    revokeTrust(file, project, host);
-    say(`${file} is no longer trusted.`);
-  }
+  for (const file of revoked) revoke(file, project, host);
   for (const config of configs) {
-    const { file } = config;
-    // Taken before the question, so that an edit made while the user reads is not trusted.
-    const shown = contentDigest(config);
-    const grants = grantsOf(config, project);
-    if (grants.length === 0) {
-      say(`${file} only tightens the sandbox, so it applies without trust.`);
-      continue;
-    }
-    print([`${file} loosens the sandbox:`, ...grants.map((grant) => `  ${grant}`)].map(printable).join('\n'));
-    if (!isTrusted(config, project, host) && !(await confirm('Trust this content?', options.yes))) return 1;
-    trust(config, shown, project, host);
-    say('trusted. Any edit to it ends the trust.');
+    if (!(await review(config, () => grantsOf(config, project), project, options, host))) return 1;
   }
   return 0;
+}
+
+async function trustBatchFile(given: string, options: Options, host: Host): Promise<number> {
+  const path = resolve(host.cwd, given);
+  const project = findHoldingProject(path, host);
+  if (project && options.revoke) {
+    revoke(realPath(path), project, host);
+    return 0;
+  }
+  const batch = readBatchFile(given, host);
+  if (project)
+    return (await review(asConfigFile(batch), () => listBatchGrants(batch, project), project, options, host))
+      ? 0
+      : 1;
+  say(`${batch.file} is in no project, so it applies without trust.`);
+  return 0;
+}
+
+function revoke(file: string, project: string, host: Host): void {
+  revokeTrust(file, project, host);
+  say(`${file} is no longer trusted.`);
+}
+
+/** Shows what a file loosens, and returns false if the user does not agree. */
+async function review(
+  config: ConfigFile,
+  listGrants: () => string[],
+  project: string,
+  { yes }: Options,
+  host: Host,
+): Promise<boolean> {
+  const { file } = config;
+  // Taken before the question, so that an edit made while the user reads is not trusted.
+  const shown = contentDigest(config);
+  const grants = listGrants();
+  if (grants.length === 0) {
+    say(`${file} only tightens the sandbox, so it applies without trust.`);
+    return true;
+  }
+  print([`${file} loosens the sandbox:`, ...grants.map((grant) => `  ${grant}`)].map(printable).join('\n'));
+  if (!isTrusted(config, project, host) && !(await confirm('Trust this content?', yes))) return false;
+  trust(config, shown, project, host);
+  say('trusted. Any edit to it ends the trust.');
+  return true;
 }
 
 const grantsOf = ({ layers }: ConfigFile, project: string): string[] =>

@@ -17,3 +17,6 @@ export { commitsFolderOf } from '../state/places.js';
 export { projectKey, saveState } from '../state/stored.js';
 export { isRecord, type KeyPath } from '../text/data-values.js';
 export { closest } from '../text/suggest.js';
+
+export { addToLedger, loadLedger } from '../workspaces/commit/origins.js';
+export type { CommitNote } from '../model/commits.js';

@@ -21,7 +21,7 @@ export async function addGhLogin(configuration: Configuration, host: Host): Prom
     `--gh: the sandbox can use your login to ${printable(server)} with that token's full powers, ` +
     'in every repository that it reaches. The limits of --git push do not apply to it.';
   return {
-    project,
+    ...configuration,
     layers: [{ file: '--gh', settings: toSettings(server) }, ...layers],
     warnings: [...warnings, warning],
   };

@@ -10,7 +10,7 @@ const SHOWN_REFS = ['refs/heads', 'refs/remotes', 'refs/tags'];
 const FALLBACK_IDENTITY = { name: 'sbx', email: 'sbx@localhost' };
 
 /** With no config, git knows no filter, so nothing that the repository's attributes name can run. */
-const WITHOUT_CONFIG = { GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' };
+export const WITHOUT_CONFIG = { GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' };
 
 /**
  * A task's first step: makes `clone` a work tree on the task's branch. It borrows the source's objects, which a

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { addToLedger } from '#core/internal/batch.js';
 import { lstat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { loadState } from '#core/internal/state.js';
@@ -30,12 +31,13 @@ export async function publishTask(
   host: Host,
   { replaces, push, signal }: PublishOptions,
 ): Promise<void> {
-  const { tip } = loadReport(result) ?? {};
+  const { tip, madeVersions = [] } = loadReport(result) ?? {};
   if (!tip) return;
   const ref = refOf(task);
   const current = await refuseTakenBranch(task, target, replaces, host, tip);
   if (current !== tip) {
     await storeObjects(join(result, RESULT_FILES.bundle), target, host);
+    addToLedger(target.commonFolder, madeVersions);
     // With the old value, this fails if another batch or the user got there first.
     await git(host, target.path, [
       'update-ref',

@@ -1,25 +1,11 @@
 import { dirname, resolve } from 'node:path';
-import {
-  checkSettings,
-  closest,
-  digest,
-  isRecord,
-  refuseUserOnly,
-  type KeyPath,
-} from '#core/internal/batch.js';
-import {
-  expandPath,
-  findProject,
-  lstat,
-  passesThrough,
-  readUserText,
-  realPath,
-  writableHere,
-} from '#core/internal/host.js';
+import { checkSettings, closest, digest, isRecord, type KeyPath } from '#core/internal/batch.js';
+import { expandPath, findProject, readUserText, realPath } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { DEFINITIONS, settingKeys, type Settings } from '#core/internal/settings.js';
 import { parseData, printable, quoted, SbxError } from '#core/internal/text.js';
 import { FIXED_OPTIONS, NAME, SHARED_KEYS } from './keys.js';
+import { findHoldingProject, refuseInProject } from './project-limits.js';
 import { isUrl, nameRepository, type Task } from './task.js';
 
 const MOST_TASKS = 10_000;
@@ -39,7 +25,7 @@ export interface BatchFile {
 interface Reading {
   base: string;
   host: Host;
-  isInProject: boolean;
+  project?: string;
   locate: (path: KeyPath) => string;
 }
 
@@ -57,12 +43,9 @@ export function readBatchFile(given: string, host: Host): BatchFile {
   const path = resolve(host.cwd, given);
   const text = readUserText(path);
   const file = realPath(path);
-  const around = [host.cwd, realPath(dirname(path)), dirname(file)].flatMap((cwd, index) =>
-    listProjects({ ...host, cwd }, index === 0),
-  );
-  const project = around.find((folder) => passesThrough(path, [folder]));
+  const project = findHoldingProject(path, host);
   const { data, locate } = parseData(text, given);
-  const reading = { base: dirname(file), host, isInProject: project !== undefined, locate };
+  const reading = { base: dirname(file), host, project, locate };
   if (!isRecord(data)) throw refuse(reading, [], 'expected the keys preset and tasks.');
   const { $schema: _, version = 1, tasks: entries, ...rest } = data;
   if (version !== 1) {
@@ -106,10 +89,6 @@ export function readBatchFile(given: string, host: Host): BatchFile {
   };
   return { file, text, project, tasks, locate: locateKey };
 }
-
-/** Any current folder can be a project. Elsewhere, only a git work tree is taken for one. */
-const listProjects = (host: Host, isCurrent: boolean): string[] =>
-  writableHere(host).filter((folder) => isCurrent || lstat(`${folder}/.git`));
 
 const refuse = ({ locate }: Reading, path: KeyPath, problem: string): SbxError =>
   new SbxError('bad-config', `${locate(path)}: ${problem}`);
@@ -164,7 +143,7 @@ function readSection(
   }
   const locate = (path: KeyPath): string => reading.locate([...at, ...path]);
   const settings = checkSettings(options, { base: reading.base, home: reading.host.home, locate });
-  if (reading.isInProject) refuseUserOnly(settings, locate);
+  if (reading.project) refuseInProject(settings, reading.project, locate);
   const optional = (value: unknown, key: string): string | undefined =>
     value === undefined ? undefined : readText(value, [...at, key], reading);
   const section: Section = { settings, preset: optional(preset, 'preset'), check: optional(check, 'check') };

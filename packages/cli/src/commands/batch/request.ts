@@ -64,10 +64,25 @@ export async function requestTask(
     (path, folder) => withoutFolder(path, folder),
     host.environment.PATH,
   );
-  return decidePolicy(
+  const request = await decidePolicy(
     { preset, args: listTaskArguments(task, preset), isClone: true },
     { ...configured, project: clone, layers: [...layers, { settings: FIXED }] },
     { ...host, cwd: clone, environment: { ...host.environment, PATH } },
+  );
+  refuseSigningIn(request, preset);
+  return request;
+}
+
+/** A run would let the user sign in. A task's agent could only fail. */
+function refuseSigningIn(
+  { policy: { providers, secrets, hostPorts }, host }: RunRequest,
+  { name }: Preset,
+): void {
+  const mayHaveModel = secrets.length + hostPorts.length > 0;
+  if (mayHaveModel || providers.length === 0 || providers.some(({ mode }) => mode !== 'signing-in')) return;
+  throw new SbxError(
+    'no-provider',
+    `${name} has no key, and no login for all projects. Set its key, or run: ${host.sbx} login ${name}`,
   );
 }
 

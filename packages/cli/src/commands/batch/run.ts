@@ -1,7 +1,7 @@
 import { appendFileSync, createWriteStream, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { saveState, type RunResult } from '#core/internal/batch.js';
+import { loadLedger, saveState, type RunResult } from '#core/internal/batch.js';
 import { inlineFile, lstat, makePrivateFolder } from '#core/internal/host.js';
 import { launch, openBackends } from '#core/internal/launch.js';
 import type { Host } from '#core/internal/model.js';
@@ -10,12 +10,13 @@ import { findPreset } from '#core/internal/preset.js';
 import { messageOf } from '#core/internal/text.js';
 import { markReportSeen } from '#core/internal/state.js';
 import { collectCommits, listRefs } from './collect.js';
+import { findHeldCommits, hasScriptEnded, isCommitted, judge, listHostRun } from './judge.js';
 import { requestTask, type TaskContext } from './request.js';
 import { digestTask, refOf, RESULT_FILES, type Task, type TaskReport } from './task.js';
 
 const SCRIPT = inlineFile('./task.sh', import.meta.url);
-/** The script's exit statuses. */
-const [AGENT_FAILED, COMMIT_FAILED, CHECK_FAILED] = [10, 11, 12];
+const SAVE_TIMEOUT_MS = 120_000;
+const SUBJECT_LENGTH = 72;
 const MOST_NOTES = 100;
 const MOST_REFUSALS = 100;
 
@@ -56,7 +57,7 @@ export async function runTask(
   const script = ['/bin/sh', '-c', SCRIPT, 'sbx', describeCommit(task)];
   const run = await runSandbox({ ...request, wrapper: [...script, task.check ?? ''] }, result, note, options);
   const runs = [run];
-  const wasCutShort = ![0, AGENT_FAILED, COMMIT_FAILED, CHECK_FAILED].includes(run.status);
+  const wasCutShort = !hasScriptEnded(run);
   if (wasCutShort && !options.signal?.aborted) {
     // The files are the sandbox's, so only git in another sandbox may commit them.
     const policy = { ...request.policy, timeoutMs: SAVE_TIMEOUT_MS };
@@ -67,6 +68,8 @@ export async function runTask(
     );
   }
   const collected = await collectCommits(task, folders, before, host);
+  const isUnsaved = !isCommitted(runs.at(-1)!) || runs.some(findHeldCommits);
+  if (isUnsaved) notes.add(`not all of its work is on its branch. Its files are kept in ${clone}`);
   const report: TaskReport = {
     digest: digestTask(task),
     ...judge(task, run, options.signal),
@@ -77,15 +80,20 @@ export async function runTask(
     usage: run.usage,
     refusals: run.refusals.slice(0, MOST_REFUSALS),
     hostRun: listHostRun(runs),
+    madeVersions: loadLedger(join(clone, '.git')),
+    isUnsaved,
     notes: [...notes, ...collected.notes],
   };
   saveState(join(result, RESULT_FILES.report), report);
   return report;
 }
 
-const SAVE_TIMEOUT_MS = 120_000;
-
-const describeCommit = ({ name, prompt }: Task): string => `Complete the task ${name}\n\n${prompt}`;
+function describeCommit({ name, prompt }: Task): string {
+  const subject = `${name}: ${prompt.trim()}`;
+  return subject.length > SUBJECT_LENGTH || subject.includes('\n')
+    ? `${name}: work of a task\n\n${prompt}`
+    : subject;
+}
 
 async function runSandbox(
   request: RunRequest,
@@ -132,37 +140,4 @@ function moveLog(log: string, target: string): void {
     appendFileSync(target, lstat(part) ? readFileSync(part) : '', { mode: 0o600 });
   }
   for (const part of [`${log}.1`, log, log.replace(/\.jsonl$/, '.json')]) rmSync(part, { force: true });
-}
-
-function judge(task: Task, run: RunResult, signal?: AbortSignal): Pick<TaskReport, 'outcome' | 'why'> {
-  const { status, failure, timedOut, budgetSpent, commits = [] } = run;
-  if (timedOut) return { outcome: 'timed-out', why: 'it reached its timeout' };
-  if (signal?.aborted && status !== 0) return { outcome: 'stopped', why: 'it was stopped' };
-  if (budgetSpent) return { outcome: 'budget-spent', why: `it reached its ${budgetSpent}` };
-  const held = commits.find(
-    ({ ref, outcome, part, leftover }) =>
-      ['failed', 'unfinished'].includes(outcome) ||
-      (outcome === 'kept' && !part && !leftover && /^(HEAD$|refs\/heads\/)/.test(ref)),
-  );
-  const heldWhy =
-    held && (held.why ? `its commits were held back: ${held.why}` : `it left a ${held.operation} unfinished`);
-  const why = failure?.message ?? heldWhy ?? explainStatus(status);
-  return why ? { outcome: 'failed', why } : { outcome: task.check ? 'passed' : 'done' };
-}
-
-function explainStatus(status: number): string | undefined {
-  if (status === AGENT_FAILED) return 'the agent failed';
-  if (status === COMMIT_FAILED) return 'its work could not be committed';
-  if (status === CHECK_FAILED) return 'the check failed';
-  return status === 0 ? undefined : `its sandbox ended with status ${status}`;
-}
-
-/** A commit can hold a version that the work tree never had, so both are listed. */
-function listHostRun(runs: RunResult[]): TaskReport['hostRun'] {
-  const committed = runs.flatMap(({ commits = [] }) => commits.flatMap(({ hostRun = [] }) => hostRun));
-  const found = new Map([
-    ...committed.map((path) => [path, 'a commit changes it'] as const),
-    ...runs.flatMap(({ changes }) => changes.map(({ path, why }) => [path, why] as const)),
-  ]);
-  return [...found].map(([path, why]) => ({ path, why }));
 }

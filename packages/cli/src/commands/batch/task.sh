@@ -1,5 +1,5 @@
 # Runs inside a task's sandbox: the agent, a commit of what it left, then the check.
-# Arguments: the commit's message, the check, and the agent's command. run.ts reads the exit status.
+# Arguments: the commit's message, the check, and the agent's command. judge.ts reads the exit status.
 message=$1 check=$2
 shift 2
 exec </dev/null 2>&1

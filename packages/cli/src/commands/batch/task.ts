@@ -41,6 +41,10 @@ export interface TaskReport {
   refusals: Refusal[];
   /** Host-run files that its work adds or changes. */
   hostRun: Pick<HostRunChange, 'path' | 'why'>[];
+  /** The versions of protected files that it made, which a later run must not take for the user's. */
+  madeVersions?: string[];
+  /** Some of its work is in no commit, and only the clone has it. */
+  isUnsaved?: boolean;
   /** What sbx would have said during a run. */
   notes: string[];
 }

@@ -1,5 +1,11 @@
 import type { Host } from '#core/internal/model.js';
-import { isTrusted, ruleListLayers, splitByEffect, type ConfigFile } from '#core/internal/settings.js';
+import {
+  collectSetting,
+  isTrusted,
+  ruleListLayers,
+  splitByEffect,
+  type ConfigFile,
+} from '#core/internal/settings.js';
 import { abridged, printable, SbxError, shellWord } from '#core/internal/text.js';
 import type { BatchFile } from './read-file.js';
 
@@ -19,10 +25,13 @@ const listOtherRepositories = (tasks: BatchFile['tasks'], project?: string): str
 /** All that a file inside a project loosens. */
 export function listBatchGrants(batch: BatchFile, project: string): string[] {
   const { layers } = asConfigFile(batch);
+  // With other repositories, even a path inside the project is shown to a task that would not have it.
+  const others = listOtherRepositories(batch.tasks, project);
+  const shown = others.length > 0 ? collectSetting(layers, 'ro').map(({ value }) => `ro ${value}`) : [];
   const options = [...layers, ...ruleListLayers(layers)].flatMap(
     (layer) => splitByEffect(layer, project).grants,
   );
-  return [...new Set(options), ...listOtherRepositories(batch.tasks, project).map((repo) => `repo ${repo}`)];
+  return [...new Set([...options, ...shown]), ...others.map((repo) => `repo ${repo}`)];
 }
 
 /** Running the tasks without their grants would spend tokens on failures, so nothing starts. */

@@ -21,8 +21,13 @@ const keyOf = (version: Version): string =>
 
 /** It lies in the user's git folder, so it moves with the repository and no sandbox can write it. */
 const ledgerOf = (commonFolder: string): string => join(commonFolder, 'sbx-made.json');
-const loadLedger = (commonFolder: string): string[] =>
+export const loadLedger = (commonFolder: string): string[] =>
   loadState<{ versions: string[] }>(ledgerOf(commonFolder))?.versions ?? [];
+
+export function addToLedger(commonFolder: string, keys: string[]): void {
+  if (keys.length === 0) return;
+  saveState(ledgerOf(commonFolder), { versions: [...new Set([...loadLedger(commonFolder), ...keys])] });
+}
 
 const isProtected = ({ hostRunFiles, hidden, checkouts }: CommitRecord, { path, mode }: Version): boolean =>
   whyHostRuns(
@@ -81,9 +86,7 @@ export async function recordMade(source: Source, tips: string[]): Promise<void> 
   const made = await omitUsersOwn(source, await listChangesIn(git, commits));
   addLanded(record.id, host, { blobs: made.map(({ id }) => id) });
   const keys = made.filter((each) => isProtected(record, each)).map(keyOf);
-  if (keys.length === 0) return;
-  const { commonFolder } = record.repository;
-  saveState(ledgerOf(commonFolder), { versions: [...new Set([...loadLedger(commonFolder), ...keys])] });
+  addToLedger(record.repository.commonFolder, keys);
 }
 
 /** The sandbox chose where a ref goes, so being in HEAD does not show that what it brings is the user's. */

@@ -1,0 +1,167 @@
+import { join } from 'node:path';
+import { lstat } from '#core/internal/host.js';
+import type { Host } from '#core/internal/model.js';
+import { findPreset } from '#core/internal/preset.js';
+import type { Settings } from '#core/internal/settings.js';
+import { errnoOf, messageOf, SbxError } from '#core/internal/text.js';
+import { cloneTask } from './clone.js';
+import { listDifferences } from './differences.js';
+import { loadReport, publishTask, refuseTakenBranch } from './publish.js';
+import type { BatchFile } from './read-file.js';
+import { fetchRepository } from './remote.js';
+import { readSource, type SourceRepository } from './repository.js';
+import { listTaskArguments } from './request.js';
+import { countTokens, hasWorkLeft, loadRow, waitingRow, type Row } from './row.js';
+import { runTask } from './run.js';
+import type { BatchStore } from './store.js';
+import { branchOf, hasSucceeded, isUrl, RESULT_FILES, type Task } from './task.js';
+
+export interface RunnerOptions {
+  jobs: number;
+  push?: boolean;
+  flags: Settings;
+  signal: AbortSignal;
+  /** Called when a task begins, and when it ends. */
+  onChange: (row: Row) => void;
+  onDifference: (repo: string, difference: string) => void;
+}
+
+/** Takes the tasks of a batch through their three steps on this machine, a few at a time. */
+export class BatchRunner {
+  /** Each is read once, so that all its tasks start from one commit. */
+  readonly #sources = new Map<string, Promise<SourceRepository>>();
+  readonly #described = new Set<string>();
+  /** For each agent that turned out to be missing or to have no key, the error. Its other tasks are not cloned. */
+  readonly #unusableAgents = new Map<string, unknown>();
+  readonly #batch: BatchFile;
+  readonly #store: BatchStore;
+  readonly #host: Host;
+  readonly #options: RunnerOptions;
+
+  constructor(batch: BatchFile, store: BatchStore, host: Host, options: RunnerOptions) {
+    this.#batch = batch;
+    this.#store = store;
+    this.#host = host;
+    this.#options = options;
+  }
+
+  /** Does what is left, and updates the rows. Throws only for a fault in the file, before anything starts. */
+  async run(rows: Row[]): Promise<void> {
+    const { jobs, push, signal } = this.#options;
+    const left = rows.filter((row) => hasWorkLeft(row, push));
+    for (const { task } of left) await this.#refuseUnusable(task);
+    for (const row of left) if (!hasSucceeded(row.state)) Object.assign(row, waitingRow(row.task));
+    const queue = left.values();
+    const work = async (): Promise<void> => {
+      for (const row of queue) if (!signal.aborted) await this.#finish(row);
+    };
+    await Promise.all(Array.from({ length: Math.min(jobs, left.length) }, work));
+  }
+
+  async #refuseUnusable(task: Task): Promise<void> {
+    let key = 'preset';
+    try {
+      listTaskArguments(task, await findPreset(task.preset, this.#host));
+      key = 'repo';
+      if (!isUrl(task.repo)) await this.#openSource(task.repo);
+    } catch (error) {
+      throw new SbxError('bad-config', `${this.#batch.locate(task, key)}: ${messageOf(error)}`);
+    }
+  }
+
+  #openSource(repo: string): Promise<SourceRepository> {
+    const open = async (): Promise<SourceRepository> => {
+      if (!isUrl(repo)) return readSource(repo, this.#host);
+      const copy = this.#store.copyOf(repo);
+      await fetchRepository(repo, copy, this.#host, this.#options.signal);
+      return readSource(copy, this.#host);
+    };
+    const source = this.#sources.get(repo) ?? open();
+    this.#sources.set(repo, source);
+    return source;
+  }
+
+  async #finish(row: Row): Promise<void> {
+    const { task } = row;
+    const { signal, onChange } = this.#options;
+    const mustRun = !hasSucceeded(row.state);
+    Object.assign(row, { state: 'running', startedAt: performance.now() });
+    onChange(row);
+    const agent = JSON.stringify([
+      task.preset,
+      !isUrl(task.repo) && task.repo,
+      ...task.settings.map(({ provider, backend }) => [provider, backend]),
+    ]);
+    let hasResult = !mustRun;
+    try {
+      if (mustRun && this.#unusableAgents.has(agent)) throw this.#unusableAgents.get(agent);
+      const source = await this.#openSource(task.repo);
+      if (mustRun) await this.#attempt(row, source);
+      hasResult = true;
+      await this.#publish(task, source);
+      Object.assign(row, loadRow(task, this.#store));
+    } catch (error) {
+      if (['agent-missing', 'no-provider'].includes(errnoOf(error) ?? '')) {
+        this.#unusableAgents.set(agent, error);
+      }
+      if (hasResult) Object.assign(row, loadRow(task, this.#store));
+      Object.assign(row, signal.aborted ? { state: 'stopped' } : { state: 'failed', why: messageOf(error) });
+    }
+    onChange(row);
+  }
+
+  async #attempt(row: Row, source: SourceRepository): Promise<void> {
+    const { task } = row;
+    const { flags, signal, onDifference } = this.#options;
+    const [store, host] = [this.#store, this.#host];
+    // Known before any token is spent. It is checked again when the branch is set.
+    await refuseTakenBranch(task, source, store.loadRecord(task).tips, host);
+    await store.beginAttempt(task);
+    const folders = { clone: store.cloneOf(task), result: store.resultOf(task) };
+    let isUnsaved = false;
+    try {
+      await cloneTask(task, source, folders.clone, host);
+      if (!this.#described.has(task.repo)) {
+        this.#described.add(task.repo);
+        for (const each of await listDifferences(source, folders.clone, host)) onDifference(task.repo, each);
+      }
+      const report = await runTask(task, folders, host, {
+        workTree: isUrl(task.repo) ? undefined : source.path,
+        projectFile: this.#batch.project && this.#batch.file,
+        flags,
+        signal,
+        onUsage: (usage) => (row.tokens = countTokens(usage)),
+        onRefusal: () => row.refusals++,
+      });
+      isUnsaved = report.isUnsaved ?? false;
+    } catch (error) {
+      // If the agent ran, the clone has the only copy of its work.
+      isUnsaved = lstat(join(folders.result, RESULT_FILES.output)) !== undefined;
+      throw isUnsaved ? new Error(`${messageOf(error)}\nIts files are kept in ${folders.clone}`) : error;
+    } finally {
+      if (!isUnsaved) await store.removeClone(task);
+    }
+  }
+
+  async #publish(task: Task, source: SourceRepository): Promise<void> {
+    const { push, signal } = this.#options;
+    const [store, host] = [this.#store, this.#host];
+    const result = store.resultOf(task);
+    const { tip, outcome = 'failed' } = loadReport(result) ?? {};
+    if (!tip) return;
+    const { tips: replaces, published } = store.loadRecord(task);
+    if (published !== tip) {
+      store.updateRecord(task, { tips: [...new Set([...replaces, tip])] });
+      await publishTask(task, result, source, host, { replaces });
+      store.updateRecord(task, { published: tip });
+    } else if (!(await refuseTakenBranch(task, source, replaces, host, tip))) {
+      throw new SbxError(
+        'bad-input',
+        `${branchOf(task)} was deleted, so it is not pushed. Take the task out of the file.`,
+      );
+    }
+    if (!push || !hasSucceeded(outcome)) return;
+    await publishTask(task, result, source, host, { replaces, push, signal });
+    store.updateRecord(task, { pushed: tip });
+  }
+}

@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { refusalReport } from '#core/internal/command.js';
+import { lstat } from '#core/internal/host.js';
+import type { Host } from '#core/internal/model.js';
+import { abridged, printable, shellWord } from '#core/internal/text.js';
+import { loadCurrentReport, type Row } from './row.js';
+import type { BatchStore } from './store.js';
+import { labelOf, listLabels } from './table.js';
+import { branchOf, isUrl, RESULT_FILES, type Task, type TaskReport } from './task.js';
+
+const MOST_MESSAGES = 30;
+
+const reportOf = ({ task, state }: Row, store: BatchStore): TaskReport | undefined =>
+  state === 'waiting' ? undefined : loadCurrentReport(task, store);
+
+/** One entry of `--json`. */
+export function describeRow(row: Row, store: BatchStore): object {
+  const { task, state, why, seconds, tokens, commits, isPublished, isPushed = false } = row;
+  const { id, name, repo } = task;
+  const { base, tip, usage, refusals = [], hostRun = [], notes = [] } = reportOf(row, store) ?? {};
+  const branch = isPublished
+    ? { branch: branchOf(task), branchIn: isUrl(repo) ? store.copyOf(repo) : repo }
+    : {};
+  const folder = store.resultOf(task);
+  return {
+    id,
+    name,
+    repo,
+    state,
+    why,
+    seconds,
+    tokens,
+    usage,
+    refusals,
+    base,
+    tip,
+    commits,
+    ...branch,
+    pushed: isPushed,
+    hostRun,
+    notes,
+    folder: lstat(folder) && folder,
+  };
+}
+
+/** What to know of the tasks that just ran. What several have in common is said once. */
+export function summarise(rows: Row[], store: BatchStore, host: Host): string[] {
+  const tasksByMessage = new Map<string, Task[]>();
+  const failures: string[] = [];
+  for (const row of rows) {
+    const { task, why, state, isPublished, isPushed } = row;
+    const output = join(store.resultOf(task), RESULT_FILES.output);
+    const report = reportOf(row, store);
+    const messages = report ? describeReport(report, host) : [];
+    if (why && state !== 'stopped') {
+      if (report?.why === why) failures.push(`${labelOf(task)}: ${why}.\nIts output: ${output}`);
+      else messages.unshift(why);
+    }
+    if (isPublished && !isPushed && isUrl(task.repo)) {
+      messages.push(
+        `not pushed. Run again with --push, or take it into a clone of yours:\n` +
+          `git fetch ${shellWord(store.copyOf(task.repo))} ${branchOf(task)}:${branchOf(task)}`,
+      );
+    }
+    for (const message of messages) {
+      if (!tasksByMessage.get(message)?.push(task)) tasksByMessage.set(message, [task]);
+    }
+  }
+  const all = [
+    ...failures,
+    ...[...tasksByMessage].map(([message, tasks]) => `${listLabels(tasks)}: ${message}`),
+  ];
+  const more = `${all.length - MOST_MESSAGES} more messages are left out. To see all, add --status --json.`;
+  return all.length > MOST_MESSAGES ? [...all.slice(0, MOST_MESSAGES), more] : all;
+}
+
+function describeReport({ refusals, hostRun, notes }: TaskReport, host: Host): string[] {
+  const paths = abridged(
+    hostRun.map(({ path }) => printable(path)),
+    10,
+  );
+  return [
+    ...(paths ? [`look at these before you check the branch out, since your tools run them: ${paths}`] : []),
+    // Without their counts, the same refusals of several tasks read alike.
+    ...refusalReport(
+      refusals.slice(0, 10).map((refusal) => ({ ...refusal, count: 1 })),
+      false,
+      host.sbx,
+    ),
+    ...notes,
+  ];
+}

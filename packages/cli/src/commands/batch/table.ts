@@ -1,0 +1,40 @@
+import { abridged, counted, table } from '#core/internal/text.js';
+import type { Row } from './row.js';
+import { branchOf, nameRepository, type Task } from './task.js';
+
+/** A task that `repos` spreads is told apart by the end of its repository's path. */
+export const labelOf = ({ id, name, repo }: Task): string =>
+  id === name ? name : `${name} ${repo.split(/[/:]/).filter(Boolean).at(-2) ?? ''}/${nameRepository(repo)}`;
+
+export const listLabels = (tasks: Task[]): string => abridged(tasks.map(labelOf), 3);
+
+function formatTime({ state, startedAt = 0, seconds }: Row): string {
+  const whole = Math.round(state === 'running' ? (performance.now() - startedAt) / 1000 : seconds);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
+}
+
+function describeResult({ task, state, commits, isPublished, isPushed }: Row): string {
+  if (state === 'waiting' || state === 'running') return '';
+  if (commits === 0) return 'no commits';
+  if (!isPublished) return `${counted(commits, 'commit')}, on no branch yet`;
+  return `${branchOf(task)}, ${counted(commits, 'commit')}${isPushed ? ', pushed' : ''}`;
+}
+
+export function formatTable(rows: Row[]): string {
+  const lines = rows.map((row) => {
+    const figures =
+      row.state === 'waiting' ? [] : [formatTime(row), String(row.tokens), String(row.refusals)];
+    return [labelOf(row.task), row.state, ...figures, describeResult(row)];
+  });
+  return table([['TASK', 'STATE', 'TIME', 'TOKENS', 'REFUSED', 'RESULT'], ...lines]);
+}
+
+export function formatTotals(rows: Row[]): string {
+  const counts = new Map<string, number>();
+  for (const { state } of rows) counts.set(state, (counts.get(state) ?? 0) + 1);
+  const states = [...counts].map(([state, count]) => `${count} ${state}`).join(', ');
+  return `${states}; ${counted(
+    rows.reduce((sum, { tokens }) => sum + tokens, 0),
+    'token',
+  )}.`;
+}

@@ -1,0 +1,148 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { GIT_CONFIG, makeBatchUser } from '../support/batch.ts';
+import { gitOverHttp } from '../support/git-server.ts';
+import { assertRan, openMachine, read, write } from '../support/machine.ts';
+
+const { lab, user } = await openMachine();
+const PASSWORD = 'fake-password-canary';
+await lab.serve('git.test', gitOverHttp(lab.root, PASSWORD));
+for (const name of ['mine', 'init', 'project']) {
+  await lab.serve(`${name}.test`, (_request, response) => response.end(`${name}\n`));
+}
+const REACH = 'for name in mine init project; do curl -fs https://$name.test; done; true';
+
+/** Serves a copy of the user's project under each name. */
+async function serveCopies(me, ...names) {
+  write(me.home, {
+    '.gitconfig': `${GIT_CONFIG}[credential]\nhelper = store\n[http]\nversion = HTTP/1.1\nsslCAInfo = ${lab.caFile}\n`,
+    '.git-credentials': `https://me:${PASSWORD}@git.test\n`,
+  });
+  await me.host(names.map((name) => `git clone -q --bare . ${me.root}/${name}`).join('\n'));
+  return (name) => `https://git.test${join(me.root, name).slice(lab.root.length)}`;
+}
+
+test('repos spreads a task, and --push pushes only what is its own and has succeeded', async () => {
+  const me = await makeBatchUser(user);
+  const urlOf = await serveCopies(me, 'a/shop.git', 'b/shop.git', 'origin.git');
+  await me.host(`git remote add origin ${urlOf('origin.git')}`);
+  const remoteTip = (name) =>
+    me.host(`git -C ${me.root}/${name} for-each-ref --format='%(objectname)' refs/heads/sbx`);
+  const repos = [urlOf('a/shop.git'), urlOf('b/shop.git'), urlOf('missing.git'), me.project];
+  const prompt = `! grep -rqs ${PASSWORD.replace('canary', 'canar[y]')} ~ .git/config && echo two > file`;
+  me.save([
+    { name: 'bump', prompt, repos },
+    { name: 'bad', prompt: 'touch bad; false', repo: repos[0] },
+  ]);
+  const local = await me.batch();
+  assert.equal(local.states, 'done done failed done failed');
+  assert.match(local.rows[2].why, /could not fetch .*missing\.git.*not found/);
+  assert.equal(await remoteTip('a/shop.git'), '');
+  assert.equal(
+    await me.host(`git fetch -q ${local.rows[0].branchIn} sbx/bump; git show FETCH_HEAD:file`),
+    'two\n',
+  );
+
+  await me.host(`git -C ${me.root}/b/shop.git branch sbx/bump main`);
+  const theirs = await remoteTip('b/shop.git');
+  const pushed = await me.batch('--push');
+  assert.equal(pushed.states, 'done failed failed done failed');
+  assert.match(pushed.rows[1].why, /origin has that branch, with commits that this task did not make/);
+  assert.equal(await remoteTip('b/shop.git'), theirs);
+  assert.equal(await remoteTip('a/shop.git'), `${local.rows[0].tip}\n`, 'it did not run again');
+  assert.equal(await remoteTip('origin.git'), `${local.rows[3].tip}\n`);
+
+  await me.host(`touch news; git add news; git commit -qm news; git push -q ${repos[0]} main`);
+  me.save([{ name: 'bump', prompt: 'test -e news && echo three > file', repos: [repos[0]] }]);
+  const changed = await me.batch('--push');
+  assertRan(changed);
+  assert.equal(await remoteTip('a/shop.git'), `${changed.rows[0].tip}\n`);
+});
+
+test("my config and my project's trusted one apply as in a run, and a cloned one only tightens", async () => {
+  const me = await makeBatchUser(user, { '.sbxrc.yaml': 'allow: [project.test]\nhide: [file]\n' });
+  const urlOf = await serveCopies(me, 'shop.git');
+  write(me.home, {
+    '.config/sbx/config.yaml': `allow: [mine.test]\nrepositories:\n  ${me.project}:\n    allow: [init.test]\n`,
+  });
+  assertRan(await me.sbx(['trust', '--yes']));
+  const prompt = `cat file; ${REACH}`;
+  me.save([
+    { name: 'here', prompt },
+    { name: 'cloned', prompt, repo: urlOf('shop.git') },
+  ]);
+  const { tasks } = await me.batch();
+  const inRun = assertRan(await me.inside(prompt));
+  assert.equal(inRun, 'mine\ninit\nproject\n');
+  assert.equal(read(tasks.here.folder, 'output.txt'), inRun);
+  assert.equal(read(tasks.cloned.folder, 'output.txt'), 'mine\n');
+  assert.match(
+    tasks.cloned.notes.join(),
+    /the repository's \.sbxrc\.yaml is not trusted\. Not applied: allow project\.test\.$/,
+  );
+});
+
+test('a grant of the folder above leaves my work tree read-only', async () => {
+  const me = await makeBatchUser(user);
+  await me.host('mkdir ~/src; git clone -q . ~/src/shop');
+  const src = join(me.home, 'src');
+  me.save([
+    {
+      name: 'wide',
+      repo: 'src/shop',
+      rw: [src],
+      prompt: `touch ${src}/beside; echo two > ${src}/shop/file; true`,
+    },
+  ]);
+  assertRan(await me.batch());
+  assert.equal(await me.host('ls ~/src; cat ~/src/shop/file'), 'beside\nshop\none\n');
+});
+
+test('a file in the project needs trust for what it loosens', async () => {
+  const me = await makeBatchUser(user);
+  const save = (lines) =>
+    write(me.project, {
+      'tasks.yaml': `preset: scripted\n${lines}\ntasks: [{ name: t, prompt: '${REACH}' }]\n`,
+    });
+  const batch = (cwd = me.project) => me.sbx(['batch', join(me.project, 'tasks.yaml'), '--json'], { cwd });
+  const assertRefused = async (message, cwd?) => {
+    const run = await batch(cwd);
+    assertRan(run, 125);
+    assert.match(run.stderr, message);
+  };
+  save('repo: https://git.test/other.git');
+  await assertRefused(/is not trusted\. It asks for: repo https:.*\n.*sbx trust .*tasks\.yaml/);
+  save('secret: [TOKEN@mine.test]');
+  await assertRefused(/tasks\.yaml:2: secret: a project never decides where a key goes/);
+  await me.host('mkdir ~/private; ln -s ~/private docs');
+  save('ro: [docs]');
+  await assertRefused(/tasks\.yaml:2: ro: .* a link that a sandbox can change/);
+  save('allow: [mine.test]\nrepo: .');
+  await assertRefused(/It asks for: allow mine\.test\./, me.home);
+  assert.match(
+    assertRan(await me.sbx(['trust', 'tasks.yaml', '--yes'])),
+    /loosens the sandbox:\n {2}allow mine\.test\n$/,
+  );
+  const [{ folder }] = JSON.parse(assertRan(await batch()));
+  assert.equal(read(folder, 'output.txt'), 'mine\n');
+  assertRan(await me.sbx(['trust', 'tasks.yaml', '--revoke']));
+  await assertRefused(/is not trusted/);
+  save('timeout: 5m\ndeny: [mine.test]');
+  assertRan(await batch());
+});
+
+test('a missing repository or agent is refused with its line before anything starts', async () => {
+  const me = await makeBatchUser(user);
+  for (const [line, message] of [
+    ['repo: nowhere', /tasks\.yaml:4: tasks\.repo: ".*nowhere" is not a folder/],
+    ['repo: .config', /tasks\.yaml:4: tasks\.repo: .* is not the top of a git repository/],
+    ['preset: clawde', /tasks\.yaml:4: tasks\.preset: no preset is named "clawde"/],
+  ]) {
+    write(me.home, {
+      'tasks.yaml': `preset: scripted\ntasks:\n- { name: a, prompt: touch a }\n- { name: b, prompt: x, ${line} }\n`,
+    });
+    assert.match((await me.batch()).stderr, message);
+  }
+  assert.equal(await me.host('git branch --list "sbx/*"'), '');
+});

@@ -1,0 +1,200 @@
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { serveProvider } from '@sbx/testkit';
+import { KEY, pathWith } from '../support/agents.ts';
+import { makeBatchUser } from '../support/batch.ts';
+import { assertRan, eventually, openMachine, read, snapshot, write } from '../support/machine.ts';
+import { needs } from '../support/tools.ts';
+
+const { lab, user } = await openMachine();
+await serveProvider(lab, { hosts: ['api.openai.com', 'api.anthropic.com'], command: 'echo fixed > file' });
+await lab.serve('docs.test', (_request, response) => response.end('docs\n'));
+const ASK = `curl -so /dev/null -d '{"model":"m","messages":[]}' https://api.openai.com/v1/chat/completions`;
+
+const workTreeOf = (me) => snapshot(me.project).filter(([name]) => name !== '.git');
+const listFolder = (...parts) => (existsSync(join(...parts)) ? readdirSync(join(...parts)) : []);
+
+test('Claude Code does a task, and its check passes', needs('claude'), async () => {
+  const me = await makeBatchUser(user, {}, { PATH: pathWith(lab, 'claude'), OPENAI_API_KEY: undefined });
+  me.save([{ name: 'fix', prompt: '- Fix the file.', check: 'grep fixed file' }], { preset: 'claude-code' });
+  const keyless = await me.batch();
+  assert.match(keyless.tasks.fix.why, /has no key.*sbx login claude-code/);
+  const run = await me.sbx(['batch', me.file], { env: { ANTHROPIC_API_KEY: KEY } });
+  assert.match(assertRan(run), /^fix +passed +0:\d\d +[1-9]\d* +0 +sbx\/fix, 1 commit$/m);
+  assert.equal(await me.host('git show sbx/fix:file; cat file'), 'fixed\none\n');
+});
+
+test('each task ends as a branch, and the repository is otherwise untouched', async () => {
+  const me = await makeBatchUser(user, { '.gitignore': 'node_modules\n', '.env': 'TOKEN=canary-value\n' });
+  await me.host(`git config user.email work@example.com; echo scratch >> .git/info/exclude; git tag v1
+    echo dirty > file; mkdir node_modules; touch node_modules/x`);
+  const before = [workTreeOf(me), read(me.project, '.git/index'), read(me.project, '.git/HEAD')];
+  const probe = `set -e; git describe --tags; cat file .env; test ! -e ${me.project}/file
+    ! touch ${me.project}/.git/objects/x 2>/dev/null; ! env | grep ${KEY}; find . -type f -links +1; touch scratch new`;
+  me.save([
+    {
+      name: 'edit',
+      prompt: 'echo two > file; touch /tmp/same',
+      check: 'test -e /tmp/same && touch artefact',
+    },
+    { name: 'commits', prompt: 'git switch -qc mine; touch a; git add a; git commit -qm own; touch b' },
+    { name: 'probe', prompt: probe, hide: ['.env'] },
+    { name: 'idle', prompt: 'true' },
+  ]);
+  const run = await me.batch();
+  assertRan(run);
+  assert.equal(run.states, 'passed done done done');
+  assert.deepEqual([workTreeOf(me), read(me.project, '.git/index'), read(me.project, '.git/HEAD')], before);
+  const changes = (name) => me.host(`git log --format=%ae --name-status main..sbx/${name} | grep .`);
+  assert.equal(await changes('edit'), 'work@example.com\nM\tfile\n');
+  assert.equal(await changes('commits'), 'work@example.com\nA\tb\nwork@example.com\nA\ta\n');
+  assert.equal(await changes('probe'), 'work@example.com\nA\tnew\n', 'the hidden file is as it was');
+  assert.equal(read(run.tasks.probe.folder, 'output.txt'), 'v1\none\n');
+  assert.equal(
+    await me.host('git fsck --strict; git branch --format="%(refname:short)"'),
+    'main\nsbx/commits\nsbx/edit\nsbx/probe\n',
+  );
+  assert.match(
+    run.stderr,
+    /without your uncommitted changes to file\.\n.*lacks what git ignores: node_modules\/.*with: npm/,
+  );
+  const [batch] = listFolder(me.state, 'batches');
+  for (const folder of ['homes', 'runs', 'commits', 'logs', 'undo', `batches/${batch}/clones`]) {
+    assert.deepEqual(listFolder(me.state, folder), [], folder);
+  }
+  assert.equal(JSON.parse(read(run.tasks.edit.folder, 'report.json')).version, 1);
+});
+
+test('a failure, a time-out or a spent budget ends its task alone, and keeps its work', async () => {
+  const me = await makeBatchUser(user);
+  me.save([
+    { name: 'slow', prompt: 'touch slow; sleep 60', timeout: '2s' },
+    { name: 'broken', prompt: 'touch broken; exit 3', check: 'echo checked' },
+    { name: 'wrong', prompt: 'touch wrong', check: 'exit 4' },
+    { name: 'costly', prompt: `${ASK}; ${ASK}`, maxRequests: 1 },
+    { name: 'refused', prompt: 'curl -fs https://docs.test > got; true' },
+    { name: 'allowed', prompt: 'curl -fs https://docs.test > got', allow: ['docs.test'] },
+  ]);
+  const { status, states, tasks } = await me.batch();
+  assert.deepEqual([status, states], [1, 'timed-out failed failed budget-spent done done']);
+  assert.equal(
+    await me.host('for n in slow broken wrong; do git diff --name-only main sbx/$n; done'),
+    'slow\nbroken\nwrong\n',
+  );
+  assert.equal(read(tasks.broken.folder, 'output.txt'), '\nsbx: the agent ended with status 3.\n');
+  assert.match(read(tasks.wrong.folder, 'output.txt'), /the check ended with status 4/);
+  assert.equal(tasks.costly.tokens, 2);
+  assert.equal(await me.host('git show sbx/refused:got sbx/allowed:got'), 'docs\n');
+  assert.match(tasks.refused.refusals[0].target, /docs\.test/);
+  assert.match(read(tasks.refused.folder, 'decisions.jsonl'), /"deny".*docs\.test|docs\.test.*"deny"/);
+});
+
+test('the host runs nothing that a task wrote, and shows its text as text', async () => {
+  const me = await makeBatchUser(user, { '.gitattributes': 'file filter=mark\n', '.gitmodules': '' });
+  const marker = join(me.root, 'ran');
+  await me.host(`git config --global filter.mark.smudge 'touch ${marker}; cat'`);
+  const plant = `printf '\\033]0;title\\007'; echo 'touch ${marker}' > .envrc; mkdir -p "$(printf 'a\\033[2Jb')"; echo {} > a*b/package.json
+    git config core.fsmonitor 'touch ${marker}'; git config core.hooksPath hooks
+    mkdir hooks; printf '#!/bin/sh\\ntouch ${marker} 2>/dev/null; true\\n' > hooks/reference-transaction; chmod +x hooks/*`;
+  me.save([
+    { name: 'plant', prompt: plant },
+    { name: 'nested', prompt: 'git init -q inner; cd inner; touch kept; git add kept; git commit -qm x' },
+  ]);
+  const run = await me.sbx(['batch', me.file]);
+  assert.match(assertRan(run, 1), /^plant +done/m);
+  assert.equal(existsSync(marker), false);
+  assert.equal((run.stdout + run.stderr).includes('\x1b'), false);
+  assert.match(run.stderr, /plant: look at these .*\.envrc/);
+  assert.match(run.stderr, /submodules are empty[^]*Git LFS files are pointers/);
+  assert.match(read(me.project, '.git/sbx-made.json'), / \.envrc"/, 'a later run does not take it for mine');
+  const [, clone] = /nested: not all of its work .* kept in (.*)/.exec(run.stderr) ?? [];
+  assert.ok(existsSync(join(clone, 'inner/kept')), run.stderr);
+  await me.host('rm file; git checkout file');
+  assert.ok(existsSync(marker), 'plain git does run the filter');
+});
+
+test('a second run does what is left, and never moves a branch that is not its own', async () => {
+  const me = await makeBatchUser(user);
+  const stamp = (name, more = '') => ({ name, prompt: `date +%N > ${name}${more}` });
+  const tips = async () => (await me.host('git rev-parse sbx/same sbx/taken sbx/moved sbx/open')).split('\n');
+  await me.host('git branch sbx/taken');
+  const names = ['changed', 'moved', 'open'];
+  me.save([
+    stamp('same'),
+    stamp('taken'),
+    { ...stamp('retry'), check: 'test "$OK"' },
+    ...names.map((name) => stamp(name)),
+  ]);
+  const first = await me.batch();
+  assert.equal(first.states, 'done failed failed done done done');
+  assert.match(first.tasks.taken.why, /sbx\/taken exists, and this task did not make it/);
+  await me.host(
+    'git switch -q sbx/moved; git commit -q --allow-empty -m mine; git worktree add -q ~/open sbx/open; git switch -q main',
+  );
+  const before = await tips();
+  me.save([
+    stamp('same'),
+    stamp('taken'),
+    { ...stamp('retry'), check: 'test "$OK"' },
+    ...names.map((name) => stamp(name, '2')),
+  ]);
+  const second = await me.batch('--env', 'OK=1');
+  assert.equal(second.states, 'done failed passed done failed failed');
+  assert.match(second.tasks.moved.why, /has moved since/);
+  assert.match(second.tasks.open.why, /is checked out in ".*open"/);
+  assert.deepEqual(await tips(), before);
+  assert.equal(
+    await me.host('git diff --name-only main sbx/changed; git rev-parse sbx/changed@{1}'),
+    `changed2\n${first.tasks.changed.tip}\n`,
+  );
+  assertRan(await me.sbx(['batch', me.file, '--clean', '--yes']));
+  assert.deepEqual([listFolder(me.state, 'batches'), await tips()], [[], before]);
+});
+
+for (const signal of ['SIGINT', 'SIGKILL']) {
+  test(`${signal} loses nothing that had finished, and the file runs only once at a time`, async () => {
+    const me = await makeBatchUser(user);
+    const shared = write(join(me.home, 'shared'), { runs: '' });
+    const count = (name) => `echo ${name} >> ${shared}/runs; touch ${name}`;
+    const wait = `${count('second')}; git add -A; git commit -qm early; test -e ${shared}/go || sleep 60`;
+    const tasks = [count('first'), wait, count('third')].map((prompt, index) => ({
+      name: `t${index}`,
+      prompt,
+    }));
+    me.save(tasks, { rw: [shared] });
+    const running = me.start(['batch', me.file, '--jobs', '1']);
+    await eventually(
+      () => read(shared, 'runs').includes('second'),
+      () => running.stderr,
+    );
+    assert.match((await me.batch()).stderr, /is already running/);
+    const [{ pid }] = JSON.parse(assertRan(await me.sbx(['ps', '--json'])));
+    await me.host(`kill -${signal} ${pid}`);
+    const ended = await running.ended;
+    if (signal === 'SIGINT') assert.match(assertRan(ended, 130), /t0 +done[^]*t1 +stopped[^]*t2 +waiting/);
+    write(shared, { go: '' });
+    assert.equal((await me.batch()).states, 'done done done');
+    assert.equal(read(shared, 'runs'), 'first\nsecond\nsecond\nthird\n');
+    assert.equal(await me.host('git log --format=%s main..sbx/t1'), 'early\n');
+    assert.deepEqual([listFolder(me.state, 'runs'), listFolder(me.state, 'commits')], [[], []]);
+  });
+}
+
+test('a terminal shows a live table, and is left with one copy of it', needs('tmux'), async () => {
+  const me = await makeBatchUser(user);
+  const prompt = `${ASK}; curl -s https://docs.test; touch made; sleep 60`;
+  me.save([
+    { name: 'live', prompt },
+    { name: 'next', prompt: 'true' },
+  ]);
+  const terminal = await me.terminal();
+  terminal.type('sbx batch ~/tasks.yaml --jobs 1; echo "status $?"');
+  terminal.press('Enter');
+  await terminal.waitFor(/live +running +0:\d\d +2 +1\n *next +waiting/);
+  terminal.press('C-c');
+  const screen = await terminal.waitFor(/The same command goes on/);
+  assert.equal(screen.match(/TASK +STATE/g).length, 1, screen);
+  assert.match(screen, /live +stopped/);
+});
