@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { createLab } from '@sbx/testkit';
 import { measureApply } from './bench/apply.js';
+import { measureBatch } from './bench/batch.js';
 import { measureContainers } from './bench/containers.js';
 import { measureGrowth } from './bench/growth.js';
 import { measureHomes } from './bench/homes.js';
@@ -19,6 +20,7 @@ const PARTS = {
   protections: measureProtections,
   apply: measureApply,
   undo: measureUndo,
+  batch: measureBatch,
   containers: measureContainers,
 };
 const asked = process.argv.slice(2);

@@ -112,7 +112,7 @@ test('a file in the project needs trust for what it loosens', async () => {
     assert.match(run.stderr, message);
   };
   save('repo: https://git.test/other.git');
-  await assertRefused(/is not trusted\. It asks for: repo https:.*\n.*sbx trust .*tasks\.yaml/);
+  await assertRefused(/is not trusted\. It asks for: repo https:.*\n.* trust .*tasks\.yaml/);
   save('secret: [TOKEN@mine.test]');
   await assertRefused(/tasks\.yaml:2: secret: a project never decides where a key goes/);
   await me.host('mkdir ~/private; ln -s ~/private docs');

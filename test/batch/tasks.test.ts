@@ -20,7 +20,7 @@ test('Claude Code does a task, and its check passes', needs('claude'), async () 
   const me = await makeBatchUser(user, {}, { PATH: pathWith(lab, 'claude'), OPENAI_API_KEY: undefined });
   me.save([{ name: 'fix', prompt: '- Fix the file.', check: 'grep fixed file' }], { preset: 'claude-code' });
   const keyless = await me.batch();
-  assert.match(keyless.tasks.fix.why, /has no key.*sbx login claude-code/);
+  assert.match(keyless.tasks.fix.why, /has no key.* login claude-code/);
   const run = await me.sbx(['batch', me.file], { env: { ANTHROPIC_API_KEY: KEY } });
   assert.match(assertRan(run), /^fix +passed +0:\d\d +[1-9]\d* +0 +sbx\/fix, 1 commit$/m);
   assert.equal(await me.host('git show sbx/fix:file; cat file'), 'fixed\none\n');
@@ -32,7 +32,8 @@ test('each task ends as a branch, and the repository is otherwise untouched', as
     echo dirty > file; mkdir node_modules; touch node_modules/x`);
   const before = [workTreeOf(me), read(me.project, '.git/index'), read(me.project, '.git/HEAD')];
   const probe = `set -e; git describe --tags; cat file .env; test ! -e ${me.project}/file
-    ! touch ${me.project}/.git/objects/x 2>/dev/null; ! env | grep ${KEY}; find . -type f -links +1; touch scratch new`;
+    touch ${me.project}/.git/objects/x 2>/dev/null && echo writable; env | grep ${KEY} || true
+    find . -type f -links +1; touch scratch new`;
   me.save([
     {
       name: 'edit',
@@ -109,7 +110,7 @@ test('the host runs nothing that a task wrote, and shows its text as text', asyn
   assert.match(run.stderr, /plant: look at these .*\.envrc/);
   assert.match(run.stderr, /submodules are empty[^]*Git LFS files are pointers/);
   assert.match(read(me.project, '.git/sbx-made.json'), / \.envrc"/, 'a later run does not take it for mine');
-  const [, clone] = /nested: not all of its work .* kept in (.*)/.exec(run.stderr) ?? [];
+  const [, clone] = /nested: not all of its work .* are in (.*)/.exec(run.stderr) ?? [];
   assert.ok(existsSync(join(clone, 'inner/kept')), run.stderr);
   await me.host('rm file; git checkout file');
   assert.ok(existsSync(marker), 'plain git does run the filter');
@@ -145,6 +146,7 @@ test('a second run does what is left, and never moves a branch that is not its o
   assert.match(second.tasks.moved.why, /has moved since/);
   assert.match(second.tasks.open.why, /is checked out in ".*open"/);
   assert.deepEqual(await tips(), before);
+  assert.deepEqual((await me.batch('--status')).rows, second.rows);
   assert.equal(
     await me.host('git diff --name-only main sbx/changed; git rev-parse sbx/changed@{1}'),
     `changed2\n${first.tasks.changed.tip}\n`,
@@ -170,12 +172,13 @@ for (const signal of ['SIGINT', 'SIGKILL']) {
       () => running.stderr,
     );
     assert.match((await me.batch()).stderr, /is already running/);
+    assert.equal((await me.batch('--status')).states, 'done running waiting');
     const [{ pid }] = JSON.parse(assertRan(await me.sbx(['ps', '--json'])));
     await me.host(`kill -${signal} ${pid}`);
     const ended = await running.ended;
     if (signal === 'SIGINT') assert.match(assertRan(ended, 130), /t0 +done[^]*t1 +stopped[^]*t2 +waiting/);
     write(shared, { go: '' });
-    assert.equal((await me.batch()).states, 'done done done');
+    assert.equal((await me.batch('--jobs', '1')).states, 'done done done');
     assert.equal(read(shared, 'runs'), 'first\nsecond\nsecond\nthird\n');
     assert.equal(await me.host('git log --format=%s main..sbx/t1'), 'early\n');
     assert.deepEqual([listFolder(me.state, 'runs'), listFolder(me.state, 'commits')], [[], []]);

@@ -102,7 +102,7 @@ async function runSandbox(
     sandbox.kill();
     return sandbox.exited;
   });
-  if (connect) sandbox.stderr?.pipe(process.stderr, { end: false });
+  if (connect) sandbox.stderr?.pipe(observer.errorOutput ?? process.stderr, { end: false });
   const output = Promise.all(connect ? [] : [textOf(sandbox.stdout), textOf(sandbox.stderr)]);
   const questions = observer.onAsk && openQuestions(observer.onAsk, request, () => rules, notify);
   // From here on, the back end builds the sandbox meanwhile.

@@ -19,6 +19,8 @@ export interface RunObserver {
   captureOutput?: boolean;
   /** Takes over the command's standard input and output, just before it starts. */
   connect?: (plan: Plan, streams: AgentStreams) => void;
+  /** With `connect`: where the command's standard error goes. Default: this process's. */
+  errorOutput?: Writable;
   /** Only a program that owns its process gives this. */
   jobControl?: JobControl;
   /** Called when the sandbox is ready, just before its command starts. */

@@ -32,7 +32,14 @@ export async function cloneTask(
     }),
     readSetting('user.name', source.path, host),
     readSetting('user.email', source.path, host),
-    run(clone, ['init', '--quiet', '--template=', `--object-format=${source.objectFormat}`]),
+    run(clone, [
+      '-c',
+      'init.defaultRefFormat=files',
+      'init',
+      '--quiet',
+      '--template=',
+      `--object-format=${source.objectFormat}`,
+    ]),
   ]);
   const inGit = (path: string): string => join(clone, '.git', path);
   writeFileSync(inGit('objects/info/alternates'), `${join(source.commonFolder, 'objects')}\n`);

@@ -7,6 +7,7 @@ import { addSettings, confirm, examples, print, printJson, say, settingsOf } fro
 import { lstat, realPath } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { settingKeys } from '#core/internal/settings.js';
+import { liveRuns } from '#core/internal/state.js';
 import { quoted, SbxError } from '#core/internal/text.js';
 import { asAction, type Invocation } from '../invocation.js';
 import { FIXED_OPTIONS } from './keys.js';
@@ -65,11 +66,22 @@ async function batchCommand(invocation: Invocation<Options>): Promise<number> {
   const batch = readBatchFile(given, host);
   const loadRows = (): Row[] => batch.tasks.map((task) => loadRow(task, store));
   if (options.status) {
-    printRows(loadRows(), store, options);
+    printRows(await markRunning(loadRows(), store, host), store, options);
     return 0;
   }
   refuseUntrusted(batch, host);
   return whileLocked(given, store, host, () => runBatch(batch, loadRows(), store, invocation));
+}
+
+/** Another process may be running the file. */
+async function markRunning(rows: Row[], store: BatchStore, host: Host): Promise<Row[]> {
+  const starts = new Map(
+    (await liveRuns(host)).map(({ project, started }) => [project, Date.parse(started)]),
+  );
+  return rows.map((row) => {
+    const startedAt = starts.get(store.cloneOf(row.task));
+    return startedAt ? { ...row, state: 'running', startedAt } : row;
+  });
 }
 
 async function whileLocked(
@@ -118,12 +130,12 @@ async function runBatch(
   let stoppedBy = 0;
   for (const name of STOP_SIGNALS) {
     process.on(name, () => {
+      if (stoppedBy && name === 'SIGINT') process.exit(stoppedBy);
       stoppedBy = 128 + constants.signals[name];
       stopping.abort();
     });
   }
-  // Each running task listens to both.
-  setMaxListeners(0, stopping.signal, process.stderr);
+  setMaxListeners(MOST_JOBS, stopping.signal);
   const hasOneRepository = new Set(batch.tasks.map(({ repo }) => repo)).size === 1;
   const runner = new BatchRunner(batch, store, host, {
     jobs,

@@ -1,7 +1,7 @@
 import { mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { listRemotes, readUserSettings, REMOTE, Staging } from '#core/internal/batch.js';
-import { lstat, makePrivateFolder, removeTree, writableHere } from '#core/internal/host.js';
+import { listRemotes, readUserSettings, REMOTE, Staging, type Setting } from '#core/internal/batch.js';
+import { listFolder, lstat, makePrivateFolder, removeTree, writableHere } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { messageOf, printable, SbxError } from '#core/internal/text.js';
 import type { SourceRepository } from './repository.js';
@@ -46,8 +46,16 @@ export async function fetchRepository(
     host,
   );
   const staging = new Staging(place, user, writable, host);
-  const settings = user.addresses.filter(([key]) => key.startsWith('url.'));
-  const branches = ['+refs/heads/*:refs/heads/*', `^refs/heads/${BRANCH_PREFIX}*`];
+  const settings: Setting[] = [
+    ...user.addresses.filter(([key]) => key.startsWith('url.')),
+    ['init.defaultRefFormat', 'files'],
+  ];
+  // Only the branches that tasks made here have a reflog.
+  const made = listFolder(join(folder, 'logs/refs/heads', BRANCH_PREFIX));
+  const branches = [
+    '+refs/heads/*:refs/heads/*',
+    ...made.map((name) => `^refs/heads/${BRANCH_PREFIX}${name}`),
+  ];
   const args = isNew
     ? ['clone', '--quiet', '--bare', '--template=', '--', url, place]
     : ['fetch', '--quiet', '--prune', '--no-recurse-submodules', '--', url, ...branches];

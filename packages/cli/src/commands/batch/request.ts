@@ -15,8 +15,6 @@ import {
 import { fillTemplate, SbxError } from '#core/internal/text.js';
 import type { Task } from './task.js';
 
-/** Nobody is there to answer the agent. It is the lowest layer, so any config can turn it off. */
-const DEFAULTS: Settings = { yolo: true };
 const FIXED: Settings = { git: 'commit', review: false, home: 'tmp', noAsk: true, ask: false, acp: false };
 
 export interface TaskContext {
@@ -53,8 +51,10 @@ export async function requestTask(
   const cwd = isWithin(host.cwd, project) ? host.cwd : project;
   const read = await readConfiguration({ project, gh }, { ...host, cwd }, preset);
   const configured = workTree ? read : withoutOwnGrants(read, clone);
-  const layers = [{ settings: DEFAULTS }, ...configured.layers, ...ruleListLayers(given), ...given].map(
-    (layer) => moveToClone(layer, project, clone),
+  // Nobody is there to answer the agent. This is the lowest layer, so any config can turn it off.
+  const defaults = { settings: { yolo: (preset.arguments?.yolo ?? preset.yolo) !== undefined } };
+  const layers = [defaults, ...configured.layers, ...ruleListLayers(given), ...given].map((layer) =>
+    moveToClone(layer, project, clone),
   );
   const isExposed = layers.some(({ settings }) =>
     settings.rw?.some((path) => isWithin(project, realPath(path))),

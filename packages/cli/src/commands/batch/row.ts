@@ -7,7 +7,7 @@ export interface Row {
   task: Task;
   state: 'waiting' | 'running' | Outcome;
   why?: string;
-  /** While it runs: when it began, by `performance.now`. */
+  /** While it runs: when it began. */
   startedAt?: number;
   seconds: number;
   tokens: number;
@@ -37,6 +37,12 @@ export const waitingRow = (task: Task): Row => ({
 
 /** The row for what is stored. */
 export function loadRow(task: Task, store: BatchStore): Row {
+  const { failure } = store.loadRecord(task);
+  const row = loadReportedRow(task, store);
+  return failure?.digest === digestTask(task) ? { ...row, state: 'failed', why: failure.why } : row;
+}
+
+function loadReportedRow(task: Task, store: BatchStore): Row {
   const report = loadCurrentReport(task, store);
   if (!report) return waitingRow(task);
   const { outcome, why, seconds, usage, refusals, commits, tip } = report;

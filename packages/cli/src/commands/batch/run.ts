@@ -1,6 +1,6 @@
 import { appendFileSync, createWriteStream, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { finished } from 'node:stream/promises';
 import { loadLedger, saveState, type RunResult } from '#core/internal/batch.js';
 import { inlineFile, lstat, makePrivateFolder } from '#core/internal/host.js';
 import { launch, openBackends } from '#core/internal/launch.js';
@@ -30,6 +30,8 @@ export interface RunTaskOptions extends TaskContext {
   signal?: AbortSignal;
   onUsage?: (usage: NonNullable<RunResult['usage']>) => void;
   onRefusal?: () => void;
+  /** Called just before the agent starts. */
+  onStart?: () => void;
 }
 
 /**
@@ -69,7 +71,9 @@ export async function runTask(
   }
   const collected = await collectCommits(task, folders, before, host);
   const isUnsaved = !isCommitted(runs.at(-1)!) || runs.some(findHeldCommits);
-  if (isUnsaved) notes.add(`not all of its work is on its branch. Its files are kept in ${clone}`);
+  if (isUnsaved) {
+    notes.add(`not all of its work is on its branch. Until it runs again, its files are in ${clone}`);
+  }
   const report: TaskReport = {
     digest: digestTask(task),
     ...judge(task, run, options.signal),
@@ -99,38 +103,44 @@ async function runSandbox(
   request: RunRequest,
   result: string,
   note: (message: string) => void,
-  { signal, onUsage, onRefusal }: RunTaskOptions,
+  { signal, onUsage, onRefusal, onStart }: RunTaskOptions,
 ): Promise<RunResult> {
   const backends = openBackends(note);
   let stop = (): void => {};
   const onAbort = (): void => stop();
   signal?.addEventListener('abort', onAbort);
-  let saved: Promise<void> | undefined;
+  const output = createWriteStream(join(result, RESULT_FILES.output), { flags: 'a', mode: 0o600 });
+  const closed = finished(output).catch((error) => note(`the output was cut: ${messageOf(error)}`));
+  let drained: Promise<void> | undefined;
   try {
     const run = await launch(request, backends, {
+      errorOutput: output,
       onNotice: note,
       onUsage,
       onRefusal,
       onStart({ warnings }) {
         signal?.throwIfAborted();
         warnings.forEach(note);
+        onStart?.();
       },
       connect(_plan, streams) {
         stop = streams.stop;
         streams.input.end();
-        const file = createWriteStream(join(result, RESULT_FILES.output), { flags: 'a', mode: 0o600 });
-        saved = pipeline(streams.output, file).catch((error) =>
-          note(`the output was cut: ${messageOf(error)}`),
-        );
+        streams.output.pipe(output, { end: false });
+        // After a full disk, the agent must not wait for ever to write.
+        output.on('error', () => streams.output.resume());
+        drained = finished(streams.output, { writable: false }).catch(() => {});
       },
     });
-    await saved;
+    await drained;
     moveLog(run.logFile, join(result, RESULT_FILES.decisions));
     markReportSeen(run.id, request.host);
     return run;
   } finally {
     signal?.removeEventListener('abort', onAbort);
     backends.close();
+    output.end();
+    await closed;
   }
 }
 

@@ -1,9 +1,7 @@
-import { join } from 'node:path';
-import { lstat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { findPreset } from '#core/internal/preset.js';
 import type { Settings } from '#core/internal/settings.js';
-import { errnoOf, messageOf, SbxError } from '#core/internal/text.js';
+import { attempt, errnoOf, messageOf, SbxError } from '#core/internal/text.js';
 import { cloneTask } from './clone.js';
 import { listDifferences } from './differences.js';
 import { loadReport, publishTask, refuseTakenBranch } from './publish.js';
@@ -11,10 +9,10 @@ import type { BatchFile } from './read-file.js';
 import { fetchRepository } from './remote.js';
 import { readSource, type SourceRepository } from './repository.js';
 import { listTaskArguments } from './request.js';
-import { countTokens, hasWorkLeft, loadRow, waitingRow, type Row } from './row.js';
+import { countTokens, hasWorkLeft, loadCurrentReport, loadRow, waitingRow, type Row } from './row.js';
 import { runTask } from './run.js';
 import type { BatchStore } from './store.js';
-import { branchOf, hasSucceeded, isUrl, RESULT_FILES, type Task } from './task.js';
+import { branchOf, digestTask, hasSucceeded, isUrl, type Task } from './task.js';
 
 export interface RunnerOptions {
   jobs: number;
@@ -84,8 +82,8 @@ export class BatchRunner {
   async #finish(row: Row): Promise<void> {
     const { task } = row;
     const { signal, onChange } = this.#options;
-    const mustRun = !hasSucceeded(row.state);
-    Object.assign(row, { state: 'running', startedAt: performance.now() });
+    const mustRun = !hasSucceeded(loadCurrentReport(task, this.#store)?.outcome ?? 'waiting');
+    Object.assign(row, { state: 'running', startedAt: Date.now() });
     onChange(row);
     const agent = JSON.stringify([
       task.preset,
@@ -94,6 +92,7 @@ export class BatchRunner {
     ]);
     let hasResult = !mustRun;
     try {
+      this.#store.updateRecord(task, { failure: undefined });
       if (mustRun && this.#unusableAgents.has(agent)) throw this.#unusableAgents.get(agent);
       const source = await this.#openSource(task.repo);
       if (mustRun) await this.#attempt(row, source);
@@ -106,6 +105,8 @@ export class BatchRunner {
       }
       if (hasResult) Object.assign(row, loadRow(task, this.#store));
       Object.assign(row, signal.aborted ? { state: 'stopped' } : { state: 'failed', why: messageOf(error) });
+      const failure = { digest: digestTask(task), why: messageOf(error) };
+      if (!signal.aborted) attempt(() => this.#store.updateRecord(task, { failure }));
     }
     onChange(row);
   }
@@ -132,11 +133,12 @@ export class BatchRunner {
         signal,
         onUsage: (usage) => (row.tokens = countTokens(usage)),
         onRefusal: () => row.refusals++,
+        onStart: () => (isUnsaved = true),
       });
       isUnsaved = report.isUnsaved ?? false;
     } catch (error) {
       // If the agent ran, the clone has the only copy of its work.
-      isUnsaved = lstat(join(folders.result, RESULT_FILES.output)) !== undefined;
+
       throw isUnsaved ? new Error(`${messageOf(error)}\nIts files are kept in ${folders.clone}`) : error;
     } finally {
       if (!isUnsaved) await store.removeClone(task);
@@ -154,7 +156,7 @@ export class BatchRunner {
       store.updateRecord(task, { tips: [...new Set([...replaces, tip])] });
       await publishTask(task, result, source, host, { replaces });
       store.updateRecord(task, { published: tip });
-    } else if (!(await refuseTakenBranch(task, source, replaces, host, tip))) {
+    } else if (push && !(await refuseTakenBranch(task, source, replaces, host, tip))) {
       throw new SbxError(
         'bad-input',
         `${branchOf(task)} was deleted, so it is not pushed. Take the task out of the file.`,

@@ -13,6 +13,8 @@ export interface TaskRecord {
   /** The last of them that reached the repository, and the last that was pushed. */
   published?: string;
   pushed?: string;
+  /** What went wrong outside its sandbox at the last try, with the task's digest then. */
+  failure?: { digest: string; why: string };
 }
 
 /** The folder in which one batch file keeps its tasks' state. No sandbox sees more of it than its own clone. */

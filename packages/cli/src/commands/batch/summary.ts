@@ -6,7 +6,7 @@ import { abridged, printable, shellWord } from '#core/internal/text.js';
 import { loadCurrentReport, type Row } from './row.js';
 import type { BatchStore } from './store.js';
 import { labelOf, listLabels } from './table.js';
-import { branchOf, isUrl, RESULT_FILES, type Task, type TaskReport } from './task.js';
+import { branchOf, hasSucceeded, isUrl, RESULT_FILES, type Task, type TaskReport } from './task.js';
 
 const MOST_MESSAGES = 30;
 
@@ -56,9 +56,12 @@ export function summarise(rows: Row[], store: BatchStore, host: Host): string[] 
       if (report?.why === why) failures.push(`${labelOf(task)}: ${why}.\nIts output: ${output}`);
       else messages.unshift(why);
     }
+    if (report && !report.tip && store.loadRecord(task).tips.length > 0) {
+      messages.push('it made no commit this time, so its branch is left as an earlier run made it.');
+    }
     if (isPublished && !isPushed && isUrl(task.repo)) {
       messages.push(
-        `not pushed. Run again with --push, or take it into a clone of yours:\n` +
+        `not pushed. To take it into a clone of yours${hasSucceeded(state) ? ', if not with --push' : ''}:\n` +
           `git fetch ${shellWord(store.copyOf(task.repo))} ${branchOf(task)}:${branchOf(task)}`,
       );
     }

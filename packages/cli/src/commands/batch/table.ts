@@ -9,7 +9,7 @@ export const labelOf = ({ id, name, repo }: Task): string =>
 export const listLabels = (tasks: Task[]): string => abridged(tasks.map(labelOf), 3);
 
 function formatTime({ state, startedAt = 0, seconds }: Row): string {
-  const whole = Math.round(state === 'running' ? (performance.now() - startedAt) / 1000 : seconds);
+  const whole = Math.round(state === 'running' ? (Date.now() - startedAt) / 1000 : seconds);
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
 }
 
