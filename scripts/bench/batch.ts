@@ -20,8 +20,9 @@ export async function measureBatch(
     mkdirSync(join(home, '.config/sbx/presets'), { recursive: true });
     mkdirSync(join(home, 'project'));
     writeFileSync(join(home, '.config/sbx/presets/scripted.yaml'), PRESET);
-    for (let index = 0; index < FILES; index++)
+    for (let index = 0; index < FILES; index++) {
       writeFileSync(join(home, `project/${index}.txt`), `${index}\n`);
+    }
     const tasks = Array.from({ length: size }, (_, index) => ({
       name: `t${index}`,
       prompt: `echo ${index} >> 0.txt`,

@@ -63,12 +63,12 @@ async function trustBatchFile(given: string, options: Options, host: Host): Prom
     return 0;
   }
   const batch = readBatchFile(given, host);
-  if (project)
-    return (await review(asConfigFile(batch), () => listBatchGrants(batch, project), project, options, host))
-      ? 0
-      : 1;
-  say(`${batch.file} is in no project, so it applies without trust.`);
-  return 0;
+  if (!project) {
+    say(`${batch.file} is in no project, so it applies without trust.`);
+    return 0;
+  }
+  const listGrants = (): string[] => listBatchGrants(batch, project);
+  return (await review(asConfigFile(batch), listGrants, project, options, host)) ? 0 : 1;
 }
 
 function revoke(file: string, project: string, host: Host): void {
