@@ -6,7 +6,7 @@ import { asAction, type Invocation } from './invocation.js';
 
 export function defineInstall(command: Command): void {
   command
-    .option('--agent-version <version>', 'a version, or latest (default: the one tested)')
+    .option('--agent-version <version>', 'a version, or latest (default: the one that the preset names)')
     .option('--yes', 'accepted for scripts; it asks nothing')
     .action(asAction(install));
 }

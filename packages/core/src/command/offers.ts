@@ -1,20 +1,27 @@
 import { getProvider, needsLogin } from '../catalog/providers.js';
-import { installAgent } from '../launch/install-agent.js';
+import { installAgent, requireDownload } from '../launch/install-agent.js';
 import type { Host } from '../model/host.js';
 import type { Provider } from '../model/provider.js';
 import { catalogueOf } from '../preset/catalogue-of.js';
 import type { Preset } from '../preset/schema.js';
 import { readConfiguration } from '../settings/layers.js';
 import type { Settings } from '../settings/settings.js';
-import { npmInstallOf } from '../software/agent/locate.js';
+import { describeUntestedDownload, downloadOf } from '../software/agent/install-methods.js';
 import { SbxError } from '../text/errors.js';
+import { printable } from '../text/printable.js';
 import { ask, canAsk, choose, confirm } from './ask.js';
 import { say } from './output.js';
 
 export async function installWithProgress(preset: Preset, host: Host, version?: string): Promise<void> {
-  say(`installing ${preset.title} from npm, with install scripts off...`);
+  const method = requireDownload(preset);
+  const how = 'npm' in method ? 'from npm, with install scripts off' : 'in a sandbox';
+  say(`installing ${preset.title} ${how}...`);
   const installed = await installAgent(preset, host, version);
-  say(`installed ${preset.title} ${installed.version ?? ''} in ${installed.folder}`);
+  say(`installed ${preset.title} ${printable(installed.version ?? '')} in ${installed.folder}`);
+  if (installed.version === preset.testedWith) return;
+  say(
+    `this version is untested: the preset was checked against ${preset.testedWith}. To test it: ${host.sbx} preset test ${preset.name}`,
+  );
 }
 
 /** Installs a missing agent if the user agrees. Otherwise the error stands. */
@@ -24,9 +31,11 @@ export async function offerInstall(
   host: Host,
   yes?: boolean,
 ): Promise<void> {
-  if (!npmInstallOf(preset)) throw missing;
+  if (!downloadOf(preset)) throw missing;
   if (!yes && !canAsk()) throw new SbxError(missing.code, `${missing.message} (or add --yes)`);
   if (!yes) say(missing.message.replace(/ To install it.*/, ''));
+  const untested = describeUntestedDownload(preset);
+  if (untested && !yes) say(untested);
   if (!(await confirm("Install it in a folder of sbx's own?", yes, { byDefault: true }))) throw missing;
   await installWithProgress(preset, host);
 }

@@ -4,3 +4,5 @@ export { readMirror } from '../software/mirrors.js';
 export type { Software } from '../software/software.js';
 export { findProjectTools, type ProjectTool } from '../software/project-tools.js';
 export { describeMissingPrograms } from '../software/missing-programs.js';
+export { describeUntestedDownload } from '../software/agent/install-methods.js';
+export { pythonPackageOf } from '../software/agent/python-layout.js';

@@ -1,16 +1,16 @@
-import { renameSync } from 'node:fs';
-import { join } from 'node:path';
-import { lstat, randomName, removeTree } from '../host/files.js';
-import { NPM_INSTALL, runNpm } from '../host/npm.js';
-import { writableHere } from '../host/project-root.js';
-import { peekJson } from '../host/read-file.js';
+import { renameSync, symlinkSync } from 'node:fs';
+import { basename } from 'node:path';
+import { lstat, makePrivateFolder, randomName, removeTree } from '../host/files.js';
+import { realPath } from '../host/paths.js';
 import type { Host } from '../model/host.js';
 import type { Preset } from '../preset/schema.js';
-import { agentFolder, npmInstallOf } from '../software/agent/locate.js';
-import { nativeBinary } from '../software/agent/npm-layout.js';
+import { downloadOf, listOwnInstallers, type Download } from '../software/agent/install-methods.js';
+import { agentFolder } from '../software/agent/locate.js';
 import { SbxError } from '../text/errors.js';
-import { quoted } from '../text/printable.js';
-import { runHelper } from './helper-run.js';
+import { printable, quoted } from '../text/printable.js';
+import { installBinary } from './install/binary.js';
+import { installFromNpm } from './install/npm.js';
+import { installFromIndex } from './install/python.js';
 
 /** Installs an agent in a folder of sbx's own. None of the agent's code runs outside a sandbox. */
 export async function installAgent(
@@ -18,45 +18,48 @@ export async function installAgent(
   host: Host,
   version?: string,
 ): Promise<{ version?: string; folder: string }> {
-  const method = npmInstallOf(preset);
-  if (!method) {
-    throw new SbxError(
-      'unsupported',
-      `${preset.title} has no npm package. Install it yourself and put ${preset.command} on PATH.`,
-    );
-  }
+  const method = requireDownload(preset);
   if (version !== undefined && !/^\w[\w.+-]*$/.test(version)) {
     throw new SbxError('bad-input', `${quoted(version)} is not a version. Write one like 1.2.3, or latest.`);
   }
   const folder = agentFolder(preset, host);
-  const draft = `${folder}.${randomName()}`;
+  const draft = makePrivateFolder(`${folder}.${randomName()}`);
   try {
-    const wanted = `${method.npm}@${version ?? method.version ?? preset.testedWith}`;
-    await runNpm([...NPM_INSTALL, wanted], host, writableHere(host)[0] ?? draft, draft);
-    const root = join(draft, 'lib/node_modules', method.npm);
-    if (method.download && !nativeBinary(method, root)) {
-      const wrapper = [process.execPath, join(draft, 'bin', preset.command), '--version'];
-      await runHelper(
-        `downloading ${preset.title}`,
-        wrapper,
-        draft,
-        { allow: Object.keys(method.download) },
-        host,
-      );
-    }
-    if (method.binary && !nativeBinary(method, root)) {
-      throw new SbxError(
-        'setup-failed',
-        `${wanted} has no program for this system. Install ${preset.title} another way.`,
-      );
-    }
-    const installed = peekJson<{ version?: string }>(join(root, 'package.json'))?.version;
-    // The old install goes only once the new one is whole.
-    if (lstat(folder)) renameSync(folder, `${draft}.old`);
-    renameSync(draft, folder);
+    const job = [version ?? method.version ?? preset.testedWith, preset, draft, host] as const;
+    let installed: string | undefined;
+    if ('npm' in method) installed = await installFromNpm(method, ...job);
+    else if ('pypi' in method) installed = await installFromIndex(method, ...job);
+    else installed = await installBinary(method, ...job);
+    // A Python environment has its own path written into it, so it stays where it was made.
+    replaceInstall(folder, draft, 'pypi' in method);
     return { version: installed, folder };
-  } finally {
+  } catch (error) {
     removeTree(draft);
-    removeTree(`${draft}.old`);
+    throw error;
   }
+}
+
+export function requireDownload(preset: Preset): Download {
+  const method = downloadOf(preset);
+  if (method) return method;
+  const [installer] = listOwnInstallers(preset);
+  const advice = installer
+    ? `Install it with: ${installer}`
+    : `Install it yourself and put ${preset.command} on PATH.`;
+  throw new SbxError(
+    'unsupported',
+    printable(`${preset.title} has no npm package, Python package or download. ${advice}`),
+  );
+}
+
+/** The old install goes only once the new one is whole. */
+function replaceInstall(folder: string, draft: string, byLink: boolean): void {
+  const linked = lstat(folder)?.isSymbolicLink() ? realPath(folder) : undefined;
+  if (lstat(folder)) renameSync(folder, `${draft}.old`);
+  if (byLink) symlinkSync(basename(draft), folder);
+  else renameSync(draft, folder);
+  removeTree(`${draft}.old`);
+  const earlier = linked && folder + basename(linked).slice(basename(folder).length);
+  // A link that the user made may lead anywhere.
+  if (earlier?.startsWith(`${folder}.`) && realPath(earlier) === linked) removeTree(earlier);
 }

@@ -5,7 +5,7 @@ import type { RunResult } from '../model/result.js';
 import type { RunRequest } from '../policy/request.js';
 import { execute } from '../run/execute.js';
 import type { RunObserver } from '../run/observer.js';
-import { unpackedFolder } from '../software/agent/show.js';
+import { needsUnpacking, unpackedFolder } from '../software/agent/show.js';
 import { hasWaiting } from '../state/places.js';
 import { SbxError } from '../text/errors.js';
 import type { ShowReport } from '../workspaces/direct/workspace.js';
@@ -34,8 +34,19 @@ export async function launch(
   const { planned, backend, workspace } = await planRun(request, backends, await findLocalModel(request));
   backends.close(backend);
   const { agent, plan } = planned;
-  if (agent && preset?.unpack && !lstat(unpackedFolder(agent, preset, host))) {
+  if (agent && preset && needsUnpacking(agent, preset) && !lstat(unpackedFolder(agent, preset, host))) {
     await (await import('./unpack-agent.js')).unpackAgent(agent, preset, host);
+  }
+  if (
+    preset &&
+    agent?.version &&
+    agent.version !== preset.testedWith &&
+    !request.command &&
+    !plan.policy.quiet &&
+    options.onNotice
+  ) {
+    const advice = (await import('./newer-version.js')).suggestPresetTest(agent.version, preset, host);
+    if (advice) options.onNotice(advice);
   }
   // A folder of sbx's own inside a mount must exist to be hidden, or the sandbox could make it.
   for (const { path } of plan.mounts) if (Object.values(host.folders).includes(path)) makePrivateFolder(path);

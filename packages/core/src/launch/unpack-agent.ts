@@ -5,7 +5,7 @@ import type { Host } from '../model/host.js';
 import type { Preset } from '../preset/schema.js';
 import type { Agent } from '../software/agent/locate.js';
 import { unpackedFolder } from '../software/agent/show.js';
-import { attempt } from '../text/errors.js';
+import { attempt, SbxError } from '../text/errors.js';
 import { runHelper } from './helper-run.js';
 
 const UNUSED_AFTER_MS = 7 * 86_400_000;
@@ -27,6 +27,13 @@ export async function unpackAgent(agent: Agent, preset: Preset, host: Host): Pro
       { env, ro },
       host,
     );
+    const { program } = preset.unpack;
+    if (program && !lstat(join(draft, program))) {
+      throw new SbxError(
+        'setup-failed',
+        `${preset.title} did not unpack ${program}. Check the preset's unpack.`,
+      );
+    }
     // This fails only when another run got there first.
     attempt(() => renameSync(draft, folder));
   } finally {

@@ -5,6 +5,7 @@ import { freezePlan, INSIDE, type Plan } from '../model/plan.js';
 import type { Policy, Variable } from '../model/policy.js';
 import { variablesOf } from '../policy/provider-access.js';
 import { pathSlots } from '../preset/path-slots.js';
+import { startCommand } from '../software/agent/show.js';
 import { logFileOf, runFolderOf } from '../state/places.js';
 import { quoted } from '../text/printable.js';
 import { fillTemplate, type TemplateValues } from '../text/template.js';
@@ -120,7 +121,8 @@ function buildCommand(
     return [isHelper && program === process.execPath ? backend.node : program, ...rest, ...args];
   }
   if (!preset) return [software.shell];
-  return [...(software.agent?.command ?? [preset.command]), ...agentArguments(preset, policy, args, values)];
+  const start = software.agent ? startCommand(software.agent, preset) : [preset.command];
+  return [...start, ...agentArguments(preset, policy, args, values)];
 }
 
 const describeCaseCopy = (folder: string, sbx: string): string =>

@@ -1,3 +1,4 @@
+import { describeUntestedDownload } from '#core/internal/software.js';
 import { print, printJson, say } from '#core/internal/command.js';
 import type { Host } from '#core/internal/model.js';
 import { findPreset, presetFileAt, readCatalog, type Preset } from '#core/internal/preset.js';
@@ -16,12 +17,13 @@ export async function list({ options, host }: Invocation<{ json?: boolean }>): P
   if (options.json) return printJson(rows);
   const found = ({ installed, version, problem }: AgentStatus): string => {
     if (!installed) return 'not installed';
-    return problem ? 'needs a newer Node' : (version ?? 'yes');
+    if (!problem) return version ?? 'yes';
+    return problem.includes('needs Bun') ? 'needs Bun' : 'needs a newer Node';
   };
   const cells = rows.map((row) => [
     [row.name, ...row.aliases].join(', '),
     row.title,
-    found(row),
+    found(row) + (row.version && row.version !== row.testedWith ? ' (untested)' : ''),
     row.testedWith,
     row.origin,
   ]);
@@ -49,6 +51,7 @@ export async function show({
   const head = [
     `${preset.title}, tested with ${preset.testedWith}`,
     status.problem ?? `Installed: ${status.path} ${status.version ?? ''}`,
+    ...[describeUntestedDownload(preset) ?? []].flat(),
   ];
   const sections = sectionsOf(preset).map(({ title, rows }) => `${title}\n${table(rows, '  ')}`);
   print([head.map(printable).join('\n'), ...sections].join('\n\n'));

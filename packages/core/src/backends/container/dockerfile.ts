@@ -35,9 +35,14 @@ export function checkImageName(name: string): string {
 /** The package that an image gets, with its pinned version. */
 export function imagePackage(preset: InstallData): NpmInstall & { wanted: string } {
   const method = preset.install?.find((each) => 'npm' in each);
-  if (method) return { ...method, wanted: `${method.npm}@${method.version ?? preset.testedWith}` };
+  if (method && !method.bun) {
+    return { ...method, wanted: `${method.npm}@${method.version ?? preset.testedWith}` };
+  }
   const advice = `Name an image that has ${preset.command} on its PATH with --image.`;
-  throw new SbxError('unsupported', `${preset.title} has no npm package to build an image from. ${advice}`);
+  const problem = method
+    ? 'needs Bun, which sbx does not put in an image'
+    : 'has no npm package to build an image from';
+  throw new SbxError('unsupported', `${preset.title} ${problem}. ${advice}`);
 }
 
 function agentSteps(preset: InstallData, source: 'registry' | 'context'): string[] {
@@ -55,12 +60,22 @@ function agentSteps(preset: InstallData, source: 'registry' | 'context'): string
   return [
     ...(source === 'registry' ? fetch : [`COPY ${CONTEXT_PREFIX} ${AGENT_PREFIX}`]),
     method.binary ? linkNativeProgram(method, command) : `RUN ln -sf ${wrapper} ${command}`,
-    ...(unpack
-      ? [
-          `ENV ${unpack.variable}=${UNPACKED_IN_IMAGE}`,
-          `${run([command, ...unpack.arguments])} && chmod -R a+rX ${UNPACKED_IN_IMAGE}`,
-        ]
-      : []),
+    ...(unpack ? unpackSteps(unpack, command, run) : []),
+  ];
+}
+
+function unpackSteps(
+  { variable, program, arguments: words }: NonNullable<Preset['unpack']>,
+  command: string,
+  run: (words: string[]) => string,
+): string[] {
+  const share = `chmod -R a+rX ${UNPACKED_IN_IMAGE}`;
+  const setting = `${variable}=${UNPACKED_IN_IMAGE}`;
+  if (!program) return [`ENV ${setting}`, `${run([command, ...words])} && ${share}`];
+  // A base image may hold the program itself, which unpacks nothing.
+  const unpacked = word(`${UNPACKED_IN_IMAGE}/${program}`);
+  return [
+    `${run([setting, command, ...words])} && if [ -e ${unpacked} ]; then ${share} && ln -sf ${unpacked} ${command}; fi`,
   ];
 }
 

@@ -10,8 +10,11 @@ import { ancestors } from '../../model/paths.js';
 import type { NpmInstall, Preset } from '../../preset/schema.js';
 import { SbxError } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
+import { findBun, isBunScript } from './bun.js';
+import { downloadOf, listOwnInstallers } from './install-methods.js';
 import { findNode } from './node.js';
 import { isNativeProgram, nativeBinary, packageAround, packageTree, type NpmPackage } from './npm-layout.js';
+import { pythonPackageOf } from './python-layout.js';
 
 /** An installed agent. Finding one never runs it. */
 export interface Agent {
@@ -31,7 +34,10 @@ export interface Agent {
 export const agentFolder = (preset: Preset, host: Host): string =>
   join(host.folders.data, 'agents', preset.name);
 
-export const npmInstallOf = (preset: Preset): NpmInstall | undefined =>
+/** In that folder, the version of a program whose files do not tell it. */
+export const INSTALL_RECORD = 'sbx-install.json';
+
+const npmInstallOf = (preset: Preset): NpmInstall | undefined =>
   preset.install?.find((method) => 'npm' in method);
 
 /** The first usable install: on PATH, in sbx's own folder, or where an installer puts it. Never in the project, and never a shim. */
@@ -61,10 +67,12 @@ export function locateAgent(preset: Preset, host: Host, alsoWritable: string[] =
 }
 
 function missing(problem: string, preset: Preset, host: Host): SbxError {
-  const advice = npmInstallOf(preset)
-    ? `To install it: ${host.sbx} install ${preset.name}`
-    : `Put ${preset.command} on PATH.`;
-  return new SbxError('agent-missing', `${printable(problem)} ${advice}`);
+  const ways = [
+    ...(downloadOf(preset) ? [`${host.sbx} install ${preset.name}`] : []),
+    ...listOwnInstallers(preset),
+  ];
+  const advice = ways.length > 0 ? `To install it: ${ways.join(', or: ')}` : `Put ${preset.command} on PATH.`;
+  return new SbxError('agent-missing', printable(`${problem} ${advice}`));
 }
 
 function inspect(foundAt: string, preset: Preset, host: Host, writable: string[]): Agent | SbxError {
@@ -84,6 +92,14 @@ function inspect(foundAt: string, preset: Preset, host: Host, writable: string[]
     );
   }
   if (isNativeProgram(real)) return { ...agent, command: [real], paths: [found.root] };
+  if (isBunScript(real)) {
+    const bun = findBun(dirname(foundAt), host, writable);
+    if (bun) return { ...agent, command: [bun, real], paths: [bun, packageTree(found.root)] };
+    const problem = `${preset.title} needs Bun, and none was found.`;
+    return method.bun
+      ? missing(problem, preset, host)
+      : new SbxError('agent-unusable', `${problem} Put bun on PATH.`);
+  }
   const node = findNode(method.node ?? '0', dirname(foundAt), host, writable);
   if (node) return { ...agent, command: [node, real], programs: [node], paths: [packageTree(found.root)] };
   const advice = 'Install one, for example with nvm; it need not be your default.';
@@ -118,11 +134,12 @@ function standalone(foundAt: string, preset: Preset, host: Host): Agent {
   const near = [...passEnv.map((name) => host.environment[name] ?? ''), real, ...mentioned];
   const folders = near.flatMap((path) => [path, ...ancestors(path).slice(0, 6)]);
   const paths = methods.flatMap(({ marker }) => folders.find((folder) => lstat(join(folder, marker))) ?? []);
+  const pypi = preset.install?.find((method) => 'pypi' in method)?.pypi;
   const interpreters = mentioned.filter((path) => path.endsWith('/bin/node'));
   return {
     foundAt,
     command: [foundAt],
-    version: versionNear(real, preset.command),
+    version: pythonPackageOf(real, pypi)?.version ?? versionNear(real, preset.command),
     programs: [foundAt, ...interpreters],
     paths,
     passEnv,
@@ -138,6 +155,7 @@ function versionNear(program: string, command: string): string | undefined {
     )?.[0];
   return (
     /\d+\.\d+\.\d+/.exec(named ?? '')?.[0] ??
-    peekJson<{ version?: string }>(join(program, '../package.json'))?.version
+    peekJson<{ version?: string }>(join(program, '../package.json'))?.version ??
+    peekJson<{ agentVersion?: string }>(join(program, '../..', INSTALL_RECORD))?.agentVersion
   );
 }

@@ -4,7 +4,7 @@ import { realPath } from '../../host/paths.js';
 import { peekJson } from '../../host/read-file.js';
 import { ancestors } from '../../model/paths.js';
 import type { NpmInstall } from '../../preset/schema.js';
-import { fillTemplate } from '../../text/template.js';
+import { fillTemplate, type TemplateValues } from '../../text/template.js';
 
 export interface NpmPackage {
   root: string;
@@ -23,11 +23,15 @@ export function packageAround(file: string, name: string): NpmPackage | undefine
   return undefined;
 }
 
+export const processorSlots = (): TemplateValues => ({
+  arch: process.arch,
+  machine: process.arch === 'x64' ? 'x86_64' : 'aarch64',
+});
+
 /** The native program behind a wrapper or a stub. A dependency is looked for as Node would. */
 export function nativeBinary(method: NpmInstall, root: string): string | undefined {
   const stores = [root, ...ancestors(root)].map((folder) => join(folder, 'node_modules'));
-  const x64 = process.arch === 'x64';
-  return fillTemplate(method.binary ?? [], { arch: process.arch, machine: x64 ? 'x86_64' : 'aarch64' })
+  return fillTemplate(method.binary ?? [], processorSlots())
     .flatMap((path) =>
       path.startsWith('./') ? [join(root, path)] : stores.map((store) => join(store, path)),
     )

@@ -7,6 +7,7 @@ import type { Variable } from '../../model/policy.js';
 import type { Preset } from '../../preset/schema.js';
 import type { ToolMounts } from '../tool-mounts.js';
 import type { Agent } from './locate.js';
+import { isNativeProgram } from './npm-layout.js';
 
 const UNPACKED_INSIDE = '/run/sbx-agent';
 
@@ -18,6 +19,16 @@ export function unpackedFolder(agent: Agent, preset: Preset, host: Host): string
   );
   return join(host.folders.data, 'unpacked', preset.name, build.slice(0, 16));
 }
+
+/** A wrapper that only unpacks a program has nothing to do where the install is that program already. */
+export const needsUnpacking = ({ command }: Agent, { unpack }: Preset): boolean =>
+  unpack !== undefined && !(unpack.program && command.length === 1 && isNativeProgram(command[0] ?? ''));
+
+/** What starts the agent inside. */
+export const startCommand = (agent: Agent, preset: Preset): string[] =>
+  preset.unpack?.program && needsUnpacking(agent, preset)
+    ? [join(UNPACKED_INSIDE, preset.unpack.program)]
+    : agent.command;
 
 export function showAgent(
   agent: Agent,
@@ -37,7 +48,7 @@ export function showAgent(
     source,
     reason: "names the agent's install",
   }));
-  if (!preset.unpack) return { mounts: [], variables };
+  if (!preset.unpack || !needsUnpacking(agent, preset)) return { mounts: [], variables };
   const grant = { source, reason: "the agent's unpacked program, shared by all projects" };
   return {
     mounts: [
@@ -49,6 +60,8 @@ export function showAgent(
         from: unpackedFolder(agent, preset, host),
       },
     ],
-    variables: [...variables, { ...grant, name: preset.unpack.variable, value: UNPACKED_INSIDE }],
+    variables: preset.unpack.program
+      ? variables
+      : [...variables, { ...grant, name: preset.unpack.variable, value: UNPACKED_INSIDE }],
   };
 }

@@ -27,7 +27,7 @@ export function exportDockerfile(base = DEFAULT_BASE, preset?: Preset): string {
 /** The back ends' own steps, of which those that install are skipped when the base has the agent. */
 function agentSteps(base: string, preset: Preset, start: string): string {
   const { command } = preset;
-  if (base !== DEFAULT_BASE && !preset.install?.some((method) => 'npm' in method)) {
+  if (base !== DEFAULT_BASE && !preset.install?.some((method) => 'npm' in method && !method.bun)) {
     return `RUN command -v ${command}\n`;
   }
   const install = dockerfile(base, { ...preset, unpack: undefined });

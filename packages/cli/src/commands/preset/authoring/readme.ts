@@ -1,4 +1,5 @@
 import type { Preset } from '#core/internal/preset.js';
+import { describeUntestedDownload } from '#core/internal/software.js';
 import { sectionsOf, type Section } from './sections.js';
 
 const PROSE_COLUMNS = ['Why', 'Agent', 'Tested with'];
@@ -26,6 +27,7 @@ export function readmeOf(preset: Preset, packageName: string): string {
     '<!-- Generated from preset.yaml. Edit that file, not this one. -->',
     `# ${packageName}`,
     `Runs ${title} in the sbx sandbox, where it sees the project and reaches its model provider.\nTested with ${title} ${testedWith}.`,
+    ...[describeUntestedDownload(preset) ?? []].flat(),
     `\`\`\`sh\nnpx ${packageName}${preset.arguments?.yolo ? ' --yolo' : ''}\n\`\`\``,
     `With \`@sbx/cli\` installed, \`sbx run ${name}\` does the same, and \`sbx preset test ${name}\` checks the\nversion that you have against this page.`,
     ...sectionsOf(preset).map(section),
