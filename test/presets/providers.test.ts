@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { assertRan, openMachine, write } from '../support/machine.ts';
+import { assertRan, openMachine, read, write } from '../support/machine.ts';
 
 const { lab, user } = await openMachine();
 await lab.serve('api.acme.example');
@@ -132,6 +132,16 @@ describe('set-up by dialect', { concurrency: 2 }, () => {
     const me = withPreset(AGENT, { MY_KEY: KEY }, { '.config/sbx/config.yaml': config });
     const output = assertRan(await me.run(SHOW, ['--provider', 'corp', '--model', 'm']));
     assert.equal(output, 'chat https://llm.example.com/v1 m\n');
+  });
+
+  test('puts the model in an export, which cannot do without it', async () => {
+    const me = withPreset({ ...AGENT, install: [{ npm: 'acme' }] });
+    const words = ['export', 'compose', 'acme', '--provider', 'openai', '--out', 'box'];
+    assert.match((await me.sbx(words)).stderr, /Acme needs the name of a model/);
+    assertRan(await me.sbx([...words, '--model', 'asked']));
+    const compose = read(me.project, 'box/compose.yaml');
+    assert.match(compose, /A_MODEL: "?asked/);
+    assert.doesNotMatch(compose, /agent's own option/);
   });
 
   test("excludes one provider's host for the others only", async () => {

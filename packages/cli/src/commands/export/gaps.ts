@@ -1,5 +1,5 @@
 import type { Policy } from '#core/internal/model.js';
-import { hostOfRule } from '#core/internal/policy.js';
+import { hostOfRule, takesModel } from '#core/internal/policy.js';
 import { flagOf, settingKeys, type Settings } from '#core/internal/settings.js';
 import { abridged } from '#core/internal/text.js';
 import { parseRule, type RuleEntry } from '#egress/rules/index.js';
@@ -67,6 +67,9 @@ export const gapsOf = (request: ExportRequest, format: Format): string[] => [
   ...patternGaps(request, format),
 ];
 
+export const needsModel = ({ policy, preset }: ExportRequest): boolean =>
+  policy.providers.some(({ name }) => takesModel(preset?.providerSetup?.[name]));
+
 const portGaps = ({ published, publishesAll }: Policy): string[] =>
   publishesAll || published.some(({ hostPort }) => hostPort)
     ? [
@@ -121,8 +124,10 @@ function patternGaps({ layers }: ExportRequest, format: Format): string[] {
     : patterns.map((pattern) => `--env '${pattern}': name each variable instead.`);
 }
 
-function optionGaps({ layers, policy }: ExportRequest, format: Format): string[] {
+function optionGaps(request: ExportRequest, format: Format): string[] {
+  const { layers, policy } = request;
   const isOn = (key: keyof Settings): boolean => {
+    if (key === 'model' && format !== 'squid' && needsModel(request)) return false;
     if (key === 'git') return policy.git !== 'read-only';
     if (key === 'hostPort') return policy.hostPorts.some(({ provider }) => provider === undefined);
     return layers.some(({ settings }) => [settings[key] ?? []].flat().some(Boolean));

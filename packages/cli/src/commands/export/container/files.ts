@@ -1,7 +1,7 @@
 import { agentArguments } from '#core/internal/launch.js';
 import { pathSlots } from '#core/internal/preset.js';
 import { fillTemplate, SbxError } from '#core/internal/text.js';
-import { gapsOf } from '../gaps.js';
+import { gapsOf, needsModel } from '../gaps.js';
 import { heading, type Notes } from '../notes.js';
 import type { ExportRequest } from '../request.js';
 import { PROXY_PORT, squidConfig } from '../squid/config.js';
@@ -26,6 +26,7 @@ export function containerFiles(
 ): { files: Record<string, string>; notes: Notes } {
   const { preset, policy, project } = request;
   refuseLocalModel(request);
+  refuseUnfilledSetup(request);
   const forEditor = format === 'devcontainer';
   const briefing = exportBriefing(request, mounts);
   const values = {
@@ -37,6 +38,7 @@ export function containerFiles(
     proxy: PROXY_URL,
     proxyPort: String(PROXY_PORT),
     keyTail: '',
+    model: policy.model,
     briefing,
   };
   const environment = exportVariables(request, values);
@@ -79,6 +81,20 @@ function refuseLocalModel({ policy, preset }: ExportRequest): void {
     `--provider ${local.name} is on the host's loopback, which an export cannot reach. ` +
       'Choose a hosted provider, or use sbx run.',
   );
+}
+
+function refuseUnfilledSetup(request: ExportRequest): void {
+  const { policy, preset } = request;
+  if (needsModel(request) && !policy.model) {
+    throw new SbxError('bad-input', `${preset?.title} needs the name of a model. Add --model NAME.`);
+  }
+  const setups = policy.providers.map(({ name }) => preset?.providerSetup?.[name]?.files);
+  if (JSON.stringify(setups).includes('{key}')) {
+    throw new SbxError(
+      'unsupported',
+      `${preset?.title} reads this provider's key from a file, and an export writes no key down. Choose another provider, or use sbx run.`,
+    );
+  }
 }
 
 const yoloGaps = ({ policy, preset }: ExportRequest): string[] =>
