@@ -97,6 +97,8 @@ setup:
   movedBy: { .config/crush: $XDG_CONFIG_HOME/crush }
   servers: { .config/crush/crush.json: [mcp] }
   pluginSources: { .config/crush/crush.json: [options.context_paths, options.skills_paths] }
+  # Crush reads a project's commands from its data folder, which is moved.
+  projectLinks: { '.crush-data{project}/commands': .crush/commands }
   variablePrefixes: [CRUSH_]
 hostRun:
   crush.json: Crush runs its commands and MCP servers without asking

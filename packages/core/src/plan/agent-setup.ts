@@ -1,10 +1,15 @@
 import { join } from 'node:path';
 import { followSetupPaths } from '../home/setup/follow-paths.js';
 import { findRelocation, listMovedFolders, SECOND_VIEW } from '../home/setup/places.js';
+import { filesUnder } from '../host/files.js';
+import { realPath } from '../host/paths.js';
 import type { LeftBehind } from '../model/agent-setup.js';
 import type { Mount } from '../model/plan.js';
 import type { Variable } from '../model/policy.js';
 import type { RunRequest } from '../policy/request.js';
+import { fillTemplate } from '../text/template.js';
+
+const MOST_LINKS = 500;
 
 export interface SetupSurvey {
   mounts: Mount[];
@@ -37,7 +42,7 @@ export function surveyAgentSetup(request: RunRequest, writable: string[], shown:
       ...forMoved,
     }));
   return {
-    mounts: [...view, ...links, ...mounts],
+    mounts: [...view, ...links, ...linkProjectFiles(request), ...mounts],
     variables: [
       ...moved.map(({ variable, folder }) => ({
         name: variable,
@@ -49,4 +54,22 @@ export function surveyAgentSetup(request: RunRequest, writable: string[], shown:
     leftBehind: [...setup.leftBehind, ...leftBehind],
     notices: [...setup.notices, ...notices],
   };
+}
+
+/** One link for each file, since agents do not walk a linked folder. A link shows nothing that the sandbox hides. */
+function linkProjectFiles({ preset, project, host }: RunRequest): Mount[] {
+  const grant = { source: `preset ${preset?.name}`, reason: "where the agent looks for the project's file" };
+  return Object.entries(preset?.setup?.projectLinks ?? {}).flatMap(([inHome, inProject]) => {
+    const folder = join(project, inProject);
+    if (realPath(folder) !== folder) return [];
+    return filesUnder(folder)
+      .slice(0, MOST_LINKS)
+      .map((file): Mount => ({
+        ...grant,
+        kind: 'link',
+        role: 'agent',
+        path: join(host.home, fillTemplate(inHome, { project }), file),
+        from: join(folder, file),
+      }));
+  });
 }

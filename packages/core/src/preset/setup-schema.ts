@@ -49,6 +49,10 @@ export const setupSchema = v.strictObject({
     "How the agent's variables start. Those not passed are named.",
     v.array(text),
   ),
+  projectLinks: optionalField(
+    "Folders in the home that get a link to each file of a project's folder.",
+    v.record(path, path),
+  ),
   projectSettings: optionalField('Host-run paths of the project that get a private writable copy.', paths),
 });
 
