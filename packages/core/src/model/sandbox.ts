@@ -115,6 +115,8 @@ export interface Sandbox {
    * The loopback's ports come without an address.
    */
   watchRefusedPorts?(listener: (port: number, address?: string) => void): () => Promise<void>;
+  /** After the exit: how many processes were killed for lack of memory. Undefined if the counter was lost too. */
+  countMemoryKills?(): number | undefined;
   /** The exit status, once no process is left inside. */
   exited: Promise<number>;
 }

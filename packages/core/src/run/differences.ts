@@ -32,6 +32,11 @@ export function watchDifferences(
       const { reportHiddenVariables } = await import('./hidden-variables-report.js');
       reports.push(reportHiddenVariables(plan, host, hasFailed, since));
     }
+    const { memoryBytes } = plan.policy.limits;
+    if (memoryBytes && sandbox.countMemoryKills) {
+      const { describeMemoryKills } = await import('../model/memory-kills.js');
+      reports.push(describeMemoryKills(sandbox.countMemoryKills(), memoryBytes));
+    }
     await stopped;
     for (const report of reports) if (report) notify(report);
     if (hasFailed) await (await import('./failure-hints.js')).showFailureHints(plan, host, notify);

@@ -1,84 +1,188 @@
-import { mkdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { accessSync, constants, mkdirSync, readdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lstat } from '../../host/files.js';
-import { ancestors } from '../../model/paths.js';
+import { countMemoryKills } from '../../model/memory-kills.js';
 import type { Policy } from '../../model/policy.js';
-import { attempt, errnoOf, SbxError } from '../../text/errors.js';
+import { attempt, errnoOf, messageOf, SbxError } from '../../text/errors.js';
+import { printable } from '../../text/printable.js';
+import {
+  limitsLeftBehind,
+  parentGroup,
+  readGroupFile,
+  unifiedGroup,
+  type Controller,
+  type GroupLimits,
+} from './cgroup-tree.js';
+import { isInPod } from './system-facts.js';
+import { openScope, type Scope } from './systemd-scope.js';
 
-const ROOT = '/sys/fs/cgroup';
 const ABANDONED_MS = 60_000;
+/** These keep swap from standing in for memory. A kernel that does not count swap lacks them. */
+const SWAP_FILES = { v1: 'memory.memsw.limit_in_bytes', v2: 'memory.swap.max' };
 
-type Controller = 'memory' | 'pids';
+/** The control groups that hold a sandbox's limits. */
+export class LimitGroups {
+  /** The groups that a further process joins by itself. */
+  readonly folders: string[] = [];
+  /** Where only systemd may move it: the command for that, which takes its pid. */
+  moveCommand: string[] = [];
+  readonly #name: string;
+  readonly #uid: number;
+  readonly #made: string[] = [];
+  #memoryEvents?: string;
+  #scope?: Scope;
 
-/** The files that set a limit. The first must exist; the second keeps swap from standing in for memory. */
-const MEMORY_FILES = {
-  v1: (bytes: number) => ({ 'memory.limit_in_bytes': bytes, 'memory.memsw.limit_in_bytes': bytes }),
-  v2: (bytes: number) => ({ 'memory.max': bytes, 'memory.swap.max': 0 }),
-};
+  constructor(runId: string, uid: number) {
+    this.#name = `sbx-${runId}`;
+    this.#uid = uid;
+  }
 
-const read = (path: string): string => attempt(() => readFileSync(path, 'utf8')) ?? '';
+  /** Puts the processes under these limits, and keeps them under those that they had. */
+  async limit({ memoryBytes, pids }: Policy['limits'], processes: number[]): Promise<void> {
+    const membership = readGroupFile('/proc/self/cgroup');
+    const unified = new Map<Controller, number>();
+    for (const [controller, limit] of [
+      ['memory', memoryBytes],
+      ['pids', pids],
+    ] as const) {
+      if (limit === undefined) continue;
+      const parent = parentGroup([controller], membership);
+      if (parent?.version === 'v1') {
+        await orRefuse([controller], () => this.#limitV1(controller, limit, parent.folder, processes));
+      } else {
+        unified.set(controller, limit);
+      }
+    }
+    if (unified.size === 0) return;
+    await orRefuse([...unified.keys()], () => this.#limitV2(unified, membership, processes));
+  }
 
-/**
- * Where a group with this controller can be made, given /proc/self/cgroup. Version 2 lets no group hold both
- * processes and limited groups, so there it is the nearest ancestor that hands the controller down.
- */
-export function parentGroup(
-  controller: Controller,
-  membership: string,
-  root = ROOT,
-): { folder: string; version: 'v1' | 'v2' } | undefined {
-  const own = new RegExp(`^\\d+:${controller}:(.*)`, 'm').exec(membership)?.[1];
-  if (own) return { folder: join(root, controller, own), version: 'v1' };
-  const unified = /^0::(.*)/m.exec(membership)?.[1] ?? '/';
-  const folder = [unified, ...ancestors(unified)]
-    .map((path) => join(root, path))
-    .find((path) => read(join(path, 'cgroup.subtree_control')).split(/\s/).includes(controller));
-  return folder === undefined ? undefined : { folder, version: 'v2' };
+  /** Takes the groups away, once they are empty. Returns how many processes were killed for lack of memory. */
+  close(): number {
+    const kills = this.#memoryEvents ? countMemoryKills(readGroupFile(this.#memoryEvents)) : 0;
+    this.#made.forEach(removeGroup);
+    this.#scope?.close();
+    return kills;
+  }
+
+  /** A group under the caller's own, whose limits therefore still hold. */
+  #limitV1(controller: Controller, limit: number, parent: string, processes: number[]): void {
+    const group = this.#makeGroup(parent);
+    if (controller === 'memory') {
+      set(group, 'memory.limit_in_bytes', limit);
+      if (lstat(join(group, SWAP_FILES.v1))) set(group, SWAP_FILES.v1, limit);
+      this.#memoryEvents = join(group, 'memory.oom_control');
+    } else {
+      set(group, 'pids.max', limit);
+    }
+    this.#enter(group, processes);
+  }
+
+  /** A group beside the caller's own, inside a copy of each limited group that the sandbox leaves. */
+  async #limitV2(limits: Map<Controller, number>, membership: string, processes: number[]): Promise<void> {
+    const controllers = [...limits.keys()];
+    let parent = parentGroup(controllers, membership)?.folder;
+    if (!parent) throw new Error('no controller');
+    if (!isWritable(parent)) this.#scope = await openScope(`${this.#name}.scope`, this.#uid);
+    parent = this.#scope?.folder ?? parent;
+
+    const inherited = limitsLeftBehind(unifiedGroup(membership), parent);
+    const needed = [...controllers, ...inherited.flat().map(([file]) => file.split('.')[0])];
+    const handDown = (group: string): void => {
+      const wanted = readGroupFile(group, 'cgroup.controllers')
+        .split(/\s/)
+        .filter((controller) => needed.includes(controller));
+      for (const controller of wanted) set(group, 'cgroup.subtree_control', `+${controller}`);
+    };
+    if (this.#scope) handDown(parent);
+    let group = this.#makeGroup(parent);
+    for (const level of inherited) {
+      carryOver(level, group);
+      handDown(group);
+      group = join(group, 'inner');
+      mkdirSync(group);
+    }
+    for (const [controller, limit] of limits) set(group, `${controller}.max`, limit);
+    if (limits.has('memory')) {
+      if (lstat(join(group, SWAP_FILES.v2))) set(group, SWAP_FILES.v2, 0);
+      this.#memoryEvents = join(group, 'memory.events');
+    }
+    if (!this.#scope) return this.#enter(group, processes);
+
+    this.moveCommand = this.#scope.moveCommand(group);
+    const [program = '', ...args] = this.moveCommand;
+    for (const pid of processes) {
+      const { stderr } = spawnSync(program, [...args, String(pid)], { env: {}, encoding: 'utf8' });
+      if (unifiedGroup(readGroupFile(`/proc/${pid}/cgroup`)) !== group) {
+        throw new Error(`systemd did not move the sandbox. ${stderr}`.trim());
+      }
+    }
+  }
+
+  #makeGroup(parent: string): string {
+    // A killed run leaves its group behind. The kernel refuses to remove one that still has processes.
+    for (const name of listFolder(parent).filter((each) => /^sbx-\d{8}-[^.]*$/.test(each))) {
+      const old = join(parent, name);
+      if (Date.now() - (lstat(old)?.ctimeMs ?? 0) > ABANDONED_MS) removeGroup(old);
+    }
+    const group = join(parent, this.#name);
+    mkdirSync(group);
+    this.#made.push(group);
+    return group;
+  }
+
+  #enter(group: string, processes: number[]): void {
+    for (const pid of processes) set(group, 'cgroup.procs', pid);
+    this.folders.push(group);
+  }
 }
 
-/** Puts a sandbox's processes under its limits. `remove` takes the groups away once they are empty. */
-export function limitProcesses(
-  id: string,
-  { memoryBytes, pids }: Policy['limits'],
-  processes: number[],
-): { groups: string[]; remove: () => void } {
-  const made = new Set<string>();
-  const remove = (): void => made.forEach((group) => attempt(() => rmdirSync(group)));
-  for (const [controller, limit] of [
-    ['memory', memoryBytes],
-    ['pids', pids],
-  ] as const) {
-    if (limit === undefined) continue;
-    const parent = parentGroup(controller, read('/proc/self/cgroup'));
+const set = (group: string, file: string, value: string | number): void =>
+  writeFileSync(join(group, file), String(value), { flag: 'r+' });
+
+function isWritable(group: string): boolean {
+  try {
+    accessSync(join(group, 'cgroup.procs'), constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function removeGroup(group: string): void {
+  attempt(() => {
+    if (readdirSync(group).includes('inner')) removeGroup(join(group, 'inner'));
+    rmdirSync(group);
+  });
+}
+
+function carryOver(limits: GroupLimits, group: string): void {
+  for (const [file, line] of limits) {
     try {
-      if (!parent) throw new Error('no such controller');
-      const group = join(parent.folder, `sbx-${id}`);
-      removeAbandoned(parent.folder);
-      if (!made.has(group)) mkdirSync(group);
-      made.add(group);
-      const files = controller === 'pids' ? { 'pids.max': limit } : MEMORY_FILES[parent.version](limit);
-      Object.entries(files).forEach(([name, value], index) => {
-        if (index === 0 || lstat(join(group, name))) {
-          writeFileSync(join(group, name), String(value), { flag: 'r+' });
-        }
-      });
-      for (const pid of processes) writeFileSync(join(group, 'cgroup.procs'), String(pid), { flag: 'r+' });
-    } catch (error) {
-      remove();
+      set(group, file, line);
+    } catch {
       throw new SbxError(
         'unsupported',
-        `--${controller} needs a cgroup that you may change, and this system delegates none here (${errnoOf(error) ?? 'no controller'}). ` +
-          'With systemd, start sbx under "systemd-run --user --scope". Or use --backend docker or podman.',
+        `--memory and --pids would take the sandbox out of a limit that you are under (${file} is ${line}), ` +
+          'and sbx may not set that limit again. Leave them out, and your own limits hold.',
       );
     }
   }
-  return { groups: [...made], remove };
 }
 
-/** A killed run leaves its group behind. The kernel refuses to remove one that still has processes. */
-function removeAbandoned(parent: string): void {
-  for (const name of listFolder(parent).filter((each) => /^sbx-\d{8}-/.test(each))) {
-    const group = join(parent, name);
-    if (Date.now() - (lstat(group)?.ctimeMs ?? 0) > ABANDONED_MS) attempt(() => rmdirSync(group));
+async function orRefuse(controllers: Controller[], step: () => void | Promise<void>): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    if (error instanceof SbxError) throw error;
+    const advice = isInPod()
+      ? "In a pod, leave it out: set resources.limits.memory on the container, and podPidsLimit on the node's kubelet."
+      : 'With systemd, start sbx from a login session or under "systemd-run --user --scope". Or use --backend docker or podman.';
+    const cause = errnoOf(error) ?? printable(messageOf(error));
+    throw new SbxError(
+      'unsupported',
+      `--${controllers[0]} needs a cgroup that you may change, and this system delegates none here (${cause}). ${advice}`,
+    );
   }
 }

@@ -16,6 +16,9 @@ sub confine {
         open(my $members, '>', "$group/cgroup.procs") or fail('limits');
         syswrite($members, $$) or fail('limits');
     }
+    if (my @move = @{ $settings{moveCommand} // [] }) {
+        system({ $move[0] } @move, $$) == 0 or fail('limits');
+    }
 
     # One call enters all namespaces (Linux 5.8). From here on, paths are the sandbox's, so no module may be loaded.
     my $sandbox = syscall($PIDFD_OPEN, $init, 0);

@@ -4,6 +4,7 @@ import { startRelayed } from '../../host/relayed-command.js';
 import { variablesFor, type ExecRequest, type ExecStreams, type Execution } from '../../model/exec.js';
 import type { SandboxSpec } from '../../model/sandbox.js';
 import { quoted } from '../../text/printable.js';
+import type { LimitGroups } from './cgroups.js';
 import { seccompFilter } from './seccomp.js';
 import { SYSTEM_CALLS } from './system-calls.js';
 
@@ -13,8 +14,7 @@ const START_SCRIPT = inlineFile('./exec-command.sh', import.meta.url);
 export interface ExecTarget {
   spec: SandboxSpec;
   init: number;
-  /** The folders of the control groups that hold the sandbox's limits. */
-  groups: string[];
+  groups?: LimitGroups;
 }
 
 /** Resolves once the command is a process of the sandbox. */
@@ -30,7 +30,8 @@ export function execInSandbox(
     filter: seccompFilter(process.arch, spec.plan.policy.nested).toString('hex'),
     init,
     pidNamespace: readlinkSync(`/proc/${init}/ns/pid`),
-    cgroup: groups,
+    cgroup: groups?.folders ?? [],
+    moveCommand: groups?.moveCommand ?? [],
   };
   return startRelayed(
     {

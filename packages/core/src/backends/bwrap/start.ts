@@ -10,6 +10,7 @@ import type { SandboxSpec, Sandbox } from '../../model/sandbox.js';
 import { sharePause } from '../../model/shared-pause.js';
 import { attempt } from '../../text/errors.js';
 import { isDeniedCapabilities } from './apparmor.js';
+import type { LimitGroups } from './cgroups.js';
 import { Guards } from './guards.js';
 import type { MountTable } from './mount-table.js';
 import { verifyMounts } from './mounts.js';
@@ -64,7 +65,8 @@ export async function startBubblewrap(
   const namespaces = outer?.namespaces ?? own;
   const network = sandboxNetwork(outer?.maker ?? new SocketMaker(child), namespaces, failure);
 
-  let limited: { groups: string[]; remove: () => void } | undefined;
+  let groups: LimitGroups | undefined;
+  let memoryKills = 0;
   let command: number | undefined;
   const commandPid = (): number | undefined => (command ??= commandUnder(init));
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
@@ -94,8 +96,8 @@ export async function startBubblewrap(
       firstTable = verifyMounts(plan, init);
       const { limits } = plan.policy;
       if (limits.memoryBytes === undefined && limits.pids === undefined) return;
-      const { limitProcesses } = await import('./cgroups.js');
-      limited = limitProcesses(plan.id, limits, [init, commandPid() ?? Number.NaN]);
+      groups = new (await import('./cgroups.js')).LimitGroups(plan.id, host.user.uid);
+      await groups.limit(limits, [init, commandPid() ?? Number.NaN]);
     },
     listWarnings: () =>
       plan.policy.nested && isDeniedCapabilities(commandPid() ?? 0) ? [NESTED_WITHOUT_CAPABILITIES] : [],
@@ -120,7 +122,7 @@ export async function startBubblewrap(
       const { execInSandbox } = await import('./exec.js');
       while (isPaused() && isRunning()) await sleep(PAUSE_CHECK_MS);
       if (!isRunning()) throw new Error('the sandbox has ended.');
-      const started = execInSandbox(request, streams, { spec, init, groups: limited?.groups ?? [] });
+      const started = execInSandbox(request, streams, { spec, init, groups });
       entering = Promise.allSettled([entering, started]).then(() => {});
       return started;
     },
@@ -148,10 +150,11 @@ export async function startBubblewrap(
     },
     guardedPaths: () => guards?.paths,
     watchRefusedPorts: outer && ((listener) => readRefusedPorts(outer.watcher, listener)),
+    countMemoryKills: () => memoryKills,
     exited: ended.then(async (status) => {
       gate.destroy();
       await allGone(init);
-      limited?.remove();
+      memoryKills = groups?.close() ?? 0;
       network.close();
       own?.close();
       return status;
