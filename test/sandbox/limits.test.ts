@@ -26,7 +26,11 @@ test('--memory and --pids hold, and the same work passes under higher limits', n
   const killed = await user().inside(allocate, ['--memory', '64M'], asOwner);
   assertRan(killed, 137);
   assert.match(killed.stderr, /1 process was killed for lack of memory\. The limit was --memory 64M/);
-  const roomy = await user().inside(`${allocate} && echo done && kill -KILL $$`, ['--memory', '512M', '--pids', '100'], asOwner);
+  const roomy = await user().inside(
+    `${allocate} && echo done && kill -KILL $$`,
+    ['--memory', '512M', '--pids', '100'],
+    asOwner,
+  );
   assert.equal(assertRan(roomy, 137), 'done\n');
   assert.doesNotMatch(roomy.stderr, /lack of memory/);
   const threads = `python3 -c 'import threading as t, time; [t.Thread(target=time.sleep, args=[0.5]).start() for _ in range(40)]'`;
@@ -47,7 +51,9 @@ test('where no cgroup is delegated, a limit is refused and nothing runs', async 
   const result = await me.inside('echo ran', ['--pids', '100']);
   assert.equal(assertRan(result, 125), '');
   assert.match(result.stderr, /--pids needs a cgroup that you may change.*systemd-run/);
-  const inPod = await me.inside('echo ran', ['--memory', '1G'], { env: { KUBERNETES_SERVICE_HOST: '192.0.2.1' } });
+  const inPod = await me.inside('echo ran', ['--memory', '1G'], {
+    env: { KUBERNETES_SERVICE_HOST: '192.0.2.1' },
+  });
   assert.equal(assertRan(inPod, 125), '');
   assert.match(inPod.stderr, /--memory needs a cgroup.*In a pod.*resources\.limits\.memory/);
 });

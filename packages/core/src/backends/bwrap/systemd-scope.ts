@@ -37,8 +37,18 @@ export async function openScope(unit: string, uid: number): Promise<Scope | unde
     if (!folder.endsWith(`/${unit}`)) throw new Error('systemd made no scope');
     mkdirSync(join(folder, 'holder'));
     writeFileSync(join(folder, 'holder/cgroup.procs'), String(holder.pid));
-    const call = [busctl, `--address=unix:path=${runtimeFolder}/bus`, 'call', ...MANAGER, 'AttachProcessesToUnit'];
-    return { folder, moveCommand: (group) => [...call, 'ssau', unit, group.slice(folder.length), '1'], close };
+    const call = [
+      busctl,
+      `--address=unix:path=${runtimeFolder}/bus`,
+      'call',
+      ...MANAGER,
+      'AttachProcessesToUnit',
+    ];
+    return {
+      folder,
+      moveCommand: (group) => [...call, 'ssau', unit, group.slice(folder.length), '1'],
+      close,
+    };
   } catch {
     close();
     return undefined;
