@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { markdownTable, readmeOf } from '../packages/cli/src/commands/preset/authoring/readme.js';
+import { agentsTable } from './agents-table.js';
 import { readBundledPresets } from './bundled-presets.js';
 
 process.chdir(`${import.meta.dirname}/..`);
@@ -15,6 +16,14 @@ const presets = readBundledPresets().map(({ folder, preset }) => ({
   preset,
   manifest: JSON.parse(read(`${folder}/package.json`)),
 }));
+
+// A reviewer should be able to read a preset in a minute.
+const MOST_LINES = 163;
+for (const file of presets.map(({ folder }) => `${folder}/preset.yaml`)) {
+  if (read(file).trimEnd().split('\n').length <= MOST_LINES) continue;
+  console.error(`${file} has more than ${MOST_LINES} lines. Share what repeats, with dialects or groups.`);
+  process.exitCode = 1;
+}
 
 const wanted = new Map<string, string>();
 for (const { folder, preset, manifest } of presets) {
@@ -35,11 +44,14 @@ const rows = presets.map(({ folder, preset: { name, title, testedWith, providers
   Object.keys(logins).join(', '),
 ]);
 const table = markdownTable(['Package', 'Agent', 'Tested with', 'Providers', 'Logins'], rows);
-const docs = read('docs/presets.md');
-wanted.set(
-  'docs/presets.md',
-  docs.replace(/(<!-- generated -->).*(<!-- end -->)/s, (_, start, end) => `${start}\n\n${table}\n\n${end}`),
-);
+const tables = { 'docs/presets.md': table, 'README.md': agentsTable(presets) };
+for (const [file, text] of Object.entries(tables)) {
+  const marked = /(<!-- generated -->).*(<!-- end -->)/s;
+  wanted.set(
+    file,
+    read(file).replace(marked, (_, start, end) => `${start}\n\n${text}\n\n${end}`),
+  );
+}
 
 // The CLI depends on each preset, and `npm ci` refuses a workspace that the lock file lacks.
 const cli = JSON.parse(read('packages/cli/package.json'));

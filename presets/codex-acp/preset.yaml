@@ -42,4 +42,5 @@ files:
     features: { plugins: false }
 setup: { plugins: null, pluginArguments: null }
 
+yolo: null
 arguments: { acp: [], bare: [cli, login], always: null, yolo: null, headless: null, resume: null, pathOptions: null }

@@ -93,6 +93,8 @@ readOnly:
 hostRun:
   .codex: Codex takes hooks, MCP servers and command rules from it in a trusted folder
 
+# With its own sandbox off, it asks only before the few commands that it thinks dangerous.
+yolo: { byDefault: always }
 arguments:
   always:
     # Its own sandbox cannot start inside this one, and every shell command would then fail.

@@ -12,12 +12,12 @@ export const presets = readdirSync(join(checkout, 'presets')).map((name) =>
 const pinned = read(checkout, 'scripts/install-test-tools');
 const isPinned = ({ command }) => new RegExp(`^${command} +(npm|conda)`, 'm').test(pinned);
 
-export const needsAgent = (preset) => needs('node', ...(isPinned(preset) ? [preset.command] : []));
+export const needsAgent = (preset) => needs('node', 'tmux', ...(isPinned(preset) ? [preset.command] : []));
 
 /** A PATH with the agent on it. One that the test tools do not pin is installed by sbx, at its tested version. */
 export function pathWith(preset, lab) {
   const folder = isPinned(preset) ? toolBin(preset.command) : installed(preset);
-  return [folder, lab.env.PATH, toolBin('node')].join(':');
+  return [folder, lab.env.PATH, toolBin('node'), toolBin('bun')].join(':');
 }
 
 function installed({ name, testedWith }) {

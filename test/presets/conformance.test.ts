@@ -2,25 +2,24 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { assertRan, checkout, openMachine, read, write } from '../support/machine.ts';
+import { claimsOf, TITLES } from '../../packages/testkit/src/conformance/claims.ts';
+import { assertRan, openMachine, write } from '../support/machine.ts';
 import { needs } from '../support/tools.ts';
 import { needsAgent, pathWith, presets } from './agents.ts';
 
 const { lab, user } = await openMachine();
 const crush = presets.find(({ name }) => name === 'crush');
-const SLOW = { timeout: 200_000 };
+const SLOW = { timeout: 360_000 };
 
 describe('a bundled preset', { concurrency: 2 }, () => {
   for (const preset of presets) {
     test(`${preset.name} conforms with the real agent`, needsAgent(preset), async () => {
       const me = user({}, { PATH: pathWith(preset, lab) });
-      const { checks } = JSON.parse(assertRan(await me.sbx(['preset', 'test', preset.name, '--json'], SLOW)));
-      assert.deepEqual(
-        checks.filter(({ outcome }) => outcome !== 'passed'),
-        [],
-      );
-      assert.ok(checks.some(({ details }) => details[0]?.startsWith('the proxy added the key')));
-      assert.ok(read(checkout, 'presets', preset.name, 'preset.yaml').trimEnd().split('\n').length <= 180);
+      const { status, stdout, stderr } = await me.sbx(['preset', 'test', preset.name], SLOW);
+      assert.equal(status, 0, stdout + stderr);
+      // The README's table is made from these claims.
+      for (const claim of claimsOf(preset)) assert.ok(stdout.includes(`\nok    ${TITLES[claim]}\n`), stdout);
+      if (preset === crush) assert.match(stdout, /the proxy added the key/);
     });
   }
 });

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { parse } from 'yaml';
 import { assertRan, openMachine, read, write } from '../support/machine.ts';
 import { needs, toolBin } from '../support/tools.ts';
+import { installToy } from './toy.ts';
 
 const { lab, user } = await openMachine();
 const HOSTS = ['api.openai.com', 'licence.example.com', 'o1.ingest.sentry.io', 'unknown.example.com'];
@@ -78,4 +79,16 @@ test("learn finds the layout that Codex's preset uses", needs('codex'), async ()
   const draft = parse(assertRan(await me.sbx(['preset', 'learn', '--', 'codex', '--version'])));
   const { install, testedWith } = JSON.parse(assertRan(await me.sbx(['preset', 'show', 'codex', '--json'])));
   assert.deepEqual([draft.install, draft.testedWith], [[install[0]], testedWith]);
+});
+
+test('learn finds a host that is tried only after the model answers, and keeps the arguments', async () => {
+  const me = user();
+  const settings = ['--env', 'OPENAI_API_KEY=fake', '--env', 'TOY=late-host'];
+  const words = ['preset', 'learn', ...settings, '--', 'toy', '--yes', 'do', 'say hello'];
+  const earlier = lab.requests.length;
+  const draft = assertRan(await me.sbx(words, { env: { PATH: installToy(me, lab) } }));
+  assert.match(draft, /^# +late\.example\.com: refused/m);
+  assert.deepEqual(parse(draft).providers, ['openai']);
+  assert.deepEqual(parse(draft).arguments, { headless: ['--yes', 'do', '{prompt}'] });
+  assert.equal(lab.requests.length, earlier);
 });

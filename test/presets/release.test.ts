@@ -4,6 +4,7 @@ import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } fr
 import { join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { serveProvider } from '@sbx/testkit';
+import { catalogueOf } from '../../packages/core/src/preset/catalogue-of.ts';
 import { assertRan, checkout, GIT_INIT, openMachine, read, write } from '../support/machine.ts';
 import { needs, toolBin } from '../support/tools.ts';
 import { presets } from './agents.ts';
@@ -65,7 +66,7 @@ function newcomer() {
 const bytesIn = (folder) =>
   readdirSync(folder, { recursive: true }).reduce((sum, path) => sum + lstatSync(join(folder, path)).size, 0);
 
-describe('the published packages', needs('verdaccio', 'node', 'crush', 'git'), () => {
+describe('the published packages', needs('verdaccio', 'node', 'crush', 'git', 'tmux'), () => {
   before(async () => {
     await serveProvider(lab, { hosts: ['openrouter.ai'], command: 'expr 40 + 2 > answer.txt' });
     await Promise.all([startRegistry(), release()]);
@@ -91,6 +92,23 @@ describe('the published packages', needs('verdaccio', 'node', 'crush', 'git'), (
     const bytes = bytesIn(join(me.home, '.npm/_npx'));
     t.diagnostic(`${bytes} bytes installed`);
     assert.ok(bytes > 100_000 && bytes < 3_000_000, `${bytes} bytes`);
+  });
+
+  test('npx runs every preset', async () => {
+    const me = newcomer();
+    // One install for all, and then the choice of command that npx makes from each package's own manifest.
+    await me.host(
+      `npm init --yes && npm install ${presets.map(({ name }) => `@sbx/${name}`).join(' ')}`,
+      SLOW,
+    );
+    for (const preset of presets) {
+      const { name, command, providers } = preset;
+      // The real agents have their own tests. This stand-in shows that the package starts its agent's command.
+      const bin = write(join(me.home, name), { [command]: `#!/bin/sh\necho "I am ${command}"` });
+      const key = catalogueOf(preset)[providers[0]].keys[0];
+      const line = `PATH=${bin}:$PATH ${key}=github_pat_fake npx --no -- @sbx/${name} --provider ${providers[0]} --model any`;
+      assert.match(await me.host(line), new RegExp(`^I am ${command}$`, 'm'));
+    }
   });
 
   test('npx @sbx/cli lists every preset, and tests one', async () => {

@@ -21,6 +21,7 @@ import {
   words,
 } from './schema-parts.js';
 import { setupSchema } from './setup-schema.js';
+import { testSchema } from './test-schema.js';
 import { yoloSchema } from './yolo-schema.js';
 
 export const PRESET_SCHEMA_VERSION = 1;
@@ -116,6 +117,7 @@ export const presetSchema = object({
       withReasons(v.pipe(v.string(), v.startsWith('/', 'must be an absolute path'))),
     ),
   ),
+  test: v.optional(about('What `sbx preset test` cannot find out by itself.', testSchema)),
   hostRun: v.optional(
     about('Project paths that the agent executes later, and how.', withReasons(relativePath)),
   ),

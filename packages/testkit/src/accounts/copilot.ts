@@ -40,7 +40,10 @@ const models = [
 /** Serves github.com's device flow, api.github.com's account paths, and `provider` on the plan's model host. */
 export async function serveCopilotAccount(
   lab: Lab,
-  { provider, plan = 'individual' }: { provider: Provider; plan?: 'individual' | 'business' | 'enterprise' },
+  {
+    provider,
+    plan = 'individual',
+  }: { provider: Pick<Provider, 'handler'>; plan?: 'individual' | 'business' | 'enterprise' },
 ): Promise<CopilotAccount> {
   const modelHost = `api.${plan}.githubcopilot.com`;
   const api = {

@@ -1,8 +1,10 @@
 import { readHost } from '#core/internal/host.js';
 import type { Preset } from '#core/internal/preset.js';
 import { quoted, SbxError, suggestion } from '#core/internal/text.js';
-import { getProvider, needsLogin, PROVIDERS } from '#core/internal/policy.js';
+import { catalogueOf, getProvider, needsLogin } from '#core/internal/policy.js';
 import { validatePreset } from '#core/internal/validate-preset.js';
+import { requireTmux } from '../lab/terminal.js';
+import { hasScreen } from './claims.js';
 import { judge } from './judge.js';
 import { verdict, type Check, type ConformanceReport } from './report.js';
 import { findSubject } from './subject.js';
@@ -13,7 +15,7 @@ export interface ConformanceOptions {
   preset: string;
   /** The command line of the sbx to test with, with absolute paths: Node, then the CLI's `bin/sbx.cjs`. */
   sbx: string[];
-  /** One run for each, or `['all']`. Default: the preset's first. */
+  /** One trial for each, or `['all']`. Default: the preset's first. */
   providers?: string[];
   /** For each run. Default: two minutes. */
   timeoutMs?: number;
@@ -27,7 +29,7 @@ export interface ConformanceOptions {
   onCheck?: (check: Check) => void;
 }
 
-/** Drives the real agent through one task against the mock provider, in a lab with no route out. */
+/** Drives the real agent through one task, headless and full-screen, against the mock provider, in a lab with no route out. */
 export async function checkConformance(options: ConformanceOptions): Promise<ConformanceReport> {
   const host = readHost({ cwd: options.cwd, environment: options.environment, sbx: options.hint });
   const { file, preset, problems, isInstalled } = await validatePreset(options.preset, host);
@@ -47,19 +49,25 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
   if (preset && unrunnable.length === 0) {
     const { check, subject } = findSubject(preset, isInstalled, host);
     add(check);
+    if (subject && hasScreen(preset)) requireTmux();
     for (const provider of providers) {
       if (!subject) break;
-      const trial = await runTrial(subject, provider, options.sbx, options.timeoutMs ?? 120_000);
+      const trial = await runTrial(subject, {
+        provider,
+        sbx: options.sbx,
+        timeoutMs: options.timeoutMs ?? 120_000,
+      });
       for (const made of judge(trial)) add({ ...made, provider });
     }
   }
   return { file, passed: checks.every(({ outcome }) => outcome !== 'failed'), checks };
 }
 
-function providersToTry({ providers, title, logins }: Preset, asked: string[] = []): string[] {
+function providersToTry(preset: Preset, asked: string[] = []): string[] {
+  const { providers, title, logins } = preset;
   // The trial gives the agent a key, which a subscription does not take.
   const takesKey = (name: string): boolean =>
-    !needsLogin(getProvider(name, PROVIDERS)) && !logins?.[name]?.only;
+    !needsLogin(getProvider(name, catalogueOf(preset))) && !logins?.[name]?.only;
   if (asked.includes('all')) return providers.filter(takesKey);
   const unknown = asked.find((name) => !providers.includes(name));
   if (unknown === undefined) return asked.length > 0 ? asked : providers.slice(0, 1);

@@ -14,6 +14,8 @@ export interface SpawnOptions {
   timeout?: number;
   /** As for `child_process.spawn`: for an open standard input or extra descriptors. */
   stdio?: StdioOptions;
+  /** Stay in this process's session and group, to use its terminal. `timeout` does not apply then. */
+  keepsTerminal?: boolean;
 }
 
 export interface RunResult {
@@ -32,14 +34,22 @@ export interface CommandContext {
 export function spawnCommand(
   context: CommandContext,
   argv: readonly string[],
-  { env, cwd = context.project, input, root = false, timeout, stdio }: SpawnOptions = {},
+  {
+    env,
+    cwd = context.project,
+    input,
+    root = false,
+    timeout,
+    stdio,
+    keepsTerminal = false,
+  }: SpawnOptions = {},
 ): ChildProcess {
   const [file, ...args] = context.namespaces.enter(argv, { cwd, root });
   const child = spawn(file, args, {
     env: { ...context.env, ...(root && { USER: 'root' }), ...env },
     stdio: stdio ?? [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     // A session of its own keeps the command away from the developer's terminal.
-    detached: true,
+    detached: !keepsTerminal,
   });
   // A command is free to exit without reading its input.
   if (input !== undefined) child.stdin?.on('error', () => {}).end(input);

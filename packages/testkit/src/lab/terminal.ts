@@ -1,11 +1,21 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runCommand, type CommandContext, type SpawnOptions } from './commands.js';
+import { systemFolders } from './system-files.js';
 
-export type TerminalOptions = Pick<SpawnOptions, 'env' | 'cwd' | 'root'>;
+export type TerminalOptions = Pick<SpawnOptions, 'env' | 'cwd' | 'root'> & {
+  /** A program and its arguments, to run in place of the shell. Its last screen stays when it exits. */
+  command?: string[];
+};
 
 /** An interactive bash, 120 columns by 40 rows, whose prompt is `$ `. */
 export interface Terminal {
+  /** Of the shell or the command. */
+  readonly pid: number;
+  /** Whether the terminal itself shows what is typed, as it does until a program takes over the keyboard. */
+  echoes(): boolean;
   /** Types the line, then Enter. */
   type(line: string): void;
   /** Presses keys by their tmux names: `C-c`, `Enter`, `Down`, `y`. */
@@ -19,14 +29,27 @@ export interface Terminal {
   hasRung(): boolean;
 }
 
+export function requireTmux(): string {
+  const tmux = systemFolders.map((folder) => join(folder, 'tmux')).find((file) => existsSync(file));
+  if (!tmux) {
+    throw new Error("A full-screen start needs tmux. Install it with your system's package manager.");
+  }
+  return tmux;
+}
+
 export async function openTerminal(
   context: CommandContext,
   socket: string,
   options: TerminalOptions = {},
 ): Promise<Terminal> {
-  const client = ['tmux', '-u', '-f', '/dev/null', '-S', socket];
+  const client = [requireTmux(), '-u', '-f', '/dev/null', '-S', socket];
   const shell = ['env', 'PS1=$ ', 'HISTFILE=', 'bash', '--norc', '--noprofile'];
-  const session = ['set', '-g', 'status', 'off', ';', 'new-session', '-d', '-x', '120', '-y', '40', ...shell];
+  const settings = ['status off', ...(options.command ? ['remain-on-exit on'] : [])];
+  const session = [
+    ...settings.flatMap((setting) => ['set', '-g', ...setting.split(' '), ';']),
+    ...'new-session -d -x 120 -y 40 -P -F #{pane_pid},#{pane_tty}'.split(' '),
+    ...(options.command ?? shell),
+  ];
   const started = await runCommand(context, [...client, ...session], options);
   if (started.status !== 0) throw new Error(`tmux did not start: ${started.stderr.trim()}`);
 
@@ -38,7 +61,11 @@ export async function openTerminal(
   };
   const screen = () => tmux('capture-pane', '-p', '-J').replace(/ +$/gm, '').trimEnd();
 
+  const [pid, device = ''] = started.stdout.trim().split(',');
+
   const terminal: Terminal = {
+    pid: Number(pid),
+    echoes: () => !/\s-echo\s/.test(spawnSync('stty', ['-a', '-F', device], { encoding: 'utf8' }).stdout),
     type(line) {
       tmux('send-keys', '-l', '--', line);
       // Full-screen programs take an Enter that arrives with the text as part of a paste.
@@ -57,6 +84,6 @@ export async function openTerminal(
     resize: (columns, rows) => void tmux('resize-window', '-x', String(columns), '-y', String(rows)),
     hasRung: () => tmux('display-message', '-p', '#{window_bell_flag}').trim() === '1',
   };
-  await terminal.waitFor(/^\$/m);
+  if (!options.command) await terminal.waitFor(/^\$/m);
   return terminal;
 }

@@ -8,7 +8,7 @@ import { chatCompletions } from './protocols/chat-completions.js';
 import { gemini } from './protocols/gemini.js';
 import { messages } from './protocols/messages.js';
 import { responses } from './protocols/responses.js';
-import { shellCall } from './shell-call.js';
+import { finishingCall, shellCall, type ShellHint } from './shell-call.js';
 
 /** What the model says once its tool call is answered, and to any request that offers no shell. */
 export const finalReply = 'The mock task is finished.';
@@ -21,6 +21,10 @@ export interface Provider {
   command: string;
   /** What agents sent back from each tool call, once each. */
   readonly toolResults: string[];
+  /** The name of each tool that agents offered. */
+  readonly offeredTools: Set<string>;
+  /** How often the model has asked for the command. */
+  calls: number;
   /** For `lab.serve` or any Node HTTP server. */
   readonly handler: RequestHandler;
 }
@@ -38,8 +42,14 @@ export async function serveProvider(
 }
 
 /** A model that runs one command and then says that it is done. Each reply depends on its request alone. */
-export function createProvider({ command }: { command: string }): Provider {
-  const provider: Provider = { command, toolResults: [], handler: refusingBadInput(route) };
+export function createProvider({ command, ...hint }: { command: string } & ShellHint): Provider {
+  const provider: Provider = {
+    command,
+    toolResults: [],
+    offeredTools: new Set(),
+    calls: 0,
+    handler: refusingBadInput(route),
+  };
   const recorded = new Set<string>();
 
   function route(request: IncomingMessage, response: ServerResponse) {
@@ -64,7 +74,10 @@ export function createProvider({ command }: { command: string }): Provider {
       if (!recorded.has(id + text)) provider.toolResults.push(text);
       recorded.add(id + text);
     }
-    const call = results.length === 0 ? shellCall(tools, provider.command) : undefined;
+    for (const { name } of tools) provider.offeredTools.add(name);
+    const shell = results.length === 0 ? shellCall(tools, provider.command, hint) : undefined;
+    if (shell) provider.calls++;
+    const call = shell ?? (results.length <= 1 ? finishingCall(tools) : undefined);
     const { whole, events } = protocol.write(call ? { call } : { text: finalReply }, model, body);
     if (streaming) sendEvents(response, events);
     else sendJson(response, whole);

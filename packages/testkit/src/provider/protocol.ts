@@ -2,6 +2,7 @@ export interface Schema {
   type?: string;
   properties?: Record<string, Schema>;
   required?: string[];
+  enum?: unknown[];
 }
 
 export interface Tool {

@@ -18,7 +18,10 @@ export function definePreset(parent: Command): void {
     .option('--json', 'as JSON')
     .action(asAction(show));
 
-  const learn = add('learn <command...>', 'run an unknown agent in the sandbox and print a draft preset')
+  const learn = add(
+    'learn <command...>',
+    'run an unknown agent against a mock provider and print a draft preset',
+  )
     .usage('[options] -- <command>')
     .passThroughOptions()
     .option('--output <file>', 'write the draft to a new file, and leave standard output to the agent')
@@ -37,7 +40,7 @@ export function definePreset(parent: Command): void {
       "a provider to try, or all; default: the preset's first",
       (name, earlier: string[] = []) => [...earlier, name],
     )
-    .option('--timeout <duration>', 'for each run', '2m')
+    .option('--timeout <duration>', 'for each start of the agent', '2m')
     .option('--json', 'as JSON')
     .action(asLazyAction(async () => (await loadChecks()).test));
 }

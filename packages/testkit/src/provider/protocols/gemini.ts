@@ -1,7 +1,12 @@
 import type { Protocol, Schema } from '../protocol.js';
 
+interface Offer {
+  functionDeclarations?: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[];
+}
+
 interface Body {
-  tools?: { functionDeclarations?: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[] }[];
+  /** The API takes one object in place of a list. */
+  tools?: Offer | Offer[];
   contents: { parts?: { functionResponse?: { id?: string; response: Record<string, unknown> } }[] }[];
   generationConfig?: { responseMimeType?: string };
 }
@@ -21,7 +26,8 @@ export const gemini: Protocol<Body> = {
   read: ({ tools = [], contents }, path) => ({
     model: path.replace(/^.*\/|:\w+$/g, ''),
     streaming: path.endsWith(':streamGenerateContent'),
-    tools: tools
+    tools: [tools]
+      .flat()
       .flatMap((tool) => tool.functionDeclarations ?? [])
       .map((tool) => ({ name: tool.name, schema: tool.parametersJsonSchema ?? tool.parameters })),
     results: contents

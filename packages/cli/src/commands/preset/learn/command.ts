@@ -1,11 +1,7 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { constants } from 'node:os';
 import { dirname, join } from 'node:path';
 import { print, say, settingsOf } from '#core/internal/command.js';
 import {
-  argumentsAsVariables,
   expandPath,
   lstat,
   makePrivateFolder,
@@ -18,13 +14,15 @@ import {
 import type { Host } from '#core/internal/model.js';
 import { quoted, SbxError } from '#core/internal/text.js';
 import type { Invocation } from '../../invocation.js';
-import { ownCommand } from '../authoring/own-command.js';
+import { learnInChild } from './child.js';
 import { draftText } from './draft.js';
 import { sortHosts } from './hosts.js';
 import { readLayout } from './layout.js';
 import { observe } from './observe.js';
 
 const NEVER_STARTED = [126, 127];
+/** Whoever gives one of these means a real host, which the lab cannot reach. */
+const REACHES_OUT = ['provider', 'allow', 'allowPrivate', 'hostPort', 'secret'] as const;
 
 /** `sbx preset learn`. It succeeds if there is a draft, however the agent ended. */
 export async function learn({
@@ -34,7 +32,9 @@ export async function learn({
   host,
 }: Invocation<{ output?: string }>): Promise<number> {
   const settings = settingsOf(command, host);
-  if (options.output === undefined) return learnInChild(host);
+  const isMocked = !host.environment.SBX_LEARN_CHILD && REACHES_OUT.every((name) => !settings[name]?.length);
+  if (options.output === undefined) return printDraft(isMocked, host);
+  if (isMocked) return learnInChild([], { isMocked, output: 1 }, host);
   const output = expandPath(options.output, host.cwd, host.home);
   if (lstat(output) || !stat(dirname(output))?.isDirectory()) {
     throw new SbxError(
@@ -46,7 +46,7 @@ export async function learn({
   const layout = readLayout(args[0] ?? '', host);
   const seen = await observe(layout, args, settings, host);
   if (!layout.foundAt && NEVER_STARTED.includes(seen.status)) return seen.status;
-  const draft = draftText(layout, seen, await sortHosts(seen.decisions, host));
+  const draft = draftText(layout, seen, await sortHosts(seen.decisions, host), args.slice(1));
   // The agent may have left a link at the file or on the way to it.
   if (lstat(output) || realPath(dirname(output)) !== folder) {
     throw new SbxError(
@@ -60,21 +60,11 @@ export async function learn({
 }
 
 /** A sandbox inherits standard output. So the run gets a process whose output is our standard error. */
-async function learnInChild(host: Host): Promise<number> {
+async function printDraft(isMocked: boolean, host: Host): Promise<number> {
   const file = join(makePrivateFolder(host.folders.state), `draft-${randomName()}.yaml`);
-  const [node, sbx] = ownCommand();
-  const words = process.argv.slice(process.argv.indexOf('learn', 2) + 1);
-  const env = { SBX_COMMAND: host.sbx.includes(' ') ? undefined : host.sbx, ...process.env };
-  const line = argumentsAsVariables(['preset', 'learn', '--output', file, ...words]);
-  const child = spawn(node, [sbx], { stdio: [0, 2, 2], env: { ...env, ...line } });
-  // From the keyboard these reach the child by themselves.
-  for (const name of ['SIGINT', 'SIGQUIT'] as const) {
-    process.on(name, () => process.stdin.isTTY || child.kill(name));
-  }
-  for (const name of ['SIGTERM', 'SIGHUP'] as const) process.on(name, () => child.kill(name));
-  const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+  const status = await learnInChild(['--output', file], { isMocked, output: 2 }, host);
   const draft = readTextIfExists(file);
   removeTree(file);
   if (draft) print(draft);
-  return status ?? 128 + constants.signals[signal];
+  return status;
 }

@@ -1,6 +1,7 @@
 import { Document, isScalar, visit } from 'yaml';
 import { abridged, counted, printable } from '#core/internal/text.js';
 import { LEFT_TO_WRITE } from '../authoring/starter.js';
+import { headlessFrom } from './headless.js';
 import type { Hosts } from './hosts.js';
 import type { Layout } from './layout.js';
 import type { Observation } from './observe.js';
@@ -15,9 +16,15 @@ const FOLDER_DEPTHS = new Map([
 const MOST_LISTED = 40;
 
 /** A valid preset. What the agent only tried, or could have made up, stands in comments. */
-export function draftText({ preset, notes }: Layout, seen: Observation, hosts: Hosts): string {
+export function draftText(
+  { preset, notes }: Layout,
+  seen: Observation,
+  hosts: Hosts,
+  words: string[],
+): string {
   const { install = [], providers: _, ...head } = preset;
   const undecided = Object.entries(hosts.undecided).map(([rule, why]) => `  ${rule}: ${why}`);
+  const headless = headlessFrom(words);
   const parts = [
     comments(['A draft from one run. Read each line: installing it grants what it says.']) +
       yaml(head) +
@@ -40,7 +47,10 @@ export function draftText({ preset, notes }: Layout, seen: Observation, hosts: H
       homePaths(seen.written),
     ) || comments(['It wrote nothing in its home.']),
     LEFT_TO_WRITE,
-    "arguments:\n  # A guess. `sbx preset test` needs the arguments that run one task and exit.\n  headless: [-p, '{prompt}']\n",
+    headless
+      ? comments(['As given. A flag that stops it asking belongs in arguments.yolo.']) +
+        yaml({ arguments: { headless } })
+      : "arguments:\n  # A guess. `sbx preset test` needs the arguments that run one task and exit.\n  headless: [-p, '{prompt}']\n",
   ];
   return parts.join('\n');
 }

@@ -1,0 +1,77 @@
+import { TITLES, type Claim } from './claims.js';
+import type { Run } from './drive.js';
+import { verdict, type Check } from './report.js';
+import type { Trial } from './trial.js';
+
+const ENDINGS: Partial<Record<Run['ending'], string>> = {
+  stalled: 'It sat idle, and was stopped.',
+  'timed out': 'It ran out of time.',
+  looping: 'It kept asking the model, and was stopped.',
+};
+
+/** The checks of what the agent got done. */
+export const judgeTask = (trial: Trial): Check[] => [
+  check(trial, 'task', trial.headless, taskFaults),
+  check(trial, 'screen', trial.fullScreen, screenFaults),
+  check(trial, 'yolo', trial.unaided, yoloFaults),
+];
+
+type Faults = (string | false | undefined)[];
+
+function check(trial: Trial, claim: Claim, run: Run | undefined, faultsOf: (run: Run) => Faults): Check {
+  const [title, why] = [TITLES[claim], trial.skipped[claim]];
+  // The author should see that the screen which is excused is the login.
+  const evidence = run && claim === 'screen' ? lastWords(run) : [];
+  if (why || !run) return { title, outcome: 'skipped', details: why ? [why, ...evidence] : [] };
+  const faults = faultsOf(run).filter((fault) => typeof fault === 'string');
+  return verdict(title, faults.length > 0 ? [...faults, ...lastWords(run)] : []);
+}
+
+export const lastWords = ({ output, status }: Run): string[] =>
+  output
+    .split('\n')
+    .filter((line) => line.trim() && !line.includes('To allow it now'))
+    // A screen is shown whole.
+    .slice(status === undefined ? 0 : -12)
+    .map((line) => `| ${line.slice(0, 300)}`);
+
+const taskFaults = (run: Run): Faults => [
+  ...(run.requests.length === 0
+    ? ['No request reached the provider. Check arguments.headless, and that it has the model that it needs.']
+    : commandFaults(run)),
+  ENDINGS[run.ending] ?? (run.status !== 0 && `It exited with ${run.status}.`),
+];
+
+function commandFaults({ didCall, didTask, didReport, offeredTools }: Run): Faults {
+  if (didTask) return [!didReport && "The command's output never went back to the model."];
+  if (offeredTools.length === 0) {
+    return [
+      'It offered the model no tool. If the mock cannot speak to its vendor, define that provider with no dialect.',
+    ];
+  }
+  return [
+    didCall
+      ? "The model's command did not run. Check yolo, arguments.yolo and test.shellArgument, and that the agent's own sandbox is off."
+      : 'No shell tool was recognised. Check arguments.yolo, or name the tool in test.shellTool.',
+    `Tools offered: ${offeredTools.join(', ')}`,
+  ];
+}
+
+function screenFaults(run: Run): Faults {
+  if (run.didAsk) return commandFaults(run);
+  return [
+    'A typed prompt did not reach the model. Skip the screen below with files or env. If only a login gets past it, set test.needsAccount.',
+    run.ending === 'exited' ? 'It exited.' : ENDINGS[run.ending],
+  ];
+}
+
+function yoloFaults({ didTask, didCall, didAsk, ending, status }: Run): Faults {
+  if (didTask) {
+    return [
+      'The command ran without --yolo. Take any such switch out of arguments.headless, env and files. If the agent does not ask, set yolo.byDefault to headless or always.',
+    ];
+  }
+  // With no screen, an agent may refuse to start unless it may act alone.
+  const hasRefused = status !== undefined && ending === 'exited';
+  return [!didCall && !didAsk && !hasRefused && 'Without --yolo the prompt did not reach the model.'];
+}

@@ -1,0 +1,27 @@
+import type { Preset } from '#core/preset/schema.js';
+import { claimsOf } from '#testkit/conformance/claims.js';
+
+/** The README's table. The tests require of each preset the claims that its row makes. */
+export function agentsTable(presets: { folder: string; preset: Preset }[]): string {
+  const rows = presets.map(({ folder, preset }) => [
+    `[${preset.title}](${folder}/README.md)`,
+    `\`${preset.name}\``,
+    preset.testedWith,
+    claimsOf(preset).join(', '),
+    notesOn(preset).join(' '),
+  ]);
+  const head = ['Agent', 'Preset', 'Version', 'Proved', 'Note'];
+  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function notesOn(preset: Preset): string[] {
+  const { install = [], testedWith, test, yolo } = preset;
+  const installed = install.flatMap((method) => ('version' in method && method.version) || []).at(0);
+  const notes = [
+    installed && installed !== testedWith && `\`sbx install\` gets ${installed}, which is untested.`,
+    !claimsOf(preset).includes('task') && "The mock cannot play its vendor's service.",
+    test?.needsAccount && 'Its full screen needs an account.',
+    yolo?.byDefault === 'always' && 'It runs commands even without `--yolo`.',
+  ];
+  return notes.filter((note) => typeof note === 'string');
+}
