@@ -124,23 +124,29 @@ export interface UserRefs extends Refs {
 
 /** The user's refs, without the stash, which is a list and is read by itself. */
 export async function readUserRefs(git: Git): Promise<UserRefs> {
+  const format = '%(refname) %(objectname) %(symref) %(if)%(worktreepath)%(then)used%(end) %(HEAD)';
+  const refs: Omit<UserRefs, 'head'> = { tips: {}, symbolic: {}, checkedOut: [] };
+  let head: Head | undefined;
+  for (const line of splitLines(await git(['for-each-ref', `--format=${format}`]))) {
+    const [name = '', id = '', target, isUsed, isHead] = line.split(' ').map(decodeName);
+    if (target) refs.symbolic[name] = target;
+    else if (name !== 'refs/stash') refs.tips[name] = id;
+    if (isUsed) refs.checkedOut.push(name);
+    if (isHead) head = { ref: name, commit: id };
+  }
+  return { head: head ?? (await readUnlistedHead(git)), ...refs };
+}
+
+/** A HEAD that is detached, or on a branch with no commit yet. Each call to git counts, so only then is it asked. */
+async function readUnlistedHead(git: Git): Promise<Head> {
   const readLine = (args: string[]): Promise<string | undefined> =>
     git(args).then(
       (output) => decodeName(output.replace(/\n$/, '')),
       () => undefined,
     );
-  const format = '%(refname) %(objectname) %(symref) %(if)%(worktreepath)%(then)used%(end)';
-  const [listing, ref, commit] = await Promise.all([
-    git(['for-each-ref', `--format=${format}`]),
+  const [ref, commit] = await Promise.all([
     readLine(['symbolic-ref', '-q', 'HEAD']),
     readLine(['rev-parse', '-q', '--verify', 'HEAD']),
   ]);
-  const refs: UserRefs = { head: { ref, commit }, tips: {}, symbolic: {}, checkedOut: [] };
-  for (const line of splitLines(listing)) {
-    const [name = '', id = '', target, isUsed] = line.split(' ').map(decodeName);
-    if (target) refs.symbolic[name] = target;
-    else if (name !== 'refs/stash') refs.tips[name] = id;
-    if (isUsed) refs.checkedOut.push(name);
-  }
-  return refs;
+  return { ref, commit };
 }
