@@ -33,17 +33,22 @@ export async function measureBatch(
       ${line([...SBX, 'batch', '--jobs', '1', join(home, 'tasks.json')])} >/dev/null 2>~/said & batch=$!
       from=$EPOCHREALTIME
       while grep VmHWM /proc/$batch/status 2>/dev/null; do sleep 0.2; done
-      wait $batch; echo "took $from $EPOCHREALTIME, made $(git branch --list 'sbx/*' | wc -l)"`);
+      wait $batch; echo "took $from $EPOCHREALTIME, made $(git branch --list 'sbx/*' | wc -l)"; times`);
     const [, peak = 0, from = 0, to = 0, made] =
       /(\d+) kB\ntook (\S+) (\S+), made (\d+)/.exec(output)?.map(Number) ?? [];
     if (made !== size) throw new Error(`${size} tasks made ${made} branches.`);
     const seconds = to - from;
+    // The last line of `times` is the user and system time of the shell's children.
+    const cpu = [...output.matchAll(/(\d+)m([\d.]+)s/g)]
+      .slice(-2)
+      .reduce((sum, [, minutes, rest]) => sum + Number(minutes) * 60 + Number(rest), 0);
     rows.push([
       `${size} tasks`,
       seconds.toFixed(1),
       ((seconds / size) * 1000).toFixed(0),
+      ((cpu / size) * 1000).toFixed(0),
       (peak / 1000).toFixed(0),
     ]);
   }
-  return table([[`BATCH, ${FILES} FILES`, 's', 'ms EACH', 'PEAK MB'], ...rows]);
+  return table([[`BATCH, ${FILES} FILES`, 's', 'ms EACH', 'CPU ms EACH', 'PEAK MB'], ...rows]);
 }

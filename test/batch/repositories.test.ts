@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { GIT_CONFIG, makeBatchUser } from '../support/batch.ts';
 import { gitOverHttp } from '../support/git-server.ts';
-import { assertRan, openMachine, read, write } from '../support/machine.ts';
+import { assertRan, eventually, openMachine, read, write } from '../support/machine.ts';
+import { needs } from '../support/tools.ts';
 
 const { lab, user } = await openMachine();
 const PASSWORD = 'fake-password-canary';
@@ -145,4 +146,58 @@ test('a missing repository or agent is refused with its line before anything sta
     assert.match((await me.batch()).stderr, message);
   }
   assert.equal(await me.host('git branch --list "sbx/*"'), '');
+});
+
+test('a task can start from a detached worktree, a shallow clone or a bare repository', async () => {
+  const me = await makeBatchUser(user, { '.sbxrc.yaml': 'hide: [file]\n' });
+  await me.host(`git commit -q --allow-empty -m second; git worktree add -q --detach ~/linked HEAD~
+    git clone -q --depth 1 file://$PWD ~/shallow; git clone -q --bare . ~/bare.git`);
+  me.save([{ name: 't', prompt: 'cp file seen', repos: ['linked', 'shallow', 'bare.git'] }]);
+  assertRan(await me.batch());
+  const show = 'git log --format=%s sbx/t~; git show sbx/t:seen sbx/t:file';
+  assert.equal(
+    await me.host(`for each in linked shallow bare.git; do cd ~/$each; ${show}; done`),
+    'first\none\nsecond\none\nsecond\nfirst\none\n',
+  );
+});
+
+test('of two files that name one branch at once, the later leaves it alone and keeps its work', async () => {
+  const me = await makeBatchUser(user);
+  const shared = write(join(me.home, 'shared'), { started: '' });
+  me.save(
+    [
+      {
+        name: 't',
+        prompt: `echo yes > ${shared}/started; until test -e ${shared}/go; do sleep 0.1; done; touch late`,
+      },
+    ],
+    { rw: [shared] },
+  );
+  const late = me.batch();
+  await eventually(() => read(shared, 'started'));
+  write(me.home, { 'other.yaml': 'preset: scripted\ntasks: [{ name: t, prompt: touch early }]' });
+  assertRan(await me.sbx(['batch', join(me.home, 'other.yaml')]));
+  write(shared, { go: '' });
+  assert.match((await late).tasks.t.why, /exists, and this task did not make it/);
+  await me.host(`git branch -m sbx/t early; rm ${shared}/started`);
+  assertRan(await me.batch());
+  assert.equal(
+    await me.host(`ls ${shared}; git diff --no-renames --name-only early sbx/t`),
+    'go\nearly\nlate\n',
+  );
+});
+
+test('Git LFS files are pointers, and a new one is kept and not pushed', needs('git-lfs'), async () => {
+  const me = await makeBatchUser(user);
+  await me.host(
+    `git lfs install --skip-repo; git lfs track '*.bin'; echo old > old.bin; git add -A; git commit -qm lfs`,
+  );
+  me.save([{ name: 't', prompt: 'head -1 old.bin; echo new > new.bin' }]);
+  const { t } = (await me.batch('--push')).tasks;
+  assert.match(t.why, /has new Git LFS files/);
+  assert.match(read(t.folder, 'output.txt'), /^version https:/);
+  assert.equal(
+    await me.host(`cp -r ${t.folder}/lfs/* .git/lfs/objects; git switch -q sbx/t; cat old.bin new.bin`),
+    'old\nnew\n',
+  );
 });

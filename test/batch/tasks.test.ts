@@ -17,13 +17,20 @@ const workTreeOf = (me) => snapshot(me.project).filter(([name]) => name !== '.gi
 const listFolder = (...parts) => (existsSync(join(...parts)) ? readdirSync(join(...parts)) : []);
 
 test('Claude Code does a task, and its check passes', needs('claude'), async () => {
-  const me = await makeBatchUser(user, {}, { PATH: pathWith(lab, 'claude'), OPENAI_API_KEY: undefined });
+  const me = await makeBatchUser(
+    user,
+    { '.claude/settings.json': '{}', 'CLAUDE.md': 'Be brief.\n' },
+    { PATH: pathWith(lab, 'claude'), OPENAI_API_KEY: undefined },
+  );
   me.save([{ name: 'fix', prompt: '- Fix the file.', check: 'grep fixed file' }], { preset: 'claude-code' });
   const keyless = await me.batch();
   assert.match(keyless.tasks.fix.why, /has no key.* login claude-code/);
   const run = await me.sbx(['batch', me.file], { env: { ANTHROPIC_API_KEY: KEY } });
   assert.match(assertRan(run), /^fix +passed +0:\d\d +[1-9]\d* +0 +sbx\/fix, 1 commit$/m);
-  assert.equal(await me.host('git show sbx/fix:file; cat file'), 'fixed\none\n');
+  assert.equal(
+    await me.host('git diff --name-only main sbx/fix; git show sbx/fix:file; cat file'),
+    'file\nfixed\none\n',
+  );
 });
 
 test('each task ends as a branch, and the repository is otherwise untouched', async () => {
@@ -194,7 +201,7 @@ test('a terminal shows a live table, and is left with one copy of it', needs('tm
   ]);
   const terminal = await me.terminal();
   terminal.type('sbx batch ~/tasks.yaml --jobs 1; echo "status $?"');
-  terminal.press('Enter');
+
   await terminal.waitFor(/live +running +0:\d\d +2 +1\n *next +waiting/);
   terminal.press('C-c');
   const screen = await terminal.waitFor(/The same command goes on/);

@@ -13,7 +13,7 @@ export { checkSettings } from '../settings/check.js';
 export { refuseUserOnly } from '../settings/config-file.js';
 export type { Configuration } from '../settings/layers.js';
 export { lockFolder } from '../state/lock.js';
-export { commitsFolderOf } from '../state/places.js';
+export { commitsFolderOf, reviewFolderOf, settingsCopiesOf } from '../state/places.js';
 export { projectKey, saveState } from '../state/stored.js';
 export { isRecord, type KeyPath } from '../text/data-values.js';
 export { closest } from '../text/suggest.js';

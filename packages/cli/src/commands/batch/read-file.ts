@@ -192,7 +192,10 @@ function readRepo(given: unknown, at: KeyPath, reading: Reading): string {
 
 function readText(value: unknown, at: KeyPath, reading: Reading): string {
   if (value === undefined) throw refuse(reading, at, 'it is missing. Each task needs a name and a prompt.');
-  if (typeof value !== 'string' || value.trim() === '' || value.includes('\0')) {
+  if (String(value ?? '').trim() === '') {
+    throw refuse(reading, at, 'it is empty. Fill it in, or remove the key.');
+  }
+  if (typeof value !== 'string' || value.includes('\0')) {
     throw refuse(
       reading,
       at,

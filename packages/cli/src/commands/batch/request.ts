@@ -6,6 +6,7 @@ import { isWithin, type Host } from '#core/internal/model.js';
 import type { RunRequest } from '#core/internal/policy.js';
 import type { Preset } from '#core/internal/preset.js';
 import {
+  latestSetting,
   readConfiguration,
   ruleListLayers,
   splitByEffect,
@@ -45,11 +46,11 @@ export async function requestTask(
 ): Promise<RunRequest> {
   const { workTree, projectFile, flags = {} } = context;
   const given = [...task.settings.map((settings) => ({ file: projectFile, settings })), { settings: flags }];
-  // The token of gh is fetched as the config is read.
-  const gh = given.findLast(({ settings }) => settings.gh !== undefined)?.settings.gh;
+  // These two are checked and spelled out as the config is read.
+  const [gh, provider] = [latestSetting(given, 'gh'), latestSetting(given, 'provider')];
   const project = workTree ?? clone;
   const cwd = isWithin(host.cwd, project) ? host.cwd : project;
-  const read = await readConfiguration({ project, gh }, { ...host, cwd }, preset);
+  const read = await readConfiguration({ project, gh, provider }, { ...host, cwd }, preset);
   const configured = workTree ? read : withoutOwnGrants(read, clone);
   // Nobody is there to answer the agent. This is the lowest layer, so any config can turn it off.
   const defaults = { settings: { yolo: (preset.arguments?.yolo ?? preset.yolo) !== undefined } };

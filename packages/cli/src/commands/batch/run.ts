@@ -7,7 +7,7 @@ import { launch, openBackends } from '#core/internal/launch.js';
 import type { Host } from '#core/internal/model.js';
 import type { RunRequest } from '#core/internal/policy.js';
 import { findPreset } from '#core/internal/preset.js';
-import { messageOf } from '#core/internal/text.js';
+import { messageOf, SbxError } from '#core/internal/text.js';
 import { markReportSeen } from '#core/internal/state.js';
 import { collectCommits, listRefs } from './collect.js';
 import { findHeldCommits, hasScriptEnded, isCommitted, judge, listHostRun } from './judge.js';
@@ -118,8 +118,14 @@ async function runSandbox(
       onNotice: note,
       onUsage,
       onRefusal,
-      onStart({ warnings }) {
+      onStart({ warnings, review }) {
         signal?.throwIfAborted();
+        if (review) {
+          throw new SbxError(
+            'unsupported',
+            "sbx's state folder ignores case, so a task cannot commit there. Set XDG_STATE_HOME to another.",
+          );
+        }
         warnings.forEach(note);
         onStart?.();
       },
@@ -135,6 +141,7 @@ async function runSandbox(
     await drained;
     moveLog(run.logFile, join(result, RESULT_FILES.decisions));
     markReportSeen(run.id, request.host);
+    if (run.pending) note("the agent's changes to its own project settings are not kept.");
     return run;
   } finally {
     signal?.removeEventListener('abort', onAbort);

@@ -127,7 +127,7 @@ export class BatchRunner {
         for (const each of await listDifferences(source, folders.clone, host)) onDifference(task.repo, each);
       }
       const report = await runTask(task, folders, host, {
-        workTree: isUrl(task.repo) ? undefined : source.path,
+        workTree: source.path === source.gitFolder ? undefined : source.path,
         projectFile: this.#batch.project && this.#batch.file,
         flags,
         signal,

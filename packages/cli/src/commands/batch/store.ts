@@ -1,6 +1,14 @@
 import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { commitsFolderOf, digest, projectKey, recoverWorkspaces, saveState } from '#core/internal/batch.js';
+import {
+  commitsFolderOf,
+  digest,
+  projectKey,
+  recoverWorkspaces,
+  reviewFolderOf,
+  saveState,
+  settingsCopiesOf,
+} from '#core/internal/batch.js';
 import { listFolder, lstat, removeTree } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { loadState } from '#core/internal/state.js';
@@ -77,7 +85,9 @@ export class BatchStore {
   async #removeClones(parent: string): Promise<void> {
     for (const clone of listFolder(parent).map((name) => join(parent, name))) {
       await recoverWorkspaces(clone, this.#host, { onUnseenReport: () => true }).catch(() => {});
-      removeTree(commitsFolderOf(clone, this.#host));
+      for (const folderOf of [commitsFolderOf, reviewFolderOf, settingsCopiesOf]) {
+        removeTree(folderOf(clone, this.#host));
+      }
     }
     removeTree(parent);
   }
