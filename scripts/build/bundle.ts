@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { build } from 'rolldown';
+import { build, type Plugin } from 'rolldown';
 import { inlinePrograms } from './inline.js';
 import { resolveInternalImports } from './internal-imports.js';
 import { licenceNotices } from './licences.js';
@@ -7,6 +7,16 @@ import { licenceNotices } from './licences.js';
 // These and all that they import make one chunk, whose compiled form is cached.
 const EVERY_START =
   /(cli\/src\/(program|commands\/preset\/index)|core\/src\/(command\/(run|preset-command)|run\/hidden-variables-report))\.ts$/;
+
+/** One character beyond ASCII makes V8 decode a whole chunk slowly, and keep it at two bytes a character. */
+const escapeToAscii: Plugin = {
+  name: 'escape-to-ascii',
+  generateBundle(_, files) {
+    const start = files['start.cjs'];
+    if (start?.type !== 'chunk') return;
+    start.code = start.code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  },
+};
 
 /**
  * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are
@@ -26,6 +36,7 @@ export async function bundle(
     plugins: [
       resolveInternalImports,
       inlinePrograms,
+      escapeToAscii,
       // cosmiconfig's loaders for code are never called, and so are not shipped.
       { name: 'no-code-loaders', load: (id) => (id.endsWith('cosmiconfig/dist/loaders.js') ? '' : null) },
     ],

@@ -16,14 +16,13 @@ const ANY_SECRET_FILE = new RegExp(
   Object.values(SECRET_FILES)
     .map(({ source }) => source)
     .join('|'),
-  'i',
 );
 
 const TEMPLATE = /(^|[._-])(examples?|samples?|templates?|tmpl|tpl|dist|defaults?|schema)([._-]|$)/i;
 const SOURCE_CODE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|cs|c|h|cc|cpp|php|swift|exs?|vue|svelte|tf)$/;
 const TRUST_STORE = /trust|cacerts/i;
 
-export const maybeSecret = (name: string): boolean => ANY_SECRET_FILE.test(name);
+export const maybeSecret = (name: string): boolean => ANY_SECRET_FILE.test(name.toLowerCase());
 
 /** The default pattern that a file falls under, if any. */
 export function secretFilePattern(name: string, path: string): string | undefined {

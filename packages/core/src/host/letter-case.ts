@@ -1,5 +1,5 @@
-import { join } from 'node:path';
 import { listFolder, lstat } from './files.js';
+import { joinName } from './paths.js';
 
 /** More than one, since file systems differ in which letters outside ASCII they fold. */
 const NAMES_TO_TRY = 3;
@@ -38,19 +38,19 @@ export class CaseProbe {
     let folder = top;
     for (const name of namesBelow(top, path)) {
       if (this.ignoresCase(folder, name)) return folder;
-      folder = join(folder, name);
+      folder = joinName(folder, name);
     }
     return undefined;
   }
 
   /** A path with each name below `top` spelled as its folder lists it. */
   listedSpelling(top: string, path: string): string {
-    return namesBelow(top, path).reduce((folder, name) => join(folder, this.#listedName(folder, name)), top);
+    return namesBelow(top, path).reduce((folder, name) => joinName(folder, this.#listedName(folder, name)), top);
   }
 
   #listedName(folder: string, name: string): string {
     const names = this.#namesIn(folder);
-    if (names.has(name) || !lstat(join(folder, name))) return name;
+    if (names.has(name) || !lstat(joinName(folder, name))) return name;
     return [...names].find((listed) => foldCase(listed) === foldCase(name)) ?? name;
   }
 
@@ -61,7 +61,7 @@ export class CaseProbe {
       const other = inOtherCase(name);
       if (other === name) continue;
       if (names.has(other) && names.has(name)) return false;
-      if (!names.has(other) && lstat(join(folder, other))) return true;
+      if (!names.has(other) && lstat(joinName(folder, other))) return true;
       if (++tried === NAMES_TO_TRY) break;
     }
     return tried > 0 ? false : undefined;

@@ -7,6 +7,7 @@ import {
   closeSync,
   constants,
   fstatSync,
+  lstatSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -49,6 +50,7 @@ export function tryReadFile(
 ): ReadResult {
   let descriptor: number | undefined;
   try {
+    if (isMissing(path)) return { kind: 'missing' };
     descriptor = openSync(
       path,
       constants.O_RDONLY | constants.O_NONBLOCK | (follow ? 0 : constants.O_NOFOLLOW),
@@ -94,7 +96,7 @@ export function readTextIfReadable(path: string, options?: ReadOptions): string 
 /** A missing folder is empty. One that cannot be listed is an error. */
 export function listFolderIfExists(path: string): string[] {
   try {
-    return readdirSync(path);
+    return isMissing(path) ? [] : readdirSync(path);
   } catch (error) {
     const failure = classifyReadError(error);
     if (failure.kind === 'missing') return [];
@@ -117,6 +119,9 @@ export function peekJson<T>(path: string): T | undefined {
     return undefined;
   }
 }
+
+/** A start looks for dozens of files that are not there, and an exception costs far more than asking first. */
+const isMissing = (path: string | Buffer): boolean => !lstatSync(path, { throwIfNoEntry: false });
 
 const explainFailure = (path: string, { kind, problem }: ReadFailure): SbxError =>
   new SbxError('setup-failed', `${quoted(path)} ${problem}. ${ADVICE[kind]}`);

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { ancestors } from './paths.js';
 import { isProtection, type Mount } from './plan.js';
 
@@ -17,7 +18,8 @@ export function arrangeMounts(mounts: Mount[]): Mount[] {
 }
 
 export function nearestAbove(path: string, mounts: Map<string, Mount>): Mount | undefined {
-  return mounts.get(ancestors(path).find((folder) => mounts.has(folder)) ?? '');
+  const folder = dirname(path);
+  return folder === path ? undefined : (mounts.get(folder) ?? nearestAbove(folder, mounts));
 }
 
 function isNeeded(mount: Mount, above: Mount | undefined): boolean {

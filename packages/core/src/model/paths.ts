@@ -8,6 +8,13 @@ export const isWithinAny = (path: string, folders: readonly string[]): boolean =
 
 /** The folders above a path, nearest first. */
 export function ancestors(path: string): string[] {
-  const parent = dirname(path);
-  return parent === path ? [] : [parent, ...ancestors(parent)];
+  const folders: string[] = [];
+  for (let below = path, folder = dirname(path); folder !== below; folder = dirname(below)) {
+    folders.push(folder);
+    below = folder;
+  }
+  return folders;
 }
+
+/** What `relative` gives for a normal path within the folder, at a fraction of its cost. */
+export const pathBelow = (folder: string, path: string): string => path.slice(folder === '/' ? 1 : folder.length + 1);

@@ -1,5 +1,4 @@
-import { relative } from 'node:path';
-import { isWithin } from '../model/paths.js';
+import { isWithin, pathBelow } from '../model/paths.js';
 import type { Mount } from '../model/plan.js';
 import type { Policy } from '../model/policy.js';
 import { hostOfRule } from '../policy/provider-access.js';
@@ -33,7 +32,7 @@ export function writeBriefing(policy: Policy, mounts: Mount[], project: string, 
   const list = (...roles: Mount['role'][]): string => {
     const paths = mounts.filter(({ role, path }) => roles.includes(role) && isWithin(path, project));
     // File names come from the project, so they are quoted and cannot pass for instructions.
-    const names = paths.map(({ path }) => JSON.stringify(printable(relative(project, path)).slice(0, 120)));
+    const names = paths.map(({ path }) => JSON.stringify(printable(pathBelow(project, path)).slice(0, 120)));
     return abridged(names, 20) || 'none';
   };
   const git =

@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { pathBelow } from '../model/paths.js';
 import type { Mount } from '../model/plan.js';
 import { OUTPUT_FOLDERS } from '../project/hidden-variables.js';
 import { printable, shellWord } from '../text/printable.js';
@@ -9,7 +9,7 @@ export function warnOfHiddenOutput(mounts: Mount[], project: string): string[] {
     .filter(
       ({ kind, isBuiltIn, path }) => kind === 'hidden-file' && isBuiltIn && path.startsWith(`${project}/`),
     )
-    .map(({ path }) => relative(project, path))
+    .map(({ path }) => pathBelow(project, path))
     .find((path) =>
       path
         .split('/')

@@ -20,6 +20,10 @@ interface Match {
   isDefault?: boolean;
 }
 
+interface Found extends Match {
+  isFolder: boolean;
+}
+
 export interface SecretSearch {
   hide: Glob[];
   reveal: Glob[];
@@ -43,9 +47,8 @@ export async function hideSecrets(
     );
   const skipped: string[] = [];
 
-  const mounts = matches.flatMap(({ path, pattern, source, isDefault }): Mount[] => {
+  const mounts = matches.flatMap(({ path, pattern, source, isDefault, isFolder }): Mount[] => {
     const mask = { path, source, reason: `matches ${pattern}`, role: 'secret' } as const;
-    const isFolder = stat(path)?.isDirectory() ?? false;
     const needsListing = isFolder && (search.reveal.length > 0 || tracked.size > 0);
     const inFolder = needsListing ? filesUnder(path).map((file) => join(path, file)) : [];
     const files = isFolder ? inFolder : [path];
@@ -70,8 +73,8 @@ export async function hideSecrets(
   return { mounts, warnings: [...warnOfTracked(skipped, root), ...warnOfUnmatched(search.hide, matches)] };
 }
 
-function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Match[] {
-  const matches = new Map<string, Match>();
+function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Found[] {
+  const matches = new Map<string, Found>();
   tree.walk((entry) => {
     const isRevealed = entry.kind !== 'closed' && reveal.some((glob) => glob.matches(entry.path));
     if (isRevealed) return false;
@@ -85,7 +88,8 @@ function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Match[]
     }
     // A link cannot be masked, so its target is. A target outside the project is not there anyway.
     const path = entry.kind === 'link' ? realPath(match.path) : match.path;
-    if (path !== tree.root && isWithin(path, tree.root) && stat(path)) matches.set(path, { ...match, path });
+    const stats = path !== tree.root && isWithin(path, tree.root) && stat(path);
+    if (stats) matches.set(path, { ...match, path, isFolder: stats.isDirectory() });
     return false;
   });
   return [...matches.values()];

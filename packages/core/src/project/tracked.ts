@@ -1,9 +1,9 @@
-import { dirname, join, relative } from 'node:path';
+import { join } from 'node:path';
 import { lstat } from '../host/files.js';
 import { askGit } from '../host/git.js';
 import { peekBytes } from '../host/read-file.js';
 import type { Host } from '../model/host.js';
-import { ancestors } from '../model/paths.js';
+import { ancestors, pathBelow } from '../model/paths.js';
 import { gitFolderOf } from './git-layout.js';
 
 const PATHS_PER_CALL = 500;
@@ -20,8 +20,11 @@ export async function trackedAndUnmodified(
 ): Promise<Set<string>> {
   const byWorkTree = new Map<string, string[]>();
   for (const path of paths) {
-    const tree = [dirname(path), ...ancestors(dirname(path))].find((folder) => workTrees.includes(folder));
-    if (tree) byWorkTree.set(tree, (byWorkTree.get(tree) ?? []).concat(relative(tree, path)));
+    const tree = ancestors(path).find((folder) => workTrees.includes(folder));
+    if (!tree) continue;
+    const names = byWorkTree.get(tree) ?? [];
+    names.push(pathBelow(tree, path));
+    byWorkTree.set(tree, names);
   }
   const found = new Set<string>();
   for (const [tree, names] of byWorkTree) {

@@ -1,7 +1,8 @@
-import { dirname, join, relative } from 'node:path';
-import { lstat } from '../host/files.js';
+import { dirname, join } from 'node:path';
+import { listFolder, lstat } from '../host/files.js';
 import { walkTree } from '../host/tree.js';
 import type { Host } from '../model/host.js';
+import { pathBelow } from '../model/paths.js';
 import type { Plan } from '../model/plan.js';
 import { isHiddenVariableFile, OUTPUT_FOLDERS } from '../project/hidden-variables.js';
 import { projectKey, saveState } from '../state/stored.js';
@@ -19,7 +20,7 @@ export function reportHiddenVariables(
 ): string | undefined {
   const files = plan.mounts
     .filter((mount) => isHiddenVariableFile(mount) && !mount.shownVariables && lstat(mount.path)?.size)
-    .map(({ path }) => relative(plan.project, path));
+    .map(({ path }) => pathBelow(plan.project, path));
   if (files.length === 0) return undefined;
   const output = findWrittenOutput(plan, files, since);
   if (!output && !hasFailed) return undefined;
@@ -38,7 +39,10 @@ function findWrittenOutput({ project, mounts }: Plan, files: string[], since: nu
   const mount = mounts.find(({ path }) => path === project);
   const written = mount?.overlay?.upper ?? mount?.from ?? project;
   const packages = new Set(['.', ...files.map(dirname)]);
-  const folders = [...packages].flatMap((folder) => OUTPUT_FOLDERS.map((name) => join(folder, name)));
+  const folders = [...packages].flatMap((folder) => {
+ const names = listFolder(`${written}/${folder}`);
+ return OUTPUT_FOLDERS.filter((name) => names.includes(name)).map((name) => join(folder, name));
+});
   return folders.find((folder) => attempt(() => holdsNewFile(written, folder, since)));
 }
 

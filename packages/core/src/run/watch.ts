@@ -6,7 +6,7 @@ import { watchForChange } from './folder-watch.js';
 import type { Pause, Sandbox } from '../model/sandbox.js';
 
 const POLL_EVERY_MS = 100;
-const TASKS_EVERY_MS = 250;
+const TASKS_EVERY_MS = 1000;
 /** A renewed token must reach other runs before they try the spent one. */
 const TASKS_WITH_LOGIN_EVERY_MS = 100;
 /** After this many polls that find nothing, the kernel is asked to report changes instead. */

@@ -34,5 +34,7 @@ while (1) {
       print "$line\n" if !$printed{$line}++;
     }
   }
-  exit if vec($ready, 1, 1);
+  last if vec($ready, 1, 1);
 }
+# sbx waits for this, and an exit would first close the raw sockets, which is slow.
+close STDOUT;

@@ -143,7 +143,7 @@ function inheritedDescriptors(): number[] {
     .filter((number) => number > 15)
     .filter((number) => {
       const flags = /^flags:\s*(\d+)/m.exec(
-        attempt(() => readFileSync(`/proc/self/fdinfo/${number}`, 'latin1')) ?? '',
+        attempt(() => readFileSync(`/proc/self/fdinfo/${number}`, 'utf8')) ?? '',
       )?.[1];
       return flags !== undefined && (Number.parseInt(flags, 8) & O_CLOEXEC) === 0;
     });
