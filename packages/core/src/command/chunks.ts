@@ -47,7 +47,7 @@ export class ChunkLoader {
 
   #read(file: string): string {
     try {
-      return this.#sources.get(file)?.toString() ?? readFileSync(file, 'utf8');
+      return (this.#sources.get(file) ?? readFileSync(file)).toString();
     } catch (error) {
       const failure = error as NodeJS.ErrnoException;
       if (failure.code === 'ENOENT') {

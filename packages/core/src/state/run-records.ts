@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lstat } from '../host/files.js';
 import type { EarlierFinding, HostRunFile } from '../model/host-run.js';
@@ -78,7 +78,9 @@ export function pruneLogs(host: Host): void {
   );
   for (const id of expired) {
     for (const ending of ['jsonl', 'jsonl.1', 'json']) {
-      rmSync(join(logsFolder(host), `${id}.${ending}`), { force: true });
+      const file = join(logsFolder(host), `${id}.${ending}`);
+      // Another start may be pruning too.
+      if (lstat(file)) attempt(() => unlinkSync(file));
     }
   }
 }

@@ -2,24 +2,31 @@ import { runGit } from '../../host/git.js';
 import { decodePath, encodePath, isUtf8 } from '../../host/names.js';
 import type { Environment, Host } from '../../model/host.js';
 
-/** Runs git on a work tree. `paths` go to its input, and its output comes back split at each NUL and filtered by `only`. */
+/** Runs git on a work tree. `paths` go to its input, and its output comes back split at each NUL. */
 export type TreeGit = (
   args: string[],
-  call?: { paths?: string[]; environment?: Environment; only?: RegExp },
+  call?: { paths?: string[]; environment?: Environment },
 ) => Promise<string[]>;
+
+export interface TreePlace {
+  workTree: string;
+  gitFolder: string;
+}
+
+export const variablesFor = ({ workTree, gitFolder }: TreePlace): Environment => ({ GIT_DIR: gitFolder, GIT_WORK_TREE: workTree, GIT_OPTIONAL_LOCKS: '0' });
 
 /**
  * Git with every filter turned off. A sandbox writes the attributes that choose a filter, and often the script that
  * it runs. With `isPatient`, a call has no time limit.
  */
 export async function openTreeGit(
-  { workTree, gitFolder }: { workTree: string; gitFolder: string },
+  { workTree, gitFolder }: TreePlace,
   project: string,
   host: Host,
   { isPatient = false } = {},
 ): Promise<TreeGit> {
   const place = { cwd: workTree, writable: [project] };
-  const base = { GIT_DIR: gitFolder, GIT_WORK_TREE: workTree, GIT_OPTIONAL_LOCKS: '0' };
+  const base = variablesFor({ workTree, gitFolder });
   const listing = await runGit(host, ['config', '--list', '--name-only', '-z'], {
     ...place,
     environment: base,
@@ -32,7 +39,7 @@ export async function openTreeGit(
     [`GIT_CONFIG_VALUE_${index}`, ''],
   ]);
   const noFilters = { ...Object.fromEntries(overrides), GIT_CONFIG_COUNT: String(keys.length) };
-  return async (args, { paths = [], environment, only } = {}) =>
+  return async (args, { paths = [], environment } = {}) =>
     splitOutput(
       await runGit(host, args, {
         ...place,
@@ -41,14 +48,12 @@ export async function openTreeGit(
         input: encodePath(paths.map((path) => `${path}\0`).join('')),
         mustFinish: isPatient,
       }),
-      only,
     );
 }
 
-const splitOutput = (output: Buffer, only?: RegExp): string[] =>
+const splitOutput = (output: Buffer): string[] =>
   output
     .toString('latin1')
     .split('\0')
     .slice(0, -1)
-    .filter((line) => only?.test(line) ?? true)
     .map((name) => decodePath(Buffer.from(name, 'latin1')));

@@ -18,7 +18,7 @@ import {
 import { attempt, messageOf, succeeds } from '../../text/errors.js';
 import { abridged, printable } from '../../text/printable.js';
 import { gitFolderOf } from '../git-layout.js';
-import { openTreeGit, type TreeGit } from './git.js';
+import { openTreeGit, type TreePlace } from './git.js';
 import { listMarkedFiles } from './marked-files.js';
 
 const STATUS = [
@@ -38,9 +38,11 @@ interface Status {
   marked: string[];
 }
 
-async function readTreeStatus(git: TreeGit, workTree: string): Promise<Status> {
-  const [lines, marked] = await Promise.all([git(STATUS), listMarkedFiles(git, workTree)]);
-  return { lines, marked };
+/** `started` resolves once every git that it needs is running or has failed. */
+function readTreeStatus(place: TreePlace, project: string, host: Host): { started: Promise<unknown>; status: Promise<Status> } {
+  const opening = openTreeGit(place, project, host);
+  const answers = Promise.all([opening.then((git) => git(STATUS)), listMarkedFiles(place, project, host)]);
+  return { started: opening.catch(() => {}), status: answers.then(([lines, marked]) => ({ lines, marked })) };
 }
 
 /** The status of the project's own repository, begun before there is a plan. */
@@ -61,10 +63,11 @@ export async function beginUndoRecord(
   const gitFolder = gitFolderOf(join(project, '.git'));
   let early: EarlyStatus | undefined;
   if (gitFolder) {
-    // After a failure here, the record tries again and reports it.
-    const git = await openTreeGit({ workTree: project, gitFolder }, project, host).catch(() => undefined);
-    early = git && { gitFolder, status: readTreeStatus(git, project) };
-    early?.status.catch(() => {});
+    const { started, status } = readTreeStatus({ workTree: project, gitFolder }, project, host);
+    // The record reports a failure.
+    status.catch(() => {});
+    early = { gitFolder, status };
+    await started;
   }
   return (plan) => recordForUndo(plan, agent, host, early);
 }
@@ -118,7 +121,7 @@ async function writeRecord(
     if (record.ignored.some((ignored) => isWithin(path, ignored))) continue;
     const readStatus = async (): Promise<Status> => {
       if (path === '' && early?.gitFolder === gitFolder) return early.status;
-      return readTreeStatus(await openTreeGit({ workTree, gitFolder }, project, host), workTree);
+      return readTreeStatus({ workTree, gitFolder }, project, host).status;
     };
     // A nested repository that git cannot read does not cost the project its record.
     const status = await (path === '' ? readStatus() : readStatus().catch(() => undefined));
