@@ -14,7 +14,10 @@ const escapeToAscii: Plugin = {
   generateBundle(_, files) {
     const start = files['start.cjs'];
     if (start?.type !== 'chunk') return;
-    start.code = start.code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    start.code = start.code.replace(
+      /[\u0080-\uffff]/g,
+      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
   },
 };
 

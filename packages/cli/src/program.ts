@@ -1,4 +1,11 @@
-import { commandHost, examples, newCommand, runCommandLine, startProgram } from '#core/internal/command.js';
+import {
+  commandHost,
+  examples,
+  newCommand,
+  runAndStoreCode,
+  runCommandLine,
+  startProgram,
+} from '#core/internal/command.js';
 import { sbxVersion } from '#core/internal/host.js';
 import type { Backends } from '#core/internal/launch.js';
 import { namesOf, readCatalog } from '#core/internal/preset.js';
@@ -6,16 +13,20 @@ import { defineCommands, isCommand } from './commands/index.js';
 import { defineRunCommands } from './commands/run.js';
 
 export const start = (storeCode: () => void): void =>
-  startProgram(['run', 'shell'].includes(process.argv[2] ?? ''), storeCode, dispatch);
+  startProgram(['run', 'shell'].includes(process.argv[2] ?? ''), storeCode, (words, backends) =>
+    dispatch(words, storeCode, backends),
+  );
 
 /** Runs one command line. Each command's code is loaded only when it is the one to run. */
-async function dispatch(words: string[], backends?: Backends): Promise<number> {
+async function dispatch(words: string[], storeCode: () => void, backends?: Backends): Promise<number> {
   const [name = '', ...rest] = words;
   // The command that a shim calls. It has no options, so it is not in the help.
   if (name === 'as-agent') {
     return (await import('#core/internal/stand-in.js')).runAsAgent(rest[0] ?? '', rest.slice(1));
   }
-  if (await isPresetName(name)) return dispatch(['run', ...words], backends);
+  if (await isPresetName(name)) {
+    return runAndStoreCode(storeCode, () => dispatch(['run', ...words], storeCode, backends));
+  }
   const program = newCommand('sbx')
     .description('Run coding agents in a sandbox: they see the project, and reach their model provider.')
     .version(sbxVersion(), '--version')

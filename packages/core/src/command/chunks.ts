@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire, Module } from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Script } from 'node:vm';
 
 // This runs before the rest of sbx is loaded, and so imports none of it.
@@ -13,18 +13,23 @@ const READ_AHEAD_MS = 200;
  * of the install cannot take away the code that a run needs later.
  */
 export class ChunkLoader {
+  /** By name, the chunks that had to be compiled from source. */
+  readonly compiled = new Map<string, Script>();
   readonly #folder: string;
   readonly #nodeRequire: NodeJS.Require;
   readonly #sources = new Map<string, Buffer>();
+  readonly #readCache: (name: string) => Buffer | undefined;
 
-  constructor(folder: string) {
+  constructor(folder: string, readCache: (name: string) => Buffer | undefined) {
+    this.#readCache = readCache;
     this.#folder = folder;
     this.#nodeRequire = createRequire(`${folder}/`);
     setTimeout(() => this.#readAll(), READ_AHEAD_MS).unref();
   }
 
   /** Runs a chunk, and enters it in Node's cache of modules. */
-  load(file: string, cachedData?: Buffer): Script {
+  load(file: string): void {
+    const cachedData = this.#readCache(basename(file));
     const source = `(function (exports, require, module, __filename, __dirname) {${this.#read(file)}\n})`;
     const script = new Script(source, { filename: file, cachedData });
     const module = Object.assign(new Module(file), { loaded: true });
@@ -35,7 +40,7 @@ export class ChunkLoader {
       delete this.#nodeRequire.cache[file];
       throw error;
     }
-    return script;
+    if (!cachedData || script.cachedDataRejected) this.compiled.set(basename(file), script);
   }
 
   readonly #require = (id: string): unknown => {

@@ -26,7 +26,8 @@ export const lstat = (path: string): Stats | undefined => attempt(() => lstatSyn
 export const stat = (path: string): Stats | undefined => attempt(() => statSync(path, QUIETLY));
 
 /** Empty for every failure. Where an unreadable folder matters, use `listFolderIfExists`. */
-export const listFolder = (path: string): string[] => (existsSync(path) && attempt(() => readdirSync(path))) || [];
+export const listFolder = (path: string): string[] =>
+  (existsSync(path) && attempt(() => readdirSync(path))) || [];
 
 export const MEGABYTE = 1024 * 1024;
 

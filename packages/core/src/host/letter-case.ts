@@ -45,7 +45,10 @@ export class CaseProbe {
 
   /** A path with each name below `top` spelled as its folder lists it. */
   listedSpelling(top: string, path: string): string {
-    return namesBelow(top, path).reduce((folder, name) => joinName(folder, this.#listedName(folder, name)), top);
+    return namesBelow(top, path).reduce(
+      (folder, name) => joinName(folder, this.#listedName(folder, name)),
+      top,
+    );
   }
 
   #listedName(folder: string, name: string): string {

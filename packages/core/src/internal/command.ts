@@ -1,5 +1,5 @@
 export { confirm } from '../command/ask.js';
-export { startProgram } from '../command/early-start.js';
+export { runAndStoreCode, startProgram } from '../command/early-start.js';
 export { commandHost } from '../command/invocation.js';
 export { logIn, noSuchLogin } from '../command/login.js';
 export { endLogin, shareLogin } from '../login/stored-logins.js';

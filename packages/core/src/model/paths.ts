@@ -17,4 +17,5 @@ export function ancestors(path: string): string[] {
 }
 
 /** What `relative` gives for a normal path within the folder, at a fraction of its cost. */
-export const pathBelow = (folder: string, path: string): string => path.slice(folder === '/' ? 1 : folder.length + 1);
+export const pathBelow = (folder: string, path: string): string =>
+  path.slice(folder === '/' ? 1 : folder.length + 1);

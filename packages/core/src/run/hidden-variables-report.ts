@@ -40,9 +40,9 @@ function findWrittenOutput({ project, mounts }: Plan, files: string[], since: nu
   const written = mount?.overlay?.upper ?? mount?.from ?? project;
   const packages = new Set(['.', ...files.map(dirname)]);
   const folders = [...packages].flatMap((folder) => {
- const names = listFolder(`${written}/${folder}`);
- return OUTPUT_FOLDERS.filter((name) => names.includes(name)).map((name) => join(folder, name));
-});
+    const names = listFolder(`${written}/${folder}`);
+    return OUTPUT_FOLDERS.filter((name) => names.includes(name)).map((name) => join(folder, name));
+  });
   return folders.find((folder) => attempt(() => holdsNewFile(written, folder, since)));
 }
 

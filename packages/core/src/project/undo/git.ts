@@ -13,7 +13,11 @@ export interface TreePlace {
   gitFolder: string;
 }
 
-export const variablesFor = ({ workTree, gitFolder }: TreePlace): Environment => ({ GIT_DIR: gitFolder, GIT_WORK_TREE: workTree, GIT_OPTIONAL_LOCKS: '0' });
+export const variablesFor = ({ workTree, gitFolder }: TreePlace): Environment => ({
+  GIT_DIR: gitFolder,
+  GIT_WORK_TREE: workTree,
+  GIT_OPTIONAL_LOCKS: '0',
+});
 
 /**
  * Git with every filter turned off. A sandbox writes the attributes that choose a filter, and often the script that

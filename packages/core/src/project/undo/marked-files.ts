@@ -12,7 +12,11 @@ const MARKED = /\0[a-zS] ([^\0]+)/g;
 export async function listMarkedFiles(place: TreePlace, project: string, host: Host): Promise<string[]> {
   const { workTree } = place;
   // This reads only the index, so it runs no filter, and need not wait until they are turned off.
-  const listing = await runGit(host, ['ls-files', '-v', '-z'], { cwd: workTree, writable: [project], environment: variablesFor(place) });
+  const listing = await runGit(host, ['ls-files', '-v', '-z'], {
+    cwd: workTree,
+    writable: [project],
+    environment: variablesFor(place),
+  });
   const marked = `\0${listing.toString('latin1')}`.matchAll(MARKED);
   const folders = new Map<string, boolean>();
   const isPresent = (path: string): boolean => {

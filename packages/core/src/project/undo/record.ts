@@ -39,7 +39,11 @@ interface Status {
 }
 
 /** `started` resolves once every git that it needs is running or has failed. */
-function readTreeStatus(place: TreePlace, project: string, host: Host): { started: Promise<unknown>; status: Promise<Status> } {
+function readTreeStatus(
+  place: TreePlace,
+  project: string,
+  host: Host,
+): { started: Promise<unknown>; status: Promise<Status> } {
   const opening = openTreeGit(place, project, host);
   const answers = Promise.all([opening.then((git) => git(STATUS)), listMarkedFiles(place, project, host)]);
   return { started: opening.catch(() => {}), status: answers.then(([lines, marked]) => ({ lines, marked })) };
