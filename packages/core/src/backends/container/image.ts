@@ -63,13 +63,16 @@ export async function buildAgentImage(
   { host, plan }: SandboxSpec,
   { progress, runHelper }: ImageServices,
 ): Promise<void> {
-  const { wanted, download } = imagePackage(agent);
+  const { wanted, download, version = agent.testedWith } = imagePackage(agent);
   const text = dockerfile(base, agent, 'context');
   const context = newContext(join(host.folders.data, 'image-builds'));
   const prefix = join(context, CONTEXT_PREFIX);
   try {
     progress(`building an image of ${agent.title} on ${base}. This happens once.`);
     progress(`  fetching ${wanted} from npm, with install scripts off...`);
+    if (version !== agent.testedWith) {
+      progress(`  that version is untested. The tested one is ${agent.testedWith}.`);
+    }
     const target = ['--os=linux', `--cpu=${platform.arch}`, `--libc=${platform.libc}`];
     await runNpm([...NPM_INSTALL, ...target, wanted], host, plan.project, prefix);
     if (download) {
