@@ -66,7 +66,7 @@ test('each task ends as a branch, and the repository is otherwise untouched', as
   );
   assert.match(
     run.stderr,
-    /without your uncommitted changes to file\.\n.*lacks what git ignores: node_modules\/.*with: npm/,
+    /without your uncommitted changes to file\.\n.*lack what git ignores: node_modules\/.*with: npm/,
   );
   const [batch] = listFolder(me.state, 'batches');
   for (const folder of ['homes', 'runs', 'commits', 'logs', 'undo', `batches/${batch}/clones`]) {

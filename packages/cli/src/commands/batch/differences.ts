@@ -57,6 +57,6 @@ async function describeUncommitted(source: SourceRepository, clone: string, host
     : '';
   return [
     ...(changed.length > 0 ? [`${start} your uncommitted changes to ${abridged(changed, 3)}.`] : []),
-    ...(ignored.length > 0 ? [`a task lacks what git ignores: ${abridged(ignored, 3)}.${hint}`] : []),
+    ...(ignored.length > 0 ? [`the clones lack what git ignores: ${abridged(ignored, 3)}.${hint}`] : []),
   ];
 }
