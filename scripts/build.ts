@@ -1,4 +1,5 @@
 // Builds every package into its dist folder. `--no-types` leaves out the declarations, for a quick loop.
+// `--presets` renews an earlier build after only presets have changed.
 import {
   copyFileSync,
   existsSync,
@@ -8,13 +9,12 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import { presetSchema } from '#core/preset/schema.js';
 import { configJsonSchema } from '#core/settings/json-schema.js';
 import { batchJsonSchema } from '../packages/cli/src/commands/batch/json-schema.js';
 import { readBundledPresets } from './bundled-presets.js';
-import { bundle } from './build/bundle.js';
-import { writeDeclarations } from './build/declarations.js';
 
 process.chdir(`${import.meta.dirname}/..`);
 const writeJson = (file: string, value: unknown): void => writeFileSync(file, JSON.stringify(value));
@@ -24,26 +24,44 @@ const foldersIn = (parent: string): string[] =>
     .filter((folder) => existsSync(`${folder}/package.json`));
 
 const presets = readBundledPresets();
-for (const folder of [...foldersIn('packages'), ...foldersIn('presets')]) {
+const agentFiles = presets.flatMap(({ preset }) =>
+  Object.entries(preset.hostRun ?? {}).map(([path, why]) => ({ path, why })),
+);
+const isRenewal = process.argv.includes('--presets');
+// The bundles hold every preset's hostRun, and nothing else of a preset.
+const areBundlesCurrent =
+  isRenewal &&
+  presets.every(({ folder, preset }) => {
+    const built = `${folder}/dist/preset.json`;
+    return (
+      existsSync(built) && isDeepStrictEqual(JSON.parse(readFileSync(built, 'utf8')).hostRun, preset.hostRun)
+    );
+  });
+
+for (const folder of [...(isRenewal ? [] : foldersIn('packages')), ...foldersIn('presets')]) {
   rmSync(`${folder}/dist`, { recursive: true, force: true });
   mkdirSync(`${folder}/dist`);
   copyFileSync('LICENSE', `${folder}/dist/LICENSE`);
 }
-for (const { folder, preset } of presets) writeJson(`${folder}/dist/preset.json`, preset);
 writeJson('packages/core/dist/config.schema.json', configJsonSchema());
 writeJson('packages/core/dist/batch.schema.json', batchJsonSchema());
 writeJson('packages/core/dist/preset.schema.json', toJsonSchema(presetSchema, { errorMode: 'ignore' }));
 
 const { version } = JSON.parse(readFileSync('packages/core/package.json', 'utf8')) as { version: string };
-const agentFiles = presets.flatMap(({ preset }) =>
-  Object.entries(preset.hostRun ?? {}).map(([path, why]) => ({ path, why })),
-);
 const constants = { SBX_VERSION: JSON.stringify(version), SBX_AGENT_FILES: JSON.stringify(agentFiles) };
 
-await Promise.all([
-  bundle('egress', ['index'], constants),
-  bundle('core', ['index', 'bin'], constants),
-  bundle('cli', ['cli'], constants),
-  bundle('testkit', ['index'], constants),
-]);
-if (!process.argv.includes('--no-types')) writeDeclarations(['egress', 'core', 'testkit']);
+if (!areBundlesCurrent) {
+  const { bundle } = await import('./build/bundle.js');
+  await Promise.all([
+    bundle('egress', ['index'], constants),
+    bundle('core', ['index', 'bin'], constants),
+    bundle('cli', ['cli'], constants),
+    bundle('testkit', ['index'], constants),
+  ]);
+}
+// Only now, so that a renewal which was interrupted is made again.
+for (const { folder, preset } of presets) writeJson(`${folder}/dist/preset.json`, preset);
+if (!isRenewal && !process.argv.includes('--no-types')) {
+  const { writeDeclarations } = await import('./build/declarations.js');
+  writeDeclarations(['egress', 'core', 'testkit']);
+}

@@ -92,3 +92,38 @@ test('learn finds a host that is tried only after the model answers, and keeps t
   assert.deepEqual(parse(draft).arguments, { headless: ['--yes', 'do', '{prompt}'] });
   assert.equal(lab.requests.length, earlier);
 });
+
+test('learn knows a Bun script', needs('omp', 'bun'), async () => {
+  const me = user({}, { PATH: `${toolBin('omp')}:${toolBin('bun')}:${lab.env.PATH}` });
+  const learned = await me.sbx(['preset', 'learn', '--', 'omp', '--version']);
+  const { install, testedWith } = parse(assertRan(learned));
+  assert.equal(install[0].npm, '@oh-my-pi/pi-coding-agent');
+  assert.match(install[0].bun, /^\d+\.\d+\.\d+$/);
+  assert.ok(learned.stderr.includes(testedWith), learned.stderr);
+  assert.match(learned.stderr, /exited with 0/);
+  assert.doesNotMatch(learned.stderr, /is not available/);
+});
+
+test('learn knows a Python tool and its version', async () => {
+  const me = user();
+  const tool = write(join(me.home, 'tool'), {
+    'pyvenv.cfg': 'home = /usr/bin\n',
+    'bin/snake': '#!/bin/sh\n',
+    'lib/python3.12/site-packages/snake_agent-2.4.6.dist-info/RECORD': '../../../bin/snake,,\n',
+  });
+  const env = { PATH: `${tool}/bin:${lab.env.PATH}` };
+  const { install, testedWith } = parse(assertRan(await me.sbx(['preset', 'learn', '--', 'snake'], { env })));
+  assert.deepEqual([install, testedWith], [[{ pypi: 'snake-agent' }], '2.4.6']);
+});
+
+test('learn leaves the terminal to a full-screen agent', needs('tmux'), async () => {
+  const me = user();
+  const terminal = await me.terminal({ env: { PATH: installToy(me, lab) } });
+  terminal.type(
+    'sbx preset learn --env OPENAI_API_KEY=fake --env TOY=screen-host -- toy >../draft.yaml; echo "ended $?"',
+  );
+  await terminal.waitFor(/^>$/m, { timeout: 60_000 });
+  terminal.press('C-d');
+  await terminal.waitFor(/ended 0/);
+  assert.match(read(me.home, 'draft.yaml'), /^# +news\.example\.com: refused/m);
+});

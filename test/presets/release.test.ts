@@ -104,10 +104,11 @@ describe('the published packages', needs('verdaccio', 'node', 'crush', 'git', 't
     for (const preset of presets) {
       const { name, command, providers } = preset;
       // The real agents have their own tests. This stand-in shows that the package starts its agent's command.
-      const bin = write(join(me.home, name), { [command]: `#!/bin/sh\necho "I am ${command}"` });
+      const bin = write(join(me.home, name), { [command]: `#!/bin/sh\necho ${command} >${name}.txt` });
       const key = catalogueOf(preset)[providers[0]].keys[0];
       const line = `PATH=${bin}:$PATH ${key}=github_pat_fake npx --no -- @sbx/${name} --provider ${providers[0]} --model any`;
-      assert.match(await me.host(line), new RegExp(`^I am ${command}$`, 'm'));
+      await me.host(line);
+      assert.equal(read(me.project, `${name}.txt`), `${command}\n`);
     }
   });
 

@@ -13,7 +13,7 @@ import {
 } from '#core/internal/host.js';
 import { ancestors, isWithin, type Host } from '#core/internal/model.js';
 import type { NpmInstall, Preset } from '#core/internal/preset.js';
-import { isNativeProgram } from '#core/internal/software.js';
+import { isNativeProgram, pythonPackageOf } from '#core/internal/software.js';
 import { agentStatus } from '../../agent-status.js';
 
 export interface Layout {
@@ -26,7 +26,7 @@ export interface Layout {
 
 interface Manifest {
   name?: string;
-  engines?: { node?: string };
+  engines?: { node?: string; bun?: string };
   optionalDependencies?: object;
 }
 
@@ -62,9 +62,14 @@ export function readLayout(word: string, host: Host): Layout {
   const real = realPath(foundAt);
   const kind = isNativeProgram(real) ? 'a native program' : (/^#!.*/.exec(firstBytes(real))?.[0] ?? 'a stub');
   const npm = npmInstallAround(real, command);
+  const python = pythonPackageOf(real);
   const isOnPath = searchPath(host.environment).includes(dirname(foundAt));
   const path = isWithin(foundAt, host.home) ? `~${foundAt.slice(host.home.length)}` : foundAt;
-  const install = [...(npm ? [npm] : []), ...(isOnPath ? [] : [{ path }])];
+  const install = [
+    ...(npm ? [npm] : []),
+    ...(python ? [{ pypi: python.name }] : []),
+    ...(isOnPath ? [] : [{ path }]),
+  ];
   const { version = 'unknown' } = agentStatus({ ...preset, install }, host);
   return {
     preset: { ...preset, testedWith: version, install },
@@ -91,8 +96,9 @@ function npmInstallAround(program: string, command: string): NpmInstall | undefi
       ...(natives.some(({ hasCompany }) => hasCompany) && { wholePackage: true }),
     };
   }
-  const node = /\d+(\.\d+){0,2}/.exec(manifest.engines?.node ?? '')?.[0];
-  return { npm: manifest.name, ...(node && { node }) };
+  const runtime = /^#!.*\bbun\b/.test(firstBytes(program)) ? 'bun' : 'node';
+  const oldest = /\d+(\.\d+){0,2}/.exec(manifest.engines?.[runtime] ?? '')?.[0];
+  return { npm: manifest.name, ...(oldest && { [runtime]: oldest }) };
 }
 
 /** The agent's own binary in a platform package, and whether other programs lie beside it. */

@@ -24,6 +24,8 @@ export interface Observation {
   written: string[];
 }
 
+type Backend = Awaited<ReturnType<Backends['get']>>;
+
 const MOST_DECISIONS = 20_000;
 
 /** Runs the command as any other, with an empty home that lasts just long enough to be listed. */
@@ -89,11 +91,18 @@ function watchProxy(backends: Backends, onUse: () => void): Backends {
       return sandbox.serve(port, noteAndAccept, options);
     },
   });
+  // Back ends are compared by identity, so each is wrapped once.
+  const watched = new Map<Backend, Backend>();
   return {
     ...backends,
     async get(name) {
       const backend = await backends.get(name);
-      return { ...backend, start: async (spec) => watch(await backend.start(spec), spec.plan.proxyPort) };
+      const wrapped = watched.get(backend) ?? {
+        ...backend,
+        start: async (spec) => watch(await backend.start(spec), spec.plan.proxyPort),
+      };
+      watched.set(backend, wrapped);
+      return wrapped;
     },
   };
 }
