@@ -81,6 +81,16 @@ test('a background process does not outlive the command', async () => {
   assert.equal(isRunning(marker), false);
 });
 
+test('all that a background process wrote before it was killed is in the report', async () => {
+  const me = user();
+  const writer = 'for ((n = 0; n < 2000; n++)); do echo true > $n.code-workspace; done';
+  const script = `(${writer}) &>/dev/null & until [ -e 20.code-workspace ]; do :; done`;
+  const { stderr } = await me.inside(script, ['--json']);
+  const { changes } = JSON.parse(stderr.trim().split('\n').at(-1));
+  const written = (await me.host('ls')).trim().split('\n');
+  assert.deepEqual(changes.map(({ path }) => path).sort(), written.sort());
+});
+
 test('scratch space is bounded', async () => {
   const result = await user().inside(
     'head -c 70M /dev/zero > /run/big; df --output=size -BG /tmp /dev/shm | xargs',

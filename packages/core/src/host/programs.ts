@@ -43,7 +43,7 @@ export const findPrograms = (
     .filter((path) => isProgram(path) && !passesThrough(path, writable));
 
 export const findSystemProgram = (name: string): string | undefined =>
-  SYSTEM_PATH.map((folder) => join(folder, name)).find(isProgram);
+  SYSTEM_PATH.map((folder) => `${folder}/${name}`).find(isProgram);
 
 /** A program for the host to run. `npx` puts node_modules folders, which sandboxes write, first on PATH. */
 export function findHostPrograms(

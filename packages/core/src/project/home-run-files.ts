@@ -1,6 +1,5 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { lstat } from '../host/files.js';
 import { realPath } from '../host/paths.js';
 import type { HostRunFile } from '../model/host-run.js';
 import type { Host } from '../model/host.js';
@@ -42,14 +41,10 @@ export function findHomeRunFiles(
   return candidates.flatMap(({ path, why, editable }) => {
     const [first = ''] = path.split('/');
     if (!names.has(first) || !first.startsWith('.')) return [];
-    const real = resolveLinks(join(home, path));
+    const real = realPath(join(home, path));
     if (!isWithin(real, project)) return [];
     // The project as a whole stays writable.
     const row = { path: relative(project, real), editable: editable || real === project };
     return [{ ...row, why: `${why} (as ~/${path})`, atRoot: true }];
   });
 }
-
-/** As `realPath`, without the cost of an exception for each missing file. */
-const resolveLinks = (path: string): string =>
-  lstat(path) ? realPath(path) : join(resolveLinks(dirname(path)), relative(dirname(path), path));

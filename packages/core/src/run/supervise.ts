@@ -26,7 +26,7 @@ interface Supervised {
   sandbox: Sandbox;
   sharesTerminal: boolean;
   syncLogins: () => void;
-  /** More work to do a few times a second. */
+  /** More work to do now and then. */
   periodicTasks?: (() => void)[];
 }
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sleep } from '../host/sleep.js';
 import { messageOf, SbxError } from '../text/errors.js';
 import type { Mount, Plan } from '../model/plan.js';
 import { quoted } from '../text/printable.js';
@@ -19,7 +19,7 @@ const MOST_ATTEMPTS = 3;
 export interface Watch {
   plan: Plan;
   sandbox: Sandbox;
-  /** Work to do a few times a second, such as keeping logins in step. */
+  /** Work to do each second, or more often with a login, such as keeping logins in step. */
   periodicTasks: (() => void)[];
   onLost: (error: SbxError) => void;
 }
@@ -65,7 +65,7 @@ async function keepProtected(
       const isListening = listening && sandbox.guardedPaths()?.paths.length === guarded.paths.length;
       if (lapsed.length > 0 || listening) quietPolls = 0;
       if (lapsed.length === 0 && isListening) await listening.changed;
-      else await sleep(POLL_EVERY_MS, undefined, { signal });
+      else await sleep(POLL_EVERY_MS, signal);
     } finally {
       listening?.stop();
     }

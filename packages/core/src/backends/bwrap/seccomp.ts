@@ -95,10 +95,7 @@ export function seccompFilter(architecture: string = process.arch, nested = fals
     );
   }
   const program = [load(4), ...abis.flatMap((abi) => when(EQUALS, abi.audit, filterFor(abi, nested))), KILL];
-  const bytes = Buffer.alloc(program.length * 8);
-  program.forEach(([code, ifTrue, ifFalse, operand], index) => {
-    bytes.writeUInt32LE((code | (ifTrue << 16) | (ifFalse << 24)) >>> 0, index * 8);
-    bytes.writeUInt32LE(operand, index * 8 + 4);
-  });
-  return bytes;
+  // Both architectures are little-endian.
+  const words = program.flatMap(([code, ifTrue, ifFalse, operand]) => [code | (ifTrue << 16) | (ifFalse << 24), operand]);
+  return Buffer.from(new Uint32Array(words).buffer);
 }

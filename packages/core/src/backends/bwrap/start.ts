@@ -1,8 +1,8 @@
 import { constants } from 'node:os';
 import type { Duplex } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { findBubblewrap } from '../../host/bubblewrap.js';
 import { commandUnder, processStatus } from '../../host/processes.js';
+import { sleep } from '../../host/sleep.js';
 import { parseListeningPorts } from '../../model/listeners.js';
 import { isProtection, writableFolders } from '../../model/plan.js';
 import { MOST_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
@@ -22,6 +22,7 @@ import { renewMounts } from './renew.js';
 import { SocketMaker } from './socket-maker.js';
 import { spawnBubblewrap, type Spawned } from './spawn.js';
 import { stopProcesses } from './stop-processes.js';
+import { waitForEnd } from './wait-for-end.js';
 
 /** Up to this many mounts and pins, bubblewrap is quicker than a second program. */
 const FEW_MOUNTS = 40;
@@ -73,6 +74,7 @@ export async function startBubblewrap(
   // A pause waits for commands on their way in, which it would otherwise miss.
   let entering: Promise<unknown> = Promise.resolve();
   const { pause, isPaused } = sharePause(() => entering.then(() => stopProcesses(init)));
+  let [hasStarted, wasEntered] = [false, false];
   let firstTable: MountTable = new Map();
   let guards: Guards | undefined;
   return {
@@ -101,7 +103,10 @@ export async function startBubblewrap(
     },
     listWarnings: () =>
       plan.policy.nested && isDeniedCapabilities(commandPid() ?? 0) ? [NESTED_WITHOUT_CAPABILITIES] : [],
-    release: () => void gate.end('\n'),
+    release() {
+ hasStarted = true;
+ gate.end('\n');
+},
     signal(name) {
       // With a session of its own, the sandbox gets a signal as from a terminal: all of its first group.
       const target = spec.sharesTerminal ? commandPid() : -init;
@@ -122,6 +127,7 @@ export async function startBubblewrap(
       const { execInSandbox } = await import('./exec.js');
       while (isPaused() && isRunning()) await sleep(PAUSE_CHECK_MS);
       if (!isRunning()) throw new Error('the sandbox has ended.');
+      wasEntered = true;
       const started = execInSandbox(request, streams, { spec, init, groups });
       entering = Promise.allSettled([entering, started]).then(() => {});
       return started;
@@ -153,7 +159,9 @@ export async function startBubblewrap(
     countMemoryKills: () => memoryKills,
     exited: ended.then(async (status) => {
       gate.destroy();
-      await allGone(init);
+      // What exec starts has its parent outside. An overlay or a control group is in use until the very end.
+      const holdsMore = wasEntered || groups !== undefined || plan.mounts.some(({ overlay }) => overlay);
+      await waitForEnd(init, hasStarted && !holdsMore);
       memoryKills = groups?.close() ?? 0;
       network.close();
       own?.close();
@@ -178,12 +186,4 @@ function firstProcess(info: Duplex): Promise<number> {
       if (pid) resolve(Number(pid));
     });
   });
-}
-
-/** The first process of a PID namespace ends only after all the others, so nothing writes the project after it. */
-async function allGone(init: number): Promise<void> {
-  const deadline = Date.now() + 10_000;
-  while (!/^[ZX]?$/.test(processStatus(init)?.state ?? '') && Date.now() < deadline) {
-    await new Promise((resolve) => setTimeout(resolve, 1));
-  }
 }

@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { listFolder } from '../../host/files.js';
 import { processStatus } from '../../host/processes.js';
+import { sleep } from '../../host/sleep.js';
 import type { Pause } from '../../model/sandbox.js';
 import { attempt } from '../../text/errors.js';
 
