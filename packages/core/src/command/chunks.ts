@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { createRequire, Module } from 'node:module';
 import { basename, join } from 'node:path';
 import { Script } from 'node:vm';
 
 // This runs before the rest of sbx is loaded, and so imports none of it.
+// It runs only in the CommonJS bundle, whose own `require` spares it the loading of node:module.
 
 // Late enough to cost a start nothing.
 const READ_AHEAD_MS = 200;
@@ -16,14 +16,12 @@ export class ChunkLoader {
   /** By name, the chunks that had to be compiled from source. */
   readonly compiled = new Map<string, Script>();
   readonly #folder: string;
-  readonly #nodeRequire: NodeJS.Require;
   readonly #sources = new Map<string, Buffer>();
   readonly #readCache: (name: string) => Buffer | undefined;
 
   constructor(folder: string, readCache: (name: string) => Buffer | undefined) {
     this.#readCache = readCache;
     this.#folder = folder;
-    this.#nodeRequire = createRequire(`${folder}/`);
     setTimeout(() => this.#readAll(), READ_AHEAD_MS).unref();
   }
 
@@ -32,22 +30,22 @@ export class ChunkLoader {
     const cachedData = this.#readCache(basename(file));
     const source = `(function (exports, require, module, __filename, __dirname) {${this.#read(file)}\n})`;
     const script = new Script(source, { filename: file, cachedData });
-    const module = Object.assign(new Module(file), { loaded: true });
-    this.#nodeRequire.cache[file] = module;
+    const module = { id: file, filename: file, exports: {}, loaded: true } as NodeJS.Module;
+    require.cache[file] = module;
     try {
       script.runInThisContext()(module.exports, this.#require, module, file, this.#folder);
     } catch (error) {
-      delete this.#nodeRequire.cache[file];
+      delete require.cache[file];
       throw error;
     }
     if (!cachedData || script.cachedDataRejected) this.compiled.set(basename(file), script);
   }
 
   readonly #require = (id: string): unknown => {
-    if (!id.startsWith('./')) return this.#nodeRequire(id);
+    if (!id.startsWith('./')) return require(id);
     const file = join(this.#folder, id);
-    if (!this.#nodeRequire.cache[file]) this.load(file);
-    return this.#nodeRequire.cache[file]?.exports;
+    if (!require.cache[file]) this.load(file);
+    return require.cache[file]?.exports;
   };
 
   #read(file: string): string {
@@ -66,7 +64,7 @@ export class ChunkLoader {
     try {
       for (const name of readdirSync(this.#folder)) {
         const file = join(this.#folder, name);
-        if (name.endsWith('.cjs') && !this.#nodeRequire.cache[file]) {
+        if (name.endsWith('.cjs') && !require.cache[file]) {
           this.#sources.set(file, readFileSync(file));
         }
       }

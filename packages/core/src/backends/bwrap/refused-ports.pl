@@ -37,4 +37,4 @@ while (1) {
   last if vec($ready, 1, 1);
 }
 # sbx waits for this, and an exit would first close the raw sockets, which is slow.
-close STDOUT;
+shutdown STDOUT, 2;

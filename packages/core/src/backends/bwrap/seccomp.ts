@@ -96,6 +96,9 @@ export function seccompFilter(architecture: string = process.arch, nested = fals
   }
   const program = [load(4), ...abis.flatMap((abi) => when(EQUALS, abi.audit, filterFor(abi, nested))), KILL];
   // Both architectures are little-endian.
-  const words = program.flatMap(([code, ifTrue, ifFalse, operand]) => [code | (ifTrue << 16) | (ifFalse << 24), operand]);
+  const words = program.flatMap(([code, ifTrue, ifFalse, operand]) => [
+    code | (ifTrue << 16) | (ifFalse << 24),
+    operand,
+  ]);
   return Buffer.from(new Uint32Array(words).buffer);
 }

@@ -104,9 +104,9 @@ export async function startBubblewrap(
     listWarnings: () =>
       plan.policy.nested && isDeniedCapabilities(commandPid() ?? 0) ? [NESTED_WITHOUT_CAPABILITIES] : [],
     release() {
- hasStarted = true;
- gate.end('\n');
-},
+      hasStarted = true;
+      gate.end('\n');
+    },
     signal(name) {
       // With a session of its own, the sandbox gets a signal as from a terminal: all of its first group.
       const target = spec.sharesTerminal ? commandPid() : -init;
