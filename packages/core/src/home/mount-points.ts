@@ -1,8 +1,8 @@
 import { readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { errnoOf } from '../text/errors.js';
-import { ensureFolder, withConfinedEntry } from '../host/confined.js';
-import { lstat, removeTree, stat } from '../host/files.js';
+import { ensureFolder, removeConfined, withConfinedEntry } from '../host/confined.js';
+import { lstat, stat } from '../host/files.js';
 import { nearestAbove } from '../model/arrange-mounts.js';
 import type { Mount, Plan } from '../model/plan.js';
 
@@ -20,10 +20,10 @@ export function makeMountPoints({ mounts, home }: Plan): void {
   const byPath = new Map(mounts.map((mount) => [mount.path, mount]));
   for (const mount of mountsInHome(mounts)) {
     const view = nearestAbove(mount.path, byPath) ?? home;
+    const path = relative(view.path, mount.path);
+    const clear = (): void => removeConfined(home.storage, path);
     try {
-      withConfinedEntry(home.storage, relative(view.path, mount.path), (place) => make(place, mount), {
-        create: true,
-      });
+      withConfinedEntry(home.storage, path, (place) => make(place, mount, clear), { create: true });
     } catch (error) {
       // Another run of the same project made it first.
       if (errnoOf(error) !== 'EEXIST') throw error;
@@ -31,16 +31,16 @@ export function makeMountPoints({ mounts, home }: Plan): void {
   }
 }
 
-function make(place: string, { kind, path, from }: Mount): void {
+function make(place: string, { kind, path, from }: Mount, clear: () => void): void {
   const present = lstat(place);
   if (kind === 'link') {
     if (present?.isSymbolicLink() && readlinkSync(place) === from) return;
-    removeTree(place);
+    clear();
     symlinkSync(from ?? '', place);
   } else if (stat(from ?? path)?.isDirectory()) {
     ensureFolder(place);
   } else if (!present?.isFile()) {
-    removeTree(place);
+    clear();
     writeFileSync(place, '', { flag: 'wx' });
   }
 }

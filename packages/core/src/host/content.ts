@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { MEGABYTE } from './files.js';
 import { encodePath, showPath } from './names.js';
-import { withConfinedPath, pathOfDescriptor, type TreeEntry } from './tree.js';
+import { hasDescriptorPaths, pathOfDescriptor, withPreparedPath, type TreeEntry } from './tree.js';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
 const SMALL_FILE_BYTES = 16_384;
@@ -36,7 +36,7 @@ export const flushFile = (place: string): void => withFile(place, fs.fsyncSync);
 
 /** A file's bytes, or a link's target. */
 export const readContent = (root: string, path: string, { kind }: TreeEntry): Buffer =>
-  withConfinedPath(root, path, (place) =>
+  withPreparedPath(root, path, (place) =>
     kind === 'link'
       ? fs.readlinkSync(encodePath(place), 'buffer')
       : withFile(place, (descriptor) => fs.readFileSync(descriptor)),
@@ -53,7 +53,7 @@ export function digestEntry(root: string, path: string, entry: TreeEntry): strin
   const read = (descriptor: number): void => {
     for (let count; (count = fs.readSync(descriptor, buffer)) > 0;) hash.update(buffer.subarray(0, count));
   };
-  withConfinedPath(root, path, (place) => withFile(place, read));
+  withPreparedPath(root, path, (place) => withFile(place, read));
   return `file:${entry.mode}:${hash.digest('hex')}`;
 }
 
@@ -82,7 +82,8 @@ export function cloneEntry(from: string, to: string, entry: TreeEntry): void {
       COPYFILE_EXCL | COPYFILE_FICLONE,
     );
   // copyFile() truncates its target, which makes ext4 write it out at once. For small files that is most of the cost.
-  if (stats.size < SMALL_FILE_BYTES) copyContent(from, to, entry, { flush: false });
+  // Without /proc it would also open the file by its name again, which may be a link by then.
+  if (stats.size < SMALL_FILE_BYTES || !hasDescriptorPaths) copyContent(from, to, entry, { flush: false });
   else withFile(from, share);
   // Keep the times, or build tools would rebuild everything.
   fs.utimesSync(encodePath(to), stats.atimeMs / 1000, stats.mtimeMs / 1000);

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { attempt } from '../text/errors.js';
 import { listFolder } from './files.js';
@@ -14,6 +15,7 @@ export interface ProcessStatus {
 }
 
 export function processStatus(pid: number | 'self'): ProcessStatus | undefined {
+  if (process.platform !== 'linux') return askPs(pid === 'self' ? process.pid : pid);
   const line = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
   if (!line) return undefined;
   // The name in brackets may hold anything, so fields are counted from its end. See proc_pid_stat(5).
@@ -28,8 +30,26 @@ export function processStatus(pid: number | 'self'): ProcessStatus | undefined {
   };
 }
 
+/** The same facts on a system without /proc. */
+function askPs(pid: number): ProcessStatus | undefined {
+  const columns = ['state', 'ppid', 'pgid', 'tpgid', 'lstart'].flatMap((name) => ['-o', `${name}=`]);
+  const { status, stdout } = spawnSync('/bin/ps', [...columns, '-p', String(pid)], {
+    env: { LC_ALL: 'C', TZ: 'UTC' },
+    encoding: 'latin1',
+  });
+  if (status !== 0) return undefined;
+  const [state = '', parent, group, foregroundGroup, ...started] = stdout.trim().split(/\s+/);
+  return {
+    state: state.charAt(0),
+    parent: Number(parent),
+    group: Number(group),
+    hasTerminal: Number(foregroundGroup) > 0,
+    foregroundGroup: Number(foregroundGroup),
+    startTime: started.join(' '),
+  };
+}
+
 export function isAlive(pid: number, startTime: string | undefined): boolean {
-  if (process.platform !== 'linux') return attempt(() => process.kill(pid, 0)) ?? false;
   const status = processStatus(pid);
   return status !== undefined && status.state !== 'Z' && status.startTime === startTime;
 }

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { errnoOf } from '../text/errors.js';
 import { joinRelative, encodePath, decodePath, parentOf } from './names.js';
+import { isWorkingFolderHeld, WorkingFolder } from './working-folder.js';
 
 // Trees that a sandbox wrote, or is writing. Names may be any bytes, and no link is ever followed.
 
@@ -16,26 +17,34 @@ export interface TreeEntry {
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = fs.constants;
 
-/** A path that stays with what is open, whatever takes its name. Node has no openat(). */
+/** Node has no openat(). On Linux, /proc gives a path that stays with what is open, whatever takes its name. */
+export const hasDescriptorPaths = process.platform === 'linux';
+
 export const pathOfDescriptor = (descriptor: number, path: string): string =>
-  process.platform === 'linux' ? `/proc/self/fd/${descriptor}` : path;
+  hasDescriptorPaths ? `/proc/self/fd/${descriptor}` : path;
 
 /** One open folder at a time, so that a tree of any depth takes neither stack nor descriptors. */
 class FolderCursor {
   /** A safe path to the current folder. */
   held: string;
+  #path: string;
   #descriptor?: number;
+  readonly #workingFolder?: WorkingFolder;
 
-  constructor(root: string) {
-    this.held = root;
+  /** `isAlone` says that no path of an enclosing walk is used while this one lasts. */
+  constructor(root: string, isAlone = true) {
+    this.held = this.#path = root;
+    if (!hasDescriptorPaths && (isAlone || !isWorkingFolderHeld())) this.#workingFolder = new WorkingFolder();
   }
 
   enter(name: string): void {
     const place = `${this.held}/${name}`;
     const descriptor = fs.openSync(encodePath(place), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    this.close();
+    this.#closeFolder();
     this.#descriptor = descriptor;
-    this.held = pathOfDescriptor(descriptor, place);
+    this.#path = `${this.#path}/${name}`;
+    this.#workingFolder?.enter(place, { path: this.#path, descriptor });
+    this.held = this.#workingFolder ? '.' : pathOfDescriptor(descriptor, place);
   }
 
   descend(folder: string, prepare?: PrepareFolder): void {
@@ -49,6 +58,11 @@ class FolderCursor {
   }
 
   close(): void {
+    this.#closeFolder();
+    this.#workingFolder?.release();
+  }
+
+  #closeFolder(): void {
     if (this.#descriptor !== undefined) fs.closeSync(this.#descriptor);
     this.#descriptor = undefined;
   }
@@ -70,14 +84,17 @@ export const whereMissing =
     if (!readEntry(place)) make(place, path);
   };
 
-/** Calls `use` with a safe path to a folder. */
+/**
+ * Calls `use` with a safe path to a folder. Without /proc only one walk at a time can have safe paths, so inside
+ * another walk this is for a tree that no sandbox is writing, unless it `isAlone`.
+ */
 export function withConfinedFolder<T>(
   root: string,
   folder: string,
   use: (held: string) => T,
-  prepare?: PrepareFolder,
+  { prepare, isAlone = false }: { prepare?: PrepareFolder; isAlone?: boolean } = {},
 ): T {
-  const cursor = new FolderCursor(root);
+  const cursor = new FolderCursor(root, isAlone);
   try {
     cursor.descend(folder, prepare);
     return use(cursor.held);
@@ -86,25 +103,40 @@ export function withConfinedFolder<T>(
   }
 }
 
-/** Calls `use` with a safe path to an entry, which need not exist. */
+function lastNameOf(path: string): string {
+  const name = path.slice(path.lastIndexOf('/') + 1);
+  refuseSpecialName(path.startsWith('/') ? '' : name, path);
+  return name;
+}
+
+/** Calls `use` with a safe path to an entry, which need not exist. `use` must use no path of an enclosing walk. */
 export function withPreparedPath<T>(
   root: string,
   path: string,
   use: (place: string) => T,
   prepare?: PrepareFolder,
 ): T {
-  const name = path.slice(path.lastIndexOf('/') + 1);
-  refuseSpecialName(path.startsWith('/') ? '' : name, path);
-  return withConfinedFolder(root, parentOf(path), (held) => use(`${held}/${name}`), prepare);
+  const name = lastNameOf(path);
+  return withConfinedFolder(root, parentOf(path), (held) => use(`${held}/${name}`), {
+    prepare,
+    isAlone: true,
+  });
 }
 
-/** The same, and `make` is called for each folder that is missing on the way. */
-export const withConfinedPath = <T>(
+/**
+ * As `withConfinedFolder`, for an entry. To copy between two trees, put the one that a sandbox may be writing
+ * outermost. `make` is called for each folder that is missing on the way.
+ */
+export function withConfinedPath<T>(
   root: string,
   path: string,
   use: (place: string) => T,
   make?: PrepareFolder,
-): T => withPreparedPath(root, path, use, make && whereMissing(make));
+): T {
+  const name = lastNameOf(path);
+  const prepare = make && whereMissing(make);
+  return withConfinedFolder(root, parentOf(path), (held) => use(`${held}/${name}`), { prepare });
+}
 
 /** Runs a step that finds nothing if the path is missing, or lies behind a file or a link. */
 export function ifPresent<T>(step: () => T): T | undefined {
@@ -129,12 +161,12 @@ function kindOf(stats: fs.Stats): TreeEntry['kind'] {
 }
 
 export const findEntry = (root: string, path: string): TreeEntry | undefined =>
-  ifPresent(() => withConfinedPath(root, path, readEntry));
+  ifPresent(() => withPreparedPath(root, path, readEntry));
 
 const readNames = (held: string): string[] => fs.readdirSync(encodePath(held), 'buffer').map(decodePath);
 
 export const listNames = (root: string, folder: string): string[] =>
-  ifPresent(() => withConfinedFolder(root, folder, readNames)) ?? [];
+  ifPresent(() => withConfinedFolder(root, folder, readNames, { isAlone: true })) ?? [];
 
 /** Returns false to stay out of a folder. */
 export type Visit = (path: string, entry: TreeEntry, place: string) => boolean | void;

@@ -1,9 +1,10 @@
 import { copyFileSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { removeConfined, withConfinedEntry } from '../host/confined.js';
 import { cloneEntry, makeFolder } from '../host/content.js';
 import { makePrivateFolder, randomName, removeTree, stat } from '../host/files.js';
 import { encodePath } from '../host/names.js';
-import { findEntry, ifPresent, walkTree, withConfinedPath, type TreeEntry } from '../host/tree.js';
+import { findEntry, ifPresent, walkTree, type TreeEntry } from '../host/tree.js';
 import type { Plan } from '../model/plan.js';
 import { loadState, saveState } from '../state/stored.js';
 
@@ -38,18 +39,18 @@ function updateCopy(cache: string, copy: string): void {
   const startedAt = Date.now() - CLOCK_TICK_MS;
   // A file is made out of the sandbox's reach, and then moved in.
   const staged = join(dirname(copy), `staged-${randomName()}`);
-  const copyEntry = (place: string, target: string, entry: TreeEntry): void => {
+  const copyEntry = (path: string, entry: TreeEntry, place: string): void => {
     if (entry.kind === 'folder') makeFolder(staged, entry.mode);
     else cloneEntry(place, staged, entry);
-    removeTree(encodePath(target));
-    renameSync(staged, encodePath(target));
+    removeConfined(copy, path);
+    withConfinedEntry(copy, path, (target) => renameSync(staged, encodePath(target)));
   };
   walkTree(cache, '', (path, entry, place) => {
     if (entry.kind === 'special' || entry.kind === 'whiteout') return;
     const isPresent = findEntry(copy, path)?.kind === entry.kind;
     if (isPresent && (entry.kind === 'folder' || entry.stats.ctimeMs < lastCopied)) return;
     // The user's own tools may be pruning the cache meanwhile.
-    ifPresent(() => withConfinedPath(copy, path, (target) => copyEntry(place, target, entry)));
+    ifPresent(() => copyEntry(path, entry, place));
     removeTree(staged);
   });
   saveState(record, { startedAt });

@@ -35,7 +35,7 @@ export async function rebuildFiles(
   for (const [position, { path: root, gitFolder }] of record.repositories.entries()) {
     const inProject = (name: string): string => joinRelative(root, name);
     try {
-      withConfinedFolder(tree, root, () => {}, makeParents);
+      withConfinedFolder(tree, root, () => {}, { prepare: makeParents });
       // A nested work tree may be gone, or be a link now. All of its files then count as deleted.
       const isThere = root === '' || findEntry(project, root)?.kind === 'folder';
       const workTree = makePrivateFolder(join(isThere ? project : tree, root));

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { withConfinedEntry, writeConfined } from '../../host/confined.js';
+import { removeConfined, writeConfined } from '../../host/confined.js';
 import { digest } from '../../host/digest.js';
 import { filesUnder, lstat, removeTree, replaceFile } from '../../host/files.js';
 import { listNames } from '../../host/tree.js';
@@ -50,7 +50,7 @@ export function readOperation(common: string, gitFolder: string): OperationState
 /** Gives a checkout in the private git folder the operation that the user has in progress, or none. */
 export function mirrorOperation(from: string, common: string, gitFolder: string): void {
   for (const name of [...OPERATION_FILES, 'ORIG_HEAD']) {
-    withConfinedEntry(common, join(gitFolder, name), removeTree);
+    removeConfined(common, join(gitFolder, name));
     const stats = lstat(join(from, name));
     if (!stats) continue;
     const files = stats.isDirectory() ? filesUnder(join(from, name)).map((file) => join(name, file)) : [name];

@@ -70,7 +70,7 @@ export function writeChange(transfer: Transfer, change: Change): boolean {
       replaceEntry(transfer, change, folder, `${folder}/${path.split('/').at(-1)}`),
     );
   try {
-    withConfinedFolder(transfer.project, parentOf(path), write, whereMissing(makeParent));
+    withConfinedFolder(transfer.project, parentOf(path), write, { prepare: whereMissing(makeParent) });
     return true;
   } catch (error) {
     const isBehindFile = foldersAbove(path).some(
@@ -109,7 +109,7 @@ function replaceEntry(
       removeOwn();
       fs.mkdirSync(target, 0o700);
     }
-    return withConfinedFolder(transfer.project, path, (made) => setMode(made, held));
+    return withConfinedFolder(transfer.project, path, (made) => setMode(made, held), { isAlone: true });
   }
   const draft = `${folder}/${nameDraft(transfer.id)}`;
   try {

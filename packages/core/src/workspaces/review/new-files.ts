@@ -78,8 +78,8 @@ function writeDrafts({ project, source, id }: Transfer, folder: string, changes:
     }
   };
   attempt(() =>
-    withConfinedFolder(source, folder, (from) =>
-      withConfinedFolder(project, folder, (to) => writeAll(from, to)),
+    withConfinedFolder(project, folder, (to) =>
+      withConfinedFolder(source, folder, (from) => writeAll(from, to)),
     ),
   );
   return drafts;

@@ -81,11 +81,10 @@ function copyEntry(source: string, target: string, path: string): void {
   if (entry?.kind === 'folder' && present?.kind === 'folder') return;
   if (present) withConfinedPath(target, path, (place) => removeTree(encodePath(place)));
   if (!entry || entry.kind === 'special' || entry.kind === 'whiteout') return;
-  const write = (to: string): void => {
-    if (entry.kind === 'folder') makeFolder(to, entry.mode);
-    else ifPresent(() => withConfinedPath(source, path, (from) => cloneEntry(from, to, entry)));
-  };
-  withConfinedPath(target, path, write, (place) => makeFolder(place, 0o755));
+  const write = (make: (to: string) => void): void =>
+    withConfinedPath(target, path, make, (place) => makeFolder(place, 0o755));
+  if (entry.kind === 'folder') write((to) => makeFolder(to, entry.mode));
+  else ifPresent(() => withConfinedPath(source, path, (from) => write((to) => cloneEntry(from, to, entry))));
 }
 
 function makeCopies(folder: string, roots: string[], project: string, host: Host): void {
