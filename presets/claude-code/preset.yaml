@@ -45,8 +45,7 @@ logins:
       at: { access: claudeAiOauth.accessToken, refresh: claudeAiOauth.refreshToken, expiresMs: claudeAiOauth.expiresAt }
       omit: [claudeAiOauth.refreshTokenExpiresAt]
 clouds:
-  '{azure,vertex,bedrock,bedrock-mantle}':
-    passEnv: [ANTHROPIC_DEFAULT_OPUS_MODEL, ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, ANTHROPIC_SMALL_FAST_MODEL]
+  '{azure,vertex,bedrock,bedrock-mantle}': { passEnv: [ANTHROPIC_DEFAULT_OPUS_MODEL, ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, ANTHROPIC_SMALL_FAST_MODEL] }
   azure:
     resource: [ANTHROPIC_FOUNDRY_RESOURCE]
     endpoint: [ANTHROPIC_FOUNDRY_BASE_URL]
@@ -145,6 +144,7 @@ setup:
   conversations: [{ at: '.claude/projects/{dashedCwd}/*.jsonl' }]
   variablePrefixes: [CLAUDE_CODE_, ANTHROPIC_DEFAULT_]
   projectSettings: [.claude/settings.local.json, .claude/skills, .claude/commands, .claude/agents]
+macosPaths: { /etc/claude-code: /Library/Application Support/ClaudeCode }
 readOnly: { /etc/claude-code: your organisation's managed settings }
 hostRun:
   .claude/{settings.json,settings.local.json}: Claude Code runs its hooks without asking

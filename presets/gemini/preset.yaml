@@ -65,6 +65,7 @@ setup:
   imports: [.gemini/GEMINI.md]
   variablePrefixes: [GEMINI_]
   projectSettings: [.gemini]
+macosPaths: { /etc/gemini-cli: /Library/Application Support/GeminiCli }
 readOnly:
   /etc/gemini-cli: your organisation's managed settings
 hostRun:

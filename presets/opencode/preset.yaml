@@ -122,6 +122,7 @@ setup:
   pluginSources: { .config/opencode/opencode.json: [instructions, plugin], .config/opencode/opencode.jsonc: [instructions, plugin] }
   variablePrefixes: [OPENCODE_]
   projectSettings: [.opencode/agent, .opencode/agents, .opencode/command, .opencode/commands]
+macosPaths: { /etc/opencode: /Library/Application Support/opencode }
 readOnly:
   /etc/opencode: your organisation's managed settings
 hostRun:

@@ -1,6 +1,6 @@
 import { table } from '#core/text/table.js';
 import { createContainerBed, needsBed } from '../../test/support/container-bed.js';
-import { HOST, line, median, shellIn, timeInTurn } from './stage.js';
+import { HOST, line, median, setUpSrt, shellIn, timeInTurn } from './stage.js';
 import { DOWNLOAD, serveDownloads } from './traffic.js';
 
 const ROUNDS = 5;
@@ -23,15 +23,20 @@ export async function measureContainers(): Promise<string> {
       name,
       run: line(['sbx', 'run', '--quiet', '--allow', `${HOST}:8000`, ...flags, '--']),
     }));
+    runs.unshift({ name: 'srt', run: line(setUpSrt(bed)) });
     const starts = Object.fromEntries(runs.map(({ name, run }) => [name, `${run} true`]));
     const times = await timeInTurn({ shell }, starts, ROUNDS);
-    const rows = [];
-    for (const { name, run } of runs) {
-      const speeds = await shell(`for round in $(seq ${ROUNDS}); do ${run} ${DOWNLOAD}; done`);
-      const speed = median(speeds.trim().split('\n').map(Number)) / 1e6;
-      rows.push([name, (times[name] ?? 0).toFixed(0), speed.toFixed(0)]);
-    }
-    return table([['BACK END', 'start ms', 'down MB/s'], ...rows]);
+    const downloads = runs.map(({ run }) => `${run} ${DOWNLOAD}`).join('\n');
+    const output = await shell(`for round in $(seq ${ROUNDS}); do\n${downloads}\ndone`);
+    const samples = output.trim().split('\n').map(Number);
+    const speedOf = (index: number): number => median(samples.filter((_, at) => at % runs.length === index));
+    const rows = runs.map(({ name }, index) => [
+      name,
+      (times[name] ?? 0).toFixed(0),
+      (speedOf(index) / 1e6).toFixed(0),
+      (speedOf(index) / speedOf(0)).toFixed(2),
+    ]);
+    return table([['BACK END', 'start ms', 'down MB/s', 'over srt'], ...rows]);
   } finally {
     await bed.close();
   }

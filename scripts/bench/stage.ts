@@ -36,19 +36,24 @@ export async function setUp(lab: Lab): Promise<Stage> {
   const { skip } = needs('srt', 'squid', 'socat', 'rg');
   if (skip) throw new Error(`${skip}. Run scripts/install-test-tools, and install squid, socat and ripgrep.`);
   const shell = shellIn(lab);
-  const srtSettings = {
-    network: { allowedDomains: [HOST], deniedDomains: [] },
-    filesystem: { denyRead: [], allowWrite: ['.'], denyWrite: [] },
-  };
-  writeFileSync(join(lab.root, 'srt.json'), JSON.stringify(srtSettings));
   await shell('git init -q; echo A=1 > .env; echo {} > package.json; git config --global user.name Bench');
   const contenders = {
     'no sandbox': ['env'],
     sbx: [...SBX, 'run', '--quiet', '--allow', `${HOST}:8000`, '--allow', `${HOST}:8001`, '--'],
-    srt: [join(toolBin('srt'), 'srt'), '--settings', join(lab.root, 'srt.json'), '--'],
+    srt: setUpSrt(lab),
     'bwrap, socat, Squid': await startSquid(lab),
   };
   return { lab, contenders, shell };
+}
+
+/** Writes srt's settings, and returns the words that go before a command. */
+export function setUpSrt({ root }: Pick<Lab, 'root'>): string[] {
+  const settings = {
+    network: { allowedDomains: [HOST], deniedDomains: [] },
+    filesystem: { denyRead: [], allowWrite: ['.'], denyWrite: [] },
+  };
+  writeFileSync(join(root, 'srt.json'), JSON.stringify(settings));
+  return [join(toolBin('srt'), 'srt'), '--settings', join(root, 'srt.json'), '--'];
 }
 
 /** The usual hand-made sandbox. Squid is a daemon, so its own start is not counted. */

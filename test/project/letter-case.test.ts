@@ -135,14 +135,12 @@ describe('on a share that ignores case', needsShares(), () => {
     assert.equal(await me.host('git log --format=%s; git status --short'), 'second\nfirst\n', 'after apply');
   });
 
-  test('a state folder that ignores case too is refused', async () => {
+  test('a state folder that ignores case too takes no write to a protected path out', async () => {
     const me = await userOnShare(FILES);
     const env = { XDG_STATE_HOME: shares.shareAt(join(me.root, 'state')) };
-    // The first time, the empty share has no name to judge it by.
-    for (const flags of [[], ['--dry-run']]) {
-      const result = await me.inside('echo ran', flags, { env });
-      assert.equal(assertRan(result, 125), '');
-      assert.match(result.stderr, /state folder .* ignores case too\. Set XDG_STATE_HOME/);
-    }
+    const script = 'cat .ENV; echo planted | tee .ENV .ENVRC .VSCODE/tasks.json >/dev/null; echo two > a.txt';
+    assert.equal(assertRan(await me.inside(script, [], { env })), '');
+    assertRan(await me.sbx(['apply', '--yes', '--force'], { env }));
+    assert.equal(await me.host('grep -rl planted . || true; cat a.txt'), 'two\n');
   });
 });

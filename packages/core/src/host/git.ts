@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Environment, Host } from '../model/host.js';
 import { SbxError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
-import { findHostPrograms, findSystemProgram } from './programs.js';
+import { findHostPrograms, findPrograms, findSystemProgram } from './programs.js';
 
 // The only way that sbx runs git on the host. Callers use only plumbing that applies no filter.
 
@@ -24,9 +24,27 @@ export interface GitCall extends GitPlace {
 const QUESTION_TIMEOUT_MS = 10_000;
 const SETTINGS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
 
+/** Homebrew's on either processor, then the developer tools' own. */
+const MACOS_FOLDERS = [
+  '/opt/homebrew/bin',
+  '/usr/local/bin',
+  '/var/db/xcode_select_link/usr/bin',
+  '/Applications/Xcode.app/Contents/Developer/usr/bin',
+  '/Library/Developer/CommandLineTools/usr/bin',
+];
+
+function findGit({ environment }: Host, writable: string[]): string | undefined {
+  const onPath = (): string[] => findHostPrograms('git', environment, writable);
+  if (process.platform !== 'darwin') return findSystemProgram('git') ?? onPath()[0];
+  // There /usr/bin/git is a stub, which opens a dialogue if the developer tools are missing.
+  return [...findPrograms('git', MACOS_FOLDERS, writable), ...onPath()].find(
+    (path) => path !== '/usr/bin/git',
+  );
+}
+
 /** Git with hooks, the file system monitor, replacement objects and fetching turned off. */
 export function buildGitCommand(host: Host, args: string[], { cwd, writable, environment }: GitPlace) {
-  const program = findSystemProgram('git') ?? findHostPrograms('git', host.environment, writable)[0];
+  const program = findGit(host, writable);
   if (!program) throw new SbxError('unsupported', 'git was not found on the host. Install it.');
   const { HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = host.environment;
   const env = {

@@ -9,6 +9,16 @@ import { lstat, stat } from './files.js';
 import { realPath } from './paths.js';
 
 const SYSTEM_ROOTS = ['/usr', '/usr/local', '/etc', '/var', '/run', '/boot', '/nix'];
+/** On macOS, /etc and /var are links into /private. */
+const MACOS_ROOTS = [
+  '/private',
+  '/private/etc',
+  '/private/var',
+  '/Library',
+  '/Applications',
+  '/Volumes',
+  '/opt/homebrew',
+];
 const SYSTEM_TREES = [
   '/proc',
   '/sys',
@@ -19,6 +29,8 @@ const SYSTEM_TREES = [
   '/sbin',
   '/lib',
   '/run/sbx',
+  // On macOS, /System/Volumes/Data shows the whole disk again.
+  '/System',
 ];
 
 /** The one writable folder: the one asked for, else the enclosing git work tree, else the current folder. */
@@ -44,7 +56,7 @@ function enclosingWorkTree({ cwd, home, user }: Host): string | undefined {
 export function whyTooBroad(path: string, host: Host): string | undefined {
   if (path === '/') return 'is the whole disk';
   if (isWithin(host.home, path)) return path === host.home ? 'is your home' : 'holds your home';
-  if (SYSTEM_ROOTS.includes(path) || path === '/dev' || isWithinAny(path, SYSTEM_TREES)) {
+  if ([...SYSTEM_ROOTS, ...MACOS_ROOTS, '/dev'].includes(path) || isWithinAny(path, SYSTEM_TREES)) {
     return 'is a system folder';
   }
   return isWithinAny(path, Object.values(host.folders)) ? "is sbx's own" : undefined;

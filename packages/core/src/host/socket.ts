@@ -1,14 +1,24 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, rmSync, symlinkSync } from 'node:fs';
 import { connect, type Server, type Socket } from 'node:net';
 import { attempt, errnoOf, SbxError } from '../text/errors.js';
 
 // A socket in a folder of sbx's own, which only the user can enter and no sandbox is shown.
 
-/** A socket's path may be only about 100 bytes long, so on Linux it goes through the folder's descriptor. */
+/** macOS allows 103 bytes, and Linux 107. */
+const LONGEST_PATH_BYTES = 103;
+
+/** A socket's path must be short, so it goes through the folder's descriptor, or without /proc through a link. */
 function openSocketPath(folder: string): { path: string; done: () => void } {
   const descriptor = process.platform === 'linux' ? attempt(() => openSync(folder, 'r')) : undefined;
-  if (descriptor === undefined) return { path: `${folder}/control`, done: () => {} };
-  return { path: `/proc/self/fd/${descriptor}/control`, done: () => closeSync(descriptor) };
+  if (descriptor !== undefined) {
+    return { path: `/proc/self/fd/${descriptor}/control`, done: () => closeSync(descriptor) };
+  }
+  const path = `${folder}/control`;
+  if (process.platform === 'linux' || Buffer.byteLength(path) <= LONGEST_PATH_BYTES)
+    return { path, done: () => {} };
+  const short = mkdtempSync('/tmp/sbx-');
+  symlinkSync(folder, `${short}/to`);
+  return { path: `${short}/to/control`, done: () => rmSync(short, { recursive: true, force: true }) };
 }
 
 export function connectToFolder(folder: string): Socket {

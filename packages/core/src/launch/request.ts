@@ -13,6 +13,7 @@ import { findSetup, takesModel } from '../policy/provider-access.js';
 import { registryAccess, type RegistryAccess } from '../policy/registry-access.js';
 import type { Intent, RunRequest } from '../policy/request.js';
 import { catalogueOf } from '../preset/catalogue-of.js';
+import { routesOnHost } from '../preset/macos-paths.js';
 import { readModelName } from '../settings/definitions.js';
 import { readConfiguration, type Configuration } from '../settings/layers.js';
 import { collectSetting, latestSetting, type Layer, type Settings } from '../settings/settings.js';
@@ -45,7 +46,7 @@ export async function decidePolicy(
     home: host.home,
   };
   const writable = [project, host.folders.state, ...collectSetting(layers, 'rw').map(({ value }) => value)];
-  const settings = await readAgentSettings(intent.preset?.routes ?? {}, host, writable, {
+  const settings = await readAgentSettings(routesOnHost(intent.preset), host, writable, {
     args: intent.command && !intent.isForAgent ? [] : intent.args,
     model,
   });

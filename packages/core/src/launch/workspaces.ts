@@ -20,7 +20,7 @@ export async function chooseWorkspace({ review, git }: Policy): Promise<Workspac
   if (review && git === 'push') {
     throw new SbxError(
       'bad-input',
-      '--git push cannot be used with --review, which holds commits back until you apply them. Use --git commit, or leave out --review.',
+      '--git push cannot be used with --review, which holds commits back until you apply them. Use --git commit, or leave out --review. A project on a disk that ignores case is always reviewed.',
     );
   }
   if (review) return (await import('../workspaces/review/workspace.js')).createReviewWorkspace(heldCommits);

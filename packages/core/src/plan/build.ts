@@ -32,7 +32,7 @@ export async function buildPlan(
   const { request, protection, software, letterCase } = survey;
   let plan = await workspace.arrangePlan(draftPlan(survey, backend, localModel), backend, request.host);
   if (letterCase.ignoredIn || letterCase.bypasses.length > 0) {
-    plan = (await import('./case-copies.js')).planCaseCopies(plan, request.host, letterCase.probe);
+    plan = (await import('./case-copies.js')).planCaseCopies(plan, letterCase.probe);
   }
   return {
     plan: freezePlan(plan),
@@ -127,7 +127,7 @@ function buildCommand(
 
 const describeCaseCopy = (folder: string, sbx: string): string =>
   `${quoted(folder)} ignores case, so files cannot be protected in place. ` +
-  `The sandbox works on a copy without the hidden files, where case counts, and its changes wait for ${sbx} apply.`;
+  `The sandbox works on a copy without the hidden files, and its changes wait for ${sbx} apply. To work in place, keep the project on a case-sensitive volume.`;
 
 function findFreeProxyPort({ hostPorts, published }: Policy): number {
   let port = FIRST_PROXY_PORT;

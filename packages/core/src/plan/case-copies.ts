@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { listFolder, lstat, MEGABYTE } from '../host/files.js';
 import { CaseProbe, foldCase } from '../host/letter-case.js';
-import type { Host } from '../model/host.js';
 import { ancestors, isWithin } from '../model/paths.js';
 import type { Mount, Plan } from '../model/plan.js';
 import { SbxError } from '../text/errors.js';
@@ -15,8 +14,7 @@ const MOST_MOUNTS = 500;
  * Replaces each read-only folder in which another spelling would reach a hidden path, such as `.git/CONFIG`, by a copy
  * without that path. Its other subfolders and its large files hide nothing, so they are mounted, not copied.
  */
-export function planCaseCopies(plan: Plan, host: Host, probe: CaseProbe): Plan {
-  refuseStateIgnoringCase(host);
+export function planCaseCopies(plan: Plan, probe: CaseProbe): Plan {
   const bypasses = findBypasses(plan.mounts, probe);
   bypasses.forEach(refuseWritableGrant);
   const replaced = new Set(bypasses.map(({ through }) => through));
@@ -30,19 +28,6 @@ export function planCaseCopies(plan: Plan, host: Host, probe: CaseProbe): Plan {
       ({ path }) => `${quoted(path)} ignores case, so the sandbox sees a copy without what is hidden in it.`,
     );
   return { ...plan, mounts, warnings: [...plan.warnings, ...notes] };
-}
-
-/** A state folder that does not exist yet is judged by the nearest folder above it. A run checks again. */
-export function refuseStateIgnoringCase({ folders: { state } }: Host): void {
-  const nearest = [state, ...ancestors(state)].find((folder) => listFolder(folder).length > 0);
-  const existing = [state, ...ancestors(state)].find((folder) => lstat(folder));
-  if (!nearest || !existing || lstat(nearest)?.dev !== lstat(existing)?.dev) return;
-  if (!new CaseProbe().ignoresCase(nearest)) return;
-  throw new SbxError(
-    'setup-failed',
-    `this run needs a copy on a disk that tells upper from lower case, and the state folder ${quoted(state)} ` +
-      'ignores case too. Set XDG_STATE_HOME to a folder on a Linux file system.',
-  );
 }
 
 function refuseWritableGrant({ protection, through, folder }: Bypass): void {

@@ -117,6 +117,15 @@ export const presetSchema = object({
       withReasons(v.pipe(v.string(), v.startsWith('/', 'must be an absolute path'))),
     ),
   ),
+  macosPaths: v.optional(
+    about(
+      'For a system path of Linux in `readOnly` or `routes.files`, where macOS keeps the same.',
+      v.record(
+        v.pipe(v.string(), v.startsWith('/', 'must be an absolute path')),
+        v.pipe(v.string(), v.startsWith('/Library/', 'must be in /Library')),
+      ),
+    ),
+  ),
   test: v.optional(about('What `sbx preset test` cannot find out by itself.', testSchema)),
   hostRun: v.optional(
     about('Project paths that the agent executes later, and how.', withReasons(relativePath)),

@@ -3,14 +3,11 @@ import { dirname, join, relative } from 'node:path';
 import { cloneEntry } from '../host/content.js';
 import { stat } from '../host/files.js';
 import { ifPresent, readEntry, withConfinedPath } from '../host/tree.js';
-import type { Host } from '../model/host.js';
 import type { Plan } from '../model/plan.js';
-import { refuseStateIgnoringCase } from '../plan/case-copies.js';
 import { errnoOf } from '../text/errors.js';
 
 /** Makes the copies that stand in for read-only folders which ignore case. */
-export function writeCaseCopies(plan: Plan, host: Host): void {
-  refuseStateIgnoringCase(host);
+export function writeCaseCopies(plan: Plan): void {
   for (const { path: top, from, copy } of plan.mounts) {
     if (!copy || !from) continue;
     const placeOf = (path: string): string => {

@@ -80,7 +80,7 @@ async function runSandbox(
     (await import('./write-variable-files.js')).writeVariableFiles(plan);
   }
   if (plan.ignoresCase || plan.mounts.some(({ copy }) => copy)) {
-    (await import('./case-copies.js')).writeCaseCopies(plan, host);
+    (await import('./case-copies.js')).writeCaseCopies(plan);
   }
   const logins = await prepareHome(planned, keys, notify);
   undo.push(() => logins?.close());

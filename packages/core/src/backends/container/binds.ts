@@ -1,15 +1,14 @@
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { mountsInHome } from '../../home/mount-points.js';
 import { stat } from '../../host/files.js';
 import { realPath } from '../../host/paths.js';
 import { nearestAbove } from '../../model/arrange-mounts.js';
-import { ancestors, isWithinAny } from '../../model/paths.js';
+import { isWithin } from '../../model/paths.js';
 import { INSIDE, type Mount, type Plan } from '../../model/plan.js';
 import { insideFolder, maskFileName, scrubbedName } from '../../plan/inside-files.js';
 import { attempt, SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
-import type { ContainerFacts } from './bridge.js';
 
 /** A path of the host in a container. Masks are binds too: a tmpfs means something else to each engine. */
 export interface Bind {
@@ -40,7 +39,12 @@ export function bindsOf(plan: Plan): Bind[] {
     switch (mount.kind) {
       case 'read-only':
       case 'writable':
-        return path === '/' ? undefined : from;
+        if (path === '/') return undefined;
+        if (mount.role !== 'agent' || process.platform === 'linux' || isWithin(path, plan.home.path))
+          return from;
+        // An engine's virtual machine is not shown the system's folders, such as /Library.
+        cpSync(from, maskOf(mount), { recursive: true, dereference: true });
+        return maskOf(mount);
       case 'hidden-file':
         return join(inside, maskFileName(plan, mount));
       case 'scrubbed':
@@ -86,35 +90,3 @@ export const inodeOf = (path: string): string | undefined =>
 
 export const changedPathError = (path: string): SbxError =>
   new SbxError('setup-failed', `${quoted(path)} changed while the sandbox was being set up. Try again.`);
-
-/** Checks the container before anything runs in it. Another sandbox could have swapped a path for a link. */
-export function verifyBinds(binds: Bind[], { inodes, mountTable }: ContainerFacts, lapsed: Mount[]): void {
-  const writable = binds.filter(({ isWritable }) => isWritable).map(({ path }) => path);
-  const isSameFile = (index: number): boolean => inodes[index] === inodeOf(binds[index]?.source ?? '');
-  // Under a virtual machine or gVisor, files have other numbers inside.
-  const keepsInodes = isSameFile(binds.findIndex(({ path }) => path === INSIDE));
-  const wrong = binds.find(
-    ({ source, path }, index) =>
-      isWithinAny(dirname(path), writable) &&
-      (realPath(source) !== source || !inodes[index] || (keepsInodes && !isSameFile(index))),
-  );
-  const path = (wrong ?? lapsed[0])?.path;
-  if (path) throw changedPathError(path);
-  refuseWritableSubmounts(binds, mountTable);
-}
-
-/** Older engines make only the top of a tree of mounts read-only. */
-function refuseWritableSubmounts(binds: Bind[], mountTable: string): void {
-  const byPath = new Map(binds.map((bind) => [bind.path, bind]));
-  for (const line of mountTable.split('\n')) {
-    const [, , , , escaped = '', options = ''] = line.split(' ');
-    const path = escaped.replace(/\\([0-7]{3})/g, (_, code: string) =>
-      String.fromCharCode(Number.parseInt(code, 8)),
-    );
-    const bind = [path, ...ancestors(path)].map((each) => byPath.get(each)).find(Boolean);
-    if (bind && !bind.isWritable && options.startsWith('rw')) {
-      const problem = `${quoted(path)} is a mount that the engine leaves writable`;
-      throw new SbxError('unsupported', `${problem}. Name it with --ro, or use --backend bwrap.`);
-    }
-  }
-}

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import net, { type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { MEETING_PLACE, type Question, type ContainerFacts } from './bridge.js';
-import { multiplex } from './multiplex.js';
+import { multiplex, type Multiplexer } from './multiplex.js';
 
 // Agents tidy up with `pkill node`, and Node opens its debugger on SIGUSR1.
 process.title = 'sbx-bridge';
@@ -33,10 +33,10 @@ const dial = (host: string, port: number): Promise<Socket> =>
     socket.on('error', reject);
   });
 
-function listen(host: string, port: number): Promise<void> {
+function listen(host: string, port: number, through: Multiplexer): Promise<void> {
   const server = net.createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     socket.on('error', () => {});
-    line.open({ accepted: port }).then(
+    through.open({ accepted: port }).then(
       ({ stream }) => (socket.destroyed ? stream.destroy() : join(socket, stream)),
       () => socket.destroy(),
     );
@@ -44,11 +44,26 @@ function listen(host: string, port: number): Promise<void> {
   return new Promise((resolve, reject) => server.on('error', reject).listen({ host, port }, resolve));
 }
 
+/** Opens a second line to the host, which the engine does not relay. */
+function dialHost(path: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const socket = net.connect(path, resolve).on('error', reject);
+    const direct: Multiplexer = multiplex({
+      input: socket,
+      output: socket,
+      firstId: 2,
+      answer: (question, stream) => answer(question, stream, direct),
+      onEnd: () => socket.destroy(),
+    });
+  });
+}
+
 function survey(paths: string[], program?: string): ContainerFacts {
   const inodeOf = (path: string): string =>
     fs.realpathSync(path) === path ? String(fs.statSync(path, { bigint: true }).ino) : '';
   return {
     inodes: paths.map((path) => orElse('', () => inodeOf(path))),
+    realPaths: paths.map((path) => orElse('', () => fs.realpathSync(path))),
     mountTable: fs.readFileSync('/proc/self/mountinfo', 'utf8'),
     hasProgram: (process.env.PATH ?? '').split(':').some((folder) => fs.existsSync(`${folder}/${program}`)),
     arch: process.arch,
@@ -74,14 +89,16 @@ function signal(name: NodeJS.Signals, place = MEETING_PLACE): void {
   else if (!orElse(false, () => process.kill(-pid, name))) orElse(false, () => process.kill(pid, name));
 }
 
-async function answer(question: Question, stream: Duplex): Promise<unknown> {
+async function answer(question: Question, stream: Duplex, askedOn: Multiplexer): Promise<unknown> {
   switch (question.ask) {
     case 'survey':
       return survey(question.paths, question.program);
+    case 'dial':
+      return dialHost(question.socket);
     case 'prepare':
       return prepare(question.variables, question.hasTerminal, question.place);
     case 'listen':
-      return listen(question.address, question.port);
+      return listen(question.address, question.port, askedOn);
     case 'connect':
       return join(await dial('127.0.0.1', question.port).catch(() => dial('::1', question.port)), stream);
     case 'listeners':
@@ -96,11 +113,11 @@ async function answer(question: Question, stream: Duplex): Promise<unknown> {
   }
 }
 
-const line = multiplex({
+const line: Multiplexer = multiplex({
   input: process.stdin,
   // process.stdout would block on a pipe, and with it every stream.
   output: new net.Socket({ fd: 1, readable: false }),
   firstId: 2,
-  answer,
+  answer: (question, stream) => answer(question, stream, line),
   onEnd: () => process.exit(),
 });

@@ -3,6 +3,7 @@ import { inlineBundle } from '../../host/inline.js';
 /** What the host asks of the bridge. `place` is a further command's own meeting place. */
 export type Question =
   | { ask: 'survey'; paths: string[]; program?: string }
+  | { ask: 'dial'; socket: string }
   | { ask: 'prepare'; variables: string; hasTerminal: boolean; place?: string }
   | { ask: 'listen'; address: string; port: number }
   | { ask: 'connect'; port: number }
@@ -17,6 +18,8 @@ export type Report = { accepted?: number; stopped?: boolean };
 export interface ContainerFacts {
   /** For each path that was asked for. Empty where it is missing or behind a link. */
   inodes: string[];
+  /** The same paths without links. Empty where one is missing. */
+  realPaths: string[];
   mountTable: string;
   hasProgram: boolean;
   arch: string;

@@ -1,8 +1,12 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import type { Duplex } from 'node:stream';
+import { createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import type { Duplex, Readable, Writable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { errnoOf, messageOf, SbxError } from '../../text/errors.js';
-import { randomName } from '../../host/files.js';
+import { makePrivateFolder, randomName, removeTree } from '../../host/files.js';
 import { inlineFile } from '../../host/inline.js';
+import { listenInFolder } from '../../host/socket.js';
 import { INSIDE } from '../../model/plan.js';
 import { quoted } from '../../text/printable.js';
 import type { Question, Report } from './bridge.js';
@@ -10,6 +14,7 @@ import { lastWords, type Engine } from './engine.js';
 import { multiplex, type Multiplexer } from './multiplex.js';
 
 export const BRIDGE_FILE = 'bridge.cjs';
+const SOCKET_FOLDER = 'line';
 
 const FIRST_PROCESS = inlineFile('./first-process.sh', import.meta.url);
 const REMOVER = inlineFile('./remove-container.sh', import.meta.url);
@@ -25,7 +30,8 @@ export class Container {
   readonly ended: Promise<unknown>;
   onReport: (report: Report, stream: Duplex) => void = (_, stream) => stream.destroy();
   readonly #image: string;
-  readonly #line: Multiplexer;
+  #line: Multiplexer;
+  #socket?: Socket;
   readonly #client: ChildProcess;
   readonly #remover: ChildProcess;
   #complaints = '';
@@ -58,13 +64,7 @@ export class Container {
     ];
     const client = (this.#client = this.#spawnOrRemove(() => spawn(engine.path, args, options)));
     client.stderr.on('data', (text) => (this.#complaints = (this.#complaints + text).slice(-4096)));
-    this.#line = multiplex({
-      input: client.stdout,
-      output: client.stdin,
-      firstId: 1,
-      answer: (report: Report, stream) => void this.onReport(report, stream),
-      onEnd: () => this.remove(),
-    });
+    this.#line = this.#openLine(client.stdout, client.stdin);
     this.ended = Promise.all([closed(client), closed(this.#remover)]);
   }
 
@@ -87,6 +87,26 @@ export class Container {
     }
   }
 
+  /**
+   * Moves the line to a Unix socket in `inside`, since an engine relays its standard streams slowly. The socket takes
+   * one connection, and is gone before the command starts. From a virtual machine or gVisor it cannot be reached, and
+   * the line stays where it is.
+   */
+  async bypassEngine(inside: string): Promise<void> {
+    const folder = makePrivateFolder(join(inside, SOCKET_FOLDER));
+    const server = createServer((socket) => {
+      if (this.#socket) return void socket.destroy();
+      this.#socket = socket;
+      this.#line = this.#openLine(socket, socket);
+    });
+    const stop = listenInFolder(folder, server);
+    await this.ask({ ask: 'dial', socket: `${INSIDE}/${SOCKET_FOLDER}/control` }).catch(() => {});
+    // The answer and the connection may arrive in the same turn of the event loop.
+    await nextTurn();
+    stop();
+    removeTree(folder);
+  }
+
   async connect(port: number): Promise<Duplex> {
     return (await this.#line.open({ ask: 'connect', port } satisfies Question)).stream;
   }
@@ -99,7 +119,18 @@ export class Container {
   remove(): void {
     this.#remover.stdin?.end();
     this.#client.stdin?.destroy();
-    this.#client.stdout?.removeAllListeners('readable').resume();
+    this.#client.stdout?.removeAllListeners('data').resume();
+    this.#socket?.destroy();
+  }
+
+  #openLine(input: Readable, output: Writable): Multiplexer {
+    return multiplex({
+      input,
+      output,
+      firstId: 1,
+      answer: (report: Report, stream) => void this.onReport(report, stream),
+      onEnd: () => this.remove(),
+    });
   }
 
   #spawnOrRemove<Child>(start: () => Child): Child {

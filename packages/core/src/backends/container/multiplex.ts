@@ -22,7 +22,7 @@ export interface Line {
 export function multiplex({ input, output, firstId, answer, onEnd }: Line): Multiplexer {
   // A frame is a type (1 byte), a stream's id (4), a length (4) and that many bytes.
   const [OPEN, REPLY, DATA, END, RESET, CREDIT] = [1, 2, 3, 4, 5, 6];
-  const [HEADER, LONGEST_FRAME, WINDOW, MOST_STREAMS, MOST_UNSENT] = [9, 2 ** 23, 2 ** 18, 4096, 2 ** 28];
+  const [HEADER, LONGEST_FRAME, WINDOW, MOST_STREAMS, MOST_UNSENT] = [9, 2 ** 23, 2 ** 20, 4096, 2 ** 28];
   const channels = new Map<number, { stream: Duplex; receive: (type: number, payload: Buffer) => void }>();
   let nextId: number = firstId;
   let isOver = false;
@@ -41,7 +41,11 @@ export function multiplex({ input, output, firstId, answer, onEnd }: Line): Mult
     const header = Buffer.alloc(HEADER, type);
     header.writeUInt32BE(id, 1);
     header.writeUInt32BE(payload.length, 5);
-    output.write(Buffer.concat([header, payload]), done);
+    // Corked, the two go out in one system call, and the payload is not copied.
+    output.cork();
+    output.write(header);
+    output.write(payload, done);
+    output.uncork();
   }
 
   function addChannel(id: number): Duplex {
@@ -113,20 +117,39 @@ export function multiplex({ input, output, firstId, answer, onEnd }: Line): Mult
     );
   }
 
-  let header: Buffer | null = null;
-  function readFrames(): void {
-    while ((header ??= input.read(HEADER) as Buffer | null)) {
-      const length = header.readUInt32BE(5);
-      if (isOver || length > LONGEST_FRAME) return end();
-      const payload = length === 0 ? Buffer.alloc(0) : (input.read(length) as Buffer | null);
-      if (!payload) return;
-      dispatch(header.readUInt8(0), header.readUInt32BE(1), payload);
-      header = null;
+  let header: Buffer = Buffer.alloc(0);
+  let parts: Buffer[] = [];
+  let missing = 0;
+  /** Takes what belongs to one frame from the start of a chunk, and returns the rest. */
+  function readFrame(chunk: Buffer): Buffer {
+    if (header.length < HEADER) {
+      const taken = HEADER - header.length;
+      header = Buffer.concat([header, chunk.subarray(0, taken)]);
+      chunk = chunk.subarray(taken);
+      if (header.length < HEADER) return chunk;
+      missing = header.readUInt32BE(5);
+      if (missing > LONGEST_FRAME) throw new RangeError('the frame is too long');
+      if (missing > 0 && chunk.length === 0) return chunk;
     }
+    const [type, id] = [header.readUInt8(0), header.readUInt32BE(1)];
+    const part = chunk.subarray(0, missing);
+    missing -= part.length;
+    // Data is passed on as it comes. A small part is copied, or it would keep its whole chunk in memory.
+    if (type === DATA)
+      dispatch(type, id, part.length * 2 < part.buffer.byteLength ? Buffer.from(part) : part);
+    else parts.push(part);
+    if (missing === 0) {
+      if (type !== DATA) dispatch(type, id, Buffer.concat(parts));
+      [header, parts] = [Buffer.alloc(0), []];
+    }
+    return chunk.subarray(part.length);
   }
-  input.on('readable', () => {
+  input.on('data', (chunk: Buffer) => {
     try {
-      readFrames();
+      while (chunk.length > 0) {
+        if (isOver) return;
+        chunk = readFrame(chunk);
+      }
     } catch {
       end();
     }

@@ -3,10 +3,12 @@ import { expandPath, realPath } from '../../host/paths.js';
 import { passesThrough } from '../../host/programs.js';
 import type { Mount, Plan } from '../../model/plan.js';
 import type { RunRequest } from '../../policy/request.js';
+import { pathOnHost } from '../../preset/macos-paths.js';
 import { describeMissingPrograms } from '../../software/missing-programs.js';
 import type { Software } from '../../software/software.js';
 import { checkImageName, DEFAULT_BASE, type InstallData } from './dockerfile.js';
 import type { EngineName } from './engine.js';
+import { warnOfForeignDependencies } from './foreign-dependencies.js';
 
 /** The root of a plan that runs in a container. `from` is the image's name. */
 export interface ImageMount extends Mount {
@@ -36,7 +38,10 @@ export function findImageSoftware(request: RunRequest, engine: EngineName, writa
     files: {},
     shell: '/bin/bash',
     image: root.from,
-    warnings: image === DEFAULT_BASE && !request.command ? describeMissingPrograms(preset) : [],
+    warnings: [
+      ...(image === DEFAULT_BASE && !request.command ? describeMissingPrograms(preset) : []),
+      ...warnOfForeignDependencies(request.project, request.host.sbx),
+    ],
   };
 }
 
@@ -59,13 +64,14 @@ const installData = ({ title, command, testedWith, install, unpack, env }: Insta
 function agentSettings({ preset, host }: RunRequest, writable: string[]): Mount[] {
   return Object.entries(preset?.readOnly ?? {}).flatMap(([given, reason]): Mount[] => {
     const path = expandPath(given, '/', host.home);
-    if (!lstat(path) || passesThrough(path, writable)) return [];
+    const onHost = pathOnHost(preset ?? {}, path);
+    if (!lstat(onHost) || passesThrough(onHost, writable)) return [];
     return [
       {
         kind: 'read-only',
         role: 'agent',
         path,
-        from: realPath(path),
+        from: realPath(onHost),
         source: `preset ${preset?.name}`,
         reason,
       },

@@ -9,7 +9,7 @@ import type { Progress, Sandbox, SandboxSpec } from '../../model/sandbox.js';
 import { sharePause } from '../../model/shared-pause.js';
 import { insideFolder } from '../../plan/inside-files.js';
 import { confinementArguments } from './arguments.js';
-import { bindsOf, verifyBinds } from './binds.js';
+import { bindsOf } from './binds.js';
 import { bridgeProgram, type ContainerFacts } from './bridge.js';
 import { ContainerCommand } from './command.js';
 import { BRIDGE_FILE, Container } from './container.js';
@@ -20,6 +20,7 @@ import { pauseContainer } from './pause.js';
 import { prepareRenewal, type RenewMounts } from './renew.js';
 import { writeStricterProfile } from './seccomp.js';
 import { imageMountOf } from './software.js';
+import { verifyBinds } from './verify-binds.js';
 
 const PAUSE_CHECK_MS = 50;
 
@@ -70,6 +71,12 @@ export async function startContainer(
   };
   try {
     const { container, survey, points } = await openWithAgent();
+    if (process.platform === 'linux') {
+      await container.bypassEngine(insideFolder(plan)).catch((error: unknown) => {
+        container.remove();
+        throw error;
+      });
+    }
     return sandboxIn(container, spec, points, services.renewMounts, () =>
       verifyBinds(binds, survey, points.findLapsed()),
     );
