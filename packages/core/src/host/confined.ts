@@ -65,8 +65,9 @@ export function removeConfined(root: string, relative: string): void {
   };
   withPreparedPath(root, relative, (place) => visit(relative, top, place));
   if (top.kind === 'folder') walkTree(root, relative, visit);
-  for (const folder of folders.reverse())
+  for (const folder of folders.reverse()) {
     withPreparedPath(root, folder, (place) => rmdirSync(encodePath(place)));
+  }
 }
 
 /** By descriptor, since chmod() follows a link. Only Linux can open a folder that may not be read. */

@@ -14,8 +14,9 @@ function openSocketPath(folder: string): { path: string; done: () => void } {
     return { path: `/proc/self/fd/${descriptor}/control`, done: () => closeSync(descriptor) };
   }
   const path = `${folder}/control`;
-  if (process.platform === 'linux' || Buffer.byteLength(path) <= LONGEST_PATH_BYTES)
+  if (process.platform === 'linux' || Buffer.byteLength(path) <= LONGEST_PATH_BYTES) {
     return { path, done: () => {} };
+  }
   const short = mkdtempSync('/tmp/sbx-');
   symlinkSync(folder, `${short}/to`);
   return { path: `${short}/to/control`, done: () => rmSync(short, { recursive: true, force: true }) };

@@ -11,9 +11,15 @@ export async function checkBackend(
   host: Host,
 ): Promise<{ checks: Check[]; backend?: Backend }> {
   const writable = writableHere(host);
+  const rootfs = latestSetting(layers, 'rootfs');
   let choice: BackendChoice;
   try {
-    choice = await findBackend(latestSetting(layers, 'backend'), openBackends(), host, writable);
+    choice = await findBackend(
+      latestSetting(layers, 'backend') ?? (rootfs ? 'bwrap' : undefined),
+      openBackends(),
+      host,
+      writable,
+    );
   } catch (error) {
     return { checks: [{ name: 'back end', status: 'fail', detail: messageOf(error) }] };
   }
@@ -27,6 +33,11 @@ export async function checkBackend(
         detail: `is not available, so sandboxes run in ${backend.title}.`,
       }
     : program;
-  const image = backend.options.includes('image') ? latestSetting(layers, 'image') : undefined;
-  return { checks: [first, ...(await checkProtections(backend, image, host)), ...abilities], backend };
+  const settings = {
+    backend: backend.name,
+    image: backend.options.includes('image') ? latestSetting(layers, 'image') : undefined,
+    containerRuntime: latestSetting(layers, 'containerRuntime'),
+    rootfs,
+  };
+  return { checks: [first, ...(await checkProtections(backend, settings, host)), ...abilities], backend };
 }

@@ -10,7 +10,9 @@ import { asAction, type Invocation } from '../invocation.js';
 import { checkBackend } from './backend.js';
 
 export function defineDoctor(command: Command): void {
-  addSettings(command, ['backend', 'image']).option('--json', 'as JSON').action(asAction(doctor));
+  addSettings(command, ['backend', 'image', 'containerRuntime', 'rootfs'])
+    .option('--json', 'as JSON')
+    .action(asAction(doctor));
 }
 
 async function doctor({

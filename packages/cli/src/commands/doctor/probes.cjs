@@ -9,6 +9,9 @@ const isContainer = process.argv.at(-1) === 'image';
 const read = (path) => fs.readFileSync(path, 'utf8');
 const status = read('/proc/self/status');
 
+// gVisor answers system calls itself, with a made-up kernel version, and shows less in /proc.
+const isGvisor = os.version().includes('Sun Jan 10 15:06:54 PST 2016');
+
 function errorOf(action) {
   try {
     action();
@@ -42,7 +45,11 @@ function refusesNamespaces() {
 const probes = {
   project: () => isWritable('new'),
   'other files': () => !fs.existsSync('../outside') && (isContainer || !fs.existsSync('/etc/shadow')),
-  home: () => read('/proc/self/mountinfo').includes(`${process.env.SBX_RUN}/home `),
+  // A virtual machine or gVisor gives a mount's source another name. There the made-up project lies in the real home.
+  home: () =>
+    isContainer
+      ? isWritable(`${os.homedir()}/new`) && !fs.existsSync('../outside')
+      : read('/proc/self/mountinfo').includes(`${process.env.SBX_RUN}/home `),
   // An ordinary user cannot write here on the host either, but gets EACCES there.
   system: () => errorOf(() => fs.rmdirSync(fs.mkdtempSync('/usr/sbx-doctor-'))) === 'EROFS',
   git: () => !isWritable('.git/config') && !isMovable('.git'),
@@ -52,9 +59,9 @@ const probes = {
   network: () => Object.keys(os.networkInterfaces()).join() === 'lo',
   proxy: async () => (await askProxy()).includes(' 403 '),
   processes: () => (isContainer ? read('/proc/1/cmdline').includes('bridge') : process.pid === 2),
-  privileges: () => /CapEff:\s+0+\n/.test(status) && /NoNewPrivs:\s+1/.test(status),
-  'system calls': () => /Seccomp:\s+2/.test(status),
-  namespaces: refusesNamespaces,
+  privileges: () => /CapEff:\s+0+\n/.test(status) && (isGvisor || /NoNewPrivs:\s+1/.test(status)),
+  'system calls': () => isGvisor || /Seccomp:\s+2/.test(status),
+  namespaces: () => (isGvisor ? 'emulated' : refusesNamespaces()),
 };
 
 async function main() {

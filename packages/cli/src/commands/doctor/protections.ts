@@ -9,6 +9,8 @@ import { messageOf } from '#core/internal/text.js';
 
 const PROBES = inlineFile('./probes.cjs', import.meta.url);
 
+type ProbeResult = boolean | null | 'emulated';
+
 /** What each probe shows, by its name in probes.cjs. */
 const PROMISES = {
   project: 'is writable',
@@ -30,10 +32,12 @@ const PROMISES = {
 /** Starts a real sandbox on a made-up project, and tries each protection from inside. */
 export async function checkProtections(
   backend: Backend,
-  image: string | undefined,
+  settings: Parameters<typeof runHelper>[3],
   host: Host,
 ): Promise<Check[]> {
-  const folder = realPath(mkdtempSync(join(tmpdir(), 'sbx-doctor-')));
+  // An engine's virtual machine may be shown nothing but the home.
+  const parent = backend.hasImageRoot ? host.home : tmpdir();
+  const folder = realPath(mkdtempSync(join(parent, '.sbx-doctor-')));
   try {
     for (const path of ['outside', 'project/.env', 'project/.git/HEAD', 'project/.vscode/tasks.json']) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
@@ -44,11 +48,11 @@ export async function checkProtections(
       'the probe',
       [process.execPath, '-e', PROBES, backend.hasImageRoot ? 'image' : 'host'],
       join(folder, 'project'),
-      { backend: backend.name, image },
+      settings,
       withCanary,
       say,
     );
-    const results = JSON.parse(output) as Record<string, boolean | null>;
+    const results = JSON.parse(output) as Record<string, ProbeResult>;
     const checks = Object.entries(PROMISES).map(([name, promise]) => toCheck(name, promise, results[name]));
     return [{ name: 'sandbox', status: 'ok', detail: 'starts' }, ...checks];
   } catch (error) {
@@ -58,7 +62,8 @@ export async function checkProtections(
   }
 }
 
-function toCheck(name: string, promise: string, result: boolean | null | undefined): Check {
+function toCheck(name: string, promise: string, result: ProbeResult | undefined): Check {
+  if (result === 'emulated') return { name, status: 'ok', detail: "are gVisor's own, not the host kernel's" };
   if (result) return { name, status: 'ok', detail: promise };
   if (result === null) {
     return {

@@ -40,8 +40,9 @@ export function bindsOf(plan: Plan): Bind[] {
       case 'read-only':
       case 'writable':
         if (path === '/') return undefined;
-        if (mount.role !== 'agent' || process.platform === 'linux' || isWithin(path, plan.home.path))
+        if (mount.role !== 'agent' || process.platform === 'linux' || isWithin(path, plan.home.path)) {
           return from;
+        }
         // An engine's virtual machine is not shown the system's folders, such as /Library.
         cpSync(from, maskOf(mount), { recursive: true, dereference: true });
         return maskOf(mount);

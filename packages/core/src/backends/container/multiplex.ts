@@ -135,9 +135,9 @@ export function multiplex({ input, output, firstId, answer, onEnd }: Line): Mult
     const part = chunk.subarray(0, missing);
     missing -= part.length;
     // Data is passed on as it comes. A small part is copied, or it would keep its whole chunk in memory.
-    if (type === DATA)
+    if (type === DATA) {
       dispatch(type, id, part.length * 2 < part.buffer.byteLength ? Buffer.from(part) : part);
-    else parts.push(part);
+    } else parts.push(part);
     if (missing === 0) {
       if (type !== DATA) dispatch(type, id, Buffer.concat(parts));
       [header, parts] = [Buffer.alloc(0), []];
