@@ -16,7 +16,7 @@ export interface ProcessStatus {
 
 export function processStatus(pid: number | 'self'): ProcessStatus | undefined {
   if (process.platform !== 'linux') return askPs(pid === 'self' ? process.pid : pid);
-  const line = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  const line = attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   if (!line) return undefined;
   // The name in brackets may hold anything, so fields are counted from its end. See proc_pid_stat(5).
   const fields = line.slice(line.lastIndexOf(')') + 2).split(' ');

@@ -1,4 +1,13 @@
-import * as fs from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  lstatSync,
+  openSync,
+  readdirSync,
+  statSync,
+  type Stats,
+} from 'node:fs';
 import { errnoOf } from '../text/errors.js';
 import { joinRelative, encodePath, decodePath, parentOf } from './names.js';
 import { isWorkingFolderHeld, WorkingFolder } from './working-folder.js';
@@ -12,10 +21,10 @@ export interface TreeEntry {
   kind: EntryKind | 'whiteout' | 'special';
   /** Without the setuid, setgid and sticky bits. */
   mode: number;
-  stats: fs.Stats;
+  stats: Stats;
 }
 
-const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = fs.constants;
+const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = constants;
 
 /** Node has no openat(). On Linux, /proc gives a path that stays with what is open, whatever takes its name. */
 export const hasDescriptorPaths = process.platform === 'linux';
@@ -39,7 +48,7 @@ class FolderCursor {
 
   enter(name: string): void {
     const place = `${this.held}/${name}`;
-    const descriptor = fs.openSync(encodePath(place), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    const descriptor = openSync(encodePath(place), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     this.#closeFolder();
     this.#descriptor = descriptor;
     this.#path = `${this.#path}/${name}`;
@@ -63,7 +72,7 @@ class FolderCursor {
   }
 
   #closeFolder(): void {
-    if (this.#descriptor !== undefined) fs.closeSync(this.#descriptor);
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;
   }
 }
@@ -149,11 +158,11 @@ export function ifPresent<T>(step: () => T): T | undefined {
 }
 
 export function readEntry(place: string): TreeEntry | undefined {
-  const stats = fs.lstatSync(encodePath(place), { throwIfNoEntry: false });
+  const stats = lstatSync(encodePath(place), { throwIfNoEntry: false });
   return stats && { kind: kindOf(stats), mode: stats.mode & 0o777, stats };
 }
 
-function kindOf(stats: fs.Stats): TreeEntry['kind'] {
+function kindOf(stats: Stats): TreeEntry['kind'] {
   if (stats.isFile()) return 'file';
   if (stats.isDirectory()) return 'folder';
   if (stats.isSymbolicLink()) return 'link';
@@ -163,7 +172,7 @@ function kindOf(stats: fs.Stats): TreeEntry['kind'] {
 export const findEntry = (root: string, path: string): TreeEntry | undefined =>
   ifPresent(() => withPreparedPath(root, path, readEntry));
 
-const readNames = (held: string): string[] => fs.readdirSync(encodePath(held), 'buffer').map(decodePath);
+const readNames = (held: string): string[] => readdirSync(encodePath(held), 'buffer').map(decodePath);
 
 export const listNames = (root: string, folder: string): string[] =>
   ifPresent(() => withConfinedFolder(root, folder, readNames, { isAlone: true })) ?? [];
@@ -204,9 +213,9 @@ const OWNER_ACCESS: Partial<Record<TreeEntry['kind'], number>> = { folder: 0o700
 
 /** Gives the owner back the access that a sandbox took away. Only for a tree that nothing writes any more. */
 export function restoreOwnerAccess(root: string): void {
-  fs.chmodSync(root, fs.statSync(root).mode | 0o700);
+  chmodSync(root, statSync(root).mode | 0o700);
   walkTree(root, '', (_, { kind, mode }, place) => {
     const needed = OWNER_ACCESS[kind] ?? 0;
-    if ((mode & needed) !== needed) fs.chmodSync(encodePath(place), mode | needed);
+    if ((mode & needed) !== needed) chmodSync(encodePath(place), mode | needed);
   });
 }
