@@ -20,6 +20,12 @@ describeBackend('bwrap', agentTest);
 describeBackend('rootfs', (place) => {
   agentTest(place);
 
+  it('is what doctor checks, when it is named', TIME_LIMIT, async () => {
+    const user = newUser(place().bed, []);
+    assert.match(assertRan(await user.sbx(['doctor', ...place().flags])), /^ok +secrets/m);
+    assert.match(assertRan(await user.sbx(['doctor', '--rootfs', user.project]), 1), /^FAIL sandbox/m);
+  });
+
   it("has the root's system and none of the host's", TIME_LIMIT, async () => {
     const user = newUser(place().bed, place().flags);
     await user.host('command -v bwrap; test ! -e /usr/share/sbx-test-root');
