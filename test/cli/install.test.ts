@@ -30,7 +30,10 @@ test("the build imports none of the root package's tools, which scripts/sbx does
   });
   const names = imports.split('\n').map((line) => /'((@[^/]+\/)?[^/]+)/.exec(line)?.[1]);
   assert.ok(names.includes('rolldown'));
-  assert.deepEqual(tools.filter((tool) => names.includes(tool)), []);
+  assert.deepEqual(
+    tools.filter((tool) => names.includes(tool)),
+    [],
+  );
 });
 
 wideTest('a fresh clone installs what the build needs, and the other tools when they are used', async () => {

@@ -4,9 +4,11 @@ import { test } from 'node:test';
 import { whyTooBroad } from '../src/host/project-root.ts';
 import { pathOnHost, routesOnHost } from '../src/preset/macos-paths.ts';
 
-const preset = JSON.parse(readFileSync(new URL('../../../presets/claude-code/dist/preset.json', import.meta.url)));
+const preset = JSON.parse(
+  readFileSync(new URL('../../../presets/claude-code/dist/preset.json', import.meta.url)),
+);
 
-test("managed settings are read from /Library on macOS, and from /etc elsewhere", () => {
+test('managed settings are read from /Library on macOS, and from /etc elsewhere', () => {
   const managedFile = () => routesOnHost(preset).files.flat().at(-1);
   assert.equal(managedFile(), '/etc/claude-code/managed-settings.json');
   Object.defineProperty(process, 'platform', { value: 'darwin' });
@@ -19,5 +21,7 @@ test("macOS's system folders cannot be the project", () => {
   for (const path of ['/private/etc', '/Library', '/opt/homebrew', '/System/Volumes/Data/Users/me']) {
     assert.equal(whyTooBroad(path, host), 'is a system folder', path);
   }
-  for (const path of ['/Users/me/shop', '/Volumes/Code/shop']) assert.equal(whyTooBroad(path, host), undefined);
+  for (const path of ['/Users/me/shop', '/Volumes/Code/shop']) {
+    assert.equal(whyTooBroad(path, host), undefined);
+  }
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { say } from '#core/internal/command.js';
@@ -43,10 +43,11 @@ export async function checkProtections(
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), 'canary');
     }
+    const node = settings.rootfs ? bringNode(join(folder, 'project')) : [process.execPath];
     const withCanary = { ...host, environment: { ...host.environment, SBX_CANARY: '1' } };
     const output = await runHelper(
       'the probe',
-      [process.execPath, '-e', PROBES, backend.hasImageRoot ? 'image' : 'host'],
+      [...node, '-e', PROBES, backend.hasImageRoot ? 'image' : 'host'],
       join(folder, 'project'),
       settings,
       withCanary,
@@ -60,6 +61,12 @@ export async function checkProtections(
   } finally {
     removeTree(folder);
   }
+}
+
+/** A root folder hides the host's Node and may have none, so a copy goes into the project. Returns the command. */
+function bringNode(project: string): string[] {
+  copyFileSync(process.execPath, join(project, 'node'));
+  return ['sh', '-c', 'exec "$(command -v node || echo ./node)" "$@"', 'sh'];
 }
 
 function toCheck(name: string, promise: string, result: ProbeResult | undefined): Check {
