@@ -67,7 +67,11 @@ async function parseSettings(file: string, text: string, routes: Routes): Promis
 }
 
 /** A broken file that spells none of the settings in question need not stop a run. */
-function mayNameRoute(text: string, { gateways = [], switches = {}, selectedAt = [] }: Routes): boolean {
+function mayNameRoute(
+  text: string,
+  { gateways = [], switches = {}, selectedAt = [], choices }: Routes,
+): boolean {
+  if (choices) return true;
   const places = [
     ...gateways.map(({ variable, field }) => variable ?? field),
     ...Object.keys(switches),

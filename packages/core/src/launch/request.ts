@@ -35,7 +35,7 @@ export async function decidePolicy(
   const environment = withGivenValues(host.environment, layers);
   const logins = intent.preset ? storedLogins(intent.preset, host) : [];
   const own = await readOwnProviders(configuration, intent, { ...host, environment });
-  const model = latestSetting(layers, 'model');
+  const askedModel = latestSetting(layers, 'model');
   const facts = {
     ...intent,
     catalogue: own.catalogue,
@@ -48,13 +48,16 @@ export async function decidePolicy(
   const writable = [project, host.folders.state, ...collectSetting(layers, 'rw').map(({ value }) => value)];
   const settings = await readAgentSettings(routesOnHost(intent.preset), host, writable, {
     args: intent.command && !intent.isForAgent ? [] : intent.args,
-    model,
+    model: askedModel,
   });
-  const decided = decideModelAccess(
-    facts,
-    detectRoutes({ ...facts, catalogue: catalogueOf(intent.preset), settings }),
-  );
   const context = { ...facts, settings, environment: host.environment, keyEnvironment: environment };
+  const choices = intent.preset?.routes?.choices
+    ? (await import('../policy/choice/read-choice.js')).detectChoice(context, intent.isForAgent)
+    : [];
+  const decided = decideModelAccess(facts, [
+    ...choices,
+    ...detectRoutes({ ...facts, catalogue: catalogueOf(intent.preset), settings }),
+  ]);
   // An export runs elsewhere, where the user's settings and commands are not.
   const followed =
     decided.routes.length > 0 && !intent.isForAgent
@@ -65,6 +68,8 @@ export async function decidePolicy(
     : followed;
   const registries = await registriesOf(layers, host, project);
   let policy = buildPolicy(facts, access, registries);
+  // The user's settings may know --model's name as an alias.
+  const model = policy.routes.find(({ outcome }) => outcome === 'followed')?.choice?.model ?? askedModel;
   if (
     model ||
     policy.providers.some((choice) => choice.mode !== 'local' && takesModel(findSetup(choice, intent.preset)))

@@ -22,6 +22,8 @@ export interface Route {
   place?: string;
   /** The keys of its entry, where the settings define several providers. */
   entry?: string[];
+  /** Set when `routes.choices` found it. */
+  choice?: { model?: string };
   /** A name from `CLOUDS` or from the provider catalogue. */
   service?: string;
   /** What a service's setting holds, such as `1` or a host. */

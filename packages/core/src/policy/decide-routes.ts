@@ -96,6 +96,8 @@ const isPassedIn = ({ variable, file }: Route, layers: Layer[]): boolean =>
 
 /** The options pass the route's variable in, or open the host of one that the agent reads from its settings. */
 function isChosenByOptions(route: Route, layers: Layer[], isProviderAsked: boolean): boolean {
+  // The agent learns of a chosen model only from the set-up that sbx makes for it.
+  if (route.choice) return false;
   if (!route.file) return isPassedIn(route, layers);
   // The settings' value would win over the one that --env gives.
   if (isPassedIn({ ...route, file: undefined }, layers)) return false;

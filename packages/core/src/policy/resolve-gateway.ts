@@ -5,6 +5,7 @@ import type { Route, SettingsField } from '../model/route.js';
 import type { Gateway } from '../preset/schema.js';
 import { nestValue } from '../text/data-values.js';
 import { findFields, findVariable, type Found } from './agent-settings.js';
+import { resolveChoice } from './choice/resolve-choice.js';
 import { CredentialSources, isDummyKey, RouteObstacle, splitHeaders } from './credential-sources.js';
 import { createProviderLike, namesAddress } from './own-provider.js';
 import { resolveEntry } from './resolve-entry.js';
@@ -21,6 +22,7 @@ export function resolveGateway(route: Route, context: RouteContext): Resolution 
     variable ? one.variable === variable : one.field === route.place,
   );
   try {
+    if (route.choice) return resolveChoice({ ...route, url }, context);
     return entry && gateway
       ? resolveEntry({ ...route, url, entry }, gateway, context)
       : resolveSingleSetting({ ...route, url }, gateway, context);

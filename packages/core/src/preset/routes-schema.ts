@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { choiceSchema } from './choice-schema.js';
 import {
   about,
   env,
@@ -69,6 +70,9 @@ export const routesSchema = object({
     ),
   ),
   switches: v.optional(about('Variables that select a cloud, and which.', v.record(variable, service))),
+  choices: v.optional(
+    about('Where the user may have chosen one model. The first that is set counts.', v.array(choiceSchema)),
+  ),
   gateways: v.optional(about('Where a base URL may be set.', v.array(gateway))),
 });
 

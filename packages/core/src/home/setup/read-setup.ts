@@ -8,6 +8,7 @@ import { collectSetting, latestSetting, type Layer } from '../../settings/settin
 import { isTable, type DataTable } from '../../text/data-values.js';
 import { quoted } from '../../text/printable.js';
 import { findAtField, listCommandWords, listTexts, setAtKeys } from './fields.js';
+import { childrenOf } from '../../preset/entries.js';
 import { findPluginServers, listServerLogins } from './other-servers.js';
 import { listSetupSlots, locateOnHost, matchOnHost } from './places.js';
 import { readSettingsFields } from './read-settings-file.js';
@@ -62,8 +63,11 @@ export async function addAgentSetup(
       );
       for (const { path: keys, value } of find(fields[pattern])) keep(keys, value);
       for (const { path: keys, value: table } of find(servers[pattern])) {
-        for (const [serverName, server] of Object.entries(isTable(table) ? table : {})) {
+        // Servers in a list hold their own names, and the list is replaced whole.
+        const list: unknown[] | undefined = Array.isArray(table) ? [] : undefined;
+        for (const { key, value: server } of childrenOf({ path: [], key: '', value: table })) {
           if (!isTable(server)) continue;
+          const serverName = list ? String(server.name ?? key) : key;
           if (isWithinAny(trace.real, writable)) {
             // A sandbox could otherwise have any of the user's variables sent to a host.
             const what = `any token or program of the MCP server ${quoted(serverName)}`;
@@ -71,9 +75,12 @@ export async function addAgentSetup(
             continue;
           }
           adapter ??= await createAdapter(request, layers);
-          keep([...keys, serverName], adapter.adapt(serverName, server));
-          (setup.replaced[path] ??= []).push([...keys.map(String), serverName]);
-          name([...listTexts(server.command), ...listTexts(server.args)], 'server');
+          const adapted = adapter.adapt(serverName, server);
+          list?.push(adapted);
+          const place = list ? keys : [...keys, serverName];
+          keep(place, list ?? adapted);
+          (setup.replaced[path] ??= []).push(place.map(String));
+          name([server.command, server.cmd, server.args].flatMap(listTexts), 'server');
         }
       }
     }

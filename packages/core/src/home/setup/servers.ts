@@ -66,7 +66,7 @@ export class ServerAdapter {
   }
 
   #readUrl(server: DataTable): URL | undefined {
-    const address = server.url ?? server.httpUrl;
+    const address = server.url ?? server.httpUrl ?? server.uri;
     return typeof address === 'string' ? attempt(() => new URL(this.#expand(address))) : undefined;
   }
 
@@ -159,7 +159,7 @@ export class ServerAdapter {
   }
 
   #withholdToken(title: string, place: string, server: DataTable, adapted: DataTable): void {
-    const [, table = '', variable] = /^(env|environment)\.(\w+)$/.exec(place) ?? [];
+    const [, table = '', variable] = /^(envs?|environment)\.(\w+)$/.exec(place) ?? [];
     const original = server[table];
     if (variable && isTable(original) && this.#facts.askedVariables.includes(variable)) {
       setAtKeys(adapted, [table, variable], original[variable]);
