@@ -16,11 +16,15 @@ export const SEARCH =
 export const TASKS = {
   claude: ['-p', 'go'],
   codex: ['exec', '--skip-git-repo-check', 'go'],
+  continue: ['-p', 'go'],
   copilot: ['-p', 'go', '-s'],
   crush: ['run', '-q', 'go'],
   gemini: ['-p', 'go'],
+  goose: ['run', '--text', 'go'],
+  kimi: ['-p', 'go'],
   opencode: ['run', 'go'],
   pi: ['-p', 'go'],
+  qwen: ['-p', 'go'],
 };
 
 /** A machine with a gateway and the vendors, whose model searches the sandbox for keys. */
