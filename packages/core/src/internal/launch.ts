@@ -1,4 +1,5 @@
 export { DEFAULT_BASE, dockerfile } from '../backends/container/dockerfile.js';
+export { NPM_INSTALL } from '../host/npm.js';
 export { openBackends, type Backends } from '../launch/backends.js';
 export { findBackend, type BackendChoice } from '../launch/choose-backend.js';
 export { runHelper } from '../launch/helper-run.js';

@@ -12,13 +12,21 @@ export interface Notes {
 
 const gapLines = (gaps: string[]): string[] => gaps.map((gap) => `- ${gap}`);
 
-export function heading({ preset }: ExportRequest, format: Format, notes: Notes, mark?: string): string {
+export function heading(
+  { preset }: Pick<ExportRequest, 'preset'>,
+  format: Format | 'kubernetes',
+  notes: Notes,
+  mark?: string,
+): string {
   const command = ['sbx export', format, ...(preset ? [preset.name] : [])].join(' ');
   const made = `Made by "${command}" (sbx ${sbxVersion()}). To change it, export again.`;
   return comment([made, ...notes.usage, '', 'Not enforced:', ...gapLines(notes.gaps)], mark);
 }
 
-export function report({ warnings, choices }: ExportRequest, { usage, gaps }: Notes): void {
+export function report(
+  { warnings, choices }: Pick<ExportRequest, 'warnings' | 'choices'>,
+  { usage, gaps }: Notes,
+): void {
   for (const line of [...warnings, ...choices]) say(line);
   say(['not enforced:', ...gapLines(gaps)].join('\n'));
   say(usage.join('\n'));

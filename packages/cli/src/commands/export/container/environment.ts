@@ -1,4 +1,4 @@
-import type { Policy } from '#core/internal/model.js';
+import type { Host, Policy } from '#core/internal/model.js';
 import { keyVariables, placeholderFor, providerAccess } from '#core/internal/policy.js';
 import { collectSetting, readVariable } from '#core/internal/settings.js';
 import { fillTemplate, type TemplateValues } from '#core/internal/text.js';
@@ -24,7 +24,7 @@ export function exportVariables(request: ExportRequest, values: TemplateValues):
     // In a run the proxy is on loopback, and Java's flags spell that out.
     else if (!given) {
       fixed[name] = fillTemplate(value, values).replace(/(?<=proxyHost=)127\.0\.0\.1/g, PROXY_SERVICE);
-    } else if (looksSecret(name, value, request)) withheld.push(name);
+    } else if (looksSecret(name, value, host, policy.secrets)) withheld.push(name);
     else fixed[name] = value.replaceAll(project, workspaceOf(project)).replaceAll(host.home, HOME);
   }
   for (const name of withheld) delete fixed[name];
@@ -78,8 +78,13 @@ const SECRET_SHAPES = [
   /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i,
 ];
 
-function looksSecret(name: string, value: string, { host, policy }: ExportRequest): boolean {
-  const known = [...keyVariables(), ...policy.secrets.map(({ variable }) => variable)];
+export function looksSecret(
+  name: string,
+  value: string,
+  host: Host,
+  secrets: Policy['secrets'] = [],
+): boolean {
+  const known = [...keyVariables(), ...secrets.map(({ variable }) => variable)];
   const hasKeyPrefix = !placeholderFor(value, 0).startsWith(placeholderFor('', 0));
   return (
     (SECRET_NAME.test(name) && !/^(\d{0,6}|true|false)$/.test(value)) ||

@@ -1,0 +1,121 @@
+import { createReadStream, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { runGit, saveState } from '#core/internal/batch.js';
+import { lstat, makePrivateFolder } from '#core/internal/host.js';
+import type { Host } from '#core/internal/model.js';
+import { loadState } from '#core/internal/state.js';
+import { git, type SourceRepository } from '../batch/repository.js';
+import { RESULT_FILES, type Task } from '../batch/task.js';
+import { askForge } from './forge.js';
+
+const RECORD = 'branch.json';
+const FILES = [RESULT_FILES.report, RESULT_FILES.output, RESULT_FILES.decisions, RESULT_FILES.bundle, RECORD];
+/** Forges refuse large files. */
+const LARGEST_FILE = 20 * 2 ** 20;
+const IDENTITY = ['-c', 'user.name=sbx', '-c', 'user.email=sbx@localhost'];
+
+/** What became of the task's branch. */
+export interface BranchRecord {
+  /** Every commit that it was to be set to, each recorded before the branch moves. */
+  tips: string[];
+  pushed?: string;
+}
+
+export const loadBranchRecord = (folder: string): BranchRecord =>
+  loadState<BranchRecord>(join(folder, RECORD)) ?? { tips: [] };
+
+export const saveBranchRecord = (folder: string, record: BranchRecord): void =>
+  saveState(join(folder, RECORD), record);
+
+/** The ref on the forge whose commits hold a task's result folder. It is all the state that a Job has. */
+export class ReportRef {
+  readonly #name: string;
+  readonly #url: string;
+  readonly #source: SourceRepository;
+  readonly #host: Host;
+
+  constructor(task: Task, source: SourceRepository, host: Host) {
+    this.#name = `refs/sbx/reports/${task.name}`;
+    this.#url = task.repo;
+    this.#source = source;
+    this.#host = host;
+  }
+
+  #git(args: string[], input?: string | Buffer): Promise<string> {
+    return git(this.#host, this.#source.path, args, input);
+  }
+
+  #ask(what: string, args: string[]): Promise<string> {
+    return askForge(this.#source, what, args, this.#host);
+  }
+
+  /** Where the forge had it at the last fetch or push. Empty if nowhere. */
+  #known(): Promise<string> {
+    return this.#git(['for-each-ref', '--format=%(objectname)', this.#name]);
+  }
+
+  async #onForge(): Promise<string> {
+    const listing = await this.#ask(`read ${this.#name}`, ['ls-remote', this.#url, this.#name]);
+    const line = listing.split('\n').find((each) => each.endsWith(`\t${this.#name}`));
+    return line?.split('\t')[0] ?? '';
+  }
+
+  /** Whether it was pushed since this pod looked. */
+  async hasMoved(): Promise<boolean> {
+    return (await this.#onForge()) !== (await this.#known());
+  }
+
+  /** Writes the forge's latest result, if it has one, into a folder. */
+  async fetchInto(folder: string): Promise<void> {
+    const name = this.#name;
+    makePrivateFolder(folder);
+    if (!(await this.#onForge())) return;
+    await this.#ask(`fetch ${name}`, ['fetch', '--quiet', '--no-tags', this.#url, `+${name}:${name}`]);
+    const present = (await this.#git(['ls-tree', '--name-only', name])).split('\n');
+    const place = { cwd: this.#source.path, writable: [], mustFinish: true };
+    for (const file of FILES.filter((each) => present.includes(each))) {
+      writeFileSync(
+        join(folder, file),
+        await runGit(this.#host, ['cat-file', 'blob', `${name}:${file}`], place),
+      );
+    }
+  }
+
+  /** Throws if the token may not push. It changes nothing. */
+  async checkAccess(): Promise<void> {
+    await this.#ask(`push to ${this.#url}`, [
+      'push',
+      '--dry-run',
+      '--force',
+      this.#url,
+      `HEAD:${this.#name}`,
+    ]);
+  }
+
+  /** Adds a commit of the folder, if that has changed. Returns the files that were too large. */
+  async push(folder: string, subject: string): Promise<string[]> {
+    const entries: string[] = [];
+    const tooLarge: string[] = [];
+    for (const file of FILES) {
+      const size = lstat(join(folder, file))?.size;
+      if (size === undefined) continue;
+      const start = Math.max(0, size - LARGEST_FILE);
+      if (start > 0) tooLarge.push(file);
+      // The end of a log is of use, and the end of a bundle is not.
+      if (start > 0 && file === RESULT_FILES.bundle) continue;
+      const content = await buffer(createReadStream(join(folder, file), { start }));
+      entries.push(`100644 blob ${await this.#git(['hash-object', '-w', '--stdin'], content)}\t${file}\n`);
+    }
+    const [tree, known] = [await this.#git(['mktree'], entries.join('')), await this.#known()];
+    if (known && tree === (await this.#git(['rev-parse', `${known}^{tree}`]))) return tooLarge;
+    const commit = await this.#git(
+      [...IDENTITY, 'commit-tree', tree, ...(known ? ['-p', known] : [])],
+      `${subject}\n`,
+    );
+    // Without force, so the result of another pod is never replaced.
+    await this.#ask(`push ${this.#name}`, ['push', '--quiet', this.#url, `${commit}:${this.#name}`]);
+    await this.#git(['update-ref', this.#name, commit]);
+    return tooLarge;
+  }
+}
