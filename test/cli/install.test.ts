@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
-import { checkout, openMachine, read } from '../support/machine.js';
+import { assertRan, checkout, openMachine, read } from '../support/machine.js';
 import { needs, toolBin } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
@@ -49,4 +49,9 @@ wideTest("npm 12 installs from a git URL with the README's flags", needs('node',
   assert.match(await me.host('npm --version'), /^12\./);
   await me.host(`${command} git+file://${me.home}/clone`, SLOW);
   assert.equal(await me.host('node_modules/.bin/sbx run -- echo ran'), 'ran\n');
+});
+
+test('a project may have sbx among its dependencies', async () => {
+  const me = user({ 'package.json': '{ "dependencies": { "sbx": "git+file:///clone" } }' });
+  assert.equal(assertRan(await me.inside('echo ran')), 'ran\n');
 });

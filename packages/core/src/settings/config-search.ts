@@ -47,9 +47,9 @@ const createExplorer = (searchPlaces: string[]): { search: (folder: string) => C
  * The only loader, so no file can run as code. It reads the file again, since cosmiconfig decodes all as UTF-8.
  * The data lies one level down in what it returns, where cosmiconfig does not follow an `$import`.
  */
-function loadData(file: string): LoadedConfig | { sbx: LoadedConfig } | null {
+function loadData(file: string): LoadedConfig | { sbx?: LoadedConfig } {
   const isManifest = basename(file) === 'package.json';
-  if (isManifest && !hasSbxKey(decodeText(readUserBytes(file)))) return null;
+  if (isManifest && !hasSbxKey(decodeText(readUserBytes(file)))) return {};
   const text = readUserText(file);
   const loaded = { file, text, parsed: parseData(text, file) };
   return isManifest ? { sbx: loaded } : loaded;
