@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, copyFileSync, existsSync } from 'node:fs';
+import { chmodSync, copyFileSync, cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import {
@@ -124,4 +124,19 @@ test('without a working unshare, doctor does not vouch for namespaces', async ()
   const me = user({}, {}, replacing({ '/usr/bin/unshare': '/etc/passwd' }));
   const { namespaces, system } = checksOf(await me.sbx(['doctor', '--json']));
   assert.deepEqual([namespaces.status, system.status], ['warn', 'ok']);
+});
+
+test('doctor labels a version that the preset was not tested with', async () => {
+  const me = user();
+  const folder = 'lib/node_modules/@charmland/crush';
+  const detailWith = async (version) => {
+    write(me.home, {
+      [`${folder}/package.json`]: JSON.stringify({ name: '@charmland/crush', version }),
+    });
+    cpSync('/bin/true', join(me.home, folder, 'bin/crush'));
+    const env = { PATH: `${join(me.home, folder, 'bin')}:${lab.env.PATH}` };
+    return checksOf(await me.sbx(['doctor', 'crush', '--json'], { env })).crush.detail;
+  };
+  assert.match(await detailWith('0.96.1'), /, 0\.96\.1 \(untested; the preset was tested with 0\.46\.1\)/);
+  assert.match(await detailWith('0.46.1'), /, 0\.46\.1 \(tested with 0\.46\.1\)/);
 });

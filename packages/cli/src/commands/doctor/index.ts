@@ -37,11 +37,12 @@ function checkAgent(preset: Preset, host: Host, severity: Check['status']): Chec
   const { problem, version, path } = agentStatus(preset, host);
   if (problem) return { name: preset.name, status: severity, detail: problem };
   const missing = describeMissingPrograms(preset, host.environment);
-  if (missing.length > 0) return { name: preset.name, status: 'warn', detail: missing.join('\n') };
+  const label = version && version !== preset.testedWith ? 'untested; the preset was tested' : 'tested';
+  const found = `${path}${version ? `, ${version}` : ''} (${label} with ${preset.testedWith})`;
   return {
     name: preset.name,
-    status: 'ok',
-    detail: `${path}${version ? `, ${version}` : ''} (tested with ${preset.testedWith})`,
+    status: missing.length > 0 ? 'warn' : 'ok',
+    detail: [found, ...missing].join('\n'),
   };
 }
 
