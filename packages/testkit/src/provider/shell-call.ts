@@ -54,9 +54,16 @@ const commandArgument = ({ properties = {} }: Schema = {}): string | undefined =
 
 const typeOf = (schema?: Schema): string => String(schema?.type).toLowerCase();
 
+// Some agents ask for approval only if the model itself calls the command risky.
+const chooseWord = (name: string, words: unknown[] = []): unknown =>
+  (/risk/i.test(name) ? words.find((word) => /^high$/i.test(String(word))) : undefined) ?? words[0];
+
 const requiredArguments = ({ properties = {}, required = [] }: Schema = {}): Record<string, unknown> =>
   Object.fromEntries(
-    required.map((name) => [name, properties[name]?.enum?.[0] ?? fillers[typeOf(properties[name])] ?? null]),
+    required.map((name) => [
+      name,
+      chooseWord(name, properties[name]?.enum) ?? fillers[typeOf(properties[name])] ?? null,
+    ]),
   );
 
 // Codex's `exec` takes JavaScript that calls its other tools.
