@@ -14,6 +14,7 @@ import {
   type RouteSources,
   type Selection,
 } from './agent-settings.js';
+import { translateName } from './translate-name.js';
 
 /** Every route that the shell and the agent's settings name, whether or not the agent would use it. */
 export function detectRoutes(sources: RouteSources): Route[] {
@@ -51,9 +52,6 @@ function detectKeyCommands(sources: RouteSources): Route[] {
     return [{ ...route, provider: undefined, variable, replaces, keys: [], use: 'in-place' }];
   });
 }
-
-const translateName = (id: string, { preset }: RouteSources): string =>
-  String(getValueAt(preset?.routes?.names, [id]) ?? id);
 
 function createGateway({ value, setting, file, problem, fields }: Found, sources: RouteSources): Route {
   const address = URL.canParse(value) ? new URL(value) : undefined;

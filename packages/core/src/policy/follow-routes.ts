@@ -6,6 +6,7 @@ import { inferProviders } from './choose-providers.js';
 import type { ModelAccess } from './decide-routes.js';
 import { resolveGateway } from './resolve-gateway.js';
 import type { Resolution, ResolvedRoute, RouteContext } from './resolved-route.js';
+import { translateName } from './translate-name.js';
 
 export interface FollowedAccess extends ModelAccess {
   /** Credentials that were read from the user's settings, by the names that the providers use. */
@@ -99,7 +100,7 @@ function findOtherProviders(
 ): ProviderChoice[] {
   const { preset, keyEnvironment } = context;
   if (!preset || preset.singleProvider) return [];
-  const selected = findSelections(context).map(({ id }) => preset.routes?.names?.[id] ?? id);
+  const selected = findSelections(context).map(({ id }) => translateName(id, context));
   return inferProviders(preset, { ...context, environment: keyEnvironment }).filter(
     ({ name, variable = '' }) =>
       (selected.length === 0 || selected.includes(name)) &&

@@ -2,11 +2,11 @@ import { childrenOf, type PresetEntry } from '../../preset/entries.js';
 import { isTable, type DataTable, type KeyPath } from '../../text/data-values.js';
 import { fillTemplate, type TemplateValues } from '../../text/template.js';
 
-/** The values at a dotted field. Slots are filled after the split, since a path may hold dots. */
+/** The values at a dotted field, where `\.` is a dot in a key. Slots are filled after the split, since a path may hold dots. */
 export function findAtField(data: unknown, field: string, slots: TemplateValues): PresetEntry[] {
   let found: PresetEntry[] = [{ path: [], key: '', value: data }];
-  for (const step of field.split('.')) {
-    const wanted = fillTemplate(step, slots);
+  for (const step of field.split(/(?<!\\)\./)) {
+    const wanted = fillTemplate(step.replaceAll('\\.', '.'), slots);
     found = found.flatMap(childrenOf).filter(({ key }) => step === '*' || key === wanted);
   }
   return found;

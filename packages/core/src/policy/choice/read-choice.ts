@@ -9,6 +9,7 @@ import { getValueAt } from '../../text/data-values.js';
 import { quoted } from '../../text/printable.js';
 import { findAskedProviders } from '../choose-providers.js';
 import type { RouteContext } from '../resolved-route.js';
+import { translateName } from '../translate-name.js';
 import { listChildren, Places, type Located } from './places.js';
 
 export interface Choice {
@@ -38,7 +39,7 @@ export function readChoice(context: RouteContext): Choice | undefined {
     const source = (format.defaultProvider ? model : provider) ?? places.entry;
     if (!source) continue;
 
-    const name = String(getValueAt(preset?.routes?.names, [places.provider]) ?? places.provider);
+    const name = translateName(places.provider, context);
     const like = preset?.providers.includes(name) ? catalogue[name] : undefined;
     const baseUrl = places.findText(format.baseUrl);
     const isEntryModel = !asked || askedEntry !== undefined;
