@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { toJsonSchema } from '@valibot/to-json-schema';
-import { presetSchema } from '#core/preset/schema.js';
+import { presetSchema, type Preset } from '#core/preset/schema.js';
 import { configJsonSchema } from '#core/settings/json-schema.js';
 import { batchJsonSchema } from '../packages/cli/src/commands/batch/json-schema.js';
 import { readBundledPresets } from './bundled-presets.js';
@@ -27,14 +27,18 @@ const presets = readBundledPresets();
 const agentFiles = presets.flatMap(({ preset }) =>
   Object.entries(preset.hostRun ?? {}).map(([path, why]) => ({ path, why })),
 );
+const listVendorKeys = ({ vendorProviders = {} }: Preset): string[] =>
+  Object.values(vendorProviders).flatMap(({ key }) => key ?? []);
+const bundledPartOf = (preset: Preset): unknown[] => [preset.hostRun, listVendorKeys(preset)];
 const isRenewal = process.argv.includes('--presets');
-// The bundles hold every preset's hostRun, and nothing else of a preset.
+// The bundles hold every preset's hostRun and vendors' keys, and nothing else of a preset.
 const areBundlesCurrent =
   isRenewal &&
   presets.every(({ folder, preset }) => {
     const built = `${folder}/dist/preset.json`;
     return (
-      existsSync(built) && isDeepStrictEqual(JSON.parse(readFileSync(built, 'utf8')).hostRun, preset.hostRun)
+      existsSync(built) &&
+      isDeepStrictEqual(bundledPartOf(JSON.parse(readFileSync(built, 'utf8'))), bundledPartOf(preset))
     );
   });
 
@@ -48,7 +52,11 @@ writeJson('packages/core/dist/batch.schema.json', batchJsonSchema());
 writeJson('packages/core/dist/preset.schema.json', toJsonSchema(presetSchema, { errorMode: 'ignore' }));
 
 const { version } = JSON.parse(readFileSync('packages/core/package.json', 'utf8')) as { version: string };
-const constants = { SBX_VERSION: JSON.stringify(version), SBX_AGENT_FILES: JSON.stringify(agentFiles) };
+const constants = {
+  SBX_VERSION: JSON.stringify(version),
+  SBX_AGENT_FILES: JSON.stringify(agentFiles),
+  SBX_VENDOR_KEYS: JSON.stringify(presets.flatMap(({ preset }) => listVendorKeys(preset))),
+};
 
 if (!areBundlesCurrent) {
   const { bundle } = await import('./build/bundle.js');

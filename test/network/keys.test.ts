@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { KEY } from '../support/agents.js';
 import { assertRan, openMachine, write } from '../support/machine.js';
 
@@ -158,4 +158,32 @@ test("sbx's own work leaves the command's standard streams blocking", async () =
   await session.ask(`${CHAT}; curl -s http://other.test; while [ -s .env ]; do sleep 0.02; done`);
   assert.equal(await session.ask('cat /proc/$$/fdinfo/[012] | grep flags | uniq'), 'flags:\t02\n');
   assertRan(await session.end());
+});
+
+describe("the key of a bundled preset's own provider", () => {
+  const env = { AMP_API_KEY: KEY, AMP_COLOR: 'blue' };
+
+  test("is neither passed nor set by a project's config, trusted or not", async () => {
+    for (const entry of ['AMP_API_KEY', 'AMP_API_KEY=theirs', 'FACTORY_API_KEY', 'AMP_*']) {
+      const me = user({ '.sbxrc.yaml': 'env: [AMP_COLOR]' }, env);
+      assertRan(await me.sbx(['trust', '--yes']));
+      write(me.project, { '.sbxrc.yaml': `env: [AMP_COLOR, "${entry}"]` });
+      for (const result of [await me.sbx(['trust', '--yes']), await me.inside('env')]) {
+        assertRan(result, 125);
+        assert.match(result.stderr, /\.sbxrc\.yaml:1: env: a project cannot pass/);
+      }
+    }
+  });
+
+  test('is left out of patterns and variable files, whatever runs, and passed by name', async () => {
+    const me = user({ '.env': 'FACTORY_API_KEY=other-key\nFACTORY_COLOR=red\n' }, env);
+    const flags = ['--env', 'AMP_*', '--env-from', '.env', '--reveal-var', 'FACTORY_*'];
+    const result = await me.inside(
+      'echo "$AMP_COLOR $FACTORY_COLOR [$AMP_API_KEY$FACTORY_API_KEY]"; cat .env',
+      flags,
+    );
+    assert.equal(assertRan(result), 'blue red []\nFACTORY_COLOR=red\n');
+    assert.match(result.stderr, /not passed: AMP_API_KEY.*FACTORY_API_KEY, as a key stays outside/);
+    assert.equal(assertRan(await me.inside('echo $AMP_API_KEY', ['--env', 'AMP_API_KEY'])), `${KEY}\n`);
+  });
 });

@@ -7,8 +7,9 @@ import { readHost } from '../src/host/host.js';
 import { planRun } from '../src/launch/plan-run.js';
 import { decidePolicy } from '../src/launch/request.js';
 
-// The build fills this in.
+// The build fills these in.
 globalThis.SBX_AGENT_FILES = [];
+globalThis.SBX_VENDOR_KEYS = [];
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'sbx-plan-')));
 after(() => rmSync(root, { recursive: true }));

@@ -1,5 +1,6 @@
 import { parse } from 'dotenv';
 import { matchesGlob } from '#egress/rules/path.js';
+import { knownVendorKeys } from '../host/installation.js';
 import { traceLinks } from '../host/paths.js';
 import { readUserText } from '../host/text-file.js';
 import { isWithinAny } from '../model/paths.js';
@@ -94,6 +95,7 @@ function listModelVariables(
 ): { keys: string[]; routes: string[] } {
   const gateways = preset?.routes?.gateways ?? [];
   const keys = [
+    knownVendorKeys(),
     ...Object.values(catalogue).flatMap((each) => [each.keys, each.generalKeys, each.signedWith]),
     ...Object.values(preset?.providerSetup ?? {}).map(({ keyAs }) => keyAs),
     ...[...gateways, ...policy.routes].map((route) => route.keys),

@@ -1,6 +1,7 @@
 import { parse } from 'dotenv';
 import { matchesGlob } from '#egress/rules/path.js';
 import { keyVariables } from '../catalog/providers.js';
+import { knownVendorKeys } from '../host/installation.js';
 import { decodeText } from '../host/text-file.js';
 import type { Policy } from '../model/policy.js';
 
@@ -25,6 +26,7 @@ export function selectVariables(
   const matched = Object.keys(values).filter((name) => patterns.some((each) => matchesGlob(each, name)));
   const allKeys = new Set([
     ...keyVariables(),
+    ...knownVendorKeys(),
     ...secrets.flatMap(({ name, variable }) => [name, variable]),
     ...routes.flatMap(({ keys }) => keys),
   ]);

@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import { keyVariables } from '../catalog/providers.js';
+import { knownVendorKeys } from '../host/installation.js';
 import { expandPath, realPath } from '../host/paths.js';
 import type { Host } from '../model/host.js';
-import { bundledPresets } from '../preset/bundled.js';
 import { isRecord, type KeyPath } from '../text/data-values.js';
 import type { DataDocument } from '../text/document.js';
 import { SbxError } from '../text/errors.js';
@@ -131,7 +131,4 @@ export function refuseUserOnly(settings: Settings, locate: Locate): void {
 }
 
 const isProviderKey = (variable: string): boolean =>
-  keyVariables().includes(variable) ||
-  bundledPresets().some(({ preset }) =>
-    Object.values(preset.vendorProviders ?? {}).some(({ key }) => key === variable),
-  );
+  keyVariables().includes(variable) || knownVendorKeys().includes(variable);
