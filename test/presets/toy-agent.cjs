@@ -31,6 +31,8 @@ function work(prompt) {
     const content = mayRun ? String(execSync(commands[0])) : 'The user said no.';
     messages.push({ role: 'tool', tool_call_id: call.id, content });
   }
+  if (has('litters')) execSync('touch .toy .toy-log');
+  if (has('checks-registry')) visit(new URL(process.env.TOY_REGISTRY).host);
   if (has('late-host')) visit('late.example.com');
 }
 

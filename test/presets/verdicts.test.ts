@@ -70,6 +70,16 @@ describe('preset test', { ...needs('tmux', 'curl'), concurrency: 3 }, () => {
     assert.match(report, /news\.example\.com was refused[^]*failed 1 check/);
   });
 
+  test('excuses only the files and the registry that the preset declares', async () => {
+    const registry = (await user().host('npm config get registry')).trim();
+    const env = { TOY: 'litters,checks-registry,late-host', TOY_REGISTRY: registry };
+    const declared = { writes: { '.toy': 'its tasks' }, asksRegistry: 'its update check' };
+    const report = await tested('', { env, test: declared });
+    assert.match(report, /late\.example\.com was refused[^]*\.toy-log appeared/);
+    assert.match(report, /refused \S+: its update check[^]*except \.toy: its tasks/);
+    assert.equal(report.match(/was refused|appeared/g).length, 2, report);
+  });
+
   test('proves only hosts and key for a vendor with a format of its own', async () => {
     const vendor = {
       title: 'Acme',

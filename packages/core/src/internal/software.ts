@@ -1,6 +1,6 @@
 export { agentFolder, locateAgent, type Agent } from '../software/agent/locate.js';
 export { isNativeProgram } from '../software/agent/npm-layout.js';
-export { readMirror } from '../software/mirrors.js';
+export { readDefaultNpmRegistry, readMirror } from '../software/mirrors.js';
 export type { Software } from '../software/software.js';
 export { findProjectTools, type ProjectTool } from '../software/project-tools.js';
 export { describeMissingPrograms } from '../software/missing-programs.js';

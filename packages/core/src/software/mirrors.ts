@@ -51,21 +51,31 @@ export async function readMirrorWithLogins(
   }
 }
 
-async function readNpmMirror(host: Host, project: string): Promise<Mirror> {
-  const prefix = join(host.folders.data, 'npm');
+const npmPrefix = (host: Host): string => join(host.folders.data, 'npm');
+
+function runNpmConfig(words: string[], host: Host, project: string): Promise<string> {
   // npm writes a log for each call, which does not belong in the user's cache.
-  const cache = ['--cache', join(prefix, 'cache')];
+  const cache = ['--cache', join(npmPrefix(host), 'cache')];
+  return runNpm(['config', ...words, ...cache], host, project, npmPrefix(host));
+}
+
+/** The registry of an npm that has no settings. */
+export function readDefaultNpmRegistry(host: Host, project: string): Promise<string> {
   const noConfig = [
     '--userconfig',
-    join(prefix, 'no-user-config'),
+    join(npmPrefix(host), 'no-user-config'),
     '--globalconfig',
-    join(prefix, 'no-global-config'),
+    join(npmPrefix(host), 'no-global-config'),
   ];
   const variables = Object.entries(host.environment).filter(([name]) => !/^npm_config_/i.test(name));
   const unconfigured = { ...host, environment: Object.fromEntries(variables) };
+  return runNpmConfig(['get', 'registry', ...noConfig], unconfigured, project);
+}
+
+async function readNpmMirror(host: Host, project: string): Promise<Mirror> {
   const [listing, builtIn] = await Promise.all([
-    runNpm(['config', 'list', '--json', ...cache], host, project, prefix),
-    runNpm(['config', 'get', 'registry', ...cache, ...noConfig], unconfigured, project, prefix),
+    runNpmConfig(['list', '--json'], host, project),
+    readDefaultNpmRegistry(host, project),
   ]);
   const config = JSON.parse(listing) as Record<string, unknown>;
   const main = stripUrlCredentials(config.registry);

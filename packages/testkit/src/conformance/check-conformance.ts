@@ -1,5 +1,6 @@
-import { readHost } from '#core/internal/host.js';
+import { findProject, readHost } from '#core/internal/host.js';
 import type { Preset } from '#core/internal/preset.js';
+import { readDefaultNpmRegistry } from '#core/internal/software.js';
 import { quoted, SbxError, suggestion } from '#core/internal/text.js';
 import { catalogueOf, getProvider, needsLogin } from '#core/internal/policy.js';
 import { validatePreset } from '#core/internal/validate-preset.js';
@@ -50,6 +51,9 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
     const { check, subject } = findSubject(preset, isInstalled, host);
     add(check);
     if (subject && hasScreen(preset)) requireTmux();
+    const registry = preset.test?.asksRegistry
+      ? new URL(await readDefaultNpmRegistry(host, findProject(host))).hostname
+      : undefined;
     for (const provider of providers) {
       if (!subject) break;
       const trial = await runTrial(subject, {
@@ -57,7 +61,7 @@ export async function checkConformance(options: ConformanceOptions): Promise<Con
         sbx: options.sbx,
         timeoutMs: options.timeoutMs ?? 120_000,
       });
-      for (const made of judge(trial)) add({ ...made, provider });
+      for (const made of judge(trial, registry)) add({ ...made, provider });
     }
   }
   return { file, passed: checks.every(({ outcome }) => outcome !== 'failed'), checks };

@@ -6,9 +6,11 @@ import type { Trial } from './trial.js';
 
 const BRIEFING = 'inside the sbx sandbox';
 
-export const judge = (trial: Trial): Check[] => [
+/** `registry` is the host that `test.asksRegistry` excuses. */
+export const judge = (trial: Trial, registry?: string): Check[] => [
   ...judgeTask(trial),
-  ...[network, key, project, briefing].map((check) => check(trial)),
+  network(trial, registry),
+  ...[key, project, briefing].map((check) => check(trial)),
 ];
 
 const targetOf = ({ method, host, port, path = '' }: Decision): string =>
@@ -16,21 +18,30 @@ const targetOf = ({ method, host, port, path = '' }: Decision): string =>
 
 const distinct = (items: string[]): string[] => [...new Set(items)];
 
-function network({ runs }: Trial): Check {
+function network({ preset, runs }: Trial, registry?: string): Check {
   const requests = runs.flatMap((run) => run.requests);
   const refused = runs.flatMap((run) => run.decisions).filter(({ action }) => action === 'deny');
   const targets = (isExcluded: boolean): string[] =>
     distinct(refused.filter(({ reason }) => (reason === 'excluded') === isExcluded).map(targetOf));
+  const unlisted = targets(false);
   const reached = distinct(
     requests.map(({ method, host, path }) => `${method} ${host}${path.split('?')[0]}`),
   );
   return verdict(
     TITLES.hosts,
-    targets(false).map(
-      (target) =>
-        `${target} was refused. Switch it off or, unless it is a package registry, list it under allow or exclude with a reason.`,
-    ),
-    [...reached.map((target) => `reached ${target}`), ...targets(true).map((target) => `excluded ${target}`)],
+    unlisted
+      .filter((target) => target !== registry)
+      .map(
+        (target) =>
+          `${target} was refused. Switch it off or, unless it is a package registry, list it under allow or exclude with a reason.`,
+      ),
+    [
+      ...reached.map((target) => `reached ${target}`),
+      ...targets(true).map((target) => `excluded ${target}`),
+      ...unlisted
+        .filter((target) => target === registry)
+        .map((target) => `refused ${target}: ${preset.test?.asksRegistry}`),
+    ],
   );
 }
 
@@ -62,13 +73,17 @@ function key({ provider, resolved, keys, keyHosts, runs, headless, skipped }: Tr
   );
 }
 
-const project = ({ runs }: Trial): Check =>
-  verdict(
+function project({ preset, runs }: Trial): Check {
+  const declared = new Map(Object.entries(preset.test?.writes ?? {}));
+  const names = distinct(runs.flatMap((run) => run.litter));
+  return verdict(
     'writes nothing of its own in the project',
-    distinct(runs.flatMap((run) => run.litter)).map(
-      (name) => `${name} appeared. Move it to the home with a variable or an argument.`,
-    ),
+    names
+      .filter((name) => !declared.has(name))
+      .map((name) => `${name} appeared. Move it to the home with a variable or an argument.`),
+    names.filter((name) => declared.has(name)).map((name) => `except ${name}: ${declared.get(name)}`),
   );
+}
 
 function briefing({ preset, headless: { requests, didAsk } }: Trial): Check {
   const title = 'tells the model about the sandbox';
