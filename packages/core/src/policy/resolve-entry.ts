@@ -163,7 +163,10 @@ function readHeaders(
     const value = keyEnvironment[variable]?.trim();
     return value ? [sources.readHeader(header, value)] : [];
   });
-  const written = listPairs(headersAt).filter(([, text]) => text !== '');
+  // One field may serve as both, where a value is a variable's name if that variable is set.
+  const written = listPairs(headersAt).filter(
+    ([, text]) => text !== '' && !(headersAt === headerNamesAt && keyEnvironment[text]?.trim()),
+  );
   return [...written.map(([header, text]) => sources.readHeader(header, text, folder)), ...fromVariables];
 }
 
