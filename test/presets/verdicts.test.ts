@@ -72,12 +72,20 @@ describe('preset test', { ...needs('tmux', 'curl'), concurrency: 3 }, () => {
 
   test('excuses only the files and the registry that the preset declares', async () => {
     const registry = (await user().host('npm config get registry')).trim();
-    const env = { TOY: 'litters,checks-registry,late-host', TOY_REGISTRY: registry };
-    const declared = { writes: { '.toy': 'its tasks' }, asksRegistry: 'its update check' };
-    const report = await tested('', { env, test: declared });
-    assert.match(report, /late\.example\.com was refused[^]*\.toy-log appeared/);
-    assert.match(report, /refused \S+: its update check[^]*except \.toy: its tasks/);
-    assert.equal(report.match(/was refused|appeared/g).length, 2, report);
+    const declaring = (faults, writes) =>
+      tested('', {
+        env: { TOY: `litters,checks-registry,${faults}`, TOY_REGISTRY: registry },
+        test: { writes, asksRegistry: 'its update check', needsAccount: 'quicker' },
+      });
+    assert.match(
+      await declaring('', { '.toy': 'its tasks', '.toy-log': 'its log' }),
+      /refused \S+: its update check[^]*except \.toy: its tasks[^]*conforms/,
+    );
+    const report = await declaring('late-host', { '.toy': 'its tasks' });
+    assert.deepEqual(report.match(/\S+ (was refused|appeared)/g), [
+      'late.example.com was refused',
+      '.toy-log appeared',
+    ]);
   });
 
   test('proves only hosts and key for a vendor with a format of its own', async () => {
