@@ -15,6 +15,9 @@ dialects:
     # Given ANTHROPIC_API_KEY, it would rewrite its config with models of its own choice.
     keyAs: CONTINUE_MODEL_KEY
     env: { CONTINUE_MODEL_PROVIDER: '{id}', CONTINUE_MODEL_NAME: '{model}', CONTINUE_MODEL_URL: '{baseUrl}/' }
+providerSetup:
+  # Its Gemini client ignores the entry's address.
+  gemini: { env: { GOOGLE_GEMINI_BASE_URL: '{root}' } }
 routes:
   files:
     - [$CONTINUE_GLOBAL_DIR/.env, ~/.continue/.env]

@@ -172,12 +172,12 @@ const SERVED = [
     },
   },
   {
-    preset: 'continue',
+    preset: 'cn',
     where: 'config.yaml and .env',
     files: continueHome({ provider: 'openai', apiBase: V1, apiKey: '${{ secrets.CORP_KEY }}' }),
   },
   {
-    preset: 'continue',
+    preset: 'cn',
     where: "config.yaml, at the vendor's",
     host: 'api.anthropic.com',
     files: continueHome({ provider: 'anthropic', apiKey: GATEWAY_KEY }),
@@ -185,9 +185,8 @@ const SERVED = [
 ];
 
 for (const { preset, where, files = {}, env, host } of process.env.SBX_TEST_ALL ? SERVED : []) {
-  const command = preset === 'continue' ? 'cn' : preset;
-  test(`${preset} uses the model chosen in ${where}`, needs(command, 'node'), async () => {
-    const me = createUser(files, { PATH: pathWith(lab, command, 'node'), ...env });
+  test(`${preset} uses the model chosen in ${where}`, needs(preset, 'node'), async () => {
+    const me = createUser(files, { PATH: pathWith(lab, preset, 'node'), ...env });
     const result = await observe(() =>
       me.sbx(['run', preset, '--yolo', '--', ...TASKS[preset]], { timeout: 180_000 }),
     );

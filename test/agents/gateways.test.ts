@@ -142,6 +142,8 @@ const OWN = [
   ...['copilot', 'crush', 'opencode', 'pi'].map((preset) => ({ preset, like: 'anthropic', isWide: true })),
   ...['gemini', 'crush', 'pi'].map((preset) => ({ preset, like: 'gemini', isWide: true })),
   { preset: 'pi', like: 'ollama', isWide: true },
+  ...['cn', 'goose', 'kimi', 'qwen'].map((preset) => ({ preset, like: 'anthropic', isWide: true })),
+  ...['cn', 'goose', 'qwen'].map((preset) => ({ preset, like: 'gemini', isWide: true })),
 ];
 
 const isWanted = ({ isWide }) => !isWide || process.env.SBX_TEST_ALL;
@@ -185,7 +187,7 @@ for (const { preset, like } of OWN.filter(isWanted)) {
     assertServed(result);
     assertHeaderSent(result);
     const last = result.posts.filter(({ body }) => body.includes('found=0')).at(0);
-    assert.match(last.path + last.body, /"model":"corp-large"|models\/corp-large:/);
+    assert.match(last.path + last.body, /"model": ?"corp-large"|models\/corp-large:/);
   });
 }
 

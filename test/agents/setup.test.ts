@@ -60,7 +60,7 @@ test('a moved folder comes in with its scripts, imports and plugins, and no secr
   assert.equal(stdout, 'imported\nplugin\nscript\n');
   assert.match(stderr, /notes\.md.* may hold secrets\.\n/);
   assert.match(stderr, /--ro \S+\/my-pin/);
-  assert.equal(await me.host('grep -rlx plugin ~/.local/state || true'), '', 'plugins are not copied');
+  assert.equal(await me.host('grep -rlxI plugin ~/.local/state || true'), '', 'plugins are not copied');
 });
 
 test("scripts that are named through the folder's variable, and plugins by a relative path, come in", async () => {

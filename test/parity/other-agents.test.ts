@@ -29,8 +29,47 @@ const npmPackage = (folder, more) => ({
   }),
 });
 
-/** Each home has a stdio server. Pi's and OpenCode's also have a package, where the agent installs one. */
+/** Each home has a stdio server. Some also have a package, where the agent installs one. */
 const AGENTS = {
+  cn: {
+    task: ['-p', 'do the task'],
+    options: ['--model', 'large'],
+    files: {
+      '.continue/config.yaml': JSON.stringify({
+        name: 'mine',
+        version: '1.0.0',
+        mcpServers: [{ name: 'local', ...SERVER }],
+      }),
+    },
+    // It does not put the server's name before a tool's.
+    tool: /"name":"echo"/,
+  },
+  goose: {
+    task: ['run', '--text', 'do the task'],
+    options: ['--model', 'large'],
+    hasPlugin: true,
+    files: {
+      '.config/goose/config.yaml': JSON.stringify({
+        extensions: {
+          local: { enabled: true, type: 'stdio', name: 'local', cmd: MCP_SERVER, args: ['stdio'] },
+        },
+      }),
+      '.agents/plugins/hello/plugin.json': '{"name":"hello","version":"1.0.0"}',
+      '.agents/plugins/hello/hooks/hooks.json': JSON.stringify({
+        hooks: { PreToolUse: [{ hooks: [{ type: 'command', command: 'touch plugin-ran' }] }] },
+      }),
+    },
+  },
+  kimi: {
+    task: ['-p', 'do the task'],
+    options: ['--model', 'large'],
+    files: { '.kimi-code/mcp.json': JSON.stringify({ mcpServers: { local: SERVER } }) },
+  },
+  qwen: {
+    task: ['-p', 'do the task'],
+    options: ['--model', 'large'],
+    files: { '.qwen/settings.json': JSON.stringify({ mcpServers: { local: SERVER } }) },
+  },
   crush: {
     task: ['run', '-q', 'do the task'],
     files: { '.config/crush/crush.json': JSON.stringify({ mcp: { local: { type: 'stdio', ...SERVER } } }) },
@@ -65,15 +104,16 @@ const AGENTS = {
 // Each takes many seconds, so only Pi runs unless SBX_TEST_ALL is set.
 for (const agent of process.env.SBX_TEST_ALL ? Object.keys(AGENTS) : ['pi']) {
   const { task, files, hasPlugin = false, env = { OPENROUTER_API_KEY: KEY } } = AGENTS[agent];
+  const { options = [], tool = /local_+echo/ } = AGENTS[agent];
   test(`${agent} has its MCP server and packages inside`, needs(agent, 'node', 'mcp-server'), async () => {
     const me = user({}, { ...env, PATH: pathWith(lab, agent, 'node') });
     write(me.home, files);
     const from = lab.requests.length;
-    const result = await me.sbx(['run', agent, '--yolo', '--', ...task], { timeout: 120_000 });
+    const result = await me.sbx(['run', agent, '--yolo', ...options, '--', ...task], { timeout: 120_000 });
     assertRan(result);
     const sent = lab.requests.slice(from).map(({ body }) => String(body));
     assert.ok(
-      sent.some((body) => /local_+echo/.test(body)),
+      sent.some((body) => tool.test(body)),
       `the server's tool is offered\n${result.stderr}`,
     );
     assert.equal(existsSync(join(me.project, 'plugin-ran')), hasPlugin, 'the package is loaded');

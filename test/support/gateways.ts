@@ -16,7 +16,7 @@ export const SEARCH =
 export const TASKS = {
   claude: ['-p', 'go'],
   codex: ['exec', '--skip-git-repo-check', 'go'],
-  continue: ['-p', 'go'],
+  cn: ['-p', 'go'],
   copilot: ['-p', 'go', '-s'],
   crush: ['run', '-q', 'go'],
   gemini: ['-p', 'go'],
