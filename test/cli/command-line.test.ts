@@ -151,3 +151,12 @@ for (const [shell, complete] of Object.entries(COMPLETERS)) {
     }
   });
 }
+
+test('the help of run leads with ten common options, and lists each option once', async () => {
+  const help = assertRan(await user().sbx(['run', '--help']));
+  const flagsIn = (text) => text.match(/(?<=^ {2})--[\w-]+/gm);
+  const first = help.split('\n\n').find((part) => flagsIn(part));
+  assert.match(first, /^Common options:\n {2}--yolo /);
+  assert.equal(flagsIn(first).length, 10);
+  assert.deepEqual(flagsIn(help), [...new Set(flagsIn(help))]);
+});

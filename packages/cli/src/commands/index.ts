@@ -21,9 +21,9 @@ const GROUPS: Record<string, Listing[]> = {
     ['undo [run] [paths...]', "put the project's files back as they were when an agent's run began (default: the latest)", async () => (await import('./undo.js')).defineUndo],
   ],
   'After a run with --review:': [
-    ['diff [paths...]', 'show the pending changes', async () => (await import('./review/diff.js')).defineDiff],
-    ['apply [paths...]', 'make them in the project', async () => (await import('./review/apply.js')).defineApply],
-    ['discard [paths...]', 'throw them away', async () => (await import('./review/discard.js')).defineDiscard],
+    ['diff [paths...]', 'show the changes that are held back', async () => (await import('./review/diff.js')).defineDiff],
+    ['apply [paths...]', 'make the held changes in the project', async () => (await import('./review/apply.js')).defineApply],
+    ['discard [paths...]', 'throw the held changes away', async () => (await import('./review/discard.js')).defineDiscard],
     ['restore [id] [paths...]', 'get back the files that an apply replaced or deleted; with no id, list what is kept', async () => (await import('./review/restore.js')).defineRestore],
   ],
   'Set up:': [

@@ -21,10 +21,17 @@ export const newCommand = (name: string): Command =>
     getOutHasColors: () => false,
   });
 
-export function addSettings(command: Command, keys: (keyof Settings)[] = settingKeys()): Command {
+/** `heading` puts them all under one heading in the help, in place of each one's own. */
+export function addSettings(
+  command: Command,
+  keys: (keyof Settings)[] = settingKeys(),
+  heading?: string,
+): Command {
   for (const key of keys) {
     const { value, help, list, group } = DEFINITIONS[key];
-    const option = new Option(value ? `${flagOf(key)} <${value}>` : flagOf(key), help).helpGroup(`${group}:`);
+    const option = new Option(value ? `${flagOf(key)} <${value}>` : flagOf(key), help).helpGroup(
+      heading ?? `${group}:`,
+    );
     // To commander a leading "no-" negates. Here it is part of the name.
     option.negate = false;
     command.addOption(list ? option.argParser((item, earlier: string[] = []) => [...earlier, item]) : option);

@@ -1,14 +1,35 @@
 import { Option, type Command } from 'commander';
+import { settingKeys } from '../settings/definitions.js';
+import type { Settings } from '../settings/settings.js';
 import { addSettings } from './options.js';
+
+/** With `--dry-run`, these are the ten that lead the help. */
+const COMMON: (keyof Settings)[] = [
+  'yolo',
+  'provider',
+  'model',
+  'allow',
+  'with',
+  'publish',
+  'ro',
+  'git',
+  'review',
+];
+const COMMON_HEADING = 'Common options:';
 
 /** The options that `run`, `shell` and each preset's bin share. */
 export function addRunOptions(command: Command): Command {
   const running = (flags: string, help: string): Option => new Option(flags, help).helpGroup('Running:');
-  return addSettings(command)
-    .addOption(new Option('--no-review', "overrides a config file's review").hideHelp())
-    .addOption(new Option('--no-yolo', "overrides a config file's yolo").hideHelp())
-    .addOption(running('--dry-run', 'print the plan and start nothing'))
-    .addOption(running('--json', 'print the plan, or the exit report, as JSON'))
+  addSettings(command, COMMON, COMMON_HEADING).addOption(
+    new Option('--dry-run', 'print what the sandbox would see and reach, and start nothing').helpGroup(
+      COMMON_HEADING,
+    ),
+  );
+  const others = settingKeys().filter((key) => !COMMON.includes(key));
+  return addSettings(command, others)
+    .addOption(running('--no-review', "override a config file's review").hideHelp())
+    .addOption(running('--no-yolo', "override a config file's yolo").hideHelp())
+    .addOption(running('--json', 'print a dry run, or the report at exit, as JSON'))
     .addOption(running('--yes', 'agree to install a missing agent'));
 }
 

@@ -96,12 +96,12 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     read: readModelName,
   },
   allow: { ...rules, help: "allow host, *.host, host:port or 'GET host/path/*'" },
-  deny: { ...rules, help: 'refuse it, whatever else allows it', tightens: always },
+  deny: { ...rules, help: 'refuse a host, whatever else allows it', tightens: always },
   allowFrom: { ...paths, group: 'Network', value: 'file', help: 'allow the rules in a file, one to a line' },
   allowPrivate: { ...rules, help: 'allow a name that resolves to a private address' },
   with: {
     group: 'Network',
-    help: `allow a toolchain's hosts: ${registryNames().join(', ')}`,
+    help: `allow a package registry or forge: ${registryNames().join(', ')}`,
     value: 'name',
     list: true,
     choices: registryNames(),
@@ -119,7 +119,11 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     tightens: whenOff,
   },
   noAsk: { group: 'Network', help: 'refuse unlisted hosts without asking', tightens: whenOn },
-  noCapture: { group: 'Network', help: 'serve only programs that use the proxy', tightens: whenOn },
+  noCapture: {
+    group: 'Network',
+    help: 'give no network to programs that ignore the proxy variables',
+    tightens: whenOn,
+  },
   project: {
     group: 'Files',
     help: 'the writable folder (default: the git work tree, else here)',
@@ -129,7 +133,7 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
   },
   ro: {
     ...paths,
-    help: 'show a path read-only',
+    help: 'show a path read-only, such as one outside the project',
     tightens: (path, project) => isWithin(String(path), project),
   },
   rw: { ...paths, help: 'show a path writable' },
@@ -257,7 +261,7 @@ export const DEFINITIONS: Record<keyof Settings, Definition> = {
     help: 'the agent speaks the Agent Client Protocol to an editor, and sbx filters it',
     notInProject: 'it is the editor that chooses the protocol',
   },
-  quiet: { group: 'Running', help: 'leave out the start line', tightens: whenOff },
+  quiet: { group: 'Running', help: 'do not print the summary at the start', tightens: whenOff },
 };
 
 export const settingKeys = (): (keyof Settings)[] => Object.keys(DEFINITIONS) as (keyof Settings)[];

@@ -33,7 +33,7 @@ export function defineApply(command: Command): void {
   addReviewChoice(command)
     .option('--force', "in a conflict, replace your version with the sandbox's")
     .option('--commits', 'only land the commits that a killed run or a failed landing left waiting')
-    .option('-y, --yes', 'list the host-run files among them, and do not ask')
+    .option('-y, --yes', 'do not ask about files that your tools run, such as .envrc; only list them')
     .addHelpText(
       'after',
       examples([
