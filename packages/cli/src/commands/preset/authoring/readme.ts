@@ -26,10 +26,11 @@ export function readmeOf(preset: Preset, packageName: string): string {
   return `${[
     '<!-- Generated from preset.yaml. Edit that file, not this one. -->',
     `# ${packageName}`,
-    `Runs ${title} in the sbx sandbox, where it sees the project and reaches its model provider.\nTested with ${title} ${testedWith}.`,
+    `Runs ${title} in sbx, a sandbox for coding agents. The agent sees the project and reaches its model provider.\nIt needs Linux, Node 20.19 or later, and bubblewrap, Docker or Podman. Tested with ${title} ${testedWith}.`,
     ...[describeUntestedDownload(preset) ?? []].flat(),
+    'In your project, with a key from the table of providers in your environment:',
     `\`\`\`sh\nnpx ${packageName}${preset.arguments?.yolo ? ' --yolo' : ''}\n\`\`\``,
-    `With \`@sbx/cli\` installed, \`sbx run ${name}\` does the same, and \`sbx preset test ${name}\` checks the\nversion that you have against this page.`,
+    `\`--help\` lists the options, and the agent's own go after \`--\`.\nWith \`@sbx/cli\` installed, \`sbx run ${name}\` does the same, and \`sbx preset test ${name}\` checks the\nversion that you have against this page. The tables say what sbx allows and sets for this agent.`,
     ...sectionsOf(preset).map(section),
   ].join('\n\n')}\n`;
 }
