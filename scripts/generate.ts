@@ -1,9 +1,10 @@
-// Writes every file that follows from the presets' data. With `--check` it only names those that are stale.
+// Writes every file that follows from the presets and the tables of options. With `--check` it only names those that are stale.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { markdownTable, readmeOf } from '../packages/cli/src/commands/preset/authoring/readme.js';
 import { agentsTable } from './agents-table.js';
 import { readBundledPresets } from './bundled-presets.js';
+import { writeReference } from './docs/reference.js';
 
 process.chdir(`${import.meta.dirname}/..`);
 const read = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
@@ -25,7 +26,7 @@ for (const file of presets.map(({ folder }) => `${folder}/preset.yaml`)) {
   process.exitCode = 1;
 }
 
-const wanted = new Map<string, string>();
+const wanted = new Map([['docs/reference.md', await writeReference()]]);
 for (const { folder, preset, manifest } of presets) {
   wanted.set(`${folder}/README.md`, readmeOf(preset, manifest.name));
   wanted.set(

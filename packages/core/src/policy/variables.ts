@@ -19,7 +19,17 @@ const TERMINAL = [
   'NO_COLOR',
   'FORCE_COLOR',
 ];
-const PASSED = [...TERMINAL, ...LOCALE, 'LANG', 'LANGUAGE', 'LOCALE_ARCHIVE', 'TZ', 'EDITOR', 'VISUAL', 'CI'];
+export const PASSED_VARIABLES = [
+  ...TERMINAL,
+  ...LOCALE,
+  'LANG',
+  'LANGUAGE',
+  'LOCALE_ARCHIVE',
+  'TZ',
+  'EDITOR',
+  'VISUAL',
+  'CI',
+];
 
 export const quirksOf = (preset?: Preset): (Quirk & { source: string })[] =>
   [...new Set([...DEFAULT_QUIRKS, ...(preset?.quirks ?? [])])].map((name) => ({
@@ -40,7 +50,7 @@ export function allowedVariables(
     return { name, source, reason: 'asked for', ...(value !== undefined && { value, given: true }) };
   });
   return [
-    ...PASSED.map((name) => ({ name, source: 'sbx', reason: 'terminal and language' })),
+    ...PASSED_VARIABLES.map((name) => ({ name, source: 'sbx', reason: 'terminal and language' })),
     ...quirksOf(preset).flatMap((quirk) => variablesOf(quirk.env, quirk.source, quirk.reason)),
     ...variablesOf(preset?.env, presetSource, 'turns off telemetry and updates'),
     ...fromProviders,
