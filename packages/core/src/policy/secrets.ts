@@ -25,7 +25,7 @@ export function secretGrants(keys: Omit<SecretGrant, 'inside'>[], layers: Layer[
 
 // Only well-known prefixes are kept, so that no part of a key's secret end shows.
 const KNOWN_PREFIX =
-  /^(sk-ant-[a-z]{3,5}\d\d-|sk-or-v1-|sk-(proj|svcacct|kimi)-|c?sk-|github_pat_|gh[pousr]_|glpat-|gsk_|xai-|hf_|fw_|vck_|npm_|tvly-|AIza|ABSK)/;
+  /^(sk-ant-[a-z]{3,5}\d\d-|sk-or-v1-|sk-(proj|svcacct|kimi)-|c?sk-|github_pat_|gh[pousr]_|glpat-|gsk_|xai-|hf_|fw_|fk-|vck_|npm_|tvly-|AIza|ABSK)/;
 
 /** A stand-in with the key's prefix and length, since some agents check those. It is the same in every run. */
 export function placeholderFor(value: string, index: number): string {

@@ -14,7 +14,7 @@ const CREDENTIAL_HEADER =
 // Under such a name our placeholder is swapped, but another value is not taken for a credential.
 const MAYBE_CREDENTIAL_HEADER = /^(?!.*(idempotency|websocket)).*(key|token|auth|secret)/;
 // What a client is given when it insists on a key that the server does not need.
-const NO_CREDENTIAL = /^(bearer *)?(unused)?$/i;
+const NO_CREDENTIAL = /^(bearer *)?(unused|placeholder)?$/i;
 // A list of features, to which a header of the user's adds.
 const LIST_HEADER = /-beta$/;
 
