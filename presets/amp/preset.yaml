@@ -40,6 +40,7 @@ env:
   AMP_REMOTE_CONTROL_TERMINAL: '0'
 
 files:
+  .local/share/amp/session.json: { neoWelcomeDismissed: true }
   .config/amp/AGENTS.md: '{briefing}'
 copyIn:
   .config/{amp/AGENTS.md,AGENTS.md}: instructions

@@ -99,6 +99,7 @@ arguments:
   yolo: [--auto=high]
   noYolo: [--auto]
   headless: [exec, '{prompt}']
+  acp: [exec --output-format acp]
   resume: [--resume, --last]
   pathOptions: [--cwd, --settings, --file, -f, --append-system-prompt-file]
   bare: [computer, daemon, doctor, find, help, mcp, plugin, search, update]

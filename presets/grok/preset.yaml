@@ -41,7 +41,6 @@ routes:
     - { variable: GROK_XAI_API_BASE_URL, replaces: xai }
 
 exclude:
-  GET api.x.ai/: opens a connection ahead of time
   x.ai: updates and the changelog
   cli-chat-proxy.grok.com: remote settings, feedback and session uploads
 env:
@@ -50,6 +49,7 @@ env:
   GROK_TELEMETRY_TRACE_UPLOAD: '0'
   GROK_ERROR_REPORTING: '0'
   GROK_FEEDBACK_ENABLED: '0'
+  GROK_SAMPLER_SHARED_CLIENT: '0' # Otherwise it asks for the root page of the model's host, to connect early.
   GROK_SANDBOX: 'off' # Its own sandbox cannot start inside this one.
   GROK_FOLDER_TRUST: '0' # Otherwise it ignores a new project's instructions.
 
@@ -80,6 +80,7 @@ arguments:
   yolo: [--always-approve]
   noYolo: [--yolo]
   headless: [-p, '{prompt}']
+  acp: [agent stdio]
   resume: [--continue]
   pathOptions: [--cwd, --prompt-file]
   bare: [completions, doctor, du, export, help, inspect, login, logout, mcp, memory, models, plugin, sessions, update, usage, version, worktree]

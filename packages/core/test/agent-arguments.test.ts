@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { isHeadless } from '../src/plan/agent-arguments.js';
+import { agentArguments, isHeadless } from '../src/plan/agent-arguments.js';
+import { startsAcp } from '../src/preset/modes.js';
 
 const presetWith = (headless) => ({ arguments: { headless, valueOptions: ['-m'], bare: ['--help'] } });
 
@@ -20,3 +21,12 @@ for (const [headless, given, expected] of [
     assert.equal(isHeadless(presetWith(headless), given), expected);
   });
 }
+
+test('an ACP mode of several words is recognised whole, and added once', () => {
+  const preset = { arguments: { acp: ['agent stdio'] } };
+  const policy = { acp: true, providerArguments: [] };
+  assert.ok(startsAcp(preset, ['--debug', 'agent', 'stdio']));
+  assert.ok(!startsAcp(preset, ['agent', 'serve']));
+  assert.deepEqual(agentArguments(preset, policy, [], {}), ['agent', 'stdio']);
+  assert.deepEqual(agentArguments(preset, policy, ['agent', 'stdio'], {}), ['agent', 'stdio']);
+});

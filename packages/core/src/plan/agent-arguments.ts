@@ -12,7 +12,7 @@ export function agentArguments(
 ): string[] {
   const { always = [], yolo = [], noYolo = [], bare = [], valueOptions = [] } = preset.arguments ?? {};
   const [acp] = preset.arguments?.acp ?? [];
-  const given = policy.acp && acp && !startsAcp(preset, asked) ? [acp, ...asked] : asked;
+  const given = policy.acp && acp && !startsAcp(preset, asked) ? [...acp.split(' '), ...asked] : asked;
   if (bare.includes(given[0] ?? '')) return given;
   const words = listKeywords(given, valueOptions);
   const subcommands = preset.yolo?.after ?? {};

@@ -10,6 +10,7 @@ export function startsAcp(preset: Preset, given: string[]): boolean {
   const { acp, headless, bare = [] } = preset.arguments ?? {};
   if (!acp || asksForText(given.slice(-1))) return false;
   if (acp.length === 0) return !bare.includes(given[0] ?? '');
+  if (acp.some((entry) => entry.includes(' ') && holdsWords(given, entry.split(' ')))) return true;
   // After the word for one task, `acp` is a part of the prompt.
   const task = given.indexOf(headless?.[0] ?? '');
   return given.some(
@@ -17,3 +18,6 @@ export function startsAcp(preset: Preset, given: string[]): boolean {
       acp.includes(word.split('=')[0] ?? '') && (task < 0 || index < task || word.startsWith('-')),
   );
 }
+
+const holdsWords = (given: string[], words: string[]): boolean =>
+  given.some((_, start) => words.every((word, index) => given[start + index] === word));
