@@ -66,6 +66,23 @@ const continueHome = (model) => ({
   }),
 });
 
+const droidHome = (model, entry = {}) => ({
+  '.factory/settings.json': json({
+    sessionDefaultSettings: { model },
+    customModels: [
+      {
+        id: 'custom:Large-0',
+        model: 'large-2.5',
+        provider: 'generic-chat-completion-api',
+        baseUrl: V1,
+        apiKey: GATEWAY_KEY,
+        extraHeaders: HEADERS,
+        ...entry,
+      },
+    ],
+  }),
+});
+
 function createUser(files, env = {}) {
   // A key for another provider, which must not draw the requests away.
   const me = user({}, { OPENROUTER_API_KEY: KEY, ...env });
@@ -97,7 +114,28 @@ test('the chosen provider wins over another whose key is set, and may be local',
   assert.equal(await show('goose', local, script), 'ollama large-2.5 http://localhost:11434');
 });
 
+test("the name of a vendor's own model selects that vendor", async () => {
+  const script = 'echo ${FACTORY_API_KEY:+factory}${XAI_API_KEY:+xai}';
+  const env = { FACTORY_API_KEY: KEY, XAI_API_KEY: KEY };
+  assert.equal(await show('droid', createUser(droidHome('gpt-5.6-sol'), env), script), 'factory');
+  const grokHome = { '.grok/config.toml': '[models]\ndefault = "grok-4.6"' };
+  assert.equal(await show('grok', createUser(grokHome, env), script), 'xai');
+});
+
 const STOPS = [
+  ['droid', 'a model that its settings lack', droidHome('custom:Other-0'), /selects "custom:Other-0"/],
+  [
+    'droid',
+    'Bedrock',
+    droidHome('custom:Large-0', { provider: 'anthropic', bedrock: {} }),
+    /a model with no provider/,
+  ],
+  [
+    'grok',
+    'a model with no address',
+    { '.grok/config.toml': '[models]\ndefault = "corp"' },
+    /selects "corp"/,
+  ],
   ['goose', 'a provider that the preset lacks', gooseHome('databricks'), /selects "databricks"/],
   ['goose', 'a key in the keyring', gooseHome('anthropic'), /no key for it. Set ANTHROPIC_API_KEY/],
   [
@@ -144,6 +182,7 @@ test('a key is not read from a file that a sandbox can write', async () => {
 });
 
 const SERVED = [
+  { preset: 'droid', where: 'customModels', files: droidHome('custom:Large-0') },
   { preset: 'qwen', where: 'modelProviders', files: qwenHome(V1) },
   { preset: 'kimi', where: 'config.toml', files: KIMI_GATEWAY },
   {

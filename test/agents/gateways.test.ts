@@ -132,6 +132,14 @@ const ROUTES = [
       '.pi/agent/models.json': piModels('!cat ~/key'),
     },
   },
+  {
+    preset: 'grok',
+    where: 'its default model, with the key written there',
+    isWide: true,
+    files: {
+      '.grok/config.toml': `[models]\ndefault = "corp"\n[model.corp]\nmodel = "m"\nbase_url = "${V1}"\napi_backend = "responses"\napi_key = "${GATEWAY_KEY}"\nenv_http_headers = { x-portkey-api-key = "PORTKEY" }\n`,
+    },
+  },
 ];
 
 /** A provider for each agent to be like, and a model's name that it accepts. */
@@ -141,6 +149,7 @@ const OWN = [
   ...['codex', 'copilot', 'crush', 'opencode'].map((preset) => ({ preset, like: 'openai', isWide: true })),
   ...['copilot', 'crush', 'opencode', 'pi'].map((preset) => ({ preset, like: 'anthropic', isWide: true })),
   ...['gemini', 'crush', 'pi'].map((preset) => ({ preset, like: 'gemini', isWide: true })),
+  ...['droid', 'grok'].map((preset) => ({ preset, like: 'anthropic', isWide: true })),
   { preset: 'pi', like: 'ollama', isWide: true },
   ...['cn', 'goose', 'kimi', 'qwen'].map((preset) => ({ preset, like: 'anthropic', isWide: true })),
   ...['cn', 'goose', 'qwen'].map((preset) => ({ preset, like: 'gemini', isWide: true })),

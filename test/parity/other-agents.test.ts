@@ -88,6 +88,27 @@ const AGENTS = {
     env: { GEMINI_API_KEY: KEY },
     files: { '.gemini/settings.json': JSON.stringify({ mcpServers: { local: SERVER } }) },
   },
+  droid: {
+    task: ['exec', 'do the task'],
+    options: ['--model', 'large'],
+    files: {
+      '.factory/mcp.json': JSON.stringify({ mcpServers: { local: SERVER } }),
+      '.factory/settings.json': '{"blockOnMcpLoad":true}',
+    },
+  },
+  grok: {
+    task: ['-p', 'do the task'],
+    options: ['--model', 'large'],
+    hasPlugin: true,
+    // It names the servers, and the model searches for their tools.
+    tool: /local \(\d+ tools?\)/,
+    files: {
+      '.grok/config.toml': `[mcp_servers.local]\ncommand = "${MCP_SERVER}"\nargs = ["stdio"]\n`,
+      '.grok/hooks/hello.json': JSON.stringify({
+        hooks: { PreToolUse: [{ hooks: [{ type: 'command', command: 'touch plugin-ran' }] }] },
+      }),
+    },
+  },
   opencode: {
     task: ['run', 'do the task'],
     hasPlugin: true,

@@ -137,7 +137,10 @@ export const presetSchema = object({
       yolo: v.optional(about('The "don\'t ask" flag.', words)),
       headless: v.optional(about('Runs one task, given as {prompt}, and exits.', words)),
       acp: v.optional(
-        about('Any of these, each one or more words, starts its ACP mode. With none listed, it always speaks ACP.', words),
+        about(
+          'Any of these, each one or more words, starts its ACP mode. With none listed, it always speaks ACP.',
+          words,
+        ),
       ),
       resume: v.optional(about('Goes on with the last conversation.', words)),
       pathOptions: v.optional(about('Options that name files or folders of the host.', words)),
