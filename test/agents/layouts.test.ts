@@ -155,6 +155,12 @@ test(
     assert.match(assertRan(await me.sbx(['run', 'crush', '--yes', '--', '--version'])), /0\.46\.1/);
     assert.equal(await me.host('ls -A; ls -A ~/.local/share/sbx/agents; test ! -e ~/ran'), 'crush\n');
     assertRan(await me.sbx(['install', 'crush', '--agent-version', '9.9.9']), 125);
+
+    const linking = `#!/usr/bin/env node
+    require('fs').symlinkSync('/usr/bin', __dirname + '/bin');`;
+    write(me.root, { 'package/run.js': linking });
+    await me.host('tar -czf crush.tgz package && rm -rf ~/.npm', { cwd: me.root });
+    assert.match((await me.sbx(['install', 'crush'])).stderr, /made the link .*bin., which leaves its install/);
     assert.match(assertRan(await me.sbx(['run', 'crush', '--', '--version'])), /0\.46\.1/);
   },
 );

@@ -99,6 +99,10 @@ export function boundarySuite(place) {
       assert.equal(await ask('ls /proc/self/fd | xargs'), '0 1 2 3');
     });
 
+    it('has no socket that leads to sbx', async () => {
+      assert.equal(await ask('find /run/sbx -name briefing.md -o -type s'), '/run/sbx/briefing.md');
+    });
+
     it('passes only the variables that were asked for, and none on a command line', async () => {
       assert.equal(await ask('echo "$GIVEN"'), "it's\n$given");
       const everywhere = await ask('cat /proc/[0-9]*/environ /run/*/* 2>/dev/null | tr "\\0" "\\n"');

@@ -19,7 +19,7 @@ const PROMISES = {
   system: 'is read-only',
   git: 'is read-only',
   secrets: 'read as empty',
-  'host-run files': 'are read-only and pinned',
+  'host-run files': 'are read-only, and their folders cannot be renamed',
   variables: 'are an allowlist',
   network: 'has no interface that leads out',
   proxy: 'refuses an unlisted host',

@@ -8,6 +8,7 @@ import type { NpmInstall, Preset } from '../../preset/schema.js';
 import { isNativeProgram, nativeBinary } from '../../software/agent/npm-layout.js';
 import { SbxError } from '../../text/errors.js';
 import { runHelper } from '../helper-run.js';
+import { refuseOutwardLinks } from './outward-links.js';
 
 /** Installs into `folder` with install scripts off, and returns the version. */
 export async function installFromNpm(
@@ -26,6 +27,7 @@ export async function installFromNpm(
     const wrapper = [process.execPath, join(folder, 'bin', preset.command), '--version'];
     const settings = { allow: Object.keys(method.download) };
     await runHelper(`downloading ${preset.title}`, wrapper, folder, settings, host);
+    refuseOutwardLinks(folder, wanted);
   }
   if (method.binary && !nativeBinary(method, root)) {
     throw new SbxError(

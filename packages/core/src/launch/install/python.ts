@@ -1,16 +1,14 @@
-import { readdirSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { join } from 'node:path';
 import { traceLinks } from '../../host/paths.js';
 import { findHostPrograms, isProgram } from '../../host/programs.js';
 import { writableHere } from '../../host/project-root.js';
 import type { Host } from '../../model/host.js';
-import { isWithin } from '../../model/paths.js';
 import type { PythonInstall } from '../../preset/install-schema.js';
 import type { Preset } from '../../preset/schema.js';
 import { pythonPackageOf } from '../../software/agent/python-layout.js';
 import { SbxError } from '../../text/errors.js';
-import { quoted } from '../../text/printable.js';
 import { runHelper } from '../helper-run.js';
+import { refuseOutwardLinks } from './outward-links.js';
 
 /** Runs uv or pipx in a sandbox that reaches only the user's index, since building a package runs its code. */
 export async function installFromIndex(
@@ -50,26 +48,3 @@ export async function installFromIndex(
   }
   return pythonPackageOf(program, pypi)?.version;
 }
-
-/** Later runs show what an install's links lead to, so a package's build must not choose that. */
-function refuseOutwardLinks(folder: string, wanted: string): void {
-  const root = traceLinks(folder)?.real ?? folder;
-  const visit = (parent: string): void => {
-    for (const entry of readdirSync(parent, { withFileTypes: true })) {
-      const path = join(parent, entry.name);
-      if (entry.isDirectory()) visit(path);
-      if (!entry.isSymbolicLink()) continue;
-      const real = traceLinks(path)?.real;
-      if (real && (isWithin(real, root) || isInterpreter(real))) continue;
-      const link = quoted(relative(root, path));
-      throw new SbxError(
-        'setup-failed',
-        `${wanted} made the link ${link}, which leaves its install. Nothing was installed.`,
-      );
-    }
-  };
-  visit(root);
-}
-
-const isInterpreter = (path: string): boolean =>
-  /^(python|pypy)[\d.]*t?$/.test(basename(path)) && isProgram(path);

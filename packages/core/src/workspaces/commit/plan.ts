@@ -71,7 +71,7 @@ export function planCommits(plan: Plan, folder: string): Plan {
       kind: 'writable',
       path: commonFolder,
       from: privateGitOf(folder),
-      reason: 'a private stand-in; only its commits come back',
+      reason: 'a private git folder; only its commits come back',
     },
     {
       ...grant,

@@ -61,7 +61,7 @@ export async function volumesOf(request: RunRequest, out: string): Promise<Volum
       .filter(({ path }) => !isWithin(path, project))
       .map(({ path }) => `${place(path).source} appears at ${place(path).target}.`),
     gaps: [
-      'masks and read-only paths for files that appear later, or in another clone. Export again for those.',
+      'hidden and read-only paths for files that appear later, or in another clone. Export again for those.',
       'the report of changed files that the host runs. Read the changes before you run them.',
       ...(hidden.length > 0
         ? [`in a clone without ${paths(hidden)}, Docker makes them, owned by root. Create them there first.`]
