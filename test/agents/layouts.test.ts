@@ -160,7 +160,10 @@ test(
     require('fs').symlinkSync('/usr/bin', __dirname + '/bin');`;
     write(me.root, { 'package/run.js': linking });
     await me.host('tar -czf crush.tgz package && rm -rf ~/.npm', { cwd: me.root });
-    assert.match((await me.sbx(['install', 'crush'])).stderr, /made the link .*bin., which leaves its install/);
+    assert.match(
+      (await me.sbx(['install', 'crush'])).stderr,
+      /made the link .*bin., which leaves its install/,
+    );
     assert.match(assertRan(await me.sbx(['run', 'crush', '--', '--version'])), /0\.46\.1/);
   },
 );

@@ -10,7 +10,10 @@ const read = (...path) => readFileSync(join(checkout, ...path), 'utf8');
 function quotedUnder(heading, page) {
   const tables = read('docs', page).match(/(^\|.*\n)+/gm);
   return tables.flatMap((table) => {
-    const [headings, , ...rows] = table.trim().split('\n').map((row) => row.split('|'));
+    const [headings, , ...rows] = table
+      .trim()
+      .split('\n')
+      .map((row) => row.split('|'));
     const column = headings.findIndex((cell) => cell.trim() === heading);
     if (column < 0) return [];
     return rows.flatMap((row) => {
@@ -35,7 +38,10 @@ test('each message on the troubleshooting page is in the source', () => {
   };
   const messages = quotedUnder('sbx says', 'troubleshooting.md');
   assert.ok(messages.length > 0);
-  assert.deepEqual(messages.filter((message) => !isInSource(message)), []);
+  assert.deepEqual(
+    messages.filter((message) => !isInSource(message)),
+    [],
+  );
 });
 
 test('each test that the threat model names exists', () => {
@@ -46,5 +52,8 @@ test('each test that the threat model names exists', () => {
   };
   const names = quotedUnder('Shown by', 'threat-model.md');
   assert.ok(names.length > 0);
-  assert.deepEqual(names.filter((name) => !exists(name)), []);
+  assert.deepEqual(
+    names.filter((name) => !exists(name)),
+    [],
+  );
 });

@@ -100,7 +100,10 @@ export function boundarySuite(place) {
     });
 
     it('has no socket that leads to sbx', async () => {
-      assert.equal(await ask('find /run/sbx -name briefing.md -o -type s'), '/run/sbx/briefing.md');
+      assert.equal(
+        await ask('find /run/sbx -name briefing.md -o -type s 2>/dev/null'),
+        '/run/sbx/briefing.md',
+      );
     });
 
     it('passes only the variables that were asked for, and none on a command line', async () => {
