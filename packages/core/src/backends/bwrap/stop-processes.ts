@@ -6,6 +6,8 @@ import type { Pause } from '../../model/sandbox.js';
 import { attempt } from '../../text/errors.js';
 
 const PATIENCE_MS = 5000;
+/** On a starved machine one round can outlast that time, which says nothing of the processes. */
+const FEWEST_ROUNDS = 5;
 
 /**
  * Stops every process of the sandbox that `init` leads. Parents stop first and continue last, so that a shell inside
@@ -19,6 +21,7 @@ export async function stopProcesses(init: number): Promise<Pause> {
       if (members.has(pid)) attempt(() => process.kill(pid, 'SIGCONT'));
     }
   };
+  let wakefulRounds = 0;
   const deadline = Date.now() + PATIENCE_MS;
   // A process may fork between the listing and its signal, so this ends only on a second round that finds none awake.
   for (let quietRounds = 0; quietRounds < 2;) {
@@ -30,7 +33,7 @@ export async function stopProcesses(init: number): Promise<Pause> {
       // Its children must not stop while it can still be told of that.
       for (let tries = 0; tries < 20 && hasChildren(pid) && !isStill(pid, true); tries++) await sleep(1);
     }
-    if (Date.now() > deadline) {
+    if (awake.length > 0 && ++wakefulRounds > FEWEST_ROUNDS && Date.now() > deadline) {
       await resume();
       throw new Error('its processes do not stay stopped');
     }
