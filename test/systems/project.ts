@@ -17,14 +17,14 @@ export async function newProject(guest) {
   async function session(flags, prefix = '') {
     const pipes = (await must('cd "$(mktemp -d)"; mkfifo in out; pwd')).trim();
     const ended = run(`${prefix} sbx run ${flags} -- bash -c '${SERVE}' <>${pipes}/in 1<>${pipes}/out`);
-    const send = (line) => `cat 1<>${pipes}/in <<'LINE'\n${line}\nLINE\n`;
+    const send = (line) => `cat >${pipes}/in <<'LINE'\n${line}\nLINE\n`;
     const ask = async (line) => {
       const answer = await Promise.race([must(`${send(line)} sed -n '/<done>$/q; p' ${pipes}/out`), ended]);
       assert.equal(typeof answer, 'string', `the sandbox has ended: ${answer.stderr}`);
       return answer;
     };
     await ask('true');
-    return { ask, end: () => must(send('exit 0')).then(() => ended) };
+    return { ask, end: () => Promise.race([must(send('exit 0')), ended]).then(() => ended) };
   }
   return { path, run, must, session };
 }

@@ -10,7 +10,6 @@ while read -r id script; do
     base64 -d <<<"$script" >"$jobs/$id"
     bash "$jobs/$id" </dev/null >"$jobs/$id.out" 2>"$jobs/$id.err"
     answer="$id $? $(base64 -w0 "$jobs/$id.out") $(base64 -w0 "$jobs/$id.err")"
-    flock 9
-    echo "$answer"
-  ) 9>"$jobs/lock" &
+    { flock 9 && echo "$answer"; } 9>"$jobs/lock"
+  ) &
 done
