@@ -39,6 +39,17 @@ describeBackend('docker', (place) => {
     assert.match((await user().inside(script)).stdout, /memory 0[^]*forks 0/);
     const limited = await user().inside(script, ['--memory', '150M', '--pids', '64', '--cpus', '1.5']);
     assert.match(limited.stdout, /memory 137\n150000[^]*forks [1-9]/);
+    assert.match(limited.stderr, /1 process was killed for lack of memory.*--memory 150M/);
+  });
+
+  it('names the memory limit when the whole container is killed', TIME_LIMIT, async () => {
+    // Files count towards the limit, but towards no process, so the kernel kills the largest: the bridge.
+    const fill = (size) => user().inside(`head -c ${size} /dev/zero >/tmp/file`, ['--memory', '100M']);
+    const [small, large] = await Promise.all([fill('10M'), fill('300M')]);
+    assertRan(small);
+    assert.doesNotMatch(small.stderr, /lack of memory/);
+    assertRan(large, 137);
+    assert.match(large.stderr, /killed.* for lack of memory.*--memory 100M/);
   });
 
   it('runs under gVisor', TIME_LIMIT, async () => {

@@ -106,6 +106,10 @@ async function answer(question: Question, stream: Duplex, askedOn: Multiplexer):
         .flatMap((name) => orElse('', () => fs.readFileSync(`/proc/net/${name}`, 'latin1')).split('\n'))
         .filter((row) => row.includes(' 0A '))
         .join('\n');
+    case 'memoryEvents':
+      return ['memory.events', 'memory/memory.oom_control']
+        .map((name) => orElse('', () => fs.readFileSync(`/sys/fs/cgroup/${name}`, 'utf8')))
+        .join('');
     case 'signal':
       return signal(question.name, question.place);
     case 'resume':

@@ -8,6 +8,7 @@ export type Question =
   | { ask: 'listen'; address: string; port: number }
   | { ask: 'connect'; port: number }
   | { ask: 'listeners' }
+  | { ask: 'memoryEvents' }
   | { ask: 'signal'; name: NodeJS.Signals; place?: string }
   | { ask: 'resume' };
 

@@ -1,8 +1,10 @@
 import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process';
 import { constants } from 'node:os';
 import { PassThrough } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import { isInForeground } from '../../host/processes.js';
+import { countMemoryKills } from '../../model/memory-kills.js';
 import type { JobControl, SandboxSpec } from '../../model/sandbox.js';
 import type { Container } from './container.js';
 import { detachKeys } from './engine-keys.js';
@@ -11,12 +13,15 @@ import { keepTerminalMode, terminalSize } from './terminal.js';
 
 const KILLED = 137;
 const CLIENT_GRACE_MS = 2000;
+const BRIDGE_PATIENCE_MS = 2000;
 
 /** The sandbox's command, which the engine's `exec` runs. Its client is outside sbx's job, so signals go by hand. */
 export class ContainerCommand {
   readonly stdin?: PassThrough;
   readonly stdout?: PassThrough;
   readonly stderr?: PassThrough;
+  /** Once the command has ended. Undefined if the container was killed with it. */
+  memoryKills: number | undefined = 0;
   readonly #spec: SandboxSpec;
   readonly #container: Container;
   readonly #hasTerminal: boolean;
@@ -61,7 +66,11 @@ export class ContainerCommand {
     this.#status = new Promise<number>((resolve) => {
       client.on('error', () => resolve(125));
       client.on('close', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
-    }).finally(() => this.#container.remove());
+    }).then(async (status) => {
+      if (plan.policy.limits.memoryBytes) await this.#readMemoryKills(status);
+      this.#container.remove();
+      return status;
+    });
 
     if (this.stdout && this.stderr) {
       client.stdout?.pipe(this.stdout, { end: false });
@@ -105,6 +114,16 @@ export class ContainerCommand {
     this.stdout?.end();
     this.stderr?.end();
     return wasKilled ? KILLED : status;
+  }
+
+  /** The counter goes with the container, and only Docker keeps a record of its own. */
+  async #readMemoryKills(status: number): Promise<void> {
+    const events = await Promise.race([
+      this.#container.ask<unknown>({ ask: 'memoryEvents' }).catch(() => undefined),
+      sleep(BRIDGE_PATIENCE_MS, '', { ref: false }),
+    ]);
+    if (typeof events === 'string') this.memoryKills = countMemoryKills(events);
+    else if (status === KILLED) this.memoryKills = undefined;
   }
 
   #followKeyboard(client: ChildProcess, { onSignal, suspendSelf }: JobControl): void {

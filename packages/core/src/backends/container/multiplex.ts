@@ -160,6 +160,7 @@ export function multiplex({ input, output, firstId, answer, onEnd }: Line): Mult
   return {
     open: (message) =>
       new Promise((resolve, reject) => {
+        if (isOver) return reject(new Error('the container has ended'));
         const id = (nextId += 2);
         const stream = addChannel(id);
         stream.once('close', () => reject(new Error('the container has ended')));

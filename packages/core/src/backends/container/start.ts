@@ -150,6 +150,7 @@ function sandboxIn(
     lapsedMounts: async () => points.findLapsed(),
     mountAgain: prepareRenewal(container, spec.plan, points, renewMounts),
     guardedPaths: () => undefined,
+    countMemoryKills: () => (wasKilled ? 0 : command.memoryKills),
     exited: container.ended.then(() => {
       points.close();
       return command.finish(wasKilled);
