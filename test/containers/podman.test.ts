@@ -20,9 +20,16 @@ describeBackend('podman', (place) => {
     it('reports a memory kill, where root runs it', TIME_LIMIT, async (t) => {
       const { bed, flags } = place();
       const store = `${bed.root}/root-podman`;
-      write(store, { conf: `[storage]\ndriver="overlay"\ngraphroot="${store}/graph"\nrunroot="/run/root-podman"\n` });
-      const env = { CONTAINERS_STORAGE_CONF: `${store}/conf`, XDG_RUNTIME_DIR: undefined, HOME: `${store}/home` };
-      const asRoot = (script) => bed.run(['bash', '-ec', script], { root: true, env, cwd: store, ...TIME_LIMIT });
+      write(store, {
+        conf: `[storage]\ndriver="overlay"\ngraphroot="${store}/graph"\nrunroot="/run/root-podman"\n`,
+      });
+      const env = {
+        CONTAINERS_STORAGE_CONF: `${store}/conf`,
+        XDG_RUNTIME_DIR: undefined,
+        HOME: `${store}/home`,
+      };
+      const asRoot = (script) =>
+        bed.run(['bash', '-ec', script], { root: true, env, cwd: store, ...TIME_LIMIT });
       t.after(() => asRoot('rmdir /sys/fs/cgroup/{,*/}libpod_parent{/conmon,}'));
       const { status, stderr } = await asRoot(`tar -C ${baseRoot} -c . | podman import -q - ${baseImage}
         mkdir -p ~/project; cd ~/project

@@ -114,8 +114,9 @@ export function essentials(guest, { label } = {}) {
     const shown = (text) => until(`tmux capture-pane -p | grep -q '${text}' || [ -e status ]`);
     // sbx takes no key that comes before a person could have read the question.
     const answer = (host, key) => `${shown(`allow ${host}`)}; sleep 3; tmux send-keys ${key}`;
-    await project.must(`tmux new-session -d -x 120 "sbx run --ask -- sh -c '${script}'; echo \\$? >status; sleep infinity"
-      ${answer('b.test', 'C-y')}; ${answer('c.test', 'Enter')}; ${until('[ -s status ]')}; tmux kill-server`);
-    assert.equal(await project.must('cat status allowed refused'), `22\n${PAGE}`);
+    const screen =
+      await project.must(`tmux new-session -d -x 120 "sbx run --ask -- sh -c '${script}'; echo \\$? >status; sleep infinity"
+      ${answer('b.test', 'C-y')}; ${answer('c.test', 'Enter')}; ${until('[ -s status ]')}; tmux capture-pane -p; tmux kill-server`);
+    assert.equal(await project.must('cat status allowed refused'), `22\n${PAGE}`, screen);
   });
 }
