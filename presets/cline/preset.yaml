@@ -20,10 +20,10 @@ dialects:
         version: 1
         providers:
           # Cline ignores an entry that has no date.
-          '{id}': { updatedAt: '2026-01-01T00:00:00.000Z', settings: { provider: '{id}', baseUrl: '{baseUrl}' } }
-  local: { arguments: ['--provider={id}', '--model={model}'], keyAs: OPENAI_API_KEY }
-providerSetup:
-  lmstudio: { keyAs: LMSTUDIO_API_KEY }
+          '{id}':
+            updatedAt: '2026-01-01T00:00:00.000Z'
+            settings: { provider: '{id}', baseUrl: '{baseUrl}', apiKey: '{key}' }
+  local: { arguments: ['--provider={id}', '--model={model}'] }
 model: { arguments: ['--model={model}'] }
 routes:
   files:
