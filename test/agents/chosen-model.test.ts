@@ -12,77 +12,20 @@ import {
 } from '../support/gateways.js';
 import { assertRan, write } from '../support/machine.js';
 import { needs } from '../support/tools.js';
+import {
+  json,
+  V1,
+  qwenHome,
+  kimiHome,
+  KIMI_GATEWAY,
+  gooseHome,
+  continueHome,
+  droidHome,
+  clineHome,
+  NANOCODER_PROVIDERS,
+} from './chosen-homes.js';
 
 const { lab, user, observe } = await openGatewayMachine();
-const json = JSON.stringify;
-const V1 = `${BASE}/v1`;
-const HEADERS = { 'x-portkey-api-key': HEADER_KEY };
-
-const qwenHome = (baseUrl) => ({
-  '.qwen/settings.json': json({
-    modelProviders: {
-      openai: [
-        { id: 'large-2.5', baseUrl: 'https://other.example/v1', envKey: 'OTHER_KEY' },
-        { id: 'large-2.5', baseUrl, envKey: 'CORP_KEY', generationConfig: { customHeaders: HEADERS } },
-      ],
-    },
-    env: { CORP_KEY: GATEWAY_KEY },
-    security: { auth: { selectedType: 'openai' } },
-    model: { name: 'large-2.5', baseUrl },
-  }),
-});
-const kimiHome = (provider) => ({
-  '.kimi-code/config.toml': `default_model = "corp/k2.5"
-[providers."my:corp"]
-${provider}
-custom_headers = { x-portkey-api-key = "${HEADER_KEY}" }
-[models."corp/k2.5"]
-provider = "my:corp"
-model = "large-2.5"
-max_context_size = 99000
-[models.quick]
-provider = "my:corp"
-model = "small-1"
-max_context_size = 8000
-`,
-});
-const KIMI_GATEWAY = kimiHome(`type = "openai"\nbase_url = "${V1}"\napi_key = "${GATEWAY_KEY}"`);
-const gooseHome = (provider, more = {}) => ({
-  '.config/goose/config.yaml': json({
-    active_provider: provider,
-    providers: { [provider]: { enabled: true, model: 'large-2.5' } },
-    ...more,
-  }),
-});
-const continueHome = (model) => ({
-  '.continue/.env': `CORP_KEY=${GATEWAY_KEY}\n`,
-  '.continue/config.yaml': json({
-    name: 'mine',
-    version: '1.0.0',
-    models: [
-      { name: 'tab', provider: 'mistral', model: 'codestral', roles: ['autocomplete'] },
-      { name: 'Large', model: 'large-2.5', requestOptions: { headers: HEADERS }, ...model },
-    ],
-  }),
-});
-
-const droidHome = (model, entry = {}) => ({
-  '.factory/settings.json': json({
-    sessionDefaultSettings: { model },
-    customModels: [
-      {
-        id: 'custom:Large-0',
-        model: 'large-2.5',
-        provider: 'generic-chat-completion-api',
-        baseUrl: V1,
-        apiKey: GATEWAY_KEY,
-        extraHeaders: HEADERS,
-        ...entry,
-      },
-    ],
-  }),
-});
-
 function createUser(files, env = {}) {
   // A key for another provider, which must not draw the requests away.
   const me = user({}, { OPENROUTER_API_KEY: KEY, ...env });
@@ -123,6 +66,7 @@ test("the name of a vendor's own model selects that vendor", async () => {
 });
 
 const STOPS = [
+  ['cline', 'its account', clineHome({ provider: 'cline' }), /Set CLINE_API_KEY/],
   ['droid', 'a model that its settings lack', droidHome('custom:Other-0'), /selects "custom:Other-0"/],
   [
     'droid',
@@ -169,6 +113,16 @@ for (const [preset, what, files, message] of STOPS) {
   });
 }
 
+test('nanocoder stops at providers in a variable, and does not print them', async () => {
+  const result = await createUser({}, { NANOCODER_PROVIDERS: json(NANOCODER_PROVIDERS) }).sbx([
+    'run',
+    'nanocoder',
+  ]);
+  assertRan(result, 125);
+  assert.match(result.stderr, /NANOCODER_PROVIDERS/);
+  assert.doesNotMatch(result.stderr, /-key-0/);
+});
+
 test('a key is not read from a file that a sandbox can write', async () => {
   const me = createUser({
     ...gooseHome('anthropic'),
@@ -182,6 +136,28 @@ test('a key is not read from a file that a sandbox can write', async () => {
 });
 
 const SERVED = [
+  {
+    preset: 'cline',
+    where: 'providers.json',
+    files: clineHome({ provider: 'openai-compatible', baseUrl: V1, apiKey: GATEWAY_KEY }),
+  },
+  {
+    preset: 'cline',
+    where: "providers.json, at the vendor's",
+    host: 'api.anthropic.com',
+    files: clineHome({ provider: 'anthropic', apiKey: GATEWAY_KEY }),
+  },
+  {
+    preset: 'nanocoder',
+    where: 'its preferences',
+    files: {
+      '.config/nanocoder/agents.config.json': json({ nanocoder: { providers: NANOCODER_PROVIDERS } }),
+      '.config/nanocoder/nanocoder-preferences.json': json({
+        lastProvider: 'Corp',
+        providerModels: { Corp: 'large-2.5' },
+      }),
+    },
+  },
   { preset: 'droid', where: 'customModels', files: droidHome('custom:Large-0') },
   { preset: 'qwen', where: 'modelProviders', files: qwenHome(V1) },
   { preset: 'kimi', where: 'config.toml', files: KIMI_GATEWAY },

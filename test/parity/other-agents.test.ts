@@ -120,6 +120,40 @@ const AGENTS = {
       ...npmPackage('.cache/opencode/packages/hello@latest'),
     },
   },
+  cline: {
+    task: ['--act', 'do the task'],
+    files: {
+      '.cline/data/settings/cline_mcp_settings.json': JSON.stringify({ mcpServers: { local: SERVER } }),
+    },
+  },
+  kilo: {
+    task: ['run', 'do the task'],
+    hasPlugin: true,
+    files: {
+      '.config/kilo/kilo.json': JSON.stringify({
+        mcp: { local: { type: 'local', command: [MCP_SERVER, 'stdio'] } },
+      }),
+      '.config/kilo/plugins/hello.js': PLUGIN,
+    },
+  },
+  nanocoder: {
+    task: ['run', 'do the task'],
+    options: ['--model', 'gpt-4.1'],
+    tool: /"name":"echo"/,
+    files: {
+      '.config/nanocoder/.mcp.json': JSON.stringify({
+        mcpServers: { local: { transport: 'stdio', ...SERVER } },
+      }),
+    },
+  },
+  omp: {
+    task: ['-p', 'do the task'],
+    hasPlugin: true,
+    files: {
+      '.omp/agent/mcp.json': JSON.stringify({ mcpServers: { local: SERVER } }),
+      '.omp/agent/extensions/hello.js': PLUGIN,
+    },
+  },
 };
 
 // Each takes many seconds, so only Pi runs unless SBX_TEST_ALL is set.
@@ -127,7 +161,7 @@ for (const agent of process.env.SBX_TEST_ALL ? Object.keys(AGENTS) : ['pi']) {
   const { task, files, hasPlugin = false, env = { OPENROUTER_API_KEY: KEY } } = AGENTS[agent];
   const { options = [], tool = /local_+echo/ } = AGENTS[agent];
   test(`${agent} has its MCP server and packages inside`, needs(agent, 'node', 'mcp-server'), async () => {
-    const me = user({}, { ...env, PATH: pathWith(lab, agent, 'node') });
+    const me = user({}, { ...env, PATH: pathWith(lab, agent, 'node', 'bun') });
     write(me.home, files);
     const from = lab.requests.length;
     const result = await me.sbx(['run', agent, '--yolo', ...options, '--', ...task], { timeout: 120_000 });

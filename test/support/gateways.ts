@@ -15,6 +15,7 @@ export const SEARCH =
 
 export const TASKS = {
   claude: ['-p', 'go'],
+  cline: ['--act', 'do the task'],
   codex: ['exec', '--skip-git-repo-check', 'go'],
   cn: ['-p', 'go'],
   copilot: ['-p', 'go', '-s'],
@@ -23,7 +24,10 @@ export const TASKS = {
   gemini: ['-p', 'go'],
   goose: ['run', '--text', 'go'],
   grok: ['-p', 'go'],
+  kilo: ['run', 'go'],
   kimi: ['-p', 'go'],
+  nanocoder: ['run', 'go'],
+  omp: ['-p', 'go'],
   opencode: ['run', 'go'],
   pi: ['-p', 'go'],
   qwen: ['-p', 'go'],
