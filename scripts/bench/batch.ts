@@ -32,8 +32,9 @@ export async function measureBatch(
       git init -q; git add -A; git -c user.name=B -c user.email=b@b commit -qm all
       ${line([...SBX, 'batch', '--jobs', '1', join(home, 'tasks.json')])} >/dev/null 2>~/said & batch=$!
       from=$EPOCHREALTIME
-      while grep VmHWM /proc/$batch/status 2>/dev/null; do sleep 0.2; done
-      wait $batch; echo "took $from $EPOCHREALTIME, made $(git branch --list 'sbx/*' | wc -l)"; times`);
+      # As an orphan, the watcher adds nothing to this shell's times.
+      (while grep VmHWM /proc/$batch/status; do sleep 0.5; done >~/peaks 2>/dev/null &)
+      wait $batch; to=$EPOCHREALTIME; tail -1 ~/peaks; echo "took $from $to, made $(git branch --list 'sbx/*' | wc -l)"; times`);
     const [, peak = 0, from = 0, to = 0, made] =
       /(\d+) kB\ntook (\S+) (\S+), made (\d+)/.exec(output)?.map(Number) ?? [];
     if (made !== size) throw new Error(`${size} tasks made ${made} branches.`);

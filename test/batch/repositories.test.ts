@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { GIT_CONFIG, makeBatchUser } from '../support/batch.ts';
+import { pathWith } from '../support/agents.ts';
+import { GIT_CONFIG, makeBatchUser, readRows } from '../support/batch.ts';
 import { gitOverHttp } from '../support/git-server.ts';
 import { assertRan, eventually, openMachine, read, write } from '../support/machine.ts';
 import { needs } from '../support/tools.ts';
@@ -59,6 +60,48 @@ test('repos spreads a task, and --push pushes only what is its own and has succe
   const changed = await me.batch('--push');
   assertRan(changed);
   assert.equal(await remoteTip('a/shop.git'), `${changed.rows[0].tip}\n`);
+});
+
+test('over ssh, --push finds what would stop it before the agent runs', needs('sshd', 'ssh'), async () => {
+  const me = await makeBatchUser(user);
+  const [key, remote] = [join(me.home, '.ssh/key'), join(me.root, 'shop.git')];
+  await me.host(`mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ${key}; echo "ssh.test $(cat ${key}.pub)" > ~/.ssh/hosts
+    git config --global core.sshCommand "ssh -i ${key} -o UserKnownHostsFile=$HOME/.ssh/hosts"
+    git clone -q --bare . ${remote}; git -C ${remote} branch sbx/taken main
+    git clone -q . ~/local; git -C ~/local remote set-url origin ssh.test:${remote}`);
+  const address = lab.resolve('ssh.test');
+  const settings = [
+    `ListenAddress=${address}`,
+    `AuthorizedKeysFile=${key}.pub`,
+    'StrictModes=no',
+    'PidFile=none',
+  ];
+  lab.spawn(['/usr/sbin/sshd', '-D', '-f', '/dev/null', '-h', key, ...settings.map((each) => `-o${each}`)]);
+  await lab.waitForPort(address, 22);
+  me.save([
+    { name: 'free', prompt: 'touch new', repo: `ssh://ssh.test${remote}` },
+    { name: 'taken', prompt: 'touch new', repo: 'local' },
+    { name: 'nowhere', prompt: 'touch new' },
+  ]);
+  const { free, taken, nowhere } = (await me.batch('--push')).tasks;
+  assert.equal(free.pushed, true, free.why);
+  assert.equal(await me.host(`git -C ${remote} diff --name-only main sbx/free`), 'new\n');
+  assert.match(taken.why, /origin has that branch/);
+  assert.match(nowhere.why, /no remote named origin/);
+  assert.deepEqual([taken.folder, nowhere.folder], [undefined, undefined], 'neither ran');
+});
+
+test('--gh leaves my own providers in place', needs('gh', 'crush'), async () => {
+  const me = await makeBatchUser(user, {}, { CORP_API_KEY: 'fake-corp-key', PATH: pathWith(lab, 'crush') });
+  write(me.home, {
+    '.config/gh/hosts.yml': `github.com:\n  user: me\n  oauth_token: gho_${'fake'.repeat(9)}\n`,
+    '.config/sbx/config.yaml':
+      'providers:\n  corp: { like: openai, baseUrl: "https://corp.test/v1", key: CORP_API_KEY }\n',
+  });
+  const plan = ['run', 'crush', '--dry-run', '--provider', 'corp', '--model', 'm'];
+  const output = assertRan(await me.sbx([...plan, '--gh']));
+  assert.match(output, /corp\.test/);
+  assert.match(output, /api\.github\.com/);
 });
 
 test("my config and my project's trusted one apply as in a run, and a cloned one only tightens", async () => {
@@ -125,7 +168,7 @@ test('a file in the project needs trust for what it loosens', async () => {
     assertRan(await me.sbx(['trust', 'tasks.yaml', '--yes'])),
     /loosens the sandbox:\n {2}allow mine\.test\n$/,
   );
-  const [{ folder }] = JSON.parse(assertRan(await batch()));
+  const [{ folder }] = readRows(assertRan(await batch()));
   assert.equal(read(folder, 'output.txt'), 'mine\n');
   assertRan(await me.sbx(['trust', 'tasks.yaml', '--revoke']));
   await assertRefused(/is not trusted/);
@@ -191,6 +234,9 @@ test('Git LFS files are pointers, and a new one is kept and not pushed', needs('
   const me = await makeBatchUser(user);
   await me.host(
     `git lfs install --skip-repo; git lfs track '*.bin'; echo old > old.bin; git add -A; git commit -qm lfs`,
+  );
+  await me.host(
+    `git remote add origin ${(await serveCopies(me, 'origin.git'))('origin.git')}; git lfs install --skip-repo`,
   );
   me.save([{ name: 't', prompt: 'head -1 old.bin; echo new > new.bin' }]);
   const { t } = (await me.batch('--push')).tasks;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { serveProvider } from '@sbx/testkit';
 import { KEY, pathWith } from '../support/agents.ts';
-import { makeBatchUser } from '../support/batch.ts';
+import { makeBatchUser, readLines, readRows } from '../support/batch.ts';
 import { assertRan, eventually, openMachine, read, snapshot, write } from '../support/machine.ts';
 import { needs } from '../support/tools.ts';
 
@@ -97,6 +97,54 @@ test('a failure, a time-out or a spent budget ends its task alone, and keeps its
   assert.equal(await me.host('git show sbx/refused:got sbx/allowed:got'), 'docs\n');
   assert.match(tasks.refused.refusals[0].target, /docs\.test/);
   assert.match(read(tasks.refused.folder, 'decisions.jsonl'), /"deny".*docs\.test|docs\.test.*"deny"/);
+});
+
+test('nothing that a check does reaches the branch, also when it times out', async () => {
+  const me = await makeBatchUser(user);
+  const prompt = 'touch work';
+  me.save([
+    { name: 'slow', prompt, check: 'touch artefact; echo checking; sleep 60', timeout: '6s' },
+    { name: 'commits', prompt, check: 'touch artefact; git add -A; git commit -qm check' },
+    { name: 'leaves', prompt, check: 'git switch -q main' },
+  ]);
+  const { states, tasks } = await me.batch();
+  assert.equal(states, 'timed-out passed passed');
+  assert.match(read(tasks.slow.folder, 'output.txt'), /^checking$/m);
+  assert.deepEqual(tasks.slow.notes, []);
+  assert.equal(
+    await me.host('for n in slow commits leaves; do git diff --name-only main sbx/$n; done'),
+    'work\nwork\nwork\n',
+  );
+});
+
+test('in a sandbox without git, the agent does not start', async () => {
+  const me = await makeBatchUser(user);
+  me.save([{ name: 't', prompt: 'echo started', env: ['PATH=/nowhere'] }]);
+  const { t } = (await me.batch()).tasks;
+  assert.match(t.why, /has no git/);
+  assert.equal(read(t.folder, 'output.txt'), '');
+});
+
+test('a task stores only the files that it changed, however soon after the checkout', async () => {
+  const me = await makeBatchUser(user, { a: 'a\n', b: 'b\n' });
+  me.save([{ name: 't', prompt: 'echo two > file', check: 'git count-objects' }]);
+  const { t } = (await me.batch()).tasks;
+  assert.match(read(t.folder, 'output.txt'), /^3 objects/m);
+  assert.equal(await me.host('git show sbx/t:file'), 'two\n');
+});
+
+test('--json and --status give the figures of a task while it runs', async () => {
+  const me = await makeBatchUser(user);
+  const shared = write(join(me.home, 'shared'), { file: '' });
+  const prompt = `${ASK}; curl -s https://docs.test; until test -e ${shared}/go; do sleep 0.2; done`;
+  me.save([{ name: 'live', prompt }], { rw: [shared] });
+  const running = me.start(['batch', me.file, '--json']);
+  const streamed = await eventually(() => readLines(running.stdout).find(({ refused }) => refused));
+  for (const { state, tokens, refused, seconds } of [streamed, (await me.batch('--status')).tasks.live]) {
+    assert.deepEqual([state, tokens, refused, seconds > 0], ['running', 2, 1, true]);
+  }
+  write(shared, { go: '' });
+  assert.equal(readRows(assertRan(await running.ended))[0].state, 'done');
 });
 
 test('the host runs nothing that a task wrote, and shows its text as text', async () => {

@@ -150,8 +150,8 @@ describe('--git commit with Git LFS', { concurrency: 2, skip }, () => {
   test('an object under a false name does not get in', async () => {
     const user = await makeLfsRepository('--local');
     const before = await user.host('find .git/lfs -type f | sort');
-    const script = `echo new > new.bin; id=$(sha256sum new.bin | cut -c-64); git lfs clean < new.bin > /dev/null
-      echo old > $(find .git/lfs -name $id); git add -A; git commit -qm new`;
+    const script = `echo new > new.bin; id=$(sha256sum new.bin | cut -c-64); store=.git/lfs/objects/\${id:0:2}/\${id:2:2}
+      mkdir -p $store; echo old > $store/$id; git add -A; git commit -qm new`;
     const run = await user.inside(script, COMMIT);
     assertRan(run, 125);
     assert.match(run.stderr, /main was not updated: the LFS object \w+ does not match its name/);

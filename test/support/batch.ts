@@ -3,7 +3,7 @@ import { KEY } from './agents.ts';
 import { GIT_INIT, write } from './machine.ts';
 
 /** An agent whose prompt is a shell script. */
-const PRESET = `schemaVersion: 1
+export const PRESET = `schemaVersion: 1
 name: scripted
 title: Scripted
 testedWith: '1'
@@ -13,6 +13,17 @@ arguments: { headless: [-c, '{prompt}'] }
 `;
 
 export const GIT_CONFIG = '[user]\nname = Tester\nemail = tester@example.com\n';
+
+export const readLines = (output: string) =>
+  output
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+
+/** The last line of `--json` for each task. */
+export const readRows = (output: string) => [
+  ...new Map(readLines(output).map((row) => [row.id, row])).values(),
+];
 
 /** A user with a repository and the scripted agent. `batch` runs a file that lies outside the project. */
 export async function makeBatchUser(user, files = {}, env = {}) {
@@ -25,7 +36,7 @@ export async function makeBatchUser(user, files = {}, env = {}) {
   /** Runs the file, and gives its tasks by id beside the status. */
   const batch = async (...flags) => {
     const run = await me.sbx(['batch', file, '--json', ...flags]);
-    const rows = run.stdout ? JSON.parse(run.stdout) : [];
+    const rows = readRows(run.stdout);
     const states = rows.map(({ state }) => state).join(' ');
     return { ...run, rows, states, tasks: Object.fromEntries(rows.map((row) => [row.id, row])) };
   };

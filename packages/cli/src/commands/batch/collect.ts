@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
@@ -10,10 +10,17 @@ import { refOf, RESULT_FILES, type Task } from './task.js';
 
 export type Refs = Map<string, string>;
 
-export async function listRefs(clone: string, host: Host): Promise<Refs> {
-  const lines = (await git(host, clone, ['show-ref', '--head'])).split('\n');
+/** Where task.sh leaves the commit that the check began on. No task can have this name. */
+export const CHECKED_REF = 'refs/heads/sbx/+checked';
+
+function parseRefs(listing: string): Refs {
+  const lines = listing.trimEnd().split('\n');
   return new Map(lines.map((line) => line.split(' ').reverse() as [ref: string, id: string]));
 }
+
+/** A new clone has all its refs in this file. */
+export const readFirstRefs = (clone: string): Refs =>
+  parseRefs(readFileSync(join(clone, '.git/packed-refs'), 'utf8'));
 
 export interface Collected {
   tip?: string;
@@ -28,14 +35,14 @@ export async function collectCommits(
   before: Refs,
   host: Host,
 ): Promise<Collected> {
-  const after = await listRefs(clone, host);
+  const after = parseRefs(await git(host, clone, ['show-ref', '--head']));
   const own = refOf(task);
   const base = before.get(own) ?? '';
-  const tip = after.get('HEAD') ?? after.get(own) ?? base;
+  const tip = after.get(CHECKED_REF) ?? after.get('HEAD') ?? after.get(own) ?? base;
   const countNew = async (id: string): Promise<number> =>
     id === base ? 0 : Number(await git(host, clone, ['rev-list', '--count', id, `^${base}`]));
   const commits = await countNew(tip);
-  // The agent may have left the task's branch for another.
+  // The agent may have left the task's branch for another, or the check may have moved it.
   const left = after.get(own) ?? tip;
   if (left !== tip) {
     after.set(`${own}-left`, left);

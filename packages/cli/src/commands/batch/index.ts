@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { lockFolder } from '#core/internal/batch.js';
-import { addSettings, confirm, examples, print, printJson, say, settingsOf } from '#core/internal/command.js';
+import { addSettings, confirm, examples, print, say, settingsOf } from '#core/internal/command.js';
 import { lstat, realPath } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { settingKeys } from '#core/internal/settings.js';
@@ -13,7 +13,7 @@ import { asAction, type Invocation } from '../invocation.js';
 import { FIXED_OPTIONS } from './keys.js';
 import { showProgress } from './progress.js';
 import { readBatchFile, type BatchFile } from './read-file.js';
-import { hasWorkLeft, loadRow, type Row } from './row.js';
+import { hasWorkLeft, loadRow, waitingRow, type Row } from './row.js';
 import { BatchRunner } from './runner.js';
 import { BatchStore } from './store.js';
 import { describeRow, summarise } from './summary.js';
@@ -37,7 +37,7 @@ export function defineBatch(command: Command): void {
   command
     .option('--jobs <count>', 'how many tasks run at once', '4')
     .option('--push', 'push the branch of each task that succeeds to origin')
-    .option('--json', 'print the tasks as JSON when all have ended')
+    .option('--json', 'print a line of JSON for each task, and another whenever it changes')
     .option('--status', 'check the file and show its tasks, without running any')
     .option('--clean', "delete the file's stored results, logs and clones")
     .option('--yes', 'with --clean: delete without asking');
@@ -80,7 +80,9 @@ async function markRunning(rows: Row[], store: BatchStore, host: Host): Promise<
   );
   return rows.map((row) => {
     const startedAt = starts.get(store.cloneOf(row.task));
-    return startedAt ? { ...row, state: 'running', startedAt } : row;
+    return startedAt
+      ? { ...waitingRow(row.task), ...store.loadFigures(row.task), state: 'running', startedAt }
+      : row;
   });
 }
 
@@ -137,22 +139,29 @@ async function runBatch(
   }
   setMaxListeners(MOST_JOBS, stopping.signal);
   const hasOneRepository = new Set(batch.tasks.map(({ repo }) => repo)).size === 1;
+  const printChanged = (changed: Row[]): void => {
+    if (json) printRows(changed, store, options);
+  };
   const runner = new BatchRunner(batch, store, host, {
     jobs,
     push,
     flags,
     signal: stopping.signal,
-    onChange: (row) => progress?.onChange(row),
+    onBegin: () => printChanged(rows),
+    onFigures: (row) => printChanged([row]),
+    onChange: (row) => (progress ? progress.onChange(row) : printChanged([row])),
     onDifference: (repo, text) => tell(hasOneRepository ? text : `${nameRepository(repo)}: ${text}`),
   });
   await runner.run(rows).finally(() => progress?.close());
-  printRows(rows, store, options);
-  if (!json) summarise(left, store, host).forEach(say);
+  if (!json) {
+    printRows(rows, store, options);
+    summarise(left, store, host).forEach(say);
+  }
   if (stoppedBy) say('stopped. The same command goes on with what is left.');
   return stoppedBy || (rows.every(({ state }) => hasSucceeded(state)) ? 0 : 1);
 }
 
 function printRows(rows: Row[], store: BatchStore, { json }: Options): void {
-  if (json) printJson(rows.map((row) => describeRow(row, store)));
+  if (json) for (const row of rows) print(JSON.stringify(describeRow(row, store)));
   else print(`${formatTable(rows)}\n${formatTotals(rows)}`);
 }

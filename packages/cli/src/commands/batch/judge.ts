@@ -1,13 +1,18 @@
 import type { CommitNote, RunResult } from '#core/internal/batch.js';
+import { CHECKED_REF } from './collect.js';
 import type { Task, TaskReport } from './task.js';
 
 /** The exit statuses of task.sh. */
-const [AGENT_FAILED, COMMIT_FAILED, CHECK_FAILED] = [10, 11, 12];
+const [AGENT_FAILED, COMMIT_FAILED, CHECK_FAILED, GIT_MISSING] = [10, 11, 12, 13];
 
+/** Nothing is left uncommitted. */
 export const isCommitted = ({ status }: RunResult): boolean =>
-  [0, AGENT_FAILED, CHECK_FAILED].includes(status);
+  [0, AGENT_FAILED, CHECK_FAILED, GIT_MISSING].includes(status);
 
 export const hasScriptEnded = (run: RunResult): boolean => isCommitted(run) || run.status === COMMIT_FAILED;
+
+export const hasCheckBegun = ({ commits = [] }: RunResult): boolean =>
+  commits.some(({ ref }) => ref === CHECKED_REF);
 
 /** The note on a branch whose commits did not come back as they were. */
 export const findHeldCommits = ({ commits = [] }: RunResult): CommitNote | undefined =>
@@ -33,6 +38,9 @@ function explainStatus(status: number): string | undefined {
   if (status === AGENT_FAILED) return 'the agent failed';
   if (status === COMMIT_FAILED) return 'its work could not be committed';
   if (status === CHECK_FAILED) return 'the check failed';
+  if (status === GIT_MISSING) {
+    return 'its sandbox has no git, so the agent was not started. Use an image with git';
+  }
   return status === 0 ? undefined : `its sandbox ended with status ${status}`;
 }
 

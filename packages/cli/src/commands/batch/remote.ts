@@ -76,8 +76,26 @@ export interface Push {
 }
 
 /** Pushes one ref to the repository's `origin`. It is harmless to repeat. */
-export async function pushRef(source: SourceRepository, push: Push, host: Host): Promise<void> {
-  const { ref, tip, replaces, signal } = push;
+export function pushRef(source: SourceRepository, push: Push, host: Host): Promise<void> {
+  const { ref, tip } = push;
+  return withOriginsRef(source, push, host, async (there, staging, settings) => {
+    if (there === tip) return;
+    await staging.ask(['push', '--quiet', `--force-with-lease=${ref}:${there}`, REMOTE, `${tip}:${ref}`], {
+      settings,
+    });
+  });
+}
+
+/** Throws if `origin` is missing, cannot be read, or has a ref that the push may not replace. */
+export const checkPush = (source: SourceRepository, push: Omit<Push, 'tip'>, host: Host): Promise<void> =>
+  withOriginsRef(source, push, host, async () => {});
+
+async function withOriginsRef(
+  source: SourceRepository,
+  { ref, tip, replaces, signal }: Omit<Push, 'tip'> & { tip?: string },
+  host: Host,
+  work: (there: string, staging: Staging, settings: Setting[]) => Promise<void>,
+): Promise<void> {
   const repository = { ...source, alternates: [] };
   const writable = [...writableHere(host), ...(source.path === source.gitFolder ? [] : [source.path])];
   const user = await readUserSettings(repository, writable, host);
@@ -98,14 +116,11 @@ export async function pushRef(source: SourceRepository, push: Push, host: Host):
         .split('\n')
         .find((line) => line.endsWith(`\t${ref}`))
         ?.split('\t') ?? [];
-    if (there === tip) return;
-    if (there && !replaces.includes(there)) {
+    if (there && there !== tip && !replaces.includes(there)) {
       throw new Error(
         'origin has that branch, with commits that this task did not make. Delete or rename it there.',
       );
     }
-    await staging.ask(['push', '--quiet', `--force-with-lease=${ref}:${there}`, REMOTE, `${tip}:${ref}`], {
-      settings,
-    });
+    await work(there, staging, settings);
   }).finally(() => removeTree(staging.folder));
 }

@@ -26,6 +26,9 @@ export function loadCurrentReport(task: Task, store: BatchStore): TaskReport | u
   return report?.digest === digestTask(task) ? report : undefined;
 }
 
+export const countSeconds = ({ state, startedAt = 0, seconds }: Row): number =>
+  state === 'running' ? (Date.now() - startedAt) / 1000 : seconds;
+
 export const waitingRow = (task: Task): Row => ({
   task,
   state: 'waiting',

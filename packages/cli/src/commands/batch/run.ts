@@ -9,8 +9,8 @@ import type { RunRequest } from '#core/internal/policy.js';
 import { findPreset } from '#core/internal/preset.js';
 import { messageOf, SbxError } from '#core/internal/text.js';
 import { markReportSeen } from '#core/internal/state.js';
-import { collectCommits, listRefs } from './collect.js';
-import { findHeldCommits, hasScriptEnded, isCommitted, judge, listHostRun } from './judge.js';
+import { collectCommits, readFirstRefs } from './collect.js';
+import { findHeldCommits, hasCheckBegun, hasScriptEnded, isCommitted, judge, listHostRun } from './judge.js';
 import { requestTask, type TaskContext } from './request.js';
 import { digestTask, refOf, RESULT_FILES, type Task, type TaskReport } from './task.js';
 
@@ -52,14 +52,13 @@ export async function runTask(
     if (notes.size < MOST_NOTES) notes.add(message.replaceAll(`${clone}/`, ''));
   };
   const preset = await findPreset(task.preset, host);
-  const [request, before] = await Promise.all([
-    requestTask(task, preset, clone, options, host),
-    listRefs(clone, host),
-  ]);
+  const request = await requestTask(task, preset, clone, options, host);
+  const before = readFirstRefs(clone);
   const script = ['/bin/sh', '-c', SCRIPT, 'sbx', describeCommit(task)];
   const run = await runSandbox({ ...request, wrapper: [...script, task.check ?? ''] }, result, note, options);
   const runs = [run];
-  const wasCutShort = !hasScriptEnded(run);
+  // Once the check has begun, what is not committed is the check's.
+  const wasCutShort = !hasScriptEnded(run) && !hasCheckBegun(run);
   if (wasCutShort && !options.signal?.aborted) {
     // The files are the sandbox's, so only git in another sandbox may commit them.
     const policy = { ...request.policy, timeoutMs: SAVE_TIMEOUT_MS };
@@ -70,7 +69,7 @@ export async function runTask(
     );
   }
   const collected = await collectCommits(task, folders, before, host);
-  const isUnsaved = !isCommitted(runs.at(-1)!) || runs.some(findHeldCommits);
+  const isUnsaved = !(hasCheckBegun(run) || isCommitted(runs.at(-1)!)) || runs.some(findHeldCommits);
   if (isUnsaved) {
     notes.add(`not all of its work is on its branch. Until it runs again, its files are in ${clone}`);
   }

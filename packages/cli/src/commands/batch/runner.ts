@@ -6,19 +6,25 @@ import { cloneTask } from './clone.js';
 import { listDifferences } from './differences.js';
 import { loadReport, publishTask, refuseTakenBranch } from './publish.js';
 import type { BatchFile } from './read-file.js';
-import { fetchRepository } from './remote.js';
+import { checkPush, fetchRepository } from './remote.js';
 import { readSource, type SourceRepository } from './repository.js';
 import { listTaskArguments } from './request.js';
 import { countTokens, hasWorkLeft, loadCurrentReport, loadRow, waitingRow, type Row } from './row.js';
 import { runTask } from './run.js';
 import type { BatchStore } from './store.js';
-import { branchOf, digestTask, hasSucceeded, isUrl, type Task } from './task.js';
+import { branchOf, digestTask, hasSucceeded, isUrl, refOf, type Task } from './task.js';
+
+const FIGURES_EVERY_MS = 500;
 
 export interface RunnerOptions {
   jobs: number;
   push?: boolean;
   flags: Settings;
   signal: AbortSignal;
+  /** Called once the file has passed its checks. */
+  onBegin: () => void;
+  /** Called when a running task's tokens or refusals have grown. */
+  onFigures: (row: Row) => void;
   /** Called when a task begins, and when it ends. */
   onChange: (row: Row) => void;
   onDifference: (repo: string, difference: string) => void;
@@ -49,6 +55,7 @@ export class BatchRunner {
     const left = rows.filter((row) => hasWorkLeft(row, push));
     for (const { task } of left) await this.#refuseUnusable(task);
     for (const row of left) if (!hasSucceeded(row.state)) Object.assign(row, waitingRow(row.task));
+    this.#options.onBegin();
     const queue = left.values();
     const work = async (): Promise<void> => {
       for (const row of queue) if (!signal.aborted) await this.#finish(row);
@@ -113,13 +120,16 @@ export class BatchRunner {
 
   async #attempt(row: Row, source: SourceRepository): Promise<void> {
     const { task } = row;
-    const { flags, signal, onDifference } = this.#options;
+    const { flags, push, signal, onDifference } = this.#options;
     const [store, host] = [this.#store, this.#host];
     // Known before any token is spent. It is checked again when the branch is set.
-    await refuseTakenBranch(task, source, store.loadRecord(task).tips, host);
+    const replaces = store.loadRecord(task).tips;
+    await refuseTakenBranch(task, source, replaces, host);
+    if (push) await checkPush(source, { ref: refOf(task), replaces, signal }, host);
     await store.beginAttempt(task);
     const folders = { clone: store.cloneOf(task), result: store.resultOf(task) };
     let isUnsaved = false;
+    const watch = this.#watchFigures(row);
     try {
       await cloneTask(task, source, folders.clone, host);
       if (!this.#described.has(task.repo)) {
@@ -138,11 +148,21 @@ export class BatchRunner {
       isUnsaved = report.isUnsaved ?? false;
     } catch (error) {
       // If the agent ran, the clone has the only copy of its work.
-
       throw isUnsaved ? new Error(`${messageOf(error)}\nIts files are kept in ${folders.clone}`) : error;
     } finally {
+      clearInterval(watch);
       if (!isUnsaved) await store.removeClone(task);
     }
+  }
+
+  #watchFigures(row: Row): NodeJS.Timeout {
+    let told = 0;
+    return setInterval(() => {
+      if (row.tokens + row.refusals === told) return;
+      told = row.tokens + row.refusals;
+      attempt(() => this.#store.saveFigures(row.task, row));
+      this.#options.onFigures(row);
+    }, FIGURES_EVERY_MS);
   }
 
   async #publish(task: Task, source: SourceRepository): Promise<void> {

@@ -25,6 +25,12 @@ export interface TaskRecord {
   failure?: { digest: string; why: string };
 }
 
+/** What a running task has used so far, for another process to show. */
+interface Figures {
+  tokens: number;
+  refusals: number;
+}
+
 /** The folder in which one batch file keeps its tasks' state. No sandbox sees more of it than its own clone. */
 export class BatchStore {
   readonly folder: string;
@@ -60,9 +66,23 @@ export class BatchStore {
     saveState(this.#recordOf(task), { ...this.loadRecord(task), ...changes });
   }
 
+  #figuresOf({ id }: Task): string {
+    return join(this.folder, 'tasks', id, 'figures.json');
+  }
+
+  loadFigures(task: Task): Figures {
+    const { tokens = 0, refusals = 0 } = loadState<Figures>(this.#figuresOf(task)) ?? {};
+    return { tokens, refusals };
+  }
+
+  saveFigures(task: Task, { tokens, refusals }: Figures): void {
+    saveState(this.#figuresOf(task), { tokens, refusals });
+  }
+
   /** Makes room for a new attempt. The last result is kept, since its work may be on no branch. */
   async beginAttempt(task: Task): Promise<void> {
     await this.removeClone(task);
+    removeTree(this.#figuresOf(task));
     this.updateRecord(task, { published: undefined, pushed: undefined });
     const result = this.resultOf(task);
     if (!lstat(result)) return;

@@ -3,7 +3,7 @@ import { refusalReport } from '#core/internal/command.js';
 import { lstat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { abridged, printable, shellWord } from '#core/internal/text.js';
-import { loadCurrentReport, type Row } from './row.js';
+import { countSeconds, loadCurrentReport, type Row } from './row.js';
 import type { BatchStore } from './store.js';
 import { labelOf, listLabels } from './table.js';
 import { branchOf, hasSucceeded, isUrl, RESULT_FILES, type Task, type TaskReport } from './task.js';
@@ -11,11 +11,11 @@ import { branchOf, hasSucceeded, isUrl, RESULT_FILES, type Task, type TaskReport
 const MOST_MESSAGES = 30;
 
 const reportOf = ({ task, state }: Row, store: BatchStore): TaskReport | undefined =>
-  state === 'waiting' ? undefined : loadCurrentReport(task, store);
+  ['waiting', 'running'].includes(state) ? undefined : loadCurrentReport(task, store);
 
-/** One entry of `--json`. */
+/** One line of `--json`. */
 export function describeRow(row: Row, store: BatchStore): object {
-  const { task, state, why, seconds, tokens, commits, isPublished, isPushed = false } = row;
+  const { task, state, why, tokens, commits, isPublished, isPushed = false } = row;
   const { id, name, repo } = task;
   const { base, tip, usage, refusals = [], hostRun = [], notes = [] } = reportOf(row, store) ?? {};
   const branch = isPublished
@@ -28,8 +28,9 @@ export function describeRow(row: Row, store: BatchStore): object {
     repo,
     state,
     why,
-    seconds,
+    seconds: countSeconds(row),
     tokens,
+    refused: row.refusals,
     usage,
     refusals,
     base,

@@ -1,5 +1,5 @@
 import { abridged, counted, table } from '#core/internal/text.js';
-import type { Row } from './row.js';
+import { countSeconds, type Row } from './row.js';
 import { branchOf, nameRepository, type Task } from './task.js';
 
 /** A task that `repos` spreads is told apart by the end of its repository's path. */
@@ -8,8 +8,8 @@ export const labelOf = ({ id, name, repo }: Task): string =>
 
 export const listLabels = (tasks: Task[]): string => abridged(tasks.map(labelOf), 3);
 
-function formatTime({ state, startedAt = 0, seconds }: Row): string {
-  const whole = Math.round(state === 'running' ? (Date.now() - startedAt) / 1000 : seconds);
+function formatTime(row: Row): string {
+  const whole = Math.round(countSeconds(row));
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
 }
 

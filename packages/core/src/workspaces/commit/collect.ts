@@ -65,7 +65,7 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
       end,
       state,
       blocked: readBlockedWrites(common, record),
-      leftovers: await selectLeftovers(git, folder, candidates, end),
+      leftovers: await selectLeftovers(git, folder, candidates, end, record.progress?.branches),
       unfinished: unfinished && { ...unfinished, head: end.head.commit },
     };
     saveCommits(folder, record);

@@ -41,6 +41,20 @@ export function openGit(target: Target, folder: string, host: Host): Git {
   };
 }
 
+/** Asks each question about history once. A landing names commits only by their ids, so the answers cannot change. */
+export function rememberHistory(git: Git): Git {
+  const answers = new Map<string, string>();
+  return async (args, input, environment) => {
+    if (environment || !['rev-list', 'diff-tree'].includes(args[0] ?? '')) {
+      return git(args, input, environment);
+    }
+    const question = JSON.stringify([args, input]);
+    const answer = answers.get(question) ?? (await git(args, input));
+    answers.set(question, answer);
+    return answer;
+  };
+}
+
 /** Lets one command read another folder of objects as well. The quotes are for a colon in the path. */
 export const borrowObjects = (objects: string): Environment => ({
   GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objects.replace(/["\\]/g, '\\$&')}"`,
@@ -120,6 +134,7 @@ export interface UserRefs extends Refs {
   symbolic: Record<string, string>;
   /** Branches that some worktree has checked out. */
   checkedOut: string[];
+  hasStash?: boolean;
 }
 
 /** The user's refs, without the stash, which is a list and is read by itself. */
@@ -131,6 +146,7 @@ export async function readUserRefs(git: Git): Promise<UserRefs> {
     const [name = '', id = '', target, isUsed, isHead] = line.split(' ').map(decodeName);
     if (target) refs.symbolic[name] = target;
     else if (name !== 'refs/stash') refs.tips[name] = id;
+    if (name === 'refs/stash') refs.hasStash = true;
     if (isUsed) refs.checkedOut.push(name);
     if (isHead) head = { ref: name, commit: id };
   }

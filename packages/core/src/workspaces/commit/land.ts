@@ -11,7 +11,7 @@ import { messageOf } from '../../text/errors.js';
 import { noteBlockedWrites } from './blocked-writes.js';
 import { collectWork } from './collect.js';
 import { beginLanding, landRefs } from './exchange.js';
-import { openGit } from './git.js';
+import { openGit, rememberHistory } from './git.js';
 import { keepLeftovers } from './leftovers.js';
 import { recordMade } from './origins.js';
 import { finishFollowing } from './protected-files.js';
@@ -36,7 +36,7 @@ export async function landCommits(
   try {
     record = await collectWork(folder, host);
     if (record) {
-      const transfer = { git: openGit(record, folder, host), record, folder, host };
+      const transfer = { git: rememberHistory(openGit(record, folder, host)), record, folder, host };
       for await (const step of landInSteps(transfer, objection)) notes.push(...step);
     }
     forgetCommits(folder);

@@ -22,7 +22,13 @@ export async function selectLeftovers(
   folder: string,
   candidates: Leftover[],
   end: Refs,
+  usersBranches: string[] = [],
 ): Promise<Leftover[]> {
+  const referenced = listReferenced(end);
+  const safe = new Set([...referenced, ...usersBranches]);
+  if (candidates.every(({ id, kind }) => kind !== 'autostash' && (safe.has(id) || /^0+$/.test(id)))) {
+    return [];
+  }
   const written = await listCollected(git, folder);
   const byId = new Map<string, Leftover>();
   for (const kind of KINDS) {
@@ -31,7 +37,6 @@ export async function selectLeftovers(
     }
   }
   if (byId.size === 0) return [];
-  const referenced = listReferenced(end);
   const listing = await git(
     ['rev-list', '--ignore-missing', '--parents', '--stdin'],
     formatRange([...byId.keys()], referenced),

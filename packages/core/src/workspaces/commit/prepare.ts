@@ -20,7 +20,7 @@ import { LFS_ALTERNATE, listRebuiltWorktrees, USER_LFS_OBJECTS, USER_OBJECTS } f
 import { listHidden, prepareCheckout, readConfig } from './prepare-checkout.js';
 import { readStashes, writePrivateStashes } from './stashes.js';
 import { BRANCHES } from './update.js';
-import { readUpstreams } from './upstreams.js';
+import { mayHaveUpstreams, readUpstreams } from './upstreams.js';
 
 // Signing keys stay outside, and packing would only copy the user's objects.
 const OWN_SETTINGS =
@@ -38,17 +38,18 @@ export async function preparePrivateGit(
   const { repository } = plan.commit;
   const held = loadCommits(folder);
   const git = openGit({ project, repository }, folder, host);
-  const [user, stashes, upstreams] = await Promise.all([
+  const config = readConfig(join(repository.commonFolder, 'config'));
+  const [user, upstreams] = await Promise.all([
     readUserRefs(git),
-    readStashes(git),
-    readUpstreams(git),
+    config && !mayHaveUpstreams(config) ? {} : readUpstreams(git),
   ]);
+  const stashes = user.hasStash ? await readStashes(git) : [];
   const { start, shown } = continueFromHeld(user, held);
   start.stashes = held?.end?.stashes ? held.start.stashes : stashes;
 
   const common = privateGitOf(folder);
   removeTree(common);
-  copyMetadata(repository, common);
+  copyMetadata(repository, common, config);
   for (const store of ['objects', 'lfs'].filter((name) => lstat(join(folder, name)))) {
     cpSync(join(folder, store), join(common, store), { recursive: true });
   }
@@ -143,14 +144,14 @@ function writeText(file: string, text: string): void {
   writeFileSync(encodePath(file), encodePath(text));
 }
 
-function copyMetadata(repository: Repository, common: string): void {
+function copyMetadata(repository: Repository, common: string, config: string): void {
   const { commonFolder } = repository;
   for (const name of ['shallow', 'info/exclude', 'info/attributes']) {
     if (!lstat(join(commonFolder, name))?.isFile()) continue;
     makePrivateFolder(dirname(join(common, name)));
     copyFileSync(join(commonFolder, name), join(common, name));
   }
-  writeText(join(common, 'config'), readConfig(join(commonFolder, 'config')) + OWN_SETTINGS);
+  writeText(join(common, 'config'), config + OWN_SETTINGS);
   const hooks = join(commonFolder, 'hooks');
   if (lstat(hooks)?.isSymbolicLink()) symlinkSync(readlinkSync(hooks), join(common, 'hooks'));
 }

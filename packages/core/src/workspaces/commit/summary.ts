@@ -48,6 +48,7 @@ export async function summariseLanded({ git, record }: Landing): Promise<CommitN
     const details = head.ref || !head.commit ? {} : await describe(head.commit, '');
     notes.push({ ref: head.ref ?? head.commit ?? 'HEAD', outcome: 'switched', ...details });
   }
+  if (progress.stashes.length === 0) return notes;
   for (const { message } of (await readStashes(git)).filter(({ id }) => progress.stashes.includes(id))) {
     notes.push({ ref: decodeName(message), outcome: 'created', part: 'stash' });
   }

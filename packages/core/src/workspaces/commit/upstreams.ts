@@ -4,9 +4,13 @@ import { BRANCHES, type Landing } from './update.js';
 
 const KEYS = String.raw`^branch\..*\.(remote|merge)$`;
 
+export const mayHaveUpstreams = (config: string): boolean => /branch/i.test(config);
+
 /** The user's upstream settings, or those in the text of a config file. Its includes are not followed. */
-export const readUpstreams = (git: Git, text?: string): Promise<Record<string, string>> =>
-  readSettings(git, KEYS, text === undefined ? ['--local'] : ['--no-includes', '--file', '-'], text);
+export async function readUpstreams(git: Git, text?: string): Promise<Record<string, string>> {
+  if (text === undefined) return readSettings(git, KEYS, ['--local']);
+  return mayHaveUpstreams(text) ? readSettings(git, KEYS, ['--no-includes', '--file', '-'], text) : {};
+}
 
 /** Gives branches the upstreams that the sandbox set, on remotes that the user has. A URL could name a program. */
 export async function landUpstreams({ git, record }: Landing): Promise<void> {

@@ -37,10 +37,10 @@ export function createCommitWorkspace(files: Workspace): Workspace {
       let live: LiveExchange | undefined;
       try {
         await preparePrivateGit(planned, folder);
-        const exchange = startExchange(folder, request.host);
-        live = exchange;
+        // Nobody works in a task's clone meanwhile, so only the end matters.
+        if (!request.isClone) live = startExchange(folder, request.host);
         let landing: Promise<CommitNote[]> | undefined;
-        finish = () => (landing ??= finishRun(exchange, folder, request.host));
+        finish = () => (landing ??= finishRun(live, folder, request.host));
         const result = await files.wrapRun(planned, execute);
         const commits = await finish();
         const isLost = commits.some(({ ref, retry }) => ref === 'the repository' && !retry);
@@ -60,8 +60,8 @@ export function createCommitWorkspace(files: Workspace): Workspace {
   };
 }
 
-async function finishRun(live: LiveExchange, folder: string, host: Host): Promise<CommitNote[]> {
-  await live.stop();
+async function finishRun(live: LiveExchange | undefined, folder: string, host: Host): Promise<CommitNote[]> {
+  await live?.stop();
   return hasCommits(folder) ? landWaiting(folder, host) : [noteDeletedFolder(folder)];
 }
 
