@@ -22,6 +22,8 @@ export interface Terminal {
   press(...keys: string[]): void;
   /** The visible text, with wrapped lines joined and no trailing blanks. */
   screen(): string;
+  /** Each row of the screen, with the escape sequences that colour it. */
+  styledScreen(): string;
   /** Resolves to the screen once it matches. */
   waitFor(pattern: RegExp, options?: { timeout?: number }): Promise<string>;
   resize(columns: number, rows: number): void;
@@ -74,6 +76,7 @@ export async function openTerminal(
     },
     press: (...keys) => void tmux('send-keys', '--', ...keys),
     screen,
+    styledScreen: () => tmux('capture-pane', '-p', '-e'),
     async waitFor(pattern, { timeout = 30_000 } = {}) {
       for (const deadline = Date.now() + timeout; ; await sleep(50)) {
         const text = screen();
