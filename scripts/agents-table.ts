@@ -10,7 +10,7 @@ export function agentsTable(presets: { folder: string; preset: Preset }[]): stri
     claimsOf(preset).join(', '),
     notesOn(preset).join(' '),
   ]);
-  const head = ['Agent', 'Preset', 'Version', 'Proved', 'Note'];
+  const head = ['Agent', 'Preset', 'Version', 'Checks', 'Note'];
   return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 

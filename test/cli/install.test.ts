@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { assertRan, checkout, openMachine, read } from '../support/machine.js';
+import { offlineNpm } from '../support/offline-npm.js';
 import { needs, toolBin } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
@@ -9,17 +10,8 @@ const SLOW = { timeout: 300_000 };
 /** Each installs and builds the whole project. */
 const wideTest = process.env.SBX_TEST_ALL ? test : () => {};
 
-/** The lab has no registry, so npm takes everything from the cache that installing this checkout filled. */
-function offlineUser(folders = []) {
-  const setting = (name) => execFileSync('npm', ['config', 'get', name], { encoding: 'utf8' }).trim();
-  const env = {
-    PATH: [...folders, lab.env.PATH].join(':'),
-    npm_config_cache: setting('cache'),
-    npm_config_registry: setting('registry'),
-    npm_config_offline: 'true',
-  };
-  return user({}, env);
-}
+const offlineUser = (folders = []) =>
+  user({}, { PATH: [...folders, lab.env.PATH].join(':'), ...offlineNpm() });
 
 test("the build imports none of the root package's tools, which scripts/sbx does not install", () => {
   const tools = Object.keys(JSON.parse(read(checkout, 'package.json')).devDependencies);
@@ -42,9 +34,9 @@ wideTest('a fresh clone installs what the build needs, and the other tools when 
   await me.host('npm run --silent prelint; node_modules/.bin/oxlint --version; git diff --exit-code', SLOW);
 });
 
-wideTest("npm 12 installs from a git URL with the README's flags", needs('node', 'npm-12'), async () => {
+wideTest('npm 12 installs from a git URL with the documented flags', needs('node', 'npm-12'), async () => {
   const me = offlineUser([toolBin('npm-12'), toolBin('node')]);
-  const command = /`(npm install [^`]*)git\+file:/.exec(read(checkout, 'README.md'))[1];
+  const command = /`(npm install [^`]*)git\+file:/.exec(read(checkout, 'docs/getting-started.md'))[1];
   await me.host(`git clone -q ${checkout} ../clone; echo {} >package.json`);
   assert.match(await me.host('npm --version'), /^12\./);
   await me.host(`${command} git+file://${me.home}/clone`, SLOW);

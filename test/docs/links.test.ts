@@ -49,3 +49,11 @@ test("a package's README has no link into the repository, which a registry's pag
     );
   }
 });
+
+test('the README links to every page of the docs', () => {
+  const linked = relativeLinksOf('README.md').map((href) => href.split('#')[0]);
+  assert.deepEqual(
+    listFiles('docs/*.md').filter((page) => !linked.includes(page)),
+    [],
+  );
+});

@@ -19,3 +19,10 @@ export function tokensOf(page, ...types) {
   });
   return found;
 }
+
+/** The lines of a page's shell examples, without their comments. */
+export const commandsIn = (page) =>
+  tokensOf(page, 'code')
+    .filter(({ lang }) => lang === 'sh')
+    .flatMap(({ text }) => text.split('\n'))
+    .map((line) => line.replace(/\s+# .*/, ''));
