@@ -176,7 +176,8 @@ test('an unpacked program is shared read-only, and an upgrade reaches a used pro
   for (const version of ['1.0', '1.1']) {
     const program = `#!/bin/sh\necho ${version} "$TINY_HOME"; touch "$0" 2>/dev/null || echo read-only\n`;
     const unpack = `require('fs').writeFileSync(process.env.TINY_HOME + '/program', ${JSON.stringify(program)}, { mode: 0o755 })`;
-    installScript(me, version, `#!/usr/bin/env node\n${unpack}\n`);
+    const failIfShown = `require('assert').ok(!require('fs').existsSync(${JSON.stringify(me.project)}))`;
+    installScript(me, version, `#!/usr/bin/env node\n${failIfShown};\n${unpack}\n`);
     assert.equal(assertRan(await me.sbx(['run', 'tiny'])), `${version} \nread-only\n`);
   }
 });
