@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Lab } from '@sbx/testkit';
 import { table } from '#core/text/table.js';
-import { HOST, line, median, SBX, type Stage } from './stage.js';
+import { HOST, line, median, type Stage } from './stage.js';
 
 const ROUNDS = 3;
 const BYTES = 2 ** 30;
@@ -88,29 +88,8 @@ export async function measureTraffic(stage: Stage): Promise<string> {
     name,
     ...[0, 0, 0, 2].map((digits, column) => median(all.map((each) => each[column] ?? 0)).toFixed(digits)),
   ]);
-  return `${table([['TUNNEL', 'down MB/s', 'up MB/s', 'connections/s', 'first byte ms'], ...rows])}\n\n${await measureKeys(stage)}`;
-}
-
-/** Requests on one warm TLS connection, with the proxy passing it through and with it adding the key. */
-async function measureKeys({ lab, shell }: Stage): Promise<string> {
-  await lab.serve('api.test');
-  const curl = [
-    'curl',
-    '-fsS',
-    '--http1.1',
-    '-o',
-    '/dev/null',
-    '-w',
-    '%{time_total} ',
-    `https://api.test/[1-${REQUESTS}]`,
-  ];
-  const ways = { tunnelled: ['--allow', 'api.test'], 'key added': ['--secret', 'TOKEN@api.test'] };
-  const rows = [];
-  for (const [name, flags] of Object.entries(ways)) {
-    const output = await shell(
-      `TOKEN=a-key-for-the-bench SSL_CERT_FILE=${lab.caFile} ${line([...SBX, 'run', ...flags, '--', ...curl])}`,
-    );
-    rows.push([name, (median(output.trim().split(' ').map(Number)) * 1000).toFixed(2)]);
-  }
-  return table([['WARM REQUEST', 'ms'], ...rows]);
+  const [sbx = [], srt = []] = ['sbx', 'srt'].map((name) => rows.find(([title]) => title === name)?.slice(1));
+  // For the wait, less is better.
+  const advantage = sbx.map((value, column) => ((Number(value) / Number(srt[column])) ** (column === 3 ? -1 : 1)).toFixed(1));
+  return table([['TUNNEL', 'down MB/s', 'up MB/s', 'connections/s', 'first byte ms'], ...rows, ['sbx, times better than srt', ...advantage]]);
 }
