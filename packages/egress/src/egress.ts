@@ -49,6 +49,13 @@ export function assembleEgress(options: EgressOptions, overrides: Overrides): Eg
     acceptDns: (socket) => accept(socket, (listeners) => listeners.dnsStream(socket)),
     serveDns: (socket) => listen(socket, 'dnsDatagram'),
     serveDatagrams: (socket) => listen(socket, 'datagram'),
+    warmUp() {
+      if (!gate.interception.isNeeded) return;
+      // The first connection meets any failure again, and reports it.
+      loadListeners()
+        .then((listeners) => listeners.warmUp())
+        .catch(() => {});
+    },
     update: (policy) => gate.update(policy),
     authority: async () =>
       gate.interception.isNeeded ? (await gate.interception.authority()).pem : undefined,

@@ -8,6 +8,8 @@ export const LIMITS = {
   allHeldBytes: 256 * 1024 * 1024,
   handshakeTime: 30_000,
   connectTime: 30_000,
+  /** Shorter than servers keep a connection, since a client does not retry on one that it has just opened. */
+  upstreamIdleTime: 1000,
   pipelinedRequests: 32,
   pendingLookups: 256,
   poolAddresses: 16_384,

@@ -21,6 +21,10 @@ export function createListeners(gate: Gate) {
     async () => new (await import('./capture/datagrams.js')).DatagramRelay(services),
   );
   return {
+    async warmUp() {
+      await (await services.http()).warmUp();
+      await services.router.loadVerifier();
+    },
     proxy: (socket: Duplex) => serveProxyClient(services, socket),
     captured: (socket: Socket) => serveCaptured(services, socket, socket.localAddress, socket.localPort),
     aimed: (socket: Duplex, host: string, port: number) => serveCaptured(services, socket, host, port),

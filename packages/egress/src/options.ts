@@ -114,6 +114,8 @@ export interface Egress {
   serveDns(socket: DatagramSocket): void;
   /** Relays the datagrams of a socket that is bound to its target's address and port. */
   serveDatagrams(socket: DatagramSocket): void;
+  /** Does now the slow work that the first intercepted request would wait for, such as reading the trusted roots. */
+  warmUp(): void;
   /** Swaps the rules and closes what they no longer allow. After an error the old rules stay. */
   update(policy: NetworkPolicy): void;
   /** The certificate (PEM) that clients must trust, or undefined when no host is intercepted. */

@@ -6,6 +6,7 @@ import type { Route, Router } from './dial/router.js';
 export interface HttpService {
   serveProxy(client: Duplex): void;
   serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void>;
+  warmUp(): Promise<void>;
 }
 
 /** What the handlers of all protocols share. */

@@ -149,6 +149,8 @@ async function runSandbox(
   const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, periodicTasks }, (controls) => {
     observer.onStart?.(plan, controls);
     notes.forEach(notify);
+    // An agent is sure to call its model, and takes longer to start than this does.
+    if (request.preset && !request.command) setImmediate(egress.warmUp);
     const { stdin: input, stdout: output } = sandbox;
     if (input && output) connect?.(plan, { input, output, stop: () => controls.stop('SIGTERM') });
   });

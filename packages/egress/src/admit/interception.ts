@@ -31,6 +31,10 @@ export class Interception {
     return this.#covered.size > 0;
   }
 
+  get secretHosts(): Set<string> {
+    return new Set(this.#secrets.map(({ target }) => target.host));
+  }
+
   authority(): Promise<Authority> {
     return (this.#authority ??= import('../certificates/authority.js').then(
       ({ Authority }) => new Authority([...this.#covered]),

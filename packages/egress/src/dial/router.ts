@@ -105,9 +105,12 @@ export class Router {
 
   /** Starts TLS on a dialled socket and verifies that the server is `host`. */
   async startTls(socket: Socket, host: string, owner: Owner): Promise<Socket> {
-    const { environment, limits } = this.#gate;
-    this.#verifier ??= import('./verify.js').then(({ createVerifier }) => createVerifier(environment));
-    return (await this.#verifier)(socket, host, { owner, timeLimit: limits.connectTime });
+    return (await this.loadVerifier())(socket, host, { owner, timeLimit: this.#gate.limits.connectTime });
+  }
+
+  loadVerifier(): Promise<Verifier> {
+    const { environment } = this.#gate;
+    return (this.#verifier ??= import('./verify.js').then(({ createVerifier }) => createVerifier(environment)));
   }
 
   #offer(target: Target): Promise<void> | undefined {

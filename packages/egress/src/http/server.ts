@@ -8,20 +8,25 @@ import { connectReply, connectTarget } from '../proxy/connect.js';
 import { sendAndClose } from '../proxy/refusal.js';
 import { isPlainSocket } from '../tunnel/onread.js';
 import { openTunnel } from '../tunnel/tunnel.js';
+import { IdleUpstreams } from './idle-upstreams.js';
 import { ClientRequest } from './request.js';
 import { Session } from './session.js';
-import { terminateTls } from './terminate.js';
+import { TlsTerminator } from './terminate.js';
 
 /** Node's HTTP parser, fed with connections that were accepted elsewhere. It never listens. */
 export class HttpServer {
   readonly #services: Services;
   readonly #sessions = new WeakMap<Duplex, Session>();
   readonly #silent = new WeakSet<Duplex>();
+  readonly #terminator: TlsTerminator;
+  readonly #idle: IdleUpstreams;
   readonly #server;
 
   constructor(services: Services) {
     const { limits, sockets } = services.gate;
     this.#services = services;
+    this.#terminator = new TlsTerminator(services.gate);
+    this.#idle = new IdleUpstreams(services.gate);
     this.#server = createServer({
       IncomingMessage: ClientRequest,
       insecureHTTPParser: false,
@@ -53,13 +58,18 @@ export class HttpServer {
   /** Serves the requests inside a tunnel, in its server's place. */
   async serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void> {
     disableBatchedWrites(client);
-    const inner = secure ? await terminateTls(this.#services.gate, client, route.target.host) : client;
+    const inner = secure ? await this.#terminator.terminate(client, route.target.host) : client;
     if (inner) this.#attach(inner, { route, secure });
+  }
+
+  /** Makes the certificates of the hosts that have secrets. */
+  async warmUp(): Promise<void> {
+    for (const host of this.#services.gate.interception.secretHosts) await this.#terminator.warmUp(host);
   }
 
   #attach(client: Duplex, tunnel?: { route: Route; secure: boolean }): void {
     if (client.destroyed) return;
-    this.#sessions.set(client, new Session(this.#services, client, tunnel));
+    this.#sessions.set(client, new Session(this.#services, this.#idle, client, tunnel));
     this.#server.emit('connection', client);
     // A 'data' listener keeps the parser from reading the handle itself, ahead of the bytes put back.
     client.on('data', ignore).resume();

@@ -16,6 +16,7 @@ import { abort } from '../tunnel/relay.js';
 import { forwardMetered } from '../usage/forward-metered.js';
 import { answerLocally } from './endpoint.js';
 import type { Exchange } from './exchange.js';
+import type { IdleUpstreams } from './idle-upstreams.js';
 import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
 import { Upstream } from './upstream.js';
 
@@ -26,6 +27,8 @@ export class Session {
   readonly origin: Origin | undefined;
   readonly #services: Services;
   readonly #client: Duplex;
+  readonly #idle: IdleUpstreams;
+  readonly #route: Route | undefined;
   #upstream: Upstream | undefined;
   #queue = Promise.resolve();
   #waiting = 0;
@@ -33,12 +36,16 @@ export class Session {
   #failed = false;
 
   /** With `tunnel`, the session answers in place of that tunnel's server. */
-  constructor(services: Services, client: Duplex, tunnel?: { route: Route; secure: boolean }) {
+  constructor(services: Services, idle: IdleUpstreams, client: Duplex, tunnel?: { route: Route; secure: boolean }) {
     this.#services = services;
     this.#client = client;
     this.origin = tunnel && { target: tunnel.route.target, secure: tunnel.secure };
-    this.#upstream = tunnel && new Upstream(services.router, tunnel.route, tunnel.secure, client);
-    client.once('close', () => this.#upstream?.close());
+    this.#idle = idle;
+    this.#route = tunnel?.route;
+    client.once('close', () => {
+      if (this.#upstream && tunnel && !this.isBusy && !this.#failed) idle.keep(this.#upstream);
+      else this.#upstream?.close();
+    });
     client.once('end', this.#onEnd);
   }
 
@@ -124,12 +131,18 @@ export class Session {
 
   async #upstreamFor(head: Head): Promise<Upstream> {
     const { router } = this.#services;
+    if (this.#route) return (this.#upstream ??= this.#openUpstream(this.#route, head.secure));
     const kept = this.#upstream;
     const isStillAllowed = ({ route }: Upstream) => !router.review({ ...route, target: head.target });
-    if (kept && (this.origin || (kept.serves(head) && isStillAllowed(kept)))) return kept;
+    if (kept?.serves(head) && isStillAllowed(kept)) return kept;
     const route = await router.find(head.target, !head.secure);
     kept?.close();
     return (this.#upstream = new Upstream(router, route, head.secure, this.#client));
+  }
+
+  #openUpstream(route: Route, secure: boolean): Upstream {
+    const idle = secure ? this.#idle.take(route) : undefined;
+    return idle?.handOver(route, this.#client) ?? new Upstream(this.#services.router, route, secure, this.#client);
   }
 
   #refuse(response: ServerResponse, subject: Subject, outcome: Outcome): void {
