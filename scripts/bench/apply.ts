@@ -15,9 +15,10 @@ export async function measureApply({ lab, shell }: Pick<Stage, 'lab' | 'shell'>)
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `file-${index}.ts`), `export const value = ${index};\n`.repeat(40));
   }
+  // Each starts with a flushed disk, so that neither pays for the other's writes.
   const timeLine = async (folder: string, words: string[]): Promise<number> => {
     const output = await shell(
-      `cd ${folder}; from=$EPOCHREALTIME; ${line(words)}; echo $from $EPOCHREALTIME`,
+      `cd ${folder}; sync -f .; from=$EPOCHREALTIME; ${line(words)}; echo $from $EPOCHREALTIME`,
     );
     const [from = 0, to = 0] = output.split(' ').map(Number);
     return (to - from) * 1000;

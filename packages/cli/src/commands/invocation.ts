@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { commandHost } from '#core/internal/command.js';
+import { commandHost, say } from '#core/internal/command.js';
 import type { Host } from '#core/internal/model.js';
+import { showProgressWith } from '#core/internal/progress.js';
 
 export interface Invocation<Options = object> {
   args: string[];
@@ -21,5 +22,8 @@ export const asAction = <Options extends object>(work: Work<Options>) =>
       command: this,
       host: commandHost(),
     };
+    const { json, quiet } = this.opts();
+    // A batch runs many tasks at once, and has a display of its own.
+    if (!json && !quiet && this.name() !== 'batch') showProgressWith(say);
     process.exitCode = (await work(invocation)) ?? 0;
   };

@@ -4,6 +4,7 @@ import { addSettings, confirm, print, printJson, say, settingsOf } from '#core/i
 import { filesUnder, findProject, listFolder, lstat, removeTree } from '#core/internal/host.js';
 import { isWithin, type Host } from '#core/internal/model.js';
 import { findPreset } from '#core/internal/preset.js';
+import { withProgress } from '#core/internal/progress.js';
 import {
   homeRecordOf,
   homesFolder,
@@ -98,7 +99,7 @@ async function reset({
   if (!(await confirm('Delete these, with the history in them?', options.yes))) return 1;
   // A run may have started while the question was open.
   await refuseInUse(doomed, host);
-  for (const { path } of doomed) removeTree(path);
+  withProgress('removing', () => doomed.forEach(({ path }) => removeTree(path)));
   say('deleted.');
   return 0;
 }

@@ -1,4 +1,5 @@
 import { getProvider, needsLogin } from '../catalog/providers.js';
+import { withProgress } from '../host/progress.js';
 import { installAgent, requireDownload } from '../launch/install-agent.js';
 import type { Host } from '../model/host.js';
 import type { Provider } from '../model/provider.js';
@@ -16,7 +17,9 @@ export async function installWithProgress(preset: Preset, host: Host, version?: 
   const method = requireDownload(preset);
   const how = 'npm' in method ? 'from npm, with install scripts off' : 'in a sandbox';
   say(`installing ${preset.title} ${how}...`);
-  const installed = await installAgent(preset, host, version);
+  const installed = await withProgress(`installing ${preset.title}`, () =>
+    installAgent(preset, host, version),
+  );
   say(`installed ${preset.title} ${printable(installed.version ?? '')} in ${installed.folder}`);
   if (installed.version === preset.testedWith) return;
   say(

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { showProgressWith } from '../host/progress.js';
 import { openBackends, type Backends } from '../launch/backends.js';
 import { previewPlan } from '../launch/plan-run.js';
 import { resolveRequest } from '../launch/request.js';
@@ -74,7 +75,9 @@ export async function runCommandLine({
 }
 
 async function showPlan(intent: Intent, settings: Settings, host: Host, { json }: RunFlags): Promise<number> {
-  const plan = await previewPlan(await resolveRequest(intent, settings, host));
+  const request = await resolveRequest(intent, settings, host);
+  if (!json && !request.policy.quiet) showProgressWith(say);
+  const plan = await previewPlan(request);
   plan.warnings.forEach(say);
   if (json) printJson(plan);
   else print((await import('./dry-run.js')).describePlan(plan));
@@ -117,6 +120,7 @@ export async function runWithOffers(
         offered.add(error.code);
         const { offerInstall, offerProviders } = await import('./offers.js');
         if (error.code === 'agent-missing') {
+          if (!flags.json && !settings.quiet) showProgressWith(say);
           await offerInstall(error, preset, host, flags.yes);
           continue;
         }

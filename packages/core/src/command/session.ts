@@ -1,4 +1,5 @@
 import { listUnsharedLogins } from '../home/logins.js';
+import { showProgressWith } from '../host/progress.js';
 import type { Backends } from '../launch/backends.js';
 import { launch } from '../launch/launch.js';
 import type { RunResult } from '../model/result.js';
@@ -49,6 +50,7 @@ export async function runSession(
     ? askOnTerminal(() => ({ controls: runControls, isFullScreen, sbx: host.sbx }))
     : undefined;
 
+  showProgressWith(json || policy.quiet ? undefined : say);
   const result = await launch(request, backends, {
     jobControl,
     connect,

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { MEGABYTE } from './files.js';
 import { encodePath, showPath } from './names.js';
+import { pollProgress } from './progress.js';
 import { hasDescriptorPaths, pathOfDescriptor, withPreparedPath, type TreeEntry } from './tree.js';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
@@ -51,7 +52,10 @@ export function digestEntry(root: string, path: string, entry: TreeEntry): strin
   if (entry.kind !== 'file') return entry.kind;
   const buffer = Buffer.allocUnsafe(Math.min(MEGABYTE, entry.stats.size + 1));
   const read = (descriptor: number): void => {
-    for (let count; (count = fs.readSync(descriptor, buffer)) > 0;) hash.update(buffer.subarray(0, count));
+    for (let count; (count = fs.readSync(descriptor, buffer)) > 0;) {
+      hash.update(buffer.subarray(0, count));
+      pollProgress();
+    }
   };
   withPreparedPath(root, path, (place) => withFile(place, read));
   return `file:${entry.mode}:${hash.digest('hex')}`;
@@ -97,6 +101,7 @@ export function openCopy(from: string, to: string, { mode, stats }: TreeEntry): 
     try {
       for (let count; (count = fs.readSync(source, buffer)) > 0;) {
         fs.writeFileSync(target, buffer.subarray(0, count));
+        pollProgress();
       }
       fs.fchmodSync(target, mode);
       return target;

@@ -18,6 +18,7 @@ import {
 import { dirname, join } from 'node:path';
 import { attempt } from '../text/errors.js';
 import { joinRelative } from './names.js';
+import { countProgress } from './progress.js';
 
 const QUIETLY = { throwIfNoEntry: false };
 
@@ -60,6 +61,7 @@ export function removeTree(path: string | Buffer): void {
   const waiting = [root];
   const folders: Buffer[] = [];
   for (let next = waiting.pop(); next; next = waiting.pop()) {
+    countProgress();
     const stats = lstatSync(next, QUIETLY);
     if (!stats?.isDirectory()) {
       if (stats) unlinkSync(next);
@@ -84,6 +86,7 @@ export function filesUnder(folder: string): string[] {
   for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
     const location = `${folder}/${next}`;
     for (const entry of attempt(() => readdirSync(location, { withFileTypes: true })) ?? []) {
+      countProgress();
       (entry.isDirectory() ? waiting : files).push(joinRelative(next, entry.name));
     }
   }

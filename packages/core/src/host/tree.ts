@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { errnoOf } from '../text/errors.js';
 import { joinRelative, encodePath, decodePath, parentOf } from './names.js';
+import { countProgress, pollProgress } from './progress.js';
 import { isWorkingFolderHeld, WorkingFolder } from './working-folder.js';
 
 // Trees that a sandbox wrote, or is writing. Names may be any bytes, and no link is ever followed.
@@ -103,6 +104,7 @@ export function withConfinedFolder<T>(
   use: (held: string) => T,
   { prepare, isAlone = false }: { prepare?: PrepareFolder; isAlone?: boolean } = {},
 ): T {
+  pollProgress();
   const cursor = new FolderCursor(root, isAlone);
   try {
     cursor.descend(folder, prepare);
@@ -190,6 +192,7 @@ export function walkTree(root: string, start: string, visit: Visit): void {
       for (const name of readNames(cursor.held)) {
         const [path, place] = [joinRelative(folder, name), `${cursor.held}/${name}`];
         const entry = readEntry(place);
+        countProgress();
         if (!entry || visit(path, entry, place) === false || entry.kind !== 'folder') continue;
         if (next === undefined) next = name;
         else waiting.push(path);

@@ -1,4 +1,5 @@
 import { lstat, makePrivateFolder } from '../host/files.js';
+import { withProgress } from '../host/progress.js';
 import { refuseBroadProject } from '../host/project-root.js';
 import type { Plan } from '../model/plan.js';
 import type { RunResult } from '../model/result.js';
@@ -26,7 +27,7 @@ export async function launch(
 ): Promise<RunResult> {
   const { host, project, preset } = request;
   if (!request.isHelper && !request.isClone) refuseBroadProject(project, host);
-  await recoverWorkspaces(project, host, options);
+  await withProgress('finishing after earlier runs', () => recoverWorkspaces(project, host, options));
   const recordForUndo = request.isClone ? undefined : await beginUndo(request);
   if (hasWaiting('settings-copies', project, host)) {
     await (await import('../workspaces/review/settings-copies.js')).recoverCopies(project, host);
@@ -35,7 +36,8 @@ export async function launch(
   backends.close(backend);
   const { agent, plan } = planned;
   if (agent && preset && needsUnpacking(agent, preset) && !lstat(unpackedFolder(agent, preset, host))) {
-    await (await import('./unpack-agent.js')).unpackAgent(agent, preset, host);
+    const { unpackAgent } = await import('./unpack-agent.js');
+    await withProgress(`unpacking ${preset.title}`, () => unpackAgent(agent, preset, host));
   }
   if (
     preset &&

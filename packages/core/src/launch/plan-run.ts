@@ -1,3 +1,4 @@
+import { withProgress } from '../host/progress.js';
 import { refuseBroadProject } from '../host/project-root.js';
 import { withoutGivenValues, type Plan } from '../model/plan.js';
 import type { Backend } from '../plan/backend.js';
@@ -22,7 +23,9 @@ export async function planRun(
   const fallback = inPlaceOf
     ? [`${inPlaceOf.title} is not available, so this runs in ${backend.title}. To choose: --backend NAME`]
     : [];
-  let survey = await surveyHost({ ...request, warnings: [...request.warnings, ...fallback] }, backend);
+  let survey = await withProgress('reading the project', () =>
+    surveyHost({ ...request, warnings: [...request.warnings, ...fallback] }, backend),
+  );
   if (policy.caches.length > 0) survey = await (await import('./plan-caches.js')).addCaches(survey, backend);
   if (policy.revealVariables.length > 0) {
     survey = (await import('./reveal-variables.js')).addRevealedVariables(survey);

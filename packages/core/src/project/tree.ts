@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
 import { lstat } from '../host/files.js';
 import { decodePath, encodePath, joinRelative } from '../host/names.js';
+import { countProgress } from '../host/progress.js';
 import { attempt, errnoOf } from '../text/errors.js';
 
 export interface Entry {
@@ -85,6 +86,7 @@ export class ProjectTree {
     } catch (error) {
       return errnoOf(error) === 'ENOENT' || errnoOf(error) === 'ENOTDIR' ? [] : undefined;
     }
+    countProgress(found.length);
     const entries: Entry[] = [];
     for (const { name, dirent } of found) {
       if (dirent.isFile() && !this.#isNotable(name)) continue;

@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import { makePrivateFolder, removeTree } from '../host/files.js';
 import { processStatus } from '../host/processes.js';
+import { withoutProgress, withProgress } from '../host/progress.js';
 import type { Ending, RunResult } from '../model/result.js';
 import type { Backend } from '../plan/backend.js';
 import { writeInsideFiles } from '../plan/inside-files.js';
@@ -24,7 +25,7 @@ import type { RunObserver } from './observer.js';
 import { openQuestions } from './open-questions.js';
 import { prepareHome } from './prepare-home.js';
 import { recordRun } from './record-run.js';
-import { supervise } from './supervise.js';
+import { supervise, type Controls } from './supervise.js';
 
 interface ExecuteOptions extends RunObserver {
   /** Work on the host that must end before the command starts. It gives notes for the user. */
@@ -68,7 +69,7 @@ async function runSandbox(
   const notify = (message: string): void => observer.onNotice?.(message);
   const keys = await readKeys(request, notify);
   makePrivateFolder(plan.runFolder);
-  undo.push(() => attempt(() => removeTree(plan.runFolder)));
+  undo.push(() => withProgress('cleaning up', () => attempt(() => removeTree(plan.runFolder))));
   const record = recordRun(planned);
   const followed = followProject(record, host, notify);
   undo.push(followed.close);
@@ -82,7 +83,7 @@ async function runSandbox(
   if (plan.ignoresCase || plan.mounts.some(({ copy }) => copy)) {
     (await import('./case-copies.js')).writeCaseCopies(plan);
   }
-  const logins = await prepareHome(planned, keys, notify);
+  const logins = await withProgress('preparing the private home', () => prepareHome(planned, keys, notify));
   undo.push(() => logins?.close());
   keys.secrets.push(...(logins?.secrets ?? []));
   keys.endpoints = logins?.endpoints;
@@ -139,27 +140,35 @@ async function runSandbox(
       ? await (await import('./push/relay.js')).openGitRelay(plan, sandbox, host, notify)
       : undefined;
   undo.push(() => gitRelay?.close());
-  notes.push(...(gitRelay?.warnings ?? []), ...((await observer.preparing) ?? []));
+  notes.push(
+    ...(gitRelay?.warnings ?? []),
+    ...((await withProgress('recording the project for undo', () => observer.preparing)) ?? []),
+  );
   await sandbox.ready();
   notes.push(...(sandbox.listWarnings?.() ?? []));
   rules.accept();
   const reportDifferences = watchDifferences(planned, { sandbox, rules, refusals }, notify);
 
   const periodicTasks = [followed.updateRecord];
-  const ending = await supervise({ plan, sandbox, sharesTerminal, syncLogins, periodicTasks }, (controls) => {
+  const onStart = (controls: Controls): void => {
     observer.onStart?.(plan, controls);
     notes.forEach(notify);
     // An agent is sure to call its model, and takes longer to start than this does.
     if (request.preset && !request.command) setImmediate(egress.warmUp);
     const { stdin: input, stdout: output } = sandbox;
     if (input && output) connect?.(plan, { input, output, stop: () => controls.stop('SIGTERM') });
-  });
+  };
+  const run = (): Promise<Ending> =>
+    supervise({ plan, sandbox, sharesTerminal, syncLogins, periodicTasks }, onStart);
+  const ending = await (captureOutput ? run() : withoutProgress(run));
   followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);
   await reportDifferences(ending.status, Boolean(spending.budgetSpent));
   const pushes = await gitRelay?.close();
   const wasStateDeleted = heartbeat.wasStateDeleted();
-  const changes = await workspace.checkHostRunFiles(planned, record);
+  const changes = await withProgress('checking the project', () =>
+    workspace.checkHostRunFiles(planned, record),
+  );
   const [stdout, stderr] = await output;
   return {
     id: plan.id,

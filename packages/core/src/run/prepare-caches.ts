@@ -4,6 +4,7 @@ import { removeConfined, withConfinedEntry } from '../host/confined.js';
 import { cloneEntry, makeFolder } from '../host/content.js';
 import { makePrivateFolder, randomName, removeTree, stat } from '../host/files.js';
 import { encodePath } from '../host/names.js';
+import { withProgress } from '../host/progress.js';
 import { findEntry, ifPresent, walkTree, type TreeEntry } from '../host/tree.js';
 import type { Plan } from '../model/plan.js';
 import { loadState, saveState } from '../state/stored.js';
@@ -24,7 +25,7 @@ export function prepareCaches({ mounts }: Plan, notify: (message: string) => voi
         notify(`${source}: there is no overlay here, so the cache is copied beside the private home.`);
         firstCopies.add(source);
       }
-      updateCopy(cacheOf, makePrivateFolder(from));
+      withProgress(`${source}: copying the cache`, () => updateCopy(cacheOf, makePrivateFolder(from)));
     } else {
       makePrivateFolder(dirname(from));
       copyFileSync(cacheOf, from);

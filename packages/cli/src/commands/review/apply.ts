@@ -4,6 +4,7 @@ import { confirm, examples, say, settingsOf } from '#core/internal/command.js';
 import { findProject, parentOf, showPath } from '#core/internal/host.js';
 import { heldCommits } from '#core/internal/launch.js';
 import { hasFailure, type Host } from '#core/internal/model.js';
+import { setProgress, withProgress } from '#core/internal/progress.js';
 import { shellWord } from '#core/internal/text.js';
 import {
   applyChanges,
@@ -65,29 +66,20 @@ function apply({
       const chosen = withNewFolders(review.changes, selected.changes);
       const permitted = withoutOtherSpellings(chosen, review, host);
       const declined = await declinedAmong(permitted, options.yes);
-      const outcome = await applyChanges(review, omitChanges(permitted, declined), host, {
-        heldCommits,
-        force: options.force,
-        onBackup: (backup) => announceBackup(backup, host),
-        onProgress: createProgressReporter(),
-      });
+      const outcome = await withProgress('applying', () =>
+        applyChanges(review, omitChanges(permitted, declined), host, {
+          heldCommits,
+          force: options.force,
+          onBackup: (backup) => announceBackup(backup, host),
+          onProgress: setProgress,
+        }),
+      );
       report(outcome, review, host);
       const status = await applyProtectedFiles(project, names, options.yes, host);
       return outcome.applied.length < chosen.length || hasFailure(outcome.commits) ? 1 : status;
     },
     resolveMovedFrom(options, host),
   );
-}
-
-const PROGRESS_MS = 2000;
-
-function createProgressReporter(): (done: number, total: number) => void {
-  let lastSaid = Date.now();
-  return (done, total) => {
-    if (Date.now() - lastSaid < PROGRESS_MS) return;
-    lastSaid = Date.now();
-    say(`applying: ${done} of ${total}`);
-  };
 }
 
 /** No option applies these: the sandbox could not have written them under their usual spelling. */

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { isTerminal, print, say, settingsOf } from '#core/internal/command.js';
 import { findProject } from '#core/internal/host.js';
 import { heldCommits } from '#core/internal/launch.js';
+import { setProgress, withProgress } from '#core/internal/progress.js';
 import { counted, printable } from '#core/internal/text.js';
 import {
   describeCounts,
@@ -51,7 +52,13 @@ async function diff({
   // The deletion of a file that the user put there is shown even where git ignores it.
   const listed = all.filter(({ ignored, now, base }) => isAskedFor || !ignored || (!now && base === STALE));
   const ordered = [...listed.filter(({ hostRun }) => hostRun), ...listed.filter(({ hostRun }) => !hostRun)];
-  const diffs = [...chosen.waiting, ...(review ? ordered.map((change) => diffChange(review, change)) : [])];
+  const compared = withProgress('comparing', () =>
+    ordered.flatMap((change, index) => {
+      setProgress(index, ordered.length);
+      return review ? [diffChange(review, change)] : [];
+    }),
+  );
+  const diffs = [...chosen.waiting, ...compared];
   const commits = describeCounts(summariseReview(review && { ...review, changes: [] }));
   const notes = [
     ...(all.length > listed.length

@@ -4,6 +4,7 @@ import { digest } from '../../host/digest.js';
 import { listFolder, lstat, makePrivateFolder, randomName, removeTree } from '../../host/files.js';
 import { NPM_INSTALL, runNpm } from '../../host/npm.js';
 import { findSystemProgram } from '../../host/programs.js';
+import { withProgress } from '../../host/progress.js';
 import type { Host } from '../../model/host.js';
 import type { Progress, SandboxSpec } from '../../model/sandbox.js';
 import type { Settings } from '../../settings/settings.js';
@@ -22,9 +23,11 @@ export async function imageId(client: Client, name: string): Promise<string | un
 
 export async function pullImage(client: Client, name: string, progress: Progress): Promise<string> {
   progress(`pulling the image ${name}...`);
-  const { complaint } = await askEngine(client, ['pull', name], (line) => {
-    if (/Pull complete|Copying blob/.test(line)) progress(`  ${line}`);
-  });
+  const { complaint } = await withProgress('pulling the image', () =>
+    askEngine(client, ['pull', name], (line) => {
+      if (/Pull complete|Copying blob/.test(line)) progress(`  ${line}`);
+    }),
+  );
   const id = await imageId(client, name);
   if (id) return id;
   const advice = 'Check the name, or give another with --image.';
@@ -74,7 +77,9 @@ export async function buildAgentImage(
       progress(`  that version is untested. The tested one is ${agent.testedWith}.`);
     }
     const target = ['--os=linux', `--cpu=${platform.arch}`, `--libc=${platform.libc}`];
-    await runNpm([...NPM_INSTALL, ...target, wanted], host, plan.project, prefix);
+    await withProgress(`fetching ${wanted}`, () =>
+      runNpm([...NPM_INSTALL, ...target, wanted], host, plan.project, prefix),
+    );
     if (download) {
       progress(`  downloading its program in a sandbox...`);
       const settings = {
@@ -101,10 +106,12 @@ export async function buildAgentImage(
       `--tag=${name}`,
       context,
     ];
-    const { failed, complaint } = await askEngine(client, build, (line) => {
-      const step = /^(?:step |#\d+ \[)(\d+\/\d+)/i.exec(line)?.[1];
-      if (step) progress(`  step ${step}`);
-    });
+    const { failed, complaint } = await withProgress('building the image', () =>
+      askEngine(client, build, (line) => {
+        const step = /^(?:step |#\d+ \[)(\d+\/\d+)/i.exec(line)?.[1];
+        if (step) progress(`  step ${step}`);
+      }),
+    );
     if (failed) {
       const advice = `Try another base, or an image that has ${agent.command}, with --image.`;
       throw new SbxError('setup-failed', `${client.name} could not build ${name} (${complaint}). ${advice}`);

@@ -1,5 +1,6 @@
 import { unlinkSync } from 'node:fs';
 import { encodePath, showPath } from '../../host/names.js';
+import { withProgress } from '../../host/progress.js';
 import { ifPresent, withConfinedPath } from '../../host/tree.js';
 import type { CommitNote } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
@@ -9,7 +10,7 @@ import { removeExpiredBackups, startBackup, type Backup } from './backup.js';
 import { explainFullDisk } from './full-disk.js';
 import type { HeldCommits } from './held-commits.js';
 import { checkChange, writeChange } from './land.js';
-import { addNewFiles, BATCH_SIZE, isNewFile } from './new-files.js';
+import { addNewFiles, isNewFile, planBatches } from './new-files.js';
 import { waitForFreedNames } from './other-spellings.js';
 import { recordApprovals } from './record-approvals.js';
 import {
@@ -83,16 +84,19 @@ export async function applyChanges(
   ordered.filter(({ now }) => !now).forEach(applyOne);
   await waitForFreedNames(project, chosen, outcome.applied);
   ordered.filter(({ now }) => now).forEach(applyOne);
-  for (let start = 0; start < newFiles.length; start += BATCH_SIZE) {
+  const { size, disk } = planBatches(project, newFiles);
+  for (let start = 0; start < newFiles.length; start += size) {
     onProgress?.(outcome.applied.length, chosen.length);
-    const batch = newFiles.slice(start, start + BATCH_SIZE);
-    const added = await addNewFiles(transfer, batch);
+    const batch = newFiles.slice(start, start + size);
+    const added = await addNewFiles(transfer, batch, disk);
     outcome.applied.push(...added);
     omitChanges(batch, added).forEach(applyOne);
   }
   const left = omitChanges(review.changes, outcome.applied);
   const commits =
-    left.length === 0 && hasHeldCommits(review.folder) ? await landHeld(review, host, heldCommits) : [];
+    left.length === 0 && hasHeldCommits(review.folder)
+      ? await withProgress('landing commits', () => landHeld(review, host, heldCommits))
+      : [];
   closeReview({ ...review, changes: left });
   removeContent(review, outcome.applied);
   return { ...outcome, left, commits };

@@ -4,6 +4,7 @@ import { cloneEntry, makeFolder } from '../../host/content.js';
 import { makePrivateFolder, removeTree, stat } from '../../host/files.js';
 import { encodePath, foldersAbove, showPath } from '../../host/names.js';
 import { realPath } from '../../host/paths.js';
+import { withProgress } from '../../host/progress.js';
 import { findEntry, readEntry, withConfinedPath } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { isWithin } from '../../model/paths.js';
@@ -27,9 +28,10 @@ export function beginReview(planned: PlannedRun, folder: string, earlier?: Revie
     const open = describeRun(planned);
     refuseLostMountPoints(review, open, host);
     chmodSync(makePrivateFolder(treeOf(review)), (stat(project)?.mode ?? 0) | 0o700);
-    if (open.method === 'copy') copyProject(review, open);
+    if (open.method === 'copy')
+      withProgress('copying the project for review', () => copyProject(review, open));
     else makePrivateFolder(inLayer(review, 'work'));
-    if (earlier) carryOver(earlier, review, open);
+    if (earlier) withProgress('carrying pending changes over', () => carryOver(earlier, review, open));
     saveReview({ ...review, open });
     removeOlderLayers(review);
   } catch (error) {

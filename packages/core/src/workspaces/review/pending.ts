@@ -1,3 +1,4 @@
+import { withProgress } from '../../host/progress.js';
 import { restoreOwnerAccess } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { lockFolder } from '../../state/lock.js';
@@ -110,7 +111,8 @@ export async function finishPending(
   if (!review || !(review.open || review.isApplying)) return review;
   if (review.open) {
     releaseSpace(folder);
-    restoreOwnerAccess(treeOf(review));
+    const tree = treeOf(review);
+    withProgress('listing the changes', () => restoreOwnerAccess(tree));
     review = await listChanges(review, host);
   }
   if (review.isApplying) {
@@ -119,7 +121,8 @@ export async function finishPending(
     const changes = review.changes.filter((change) => checkChange(interrupted, change) !== 'applied');
     review = { ...review, changes, isApplying: undefined };
   }
-  if (hasHeldCommits(folder)) await commits.collect(heldCommitsOf(folder), host);
+  if (hasHeldCommits(folder))
+    await withProgress('collecting commits', () => commits.collect(heldCommitsOf(folder), host));
   try {
     closeReview(review);
   } catch (error) {
@@ -157,7 +160,10 @@ export async function readPending(
   );
 }
 
-async function listChanges(review: Review, host: Host): Promise<Review> {
+const listChanges = (review: Review, host: Host): Promise<Review> =>
+  withProgress('listing the changes', () => compareLayer(review, host));
+
+async function compareLayer(review: Review, host: Host): Promise<Review> {
   const { open, project } = review;
   if (!open) return review;
   const touched =

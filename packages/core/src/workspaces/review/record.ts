@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { flushFile } from '../../host/content.js';
 import { listFolder, lstat, removeTree } from '../../host/files.js';
+import { withProgress } from '../../host/progress.js';
 import type { EntryKind } from '../../host/tree.js';
 import type { HostRunFile } from '../../model/host-run.js';
 import { forgetCommits, hasCommits, heldCommitsOf } from '../../state/commit-record.js';
@@ -108,7 +109,7 @@ export function removeReview(folder: string): void {
   // Remove the records first, so that a review that is half removed cannot be applied.
   forgetCommits(heldCommitsOf(folder));
   rmSync(recordIn(folder), { force: true });
-  attempt(() => removeTree(folder));
+  withProgress("removing the review's files", () => attempt(() => removeTree(folder)));
 }
 
 export function removeOlderLayers({ folder, layer }: Place): void {

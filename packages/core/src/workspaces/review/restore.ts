@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { setProgress, withProgress } from '../../host/progress.js';
 import { findEntry, walkTree } from '../../host/tree.js';
 import { describeFailure, orderChanges, type Applied } from './apply.js';
 import { BACKUP_DRAFT, type Backup, type SaveEntry } from './backup.js';
@@ -33,13 +34,15 @@ export function restoreFiles(
 ): Pick<Applied, 'applied' | 'failures'> {
   const transfer = { project, source: backup.files, id: backup.id, save };
   const outcome: Pick<Applied, 'applied' | 'failures'> = { applied: [], failures: [] };
-  for (const change of orderChanges(changes)) {
+  const restore = (change: Change, index: number): void => {
+    setProgress(index, changes.length);
     try {
       if (writeChange(transfer, change)) outcome.applied.push(change);
       else outcome.failures.push({ change, reason: 'something else is in its place' });
     } catch (error) {
       outcome.failures.push({ change, reason: describeFailure(error, project) });
     }
-  }
+  };
+  withProgress('restoring', () => orderChanges(changes).forEach(restore));
   return outcome;
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { makePrivateFolder, removeTree } from '../../host/files.js';
 import { collectFoldersAbove, joinRelative } from '../../host/names.js';
+import { withProgress } from '../../host/progress.js';
 import { findEntry, listNames } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { rebuildFiles, type Rebuilt } from '../../project/undo/rebuild.js';
@@ -29,7 +30,9 @@ export async function withUndoPlan<T>(
   const tree = join(undoFolderOf(id, project, host), 'rebuilt');
   removeTree(tree);
   try {
-    const { added, skipped } = await rebuildFiles(record, project, makePrivateFolder(tree), host);
+    const { added, skipped } = await withProgress('rebuilding the earlier files', () =>
+      rebuildFiles(record, project, makePrivateFolder(tree), host),
+    );
     const backup = record.backup ? listBackups(host).find((each) => each.id === record.backup) : undefined;
     if (record.backup && !backup) {
       throw new SbxError(
@@ -38,7 +41,7 @@ export async function withUndoPlan<T>(
       );
     }
     const source = backup ?? { id, project, created, files: tree };
-    const restored = planRestore(source, project);
+    const restored = withProgress('comparing', () => planRestore(source, project));
     const taken = new Set(restored.map(({ path }) => path));
     const removed = planRemovals(added, project, source.files).filter(({ path }) => !taken.has(path));
     const changes = [...restored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1));

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { lstat } from '../../host/files.js';
+import { withProgress } from '../../host/progress.js';
 import type { Host } from '../../model/host.js';
 import type { Plan } from '../../model/plan.js';
 import type { RunResult } from '../../model/result.js';
@@ -61,11 +62,12 @@ function runReviewed(
       const place = { project, folder, layer: plan.id };
       const record = loadRecord(folder);
       if (record) saveRecord(folder, { ...record, identity: identifyProject(project) });
-      if (plan.review === 'overlay') recordFolders(place);
+      if (plan.review === 'overlay') withProgress('reading the project', () => recordFolders(place));
       reserveSpace(folder);
       let result: RunResult;
       try {
-        if (plan.commit) await commits.prepare(planned, plan.commit.folder);
+        const { commit } = plan;
+        if (commit) await withProgress('preparing git', () => commits.prepare(planned, commit.folder));
         result = await run();
       } catch (error) {
         forgetTrials(host);

@@ -1,0 +1,1 @@
+export { setProgress, showProgressWith, withProgress } from '../host/progress.js';
