@@ -32,7 +32,10 @@ export async function measureApply({ lab, shell }: Pick<Stage, 'lab' | 'shell'>)
     await shell(`mkdir ${direct} ${reviewed}; cd ${reviewed}; ${run}`);
     copies.push(await timeLine(direct, copy));
     applies.push(await timeLine(reviewed, [...SBX, 'apply']));
-    await shell(`diff -r ${direct} ${reviewed}`);
+    // sbx removes its own copy in the background, which must not slow the next round.
+    await shell(
+      `diff -r ${direct} ${reviewed}; while [ -n "$(ls ~/.local/state/sbx/trash)" ]; do sleep 0.1; done`,
+    );
   }
   const describe = (name: string, times: number[]): string[] => [
     name,

@@ -2,7 +2,7 @@ import { table } from '#core/text/table.js';
 import { line, median, SBX, type Stage } from './stage.js';
 
 const ROUNDS = 3;
-const REQUESTS = 150;
+const REQUESTS = 100;
 const API = 'api.test';
 
 const NEW_CONNECTION = ['--no-sessionid', '--header', 'Connection: close'];
@@ -22,7 +22,8 @@ export async function measureKeys({ lab, shell }: Pick<Stage, 'lab' | 'shell'>):
   });
   const curl = ['curl', '-fsS', '--http1.1', '-o', '/dev/null', '-w', '%{time_total} '];
   const script = CASES.map(
-    ({ flags, path }) => `${line([...curl, ...flags, `https://${API}/${path}/[1-${REQUESTS}]`])} ${FEW_ROOTS}; echo`,
+    ({ flags, path }) =>
+      `${line([...curl, ...flags, `https://${API}/${path}/[1-${REQUESTS}]`])} ${FEW_ROOTS}; echo`,
   ).join('\n');
   const timeCases = async (flags: string[]): Promise<number[]> => {
     const run = line([...SBX, 'run', ...flags, '--', 'sh', '-ec', script]);
@@ -39,7 +40,9 @@ export async function measureKeys({ lab, shell }: Pick<Stage, 'lab' | 'shell'>):
     keyed.push(await timeCases(['--secret', `TOKEN@${API}`]));
   }
   const rows = CASES.map(({ title }, index) => {
-    const [plain = 0, withKey = 0] = [tunnelled, keyed].map((rounds) => median(rounds.map((each) => each[index] ?? 0)));
+    const [plain = 0, withKey = 0] = [tunnelled, keyed].map((rounds) =>
+      median(rounds.map((each) => each[index] ?? 0)),
+    );
     return [title, plain.toFixed(2), withKey.toFixed(2), (withKey / plain).toFixed(2)];
   });
   return table([['A REQUEST', 'tunnelled ms', 'key added ms', 'over tunnelled'], ...rows]);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertRan, openMachine, replacing, snapshot, write } from '../support/machine.js';
+import { assertRan, eventually, openMachine, replacing, snapshot, write } from '../support/machine.js';
 
 const { lab, user } = await openMachine();
 // On other file systems each file is flushed by itself, and `sync` is never run.
@@ -21,15 +21,20 @@ async function withSync(name, script) {
   return { me, outside, apply: (...args) => applying.sbx(['apply', ...args], { cwd: me.project }) };
 }
 
-test('many new files get their names only after the flush, so a kill during it loses nothing', options, async () => {
-  const { me, outside, apply } = await withSync('killing-sync', 'kill -KILL $PPID');
-  assert.notEqual((await apply()).status, 0);
-  const names = readdirSync(join(me.project, 'a'));
-  assert.equal(names.length, 260);
-  assert.ok(names.every((name) => name.startsWith('.sbx-draft-')));
-  assertRan(await me.sbx(['apply']));
-  assert.deepEqual(snapshot(me.project), snapshot(outside.project));
-});
+test(
+  'many new files get their names only after the flush, so a kill during it loses nothing',
+  options,
+  async () => {
+    const { me, outside, apply } = await withSync('killing-sync', 'kill -KILL $PPID');
+    assert.notEqual((await apply()).status, 0);
+    const names = readdirSync(join(me.project, 'a'));
+    assert.equal(names.length, 260);
+    assert.ok(names.every((name) => name.startsWith('.sbx-draft-')));
+    assertRan(await me.sbx(['apply']));
+    assert.deepEqual(snapshot(me.project), snapshot(outside.project));
+    await eventually(() => readdirSync(join(me.home, '.local/state/sbx/trash')).length === 0);
+  },
+);
 
 test('a slow flush shows progress, and if it fails the files are flushed one by one', options, async () => {
   const { me, outside, apply } = await withSync('failing-sync', '/bin/sleep 2.5; exit 1');

@@ -24,6 +24,9 @@ import {
   type Review,
 } from './record.js';
 import { findRemovalsAbove, omitChanges } from './select.js';
+import { removeInBackground } from './trash.js';
+
+const FEWEST_FOR_BACKGROUND_REMOVAL = 512;
 
 export interface Applied {
   applied: Change[];
@@ -97,7 +100,11 @@ export async function applyChanges(
     left.length === 0 && hasHeldCommits(review.folder)
       ? await withProgress('landing commits', () => landHeld(review, host, heldCommits))
       : [];
-  closeReview({ ...review, changes: left });
+  const isLarge = outcome.applied.length >= FEWEST_FOR_BACKGROUND_REMOVAL;
+  closeReview(
+    { ...review, changes: left },
+    isLarge ? (folder) => removeInBackground(folder, host) : undefined,
+  );
   removeContent(review, outcome.applied);
   return { ...outcome, left, commits };
 }

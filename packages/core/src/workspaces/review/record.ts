@@ -100,16 +100,16 @@ export function saveReview({ folder, changes, ...record }: Review): void {
 }
 
 /** Saves a review, or removes it once nothing is pending. */
-export function closeReview(review: Review): void {
+export function closeReview(review: Review, remove?: (folder: string) => void): void {
   if (review.changes.length > 0 || hasHeldCommits(review.folder)) saveReview(review);
-  else removeReview(review.folder);
+  else removeReview(review.folder, remove);
 }
 
-export function removeReview(folder: string): void {
+export function removeReview(folder: string, remove: (folder: string) => void = removeTree): void {
   // Remove the records first, so that a review that is half removed cannot be applied.
   forgetCommits(heldCommitsOf(folder));
   rmSync(recordIn(folder), { force: true });
-  withProgress("removing the review's files", () => attempt(() => removeTree(folder)));
+  withProgress("removing the review's files", () => attempt(() => remove(folder)));
 }
 
 export function removeOlderLayers({ folder, layer }: Place): void {
