@@ -28,9 +28,9 @@ export function beginReview(planned: PlannedRun, folder: string, earlier?: Revie
     const open = describeRun(planned);
     refuseLostMountPoints(review, open, host);
     chmodSync(makePrivateFolder(treeOf(review)), (stat(project)?.mode ?? 0) | 0o700);
-    if (open.method === 'copy')
+    if (open.method === 'copy') {
       withProgress('copying the project for review', () => copyProject(review, open));
-    else makePrivateFolder(inLayer(review, 'work'));
+    } else makePrivateFolder(inLayer(review, 'work'));
     if (earlier) withProgress('carrying pending changes over', () => carryOver(earlier, review, open));
     saveReview({ ...review, open });
     removeOlderLayers(review);

@@ -121,8 +121,9 @@ export async function finishPending(
     const changes = review.changes.filter((change) => checkChange(interrupted, change) !== 'applied');
     review = { ...review, changes, isApplying: undefined };
   }
-  if (hasHeldCommits(folder))
+  if (hasHeldCommits(folder)) {
     await withProgress('collecting commits', () => commits.collect(heldCommitsOf(folder), host));
+  }
   try {
     closeReview(review);
   } catch (error) {
