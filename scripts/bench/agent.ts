@@ -20,7 +20,9 @@ export async function measureAgent(stage: Pick<Stage, 'lab' | 'shell'>): Promise
   await shell(`cd ${project}; git init -q; echo A=1 > .env; echo {} > package.json; git add package.json
     git -c user.name=B -c user.email=b@example.com commit -qm first`);
   // With install scripts off, the package's own command is a stub. This is the program that sbx finds.
-  const program = (await shell(`find ${toolPrefix('claude')} -type f -path '*-linux-${process.arch}/claude'`)).trim();
+  const program = (
+    await shell(`find ${toolPrefix('claude')} -type f -path '*-linux-${process.arch}/claude'`)
+  ).trim();
   const timedLine = (name: string, words: string[]): string => {
     const home = join(lab.root, `agent-home-${name}`);
     mkdirSync(home);
@@ -43,9 +45,14 @@ export async function measureAgent(stage: Pick<Stage, 'lab' | 'shell'>): Promise
     ROUNDS,
   );
   const ran = Number(await shell(`wc -l < ${project}/calls`));
-  if (ran !== 2 * (ROUNDS + 1) || provider.calls !== ran) throw new Error(`Only ${ran} tasks ran their tool.`);
+  if (ran !== 2 * (ROUNDS + 1) || provider.calls !== ran)
+    throw new Error(`Only ${ran} tasks ran their tool.`);
   return table([
     ["CLAUDE CODE'S TASK", 'ms', 'over outside'],
-    ...Object.entries(times).map(([name, ms]) => [name, ms.toFixed(0), (ms / (times.outside ?? 0)).toFixed(2)]),
+    ...Object.entries(times).map(([name, ms]) => [
+      name,
+      ms.toFixed(0),
+      (ms / (times.outside ?? 0)).toFixed(2),
+    ]),
   ]);
 }

@@ -90,6 +90,12 @@ export async function measureTraffic(stage: Stage): Promise<string> {
   ]);
   const [sbx = [], srt = []] = ['sbx', 'srt'].map((name) => rows.find(([title]) => title === name)?.slice(1));
   // For the wait, less is better.
-  const advantage = sbx.map((value, column) => ((Number(value) / Number(srt[column])) ** (column === 3 ? -1 : 1)).toFixed(1));
-  return table([['TUNNEL', 'down MB/s', 'up MB/s', 'connections/s', 'first byte ms'], ...rows, ['sbx, times better than srt', ...advantage]]);
+  const advantage = sbx.map((value, column) =>
+    ((Number(value) / Number(srt[column])) ** (column === 3 ? -1 : 1)).toFixed(1),
+  );
+  return table([
+    ['TUNNEL', 'down MB/s', 'up MB/s', 'connections/s', 'first byte ms'],
+    ...rows,
+    ['sbx, times better than srt', ...advantage],
+  ]);
 }

@@ -33,15 +33,28 @@ test('a connection is not taken over after a change of rules', async (t) => {
 test('a connection never serves another port of its host', async (t) => {
   const other = await webServer(t, { name: 'api.test' });
   const otherHost = `api.test:${other.port}`;
-  const lab = await startIntercepted(t, tellPort, (host) => ({ ...LONG_IDLE, allow: [host, `${otherHost}/*`] }));
+  const lab = await startIntercepted(t, tellPort, (host) => ({
+    ...LONG_IDLE,
+    allow: [host, `${otherHost}/*`],
+  }));
   await portSeen(lab);
   await lab.get('/', `https://${otherHost}/there`);
-  assert.deepEqual(other.seen.map(({ url, headers }) => [url, headers.authorization]), [['/there', undefined]]);
-  assert.deepEqual(lab.seen.map(({ url }) => url), ['/', '/']);
+  assert.deepEqual(
+    other.seen.map(({ url, headers }) => [url, headers.authorization]),
+    [['/there', undefined]],
+  );
+  assert.deepEqual(
+    lab.seen.map(({ url }) => url),
+    ['/', '/'],
+  );
 });
 
 test('a connection that a client logged in with NTLM is not taken over', async (t) => {
-  const lab = await startIntercepted(t, tellPort, (host) => ({ ...LONG_IDLE, allow: [`${host}/*`], secrets: [] }));
+  const lab = await startIntercepted(t, tellPort, (host) => ({
+    ...LONG_IDLE,
+    allow: [`${host}/*`],
+    secrets: [],
+  }));
   const first = await portSeen(lab);
   assert.equal(await portSeen(lab, '-H', 'authorization: NTLM TlRMTVNTUAAD'), first);
   assert.notEqual(await portSeen(lab), first);

@@ -110,7 +110,9 @@ export class Router {
 
   loadVerifier(): Promise<Verifier> {
     const { environment } = this.#gate;
-    return (this.#verifier ??= import('./verify.js').then(({ createVerifier }) => createVerifier(environment)));
+    return (this.#verifier ??= import('./verify.js').then(({ createVerifier }) =>
+      createVerifier(environment),
+    ));
   }
 
   #offer(target: Target): Promise<void> | undefined {

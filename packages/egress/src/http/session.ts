@@ -36,7 +36,12 @@ export class Session {
   #failed = false;
 
   /** With `tunnel`, the session answers in place of that tunnel's server. */
-  constructor(services: Services, idle: IdleUpstreams, client: Duplex, tunnel?: { route: Route; secure: boolean }) {
+  constructor(
+    services: Services,
+    idle: IdleUpstreams,
+    client: Duplex,
+    tunnel?: { route: Route; secure: boolean },
+  ) {
     this.#services = services;
     this.#client = client;
     this.origin = tunnel && { target: tunnel.route.target, secure: tunnel.secure };
@@ -142,7 +147,9 @@ export class Session {
 
   #openUpstream(route: Route, secure: boolean): Upstream {
     const idle = secure ? this.#idle.take(route) : undefined;
-    return idle?.handOver(route, this.#client) ?? new Upstream(this.#services.router, route, secure, this.#client);
+    return (
+      idle?.handOver(route, this.#client) ?? new Upstream(this.#services.router, route, secure, this.#client)
+    );
   }
 
   #refuse(response: ServerResponse, subject: Subject, outcome: Outcome): void {

@@ -1,5 +1,6 @@
 import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { withProgress } from '../../host/progress.js';
 import { listFolderIfExists } from '../../host/read-file.js';
 import { hasFailure, type CommitNote } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
@@ -14,7 +15,7 @@ import { planCommits } from './plan.js';
 import { preparePrivateGit } from './prepare.js';
 
 const landWaiting = (folder: string, host: Host): Promise<CommitNote[]> =>
-  landCommits(folder, host, undefined, `${host.sbx} apply --commits`);
+  withProgress('landing commits', () => landCommits(folder, host, undefined, `${host.sbx} apply --commits`));
 
 export { collectForReview } from './collect.js';
 export { describeCommits } from './report.js';
@@ -36,7 +37,7 @@ export function createCommitWorkspace(files: Workspace): Workspace {
       const release = await lockFolder(folder, request.host);
       let live: LiveExchange | undefined;
       try {
-        await preparePrivateGit(planned, folder);
+        await withProgress('preparing git', () => preparePrivateGit(planned, folder));
         // Nobody works in a task's clone meanwhile, so only the end matters.
         if (!request.isClone) live = startExchange(folder, request.host);
         let landing: Promise<CommitNote[]> | undefined;
