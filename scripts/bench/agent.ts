@@ -45,8 +45,9 @@ export async function measureAgent(stage: Pick<Stage, 'lab' | 'shell'>): Promise
     ROUNDS,
   );
   const ran = Number(await shell(`wc -l < ${project}/calls`));
-  if (ran !== 2 * (ROUNDS + 1) || provider.calls !== ran)
+  if (ran !== 2 * (ROUNDS + 1) || provider.calls !== ran) {
     throw new Error(`Only ${ran} tasks ran their tool.`);
+  }
   return table([
     ["CLAUDE CODE'S TASK", 'ms', 'over outside'],
     ...Object.entries(times).map(([name, ms]) => [

@@ -61,8 +61,9 @@ export class Upstream {
   /** Whether it leads where the route does, through the same proxy or to an address that the route has checked. */
   follows({ target, addresses, proxy }: Route): boolean {
     const own = this.route;
-    if (target.host !== own.target.host || target.port !== own.target.port || proxy !== own.proxy)
+    if (target.host !== own.target.host || target.port !== own.target.port || proxy !== own.proxy) {
       return false;
+    }
     return proxy !== undefined || addresses.includes(this.address ?? '');
   }
 
