@@ -185,3 +185,11 @@ test("the library's callback gets unlisted hosts, and nothing that a rule or the
     stdout: 'hello from a.test',
   });
 });
+
+test('a yes for port 80 opens that port', needs('tmux'), async () => {
+  await lab.serve('a.test', undefined, { port: 80 });
+  const { terminal } = await startScript('curl -s http://a.test; echo');
+  await readQuestion(terminal, 'a.test:80');
+  terminal.press('C-y');
+  assert.match(await terminal.waitFor(/status 0/), /hello from a.test/);
+});

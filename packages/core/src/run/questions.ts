@@ -14,10 +14,10 @@ export interface QuestionServices {
   notify: (message: string) => void;
 }
 
-/** Port 0 stands for a lookup. A rule without a port covers 80 and 443. */
+/** Port 0 stands for a lookup. A rule without a port covers only 443. */
 function ruleFor({ host, port }: Pick<Target, 'host' | 'port'>): string {
   const name = host.includes(':') ? `[${host}]` : host;
-  return [0, 80, 443].includes(port) ? name : `${name}:${port}`;
+  return [0, 443].includes(port) ? name : `${name}:${port}`;
 }
 
 /** Asks about one host at a time, and limits how often the sandbox can make that happen. */

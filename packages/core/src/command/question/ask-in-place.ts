@@ -173,6 +173,6 @@ async function waitForKey(terminal: Terminal, signal: AbortSignal, kept: Buffer[
 }
 
 function describe({ host, port }: HostQuestion): string {
-  if (port === undefined) return `${host} (a lookup, for ports 80 and 443)`;
+  if (port === undefined) return `${host} (a lookup, for port 443)`;
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }
