@@ -62,6 +62,14 @@ test('fetch and push work over HTTPS with no password inside', async () => {
   await assertFetchesAndPushes(me);
 });
 
+test('a project whose path has a line break reaches its remote', async () => {
+  const me = await makeClone();
+  await me.host(`cp -a . '${me.root}/two\nlines'`);
+  const options = [...PUSH, '--project', `${me.root}/two\nlines`];
+  const script = 'git ls-remote origin';
+  assert.equal(assertRan(await me.inside(script, options)), await me.host(script));
+});
+
 test('fetch and push work over ssh with no key inside', needs('sshd', 'ssh'), async () => {
   const me = await makeClone((path) => `work-alias:${path}`);
   const key = join(me.home, '.ssh/work');

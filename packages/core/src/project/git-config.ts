@@ -38,9 +38,15 @@ export const keepSettings = (text: string, keep: (setting: GitSetting) => boolea
 export const quoteGitValue = (value: string): string =>
   `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
-/** Opens a section whose includes apply to one git folder, and not to its worktrees or submodules. */
-export const formatGitFolderCondition = (gitFolder: string): string =>
-  `[includeIf ${quoteGitValue(`gitdir:${gitFolder.replace(/[\\*?[]/g, '\\$&').replaceAll('\n', '?')}`)}]`;
+/**
+ * Opens a section whose includes apply to one git folder, and not to its worktrees or submodules. With `glob`, they
+ * apply to the git folders below it that match instead.
+ */
+export function formatGitFolderCondition(gitFolder: string, glob?: string): string {
+  // A section's name cannot hold a line break.
+  const pattern = gitFolder.replace(/[\\*?[]/g, '\\$&').replaceAll('\n', '?');
+  return `[includeIf ${quoteGitValue(`gitdir:${pattern}${glob ? `/${glob}` : ''}`)}]`;
+}
 
 /** In a private git folder: settings for one checkout alone, which the sandbox's system config includes. */
 export const SPARSE_CONFIG = 'sbx-sparse';
