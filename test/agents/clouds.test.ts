@@ -269,7 +269,7 @@ for (const { agent, host, env = {}, files, options = [], args = [], lasts } of R
       lab.requests.slice(before).filter((request) => !ownHosts.includes(request.host)),
       [],
     );
-    assert.match(result.stderr, /model requests?, [1-9]\d* tokens in/);
+    assert.match(result.stderr, /model requests?, [1-9]\d* tokens? in/);
     assert.doesNotMatch(result.stderr, /sbx: .*(refused|dropped|placeholder)/);
 
     const seen = read(me.project, 'seen.txt');

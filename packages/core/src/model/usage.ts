@@ -4,5 +4,7 @@ import { counted } from '../text/printable.js';
 /** Not toLocaleString, which is slow to load. */
 const groupDigits = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
-export const describeUsage = ({ requests, inputTokens, outputTokens }: Usage): string =>
-  `${counted(requests, 'model request')}, ${groupDigits(inputTokens)} tokens in, ${groupDigits(outputTokens)} out.`;
+export function describeUsage({ requests, inputTokens, outputTokens }: Usage): string {
+  const tokensIn = `${groupDigits(inputTokens)} ${inputTokens === 1 ? 'token' : 'tokens'} in`;
+  return `${counted(requests, 'model request')}, ${tokensIn}, ${groupDigits(outputTokens)} out.`;
+}
