@@ -100,6 +100,6 @@ async function publishPort(port: number, hostPort: number, connections: Connecti
     .find((each) => each.port === port && each.address.endsWith(`:${hostPort}`));
   const note = `port ${port} inside is at ${known?.address ?? (await connections.publish(port, hostPort))}.`;
   if (port < 1024) return `${note} But nothing inside may listen there. Publish one from 1024 up.`;
-  const isHeld = [...(connections.captured?.held ?? [])].includes(port);
+  const isHeld = connections.captured?.held.has(port);
   return isHeld ? `${note} Capture holds that port, so the server must listen on 127.0.0.1.` : note;
 }

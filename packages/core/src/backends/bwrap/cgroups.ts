@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { listFolder, lstat } from '../../host/files.js';
 import { countMemoryKills } from '../../model/memory-kills.js';
 import type { Policy } from '../../model/policy.js';
-import { attempt, errnoOf, messageOf, SbxError } from '../../text/errors.js';
+import { attempt, errnoOf, messageOf, SbxError, succeeds } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import {
   limitsLeftBehind,
@@ -141,14 +141,8 @@ export class LimitGroups {
 const set = (group: string, file: string, value: string | number): void =>
   writeFileSync(join(group, file), String(value), { flag: 'r+' });
 
-function isWritable(group: string): boolean {
-  try {
-    accessSync(join(group, 'cgroup.procs'), constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
+const isWritable = (group: string): boolean =>
+  succeeds(() => accessSync(join(group, 'cgroup.procs'), constants.W_OK));
 
 function removeGroup(group: string): void {
   attempt(() => {

@@ -3,9 +3,9 @@ import { inlineFile } from '../../host/inline.js';
 import { startRelayed } from '../../host/relayed-command.js';
 import { variablesFor, type ExecRequest, type ExecStreams, type Execution } from '../../model/exec.js';
 import type { SandboxSpec } from '../../model/sandbox.js';
-import { quoted } from '../../text/printable.js';
 import type { LimitGroups } from './cgroups.js';
 import { seccompFilter } from './seccomp.js';
+import { describeMissingCommand } from './spawn.js';
 import { SYSTEM_CALLS } from './system-calls.js';
 
 const CONFINE = inlineFile('./confine.pl', import.meta.url);
@@ -24,7 +24,7 @@ export function execInSandbox(
   { spec, init, groups }: ExecTarget,
 ): Promise<Execution> {
   const { command, cwd, terminal } = request;
-  const missing = `sbx: the command ${quoted(command[0] ?? '')} was not found inside. Check it, or show its folder with --ro.`;
+  const missing = describeMissingCommand(command);
   const settings = {
     ...SYSTEM_CALLS[process.arch],
     filter: seccompFilter(process.arch, spec.plan.policy.nested).toString('hex'),

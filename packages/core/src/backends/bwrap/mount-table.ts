@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { unescapeMountPoint } from '../../model/mountinfo.js';
 import { attempt } from '../../text/errors.js';
 
 /** Mount points by each mount's id and device. A mount keeps both when a folder above it is renamed. */
@@ -15,6 +16,3 @@ export function readMountTable(pid: number): MountTable | undefined {
   }
   return table;
 }
-
-const unescapeMountPoint = (path: string): string =>
-  path.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 8)));

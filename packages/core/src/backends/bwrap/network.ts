@@ -2,13 +2,12 @@ import type { Server, Socket } from 'node:net';
 import { descriptorsError, isShortOfDescriptors } from '#egress/descriptors.js';
 import { errnoOf } from '../../text/errors.js';
 import { findSystemProgram } from '../../host/programs.js';
+import { sleep } from '../../host/sleep.js';
 import type { Capture, Sandbox } from '../../model/sandbox.js';
 import type { Namespaces } from './namespaces.js';
 import { SocketMaker } from './socket-maker.js';
 
 const COMPLAINT_WAIT_MS = 2000;
-
-const delay = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 export interface SandboxNetwork extends Pick<Sandbox, 'serve' | 'connect'> {
   capture: Capture;
@@ -35,7 +34,7 @@ export function sandboxNetwork(
     const socket = await maker.open(kind, address, port).catch(async (error: unknown) => {
       // A maker that runs inside is lost when bubblewrap fails, and bubblewrap knows why.
       const isLost = [undefined, 'EPIPE', 'ECONNRESET', 'ERR_IPC_CHANNEL_CLOSED'].includes(errnoOf(error));
-      if (isSettingUp && isLost) await Promise.race([setUpFailure(), delay(COMPLAINT_WAIT_MS)]);
+      if (isSettingUp && isLost) await Promise.race([setUpFailure(), sleep(COMPLAINT_WAIT_MS)]);
       throw error;
     });
     if (isSettingUp || !isShortOfDescriptors()) return socket;

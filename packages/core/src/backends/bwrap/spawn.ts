@@ -35,6 +35,10 @@ export interface Spawned {
   commandStderr?: Duplex;
 }
 
+/** What the first shell inside prints if it cannot find the command. */
+export const describeMissingCommand = ([program = '']: string[]): string =>
+  `sbx: the command ${quoted(program)} was not found inside. Check it, or show its folder with --ro.`;
+
 /** Starts bubblewrap, with the command held at the gate. */
 export function spawnBubblewrap(
   spec: SandboxSpec,
@@ -93,7 +97,7 @@ export function spawnBubblewrap(
     ...(canShield ? [env, `--default-signal=${GROUP_SIGNALS.join(',')}`] : []),
     ...['/bin/sh', '-c', outer ? GATE_SCRIPT : MAKE_SOCKETS_SCRIPT + GATE_SCRIPT, 'sbx'],
     ...maker,
-    `sbx: the command ${quoted(plan.command[0] ?? '')} was not found inside. Check it, or show its folder with --ro.`,
+    describeMissingCommand(plan.command),
     ...plan.command,
   ];
   const [program, args] = outer?.enter(line) ?? [line[0] ?? '', line.slice(1)];

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { realPath } from '../../host/paths.js';
+import { unescapeMountPoint } from '../../model/mountinfo.js';
 import { ancestors, isWithin, isWithinAny } from '../../model/paths.js';
 import { INSIDE, type Mount } from '../../model/plan.js';
 import { SbxError } from '../../text/errors.js';
@@ -43,10 +44,7 @@ export function verifyBinds(binds: Bind[], facts: ContainerFacts, lapsed: Mount[
 function parseMountTable(text: string): MountEntry[] {
   return text.split('\n').map((line) => {
     const [id = '', parentId = '', , , escaped = '', options = ''] = line.split(' ');
-    const path = escaped.replace(/\\([0-7]{3})/g, (_, code: string) =>
-      String.fromCharCode(Number.parseInt(code, 8)),
-    );
-    return { id, parentId, path, isWritable: options.startsWith('rw') };
+    return { id, parentId, path: unescapeMountPoint(escaped), isWritable: options.startsWith('rw') };
   });
 }
 

@@ -9,6 +9,10 @@ import { STALE, treeOf, type Change, type OpenRun, type Review } from './record.
 /** Paths that may have changed, each with its entry in the layer and, where it is known, its base. */
 export type Touched = Map<string, { entry?: TreeEntry; base?: string }>;
 
+/** Holds the change time, which no process can set back, so an edit cannot pass for the original. */
+export const stampCopy = (entry: TreeEntry): string =>
+  entry.kind === 'folder' ? stampEntry(entry) : `${stampEntry(entry)}:${entry.stats.ctimeMs}`;
+
 /** Returns a test for the paths that the sandbox could not write. */
 export function compileCoverTest({ covered, uncovered }: OpenRun): (path: string) => boolean {
   const mounts = new Set(covered);

@@ -5,15 +5,11 @@ import { ifPresent, readEntry, walkTree, withConfinedPath, type TreeEntry } from
 import { saveState } from '../../state/stored.js';
 import { SbxError, succeeds } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
-import { compileCoverTest, type Touched } from './compare.js';
+import { compileCoverTest, stampCopy, type Touched } from './compare.js';
 import { inLayer, loadList, treeOf, type OpenRun, type Review } from './record.js';
 
 /** A path with its stamps in the project and in the copy, at the time of copying. */
 type Copied = [path: string, base: string, copy: string];
-
-// No process can set a change time back, so an edit cannot pass for the original.
-const copyStampOf = (entry: TreeEntry | undefined): string =>
-  entry?.kind === 'folder' ? stampEntry(entry) : `${stampEntry(entry)}:${entry?.stats.ctimeMs}`;
 
 /** Copies the project, without the paths that are pending. What mounts cover is left empty: no secret is copied. */
 export function copyProject(review: Review, open: OpenRun): void {
@@ -30,7 +26,7 @@ export function copyProject(review: Review, open: OpenRun): void {
       else if (isMountPoint) writeFileSync(encodePath(to), '', { flag: 'wx' });
       else ifPresent(() => cloneEntry(from, to, entry));
       const copy = readEntry(to);
-      if (copy) copied.push([path, stampEntry(entry), copyStampOf(copy)]);
+      if (copy) copied.push([path, stampEntry(entry), stampCopy(copy)]);
     });
     return !isMountPoint;
   });
@@ -59,7 +55,7 @@ export function findTouchedInCopy(review: Review): Touched {
   walkTree(treeOf(review), '', (path, entry) => {
     const { base = '', copy } = unseen.get(path) ?? {};
     unseen.delete(path);
-    if (pending.has(path) || copy !== copyStampOf(entry)) touched.set(path, { entry, base });
+    if (pending.has(path) || copy !== stampCopy(entry)) touched.set(path, { entry, base });
   });
   for (const [path, { base }] of unseen) touched.set(path, { base });
   return touched;

@@ -2,12 +2,14 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../host/digest.js';
 import { makePrivateFolder, randomName, removeTree } from '../../host/files.js';
+import { inlineFile } from '../../host/inline.js';
 import type { Host } from '../../model/host.js';
 import { loadState, saveState } from '../../state/stored.js';
 import { attempt } from '../../text/errors.js';
 import { runOverOverlay } from './overlay-view.js';
 
 const MOST_REMEMBERED = 50;
+const TRY_OVERLAY = inlineFile('./try-overlay.sh', import.meta.url);
 
 const trialsFile = (host: Host): string => join(host.folders.state, 'overlay-trials.json');
 
@@ -33,7 +35,7 @@ async function tryOverlay(project: string, scratch: string, host: Host): Promise
   const made = (path: string): string => makePrivateFolder(join(scratch, path));
   made(`lower/${name}`);
   const overlay = ['--overlay-src', made('lower'), '--overlay', made('upper'), made('work')];
-  const script = ['rmdir "$0" && mkdir "$0" && echo works', join(project, name)];
+  const script = [TRY_OVERLAY, join(project, name)];
   const { answer, end } = await runOverOverlay(project, host, overlay, script);
   end();
   return answer === 'works';

@@ -1,9 +1,12 @@
 import { spawn } from 'node:child_process';
 import { findBubblewrap } from '../../host/bubblewrap.js';
+import { inlineFile } from '../../host/inline.js';
 import { SYSTEM_PATH } from '../../host/programs.js';
 import type { Host } from '../../model/host.js';
 import { SbxError } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
+
+const HOLD_OVERLAY = inlineFile('./hold-overlay.sh', import.meta.url);
 
 interface Mounted {
   /** The script's first output. Missing if the mount or the script failed. */
@@ -43,7 +46,7 @@ export async function withOverlayView<T>(
   look: (view: string) => T,
 ): Promise<T> {
   const overlay = ['--overlay-src', upper, '--ro-overlay'];
-  const { answer, complaint, end } = await runOverOverlay(project, host, overlay, ['echo $$; read -r _']);
+  const { answer, complaint, end } = await runOverOverlay(project, host, overlay, [HOLD_OVERLAY]);
   try {
     if (answer) return look(`/proc/${answer}/root${project}`);
   } finally {

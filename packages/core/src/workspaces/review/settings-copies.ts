@@ -1,5 +1,5 @@
 // Makes the private copies of an agent's project settings, and files what changed in them as pending changes.
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { cloneEntry, makeFolder, stampEntry } from '../../host/content.js';
 import { listFolder, makePrivateFolder, removeTree } from '../../host/files.js';
 import { encodePath, foldersAbove } from '../../host/names.js';
@@ -19,7 +19,7 @@ import { lockFolder } from '../../state/lock.js';
 import { reviewFolderOf, settingsCopiesOf } from '../../state/places.js';
 import { loadState, saveState } from '../../state/stored.js';
 import { SbxError } from '../../text/errors.js';
-import { compareWithProject, type Touched } from './compare.js';
+import { compareWithProject, stampCopy, type Touched } from './compare.js';
 import { closeReview, loadReview, treeOf, type Review } from './record.js';
 import { summariseReview } from './summary.js';
 
@@ -31,10 +31,6 @@ interface CopyRecord {
 }
 
 const WHY = 'the agent takes hooks, commands or permissions from it';
-
-// No process can set a change time back, so an edit cannot pass for the original.
-const stampCopy = (entry: TreeEntry): string =>
-  entry.kind === 'folder' ? stampEntry(entry) : `${stampEntry(entry)}:${entry.stats.ctimeMs}`;
 
 export async function runWithCopies(
   { plan, request: { host } }: PlannedRun,
@@ -54,14 +50,12 @@ export async function runWithCopies(
 }
 
 /** Files what killed runs left in their copies, and what a run could not file while a review was in use. */
-export async function recoverCopies(project: string, host: Host): Promise<boolean> {
+export async function recoverCopies(project: string, host: Host): Promise<void> {
   const all = settingsCopiesOf(project, host);
-  let hasFiled = false;
   for (const id of listFolder(all).sort()) {
     const release = await lockFolder(join(all, id), host);
-    if (release && (await fileChanges(join(all, id), project, host).finally(release))) hasFiled = true;
+    if (release) await fileChanges(join(all, id), project, host).finally(release);
   }
-  return hasFiled;
 }
 
 function listEntries(top: string, roots: string[]): Map<string, TreeEntry> {
@@ -137,7 +131,7 @@ async function fileChanges(folder: string, project: string, host: Host): Promise
     removeTree(folder);
     return undefined;
   }
-  const place = { folder: dirname(folder), layer: folder.slice(dirname(folder).length + 1) };
+  const place = { folder: dirname(folder), layer: basename(folder) };
   const reviewFolder = reviewFolderOf(project, host);
   const release = await lockFolder(reviewFolder, host);
   try {
