@@ -45,7 +45,11 @@ async function exec({ args, options, host }: Invocation<{ run?: string }>): Prom
       `no sandbox is running in this project. See ${host.sbx} ps, or start one with ${host.sbx} shell.`,
     );
   }
-  const hasTerminal = isatty(0) && isatty(1) && isInForeground();
+  const isOnTerminal = isatty(0) && isatty(1) && isInForeground();
+  const hasTerminal = isOnTerminal && process.platform === 'linux';
+  if (isOnTerminal && !hasTerminal) {
+    say('on this system the command gets pipes, not a terminal, so a shell shows no prompt. Ctrl-D ends it.');
+  }
   const terminal = hasTerminal
     ? { size: terminalSize(), name: host.environment.TERM, takesErrors: isatty(2) }
     : undefined;

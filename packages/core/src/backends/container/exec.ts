@@ -1,4 +1,5 @@
 import { randomName } from '../../host/files.js';
+import { startPiped } from '../../host/piped-command.js';
 import { startRelayed } from '../../host/relayed-command.js';
 import { variablesFor, type ExecRequest, type ExecStreams, type Execution } from '../../model/exec.js';
 import { MEETING_PLACE } from './bridge.js';
@@ -22,7 +23,9 @@ export async function execInContainer(
     ...[engine.path, 'exec', '--interactive', detachKeys(engine), ...(terminal ? ['--tty'] : []), name],
     ...furtherCommandWords(cwd, command, place, terminal?.size),
   ];
-  const client = await startRelayed({ words, variables: engine.env, terminal, ptmx: '/dev/ptmx' }, streams);
+  // The relay, which makes the terminal, is written for Linux.
+  const start = process.platform === 'linux' ? startRelayed : startPiped;
+  const client = await start({ words, variables: engine.env, terminal, ptmx: '/dev/ptmx' }, streams);
   return {
     ...client,
     // The engine's client would end, and leave the command running.
