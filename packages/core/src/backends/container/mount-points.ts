@@ -9,6 +9,8 @@ import { hostPathUnder, changedPathError, inodeOf } from './binds.js';
 export interface MountPointWatch {
   /** The protections whose file has been replaced, each at the path that it has inside now. */
   findLapsed: () => Mount[];
+  /** Folders that the host renamed and that cannot be followed. A share may show their files uncovered. */
+  findLostFolders: () => string[];
   /**
    * Notes the files that are about to be covered again, and returns a function to call once they are. Undefined if
    * one is a link or lies in another folder than at the start, where later changes could not be followed.
@@ -43,9 +45,12 @@ export function watchMountPoints(plan: Plan): MountPointWatch {
     throw error;
   }
 
+  const findLostFolders = (): string[] => [...folders].filter(([, held]) => held.isLost()).map(([path]) => path);
   const findLapsed = (): Mount[] => {
     const now = new Map([...folders].map(([path, folder]) => [path, folder.locate()]));
+    const lost = findLostFolders();
     return covered.flatMap(({ mount, above, place, identity }) => {
+      if (lost.includes(dirname(place))) return [mount];
       const tree = now.get(above.from ?? above.path) ?? '';
       const atOldPath = join(tree, relative(above.path, mount.path));
       const inOldFolder = join(now.get(dirname(place)) ?? '', basename(place));
@@ -69,7 +74,7 @@ export function watchMountPoints(plan: Plan): MountPointWatch {
       for (const { entry, identity } of found) entry.identity = identity;
     };
   };
-  return { findLapsed, prepareCover, close };
+  return { findLapsed, findLostFolders, prepareCover, close };
 }
 
 /** With the time of birth, since a new file may get an old one's inode. */

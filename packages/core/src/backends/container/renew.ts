@@ -4,6 +4,7 @@ import { findSystemProgram } from '../../host/programs.js';
 import { INSIDE, type Mount, type Plan } from '../../model/plan.js';
 import type { MountFailure } from '../../model/sandbox.js';
 import { insideFolder } from '../../plan/inside-files.js';
+import { quoted } from '../../text/printable.js';
 import type { Container } from './container.js';
 import { askEngine } from './engine.js';
 import type { MountPointWatch } from './mount-points.js';
@@ -32,6 +33,8 @@ export function prepareRenewal(
   return async (mounts) => {
     const init = await finding;
     const failAll = (reason: string): MountFailure[] => mounts.map(({ path }) => ({ path, reason }));
+    const [lost] = points.findLostFolders();
+    if (lost) return failAll(`${quoted(lost)} was moved, which sbx cannot follow on this system`);
     if (!init || !showsRun(init, plan)) {
       return failAll(
         `${container.engine.name} cannot add a mount to a running container, unless it is rootless and on this machine`,
