@@ -98,6 +98,7 @@ setup:
   projectSettings: [.github/copilot, .github/agents]
 readOnly:
   /etc/github-copilot: your organisation's managed settings
+macosPaths: { /etc/github-copilot: /Library/Application Support/GitHubCopilot }
 hostRun:
   .github/hooks: Copilot runs these hooks in a trusted folder
   .github/copilot: Copilot runs the hooks in these settings
