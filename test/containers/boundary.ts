@@ -54,7 +54,9 @@ export function boundarySuite(place) {
         `1000\ntester\n${user.project}\ncanary`,
       );
       assert.ok(await works('echo new >app/made && echo new >~/shared/made'));
-      assert.equal(statSync(join(user.project, 'app/made')).uid, 1000);
+      if (place().mac?.ignoresCase) {
+        assert.match(await user.host('test ! -e app/made; sbx diff'), /app\/made/);
+      } else assert.equal(statSync(join(user.project, 'app/made')).uid, 1000);
       assert.equal(read(user.home, 'shared/made'), 'new\n');
       assert.ok(!(await works('touch ~/shown/made')));
     });

@@ -5,9 +5,12 @@ import { describe, it } from 'node:test';
 import { assertRan, checkout, eventually, GIT_INIT } from '../support/machine.js';
 import { newUser, TIME_LIMIT } from './users.js';
 
+const COPY_STAYS = "the sandbox works on a copy, which the host's changes do not reach";
+
 /** What every back end promises about statuses, signals and the terminal. */
 export function lifetimeSuite(place) {
   const user = (files) => newUser(place().bed, place().flags, files);
+  const isOnCopy = () => place().mac?.ignoresCase;
   const isRunning = async (line) => (await place().bed.run(['pgrep', '-fx', line])).status === 0;
 
   describe('a run', TIME_LIMIT, () => {
@@ -45,7 +48,8 @@ export function lifetimeSuite(place) {
       assert.equal(await me.host('ls -A'), '');
     });
 
-    it('does not go on with a secret that the host has replaced', async () => {
+    it('does not go on with a secret that the host has replaced', async (t) => {
+      if (isOnCopy()) return t.skip(COPY_STAYS);
       const me = user({ '.env': 'old', 'plain.txt': 'old' });
       const session = await me.session();
       await me.host('echo edited >>.env; echo new >draft; mv draft plain.txt');
@@ -71,7 +75,7 @@ export function lifetimeSuite(place) {
       assert.equal(assertRan(await me.sbx(['exec', 'bash', '-c', `${look}; exit 3`]), 3).trim(), first);
       const terminal = await me.terminal();
       terminal.type(`sbx exec -- sh -c 'stty size; read -r word; echo "got $word"; exit 4'; echo status $?`);
-      await terminal.waitFor(/^40 120/m);
+      await terminal.waitFor(place().mac ? /not a terminal[^]*^stty: /m : /^40 120/m);
       terminal.type('hello');
       await terminal.waitFor(/got hello\s+status 4/);
 
@@ -89,7 +93,8 @@ export function lifetimeSuite(place) {
       assertRan(await session.end());
     });
 
-    it('follows the project and a folder that the host renames', async () => {
+    it('follows the project and a folder that the host renames', async (t) => {
+      if (place().mac) return t.skip(isOnCopy() ? COPY_STAYS : 'without /proc a rename ends the run');
       const me = user({ 'app/.env': 'old' });
       const session = await me.session();
       await me.host('mv app web; mv ../project ../renamed');
@@ -113,6 +118,7 @@ export function lifetimeSuite(place) {
       assert.equal(await me.host('cat notes.txt; sbx apply --yes >&2; cat notes.txt'), 'oldnew\n');
       const commit = 'git -c user.name=Tester -c user.email=tester@example.com commit -qam second';
       assertRan(await me.inside(commit, ['--git', 'commit']));
+      if (isOnCopy()) await me.host('sbx apply --yes');
       assert.equal(await me.host('git log --format=%s'), 'second\nfirst\n');
     });
 
@@ -182,6 +188,7 @@ export function lifetimeSuite(place) {
       await terminal.waitFor(/^got word/m);
       terminal.press('C-c');
       await terminal.waitFor(/\$$/);
+      if (isOnCopy()) await me.host('sbx apply --yes');
       await me.host('test -e caught');
     });
   });

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, it } from 'node:test';
 import { createContainerBed, needsBed } from '../support/container-bed.ts';
-import { newMacUser } from '../support/mac-user.ts';
+import { makeLikeMac } from '../support/mac-user.ts';
 import { assertRan, GIT_INIT } from '../support/machine.ts';
 import { needsShares } from '../support/shares.ts';
 import { needs } from '../support/tools.ts';
-import { newUser, TIME_LIMIT } from './users.ts';
+import { backendFlags, newUser, TIME_LIMIT } from './users.ts';
 
 describe(
   'Docker as on a Mac',
@@ -15,7 +15,8 @@ describe(
     before(async () => {
       bed = await createContainerBed({ engines: ['docker'] });
       await bed.serve('allowed.test');
-      me = await newMacUser(bed);
+      await makeLikeMac(bed, { ignoresCase: true });
+      me = newUser(bed, backendFlags(bed, 'docker'));
       await me.host(`echo one >a.txt; echo 'use nix' >.envrc; printf '.env\\nnode_modules\\n' >.gitignore; ${GIT_INIT}
       echo canary >.env; git remote add o https://me:canary@git.test/a; mkdir -p node_modules/@esbuild/darwin-arm64`);
     });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { after, before, describe } from 'node:test';
 import { finalReply, serveProvider } from '@sbx/testkit';
 import { createContainerBed, needsBed } from '../support/container-bed.js';
+import { makeLikeMac } from '../support/mac-user.js';
 import { assertRan, read } from '../support/machine.js';
 import { boundarySuite } from './boundary.js';
 import { buildsSuite } from './builds.js';
@@ -9,20 +10,21 @@ import { lifetimeSuite } from './lifetime.js';
 import { portsSuite } from './ports.js';
 import { backendFlags, newUser } from './users.js';
 
-/** Runs the shared suites on one back end, and then `more`, in a bed of its own. */
-export function describeBackend(name, more) {
-  describe(name, needsBed(), () => {
+/** Runs the shared suites on one back end, and then `more`, in a bed of its own, which is like a Mac if `mac` says how. */
+export function describeBackend(name, more, mac?) {
+  describe(mac?.title ?? name, needsBed(), () => {
     const engine = ['docker', 'podman'].find((each) => each === name);
     let bed, flags;
     before(
       async () => {
         bed = await createContainerBed({ engines: engine ? [engine] : [] });
+        if (mac) await makeLikeMac(bed, mac);
         flags = backendFlags(bed, name);
       },
       { timeout: 300_000 },
     );
     after(() => bed?.close());
-    const place = () => ({ bed, flags, engine });
+    const place = () => ({ bed, flags, engine, mac });
     boundarySuite(place);
     lifetimeSuite(place);
     buildsSuite(place);

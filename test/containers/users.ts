@@ -18,9 +18,9 @@ let count = 0;
 
 /** A home and a project of their own, and ways to run sbx there with `flags`. */
 export function newUser(bed, flags, files = {}, variables = {}) {
-  const home = join(bed.root, `home-${++count}`);
+  const home = join(bed.homes, `home-${++count}`);
   const project = join(home, 'project');
-  mkdirSync(project, { recursive: true });
+  for (const folder of [home, project]) mkdirSync(folder);
   write(project, files);
   bed.give(home);
   const place = (options = {}) => ({

@@ -61,6 +61,8 @@ export async function createContainerBed({ engines = ['docker', 'podman'] } = {}
   let terminals = 0;
   const bed = {
     ...{ root, home, project, env, ownAddress, sbxBin, give },
+    /** Where each new user's home is made. */
+    homes: root,
     ...{ caFile: authority.caFile, lookups: resolver.lookups, requests: web.requests },
     resolve: resolver.resolve.bind(resolver),
     serve: (host, ...rest) => web.serve(host, resolver.resolve(host), ...rest),

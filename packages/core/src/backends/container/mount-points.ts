@@ -45,7 +45,8 @@ export function watchMountPoints(plan: Plan): MountPointWatch {
     throw error;
   }
 
-  const findLostFolders = (): string[] => [...folders].filter(([, held]) => held.isLost()).map(([path]) => path);
+  const findLostFolders = (): string[] =>
+    [...folders].filter(([, held]) => held.isLost()).map(([path]) => path);
   const findLapsed = (): Mount[] => {
     const now = new Map([...folders].map(([path, folder]) => [path, folder.locate()]));
     const lost = findLostFolders();
