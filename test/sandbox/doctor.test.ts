@@ -47,6 +47,12 @@ test('doctor checks each protection in a real sandbox', async () => {
   assertRan(await user().sbx(['doctor', 'crush']), 1);
 });
 
+test('doctor names the agents that are not installed in one line', async () => {
+  const report = assertRan(await user().sbx(['doctor']));
+  assert.match(report, /^ok +sandbox [^]*^Not installed: .*\bcrush, .*\nTo get one: .* install NAME$/m);
+  assert.doesNotMatch(report, /^warn crush/m);
+});
+
 test('doctor says what is lost without capture', async () => {
   const { capture, network } = checksOf(await user({}, {}, captureForbidden()).sbx(['doctor', '--json']));
   assert.deepEqual([capture.status, network.status], ['warn', 'ok']);
