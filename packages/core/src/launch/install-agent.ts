@@ -22,10 +22,16 @@ export async function installAgent(
   if (version !== undefined && !/^\w[\w.+-]*$/.test(version)) {
     throw new SbxError('bad-input', `${quoted(version)} is not a version. Write one like 1.2.3, or latest.`);
   }
+  const wanted = version ?? method.version ?? preset.testedWith;
+  // npm would take a repository or a folder in a version's place, and builds a repository on the host.
+  if (!/^[\w^~<>=*][\w.+^~<>=*| -]*$/.test(wanted)) {
+    const problem = `the preset ${preset.name} names ${quoted(wanted)}, which is not a version.`;
+    throw new SbxError('bad-config', `${problem} Write one like 1.2.3 there, or give --agent-version.`);
+  }
   const folder = agentFolder(preset, host);
   const draft = makePrivateFolder(`${folder}.${randomName()}`);
   try {
-    const job = [version ?? method.version ?? preset.testedWith, preset, draft, host] as const;
+    const job = [wanted, preset, draft, host] as const;
     let installed: string | undefined;
     if ('npm' in method) installed = await installFromNpm(method, ...job);
     else if ('pypi' in method) installed = await installFromIndex(method, ...job);
