@@ -32,6 +32,9 @@ export function credentialProblems(data: unknown): Problem[] {
   const variables = [...entriesAt(data, 'passEnv'), ...entriesAt(data, 'providerSetup.*.requires')].filter(
     ({ value }) => keyVariables().includes(String(value)) || CREDENTIAL_VARIABLE.test(String(value)),
   );
+  const carried = entriesAt(data, 'routes.choices.*.carry.*').filter(
+    ({ value }) => String(value).startsWith('$') && CREDENTIAL_VARIABLE.test(String(value)),
+  );
   // A short value is a dummy for a local model, and one with a slash is a path.
   const written = mapEntriesAt(data, ['env', 'yolo.env', 'providerSetup.*.env']).filter(
     ({ key, value }) => CREDENTIAL_VARIABLE.test(key) && /^[\w.+=-]{20,}$/.test(String(value)),
@@ -46,7 +49,7 @@ export function credentialProblems(data: unknown): Problem[] {
       message:
         'may hold credentials. Name only the settings that the agent needs; a login goes under logins.',
     })),
-    ...variables.map(({ path, value }) => ({
+    ...[...variables, ...carried].map(({ path, value }) => ({
       path,
       message: `${String(value)} would put a credential inside. Name it in providerSetup.PROVIDER.keys, which keeps it outside.`,
     })),
