@@ -27,7 +27,8 @@ function work(prompt) {
   for (let call = ask(messages); call?.function.name !== 'submit_and_exit'; call = ask(messages)) {
     if (!call) continue;
     const { line, commands = [line] } = JSON.parse(call.function.arguments);
-    const mayRun = process.argv.includes('--yes') || has('never-asks');
+    const isAlone = has('asks-on-screen') && process.argv.includes('do');
+    const mayRun = process.argv.includes('--yes') || has('never-asks') || isAlone;
     const content = mayRun ? String(execSync(commands[0])) : 'The user said no.';
     messages.push({ role: 'tool', tool_call_id: call.id, content });
   }

@@ -13,8 +13,17 @@ const ENDINGS: Partial<Record<Run['ending'], string>> = {
 export const judgeTask = (trial: Trial): Check[] => [
   check(trial, 'task', trial.headless, taskFaults),
   check(trial, 'screen', trial.fullScreen, screenFaults),
-  check(trial, 'yolo', trial.unaided, yoloFaults),
+  checkYolo(trial),
 ];
+
+function checkYolo(trial: Trial): Check {
+  const { preset, unaided } = trial;
+  if (preset.yolo?.byDefault !== 'always' || !unaided || unaided.didTask) {
+    return check(trial, 'yolo', unaided, yoloFaults);
+  }
+  const fault = 'On the full screen the command did not run without --yolo. Set yolo.byDefault to headless.';
+  return verdict(TITLES.yolo, [fault, ...lastWords(unaided)]);
+}
 
 type Faults = (string | false | undefined)[];
 
@@ -30,7 +39,7 @@ function check(trial: Trial, claim: Claim, run: Run | undefined, faultsOf: (run:
 export const lastWords = ({ output, status }: Run): string[] =>
   output
     .split('\n')
-    .filter((line) => line.trim() && !line.includes('To allow it now'))
+    .filter((line) => line.trim() && !line.includes('To allow it'))
     // A screen is shown whole.
     .slice(status === undefined ? 0 : -12)
     .map((line) => `| ${line.slice(0, 300)}`);

@@ -49,8 +49,13 @@ async function observe(stage: Stage): Promise<Trial> {
   if (asksOnlyOnScreen && !fullScreen?.didTask) {
     skipped.yolo ??= 'The task has to run on the full screen first.';
   }
-  const startUnaided = asksOnlyOnScreen ? runFullScreen : runHeadless;
-  const unaided = skipped.yolo ? undefined : await startUnaided(stage, 'command', []);
+  let unaided: Run | undefined;
+  if (byDefault === 'always' && fullScreen?.didTask && !skipped.screen) {
+    // Many agents ask only where there is someone to answer.
+    unaided = await runFullScreen(stage, 'task', []);
+  } else if (!skipped.yolo) {
+    unaided = await (asksOnlyOnScreen ? runFullScreen : runHeadless)(stage, 'command', []);
+  }
   const runs = [headless, fullScreen, unaided].filter((run) => run !== undefined);
   return { ...stage, skipped, headless, fullScreen, unaided, runs };
 }
