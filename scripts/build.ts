@@ -12,6 +12,7 @@ import {
 import { isDeepStrictEqual } from 'node:util';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import { presetSchema, type Preset } from '#core/preset/schema.js';
+import { describeSteeringVariables } from '#core/project/steering-variables.js';
 import { configJsonSchema } from '#core/settings/json-schema.js';
 import { batchJsonSchema } from '../packages/cli/src/commands/batch/json-schema.js';
 import { readBundledPresets } from './bundled-presets.js';
@@ -24,14 +25,15 @@ const foldersIn = (parent: string): string[] =>
     .filter((folder) => existsSync(`${folder}/package.json`));
 
 const presets = readBundledPresets();
-const agentFiles = presets.flatMap(({ preset }) =>
-  Object.entries(preset.hostRun ?? {}).map(([path, why]) => ({ path, why })),
-);
+const agentFiles = presets.flatMap(({ preset }) => [
+  ...Object.entries(preset.hostRun ?? {}).map(([path, why]) => ({ path, why })),
+  describeSteeringVariables(preset),
+]);
 const listVendorKeys = ({ vendorProviders = {} }: Preset): string[] =>
   Object.values(vendorProviders).flatMap(({ key }) => key ?? []);
-const bundledPartOf = (preset: Preset): unknown[] => [preset.hostRun, listVendorKeys(preset)];
+const bundledPartOf = (preset: Preset): unknown[] => [preset.hostRun, describeSteeringVariables(preset), listVendorKeys(preset)];
 const isRenewal = process.argv.includes('--presets');
-// The bundles hold every preset's hostRun and vendors' keys, and nothing else of a preset.
+// The bundles hold every preset's hostRun, steering variables and vendors' keys, and nothing else of a preset.
 const areBundlesCurrent =
   isRenewal &&
   presets.every(({ folder, preset }) => {

@@ -7,13 +7,15 @@ export interface HostRunFile {
   editable?: boolean;
   /** It counts only from the project's root. The empty path is then the whole project. */
   atRoot?: boolean;
+  /** The row counts only for a variable file that sets one of these. `NAME_*` stands for an agent's prefix. */
+  variables?: string[];
 }
 
 export interface HostRunFinding {
   /** Relative to the project. */
   path: string;
   why: string;
-  kind: 'protected' | 'editable' | 'git' | 'bare-git' | 'launcher' | 'unchecked';
+  kind: 'protected' | 'editable' | 'variables' | 'git' | 'bare-git' | 'launcher' | 'unchecked';
   /** Differs when the file has changed in a way that matters. */
   fingerprint: string;
   /** The target, if it is a link that should not change. */

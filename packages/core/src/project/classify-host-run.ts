@@ -1,6 +1,7 @@
 import type { HostRunFile } from '../model/host-run.js';
 import { attempt } from '../text/errors.js';
 import { LAUNCH_TAKEOVER } from './host-run-files.js';
+import { isLoadedVariableFile } from './steering-variables.js';
 
 // The one place that decides, from a name, whether the host runs a file. It reads nothing from disk.
 // Case never counts, because some file systems ignore it.
@@ -27,7 +28,7 @@ export function whyHostRuns(path: string, isLink: boolean, files: HostRunFile[])
   if (modules >= 0) return takesOverLaunch(parts.slice(modules + 1), isLink) ? LAUNCHER_WHY : undefined;
   const matches = (file: HostRunFile): boolean =>
     containsPattern(parts, file) || (isLink && unmatchedParts(parts, file) !== undefined);
-  return files.find((file) => file.path === '' || matches(file))?.why;
+  return files.find((file) => !file.variables && (file.path === '' || matches(file)))?.why;
 }
 
 /** Whether `npx` would run this path below node_modules in place of sbx. */
@@ -46,7 +47,7 @@ export function matchHostRunFiles(
 ): { path: string; file: HostRunFile }[] {
   const parts = foldedParts(path);
   return files.flatMap((file) => {
-    const rest = unmatchedParts(parts, file);
+    const rest = file.variables ? undefined : unmatchedParts(parts, file);
     return rest && (isLink || rest.length === 0) ? [{ path: [path, ...rest].join('/'), file }] : [];
   });
 }
@@ -92,7 +93,7 @@ export function compileNameFilter(files: HostRunFile[]): (name: string) => boole
   const wildcards = parts.filter((part) => part.startsWith('*.'));
   const filter = (name: string): boolean => {
     const folded = foldName(name);
-    return names.has(folded) || wildcards.some((pattern) => matchesPart(folded, pattern));
+    return names.has(folded) || isLoadedVariableFile(name) || wildcards.some((pattern) => matchesPart(folded, pattern));
   };
   nameFilters.set(files, filter);
   return filter;

@@ -16,6 +16,7 @@ import {
   matchHostRunFiles,
   takesOverLaunch,
 } from './classify-host-run.js';
+import { isLoadedVariableFile, VARIABLES_WHY } from './steering-variables.js';
 import type { ProjectTree } from './tree.js';
 
 /** Everything in the project that the host would execute. */
@@ -51,6 +52,7 @@ export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFin
         const paths = file.editable ? expandFolder(root, at) : [at];
         for (const each of paths) add(each, file.why, file.editable ? 'editable' : 'protected');
       }
+      if (isLoadedVariableFile(name)) add(path, VARIABLES_WHY, 'variables');
     }
     return undefined;
   });
@@ -81,6 +83,11 @@ function describeFinding(
   const absolute = join(root, path);
   const stats = lstat(absolute);
   if (!stats) return undefined;
+  if (kind === 'variables') {
+    // It is read only once it has changed. A folder of this name is a Python environment.
+    const target = stat(absolute);
+    return target?.isFile() ? { path, why, kind, fingerprint: `${target.ino} ${target.ctimeMs}` } : undefined;
+  }
   if (kind !== 'editable') {
     // While a read-only mount holds, only the host can edit the file. A new inode means that the mount lapsed.
     const identity = identifyFile(absolute);

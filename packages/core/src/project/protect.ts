@@ -19,6 +19,7 @@ import { HOST_RUN_FILES } from './host-run-files.js';
 import { findHostRun } from './host-run.js';
 import { protectGit } from './protect-git.js';
 import { hideSecrets } from './secrets.js';
+import { describeSteeringVariables } from './steering-variables.js';
 import { ProjectTree } from './tree.js';
 
 export interface ProjectProtection {
@@ -36,6 +37,7 @@ export const hostRunFiles = (presets: Preset[]): HostRunFile[] => [
   ...HOST_RUN_FILES,
   ...knownAgentFiles(),
   ...presets.flatMap(({ hostRun = {} }) => Object.entries(hostRun).map(([path, why]) => ({ path, why }))),
+  ...presets.map(describeSteeringVariables),
 ];
 
 /** Walks the project once, and decides what in it is hidden or read-only. */

@@ -14,7 +14,7 @@ export async function settleRun(
   { before, after, deadAt }: { before: EarlierFinding[]; after: HostRunFinding[]; deadAt?: number },
   host: Host,
 ): Promise<HostRunChange[]> {
-  const { id, project, trustedGit, granted = [] } = record;
+  const { id, project, trustedGit, granted = [], hostRunFiles = [] } = record;
   const landed = loadLanded(id, host);
   const changes = await settleChanges(before, after, {
     project,
@@ -27,7 +27,7 @@ export async function settleRun(
     writable: [project, host.folders.state, host.folders.data, ...granted],
     opened: granted.filter((path) => path.startsWith(`${project}/`)),
     approved: loadState<Approvals>(approvalsFileOf(id, host))?.digests ?? {},
-  });
+  }, hostRunFiles);
   if (changes.length > 0 && !record.isHelper) {
     // On a full disk the report is still returned.
     attempt(() => saveUnseenReport({ id, project, changes, wasKilled: deadAt !== undefined }, host));

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { readContent } from '../../host/content.js';
 import { MEGABYTE } from '../../host/files.js';
 import { foldersAbove, joinRelative, parentOf } from '../../host/names.js';
@@ -10,6 +11,8 @@ import {
   looksLikeGitFolder,
   whyHostRuns,
 } from '../../project/classify-host-run.js';
+import { judgeVariableFile } from '../../project/judge-variables.js';
+import { isLoadedVariableFile, VARIABLES_WHY } from '../../project/steering-variables.js';
 import { attempt } from '../../text/errors.js';
 import { treeOf, type Change, type Review } from './record.js';
 
@@ -32,6 +35,11 @@ export function markHostRun(review: Review, files: HostRunFile[]): Change[] {
     const isTopPart = gitFolders.has('') && /^(HEAD|commondir|config|hooks|objects|refs)(\/|$)/i.test(path);
     if (isTopPart || foldersAbove(path).some((folder) => gitFolders.has(folder))) return GIT_WHY;
     const why = whyHostRuns(path, now === 'link', files);
+    if (!why && isLoadedVariableFile(basename(path))) {
+      // What a link leads to may differ once it is in the project.
+      if (now === 'link') return VARIABLES_WHY;
+      if (now === 'file') return judgeVariableFile(treeOf(review), path, files);
+    }
     const isManifest = hasName(path, 'package.json') && !whyHostRuns(path, now === 'link', otherFiles);
     return isManifest && new Set(roots.map((root) => readManifestCommands(root, path))).size === 1
       ? undefined
