@@ -31,7 +31,11 @@ const agentFiles = presets.flatMap(({ preset }) => [
 ]);
 const listVendorKeys = ({ vendorProviders = {} }: Preset): string[] =>
   Object.values(vendorProviders).flatMap(({ key }) => key ?? []);
-const bundledPartOf = (preset: Preset): unknown[] => [preset.hostRun, describeSteeringVariables(preset), listVendorKeys(preset)];
+const bundledPartOf = (preset: Preset): unknown[] => [
+  preset.hostRun,
+  describeSteeringVariables(preset),
+  listVendorKeys(preset),
+];
 const isRenewal = process.argv.includes('--presets');
 // The bundles hold every preset's hostRun, steering variables and vendors' keys, and nothing else of a preset.
 const areBundlesCurrent =

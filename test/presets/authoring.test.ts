@@ -44,7 +44,10 @@ const MISTAKES = [
   ['  ../up: notes', /relative path/],
   ['readOnly: { /var/run/docker.sock: builds }', /may hold credentials/],
   ['passEnv: [EDITOR, GH_TOKEN]', /GH_TOKEN would put a credential inside/],
-  ['routes: { choices: [{ provider: [a], model: [b], carry: { A: [$GH_TOKEN] } }] }', /GH_TOKEN would put a credential inside/],
+  [
+    'routes: { choices: [{ provider: [a], model: [b], carry: { A: [$GH_TOKEN] } }] }',
+    /GH_TOKEN would put a credential inside/,
+  ],
   ['env:'],
   ["  STATE: '{hom}/state'", /Did you mean home\?/],
   ['  MY_API_KEY: sk-proj-0123456789abcdefghij', /looks like a credential/],

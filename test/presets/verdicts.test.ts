@@ -62,7 +62,10 @@ describe('preset test', { ...needs('tmux', 'curl'), concurrency: 3 }, () => {
     assert.match(await tested('never-asks'), /^FAIL {2}runs the command only.*\n +The command ran without/m);
     assert.match(await tested('never-asks', { yolo }), /^skip {2}runs the command only[^]*conforms/m);
     assert.match(await tested('none', { yolo }), /^FAIL {2}finishes/m);
-    assert.match(await tested('asks-on-screen', { yolo }), /^FAIL {2}runs the command only.*\n +On the full screen/m);
+    assert.match(
+      await tested('asks-on-screen', { yolo }),
+      /^FAIL {2}runs the command only.*\n +On the full screen/m,
+    );
   });
 
   test("excuses the screen of an agent that needs an account, but not that screen's hosts", async () => {

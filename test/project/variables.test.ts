@@ -7,6 +7,9 @@ import fc from 'fast-check';
 import { selectVariables } from '../../packages/core/src/project/variable-files.js';
 import { assertRan, eventually, openMachine, write } from '../support/machine.js';
 
+// The build defines this, and one test here calls the source.
+globalThis.SBX_VENDOR_KEYS = [];
+
 const { user } = await openMachine();
 
 const ENV = `# old password: canary

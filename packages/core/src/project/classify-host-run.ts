@@ -93,7 +93,11 @@ export function compileNameFilter(files: HostRunFile[]): (name: string) => boole
   const wildcards = parts.filter((part) => part.startsWith('*.'));
   const filter = (name: string): boolean => {
     const folded = foldName(name);
-    return names.has(folded) || isLoadedVariableFile(name) || wildcards.some((pattern) => matchesPart(folded, pattern));
+    return (
+      names.has(folded) ||
+      isLoadedVariableFile(name) ||
+      wildcards.some((pattern) => matchesPart(folded, pattern))
+    );
   };
   nameFilters.set(files, filter);
   return filter;

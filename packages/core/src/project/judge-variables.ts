@@ -20,7 +20,8 @@ const GENERAL = new RegExp(
   ].join('|')})$`,
 );
 /** Of the variables with an agent's prefix, those that name a place or a command, unlike a key or a model. */
-const NAMES_A_PLACE = /_(DIR|HOME|ROOT|PATH|FILE|CONFIG|SETTINGS|COMMAND|CMD|SHELL|SANDBOX|URL|BASE|HOST|ENDPOINT)(_|$)/;
+const NAMES_A_PLACE =
+  /_(DIR|HOME|ROOT|PATH|FILE|CONFIG|SETTINGS|COMMAND|CMD|SHELL|SANDBOX|URL|BASE|HOST|ENDPOINT)(_|$)/;
 
 /** Why a variable file needs a look, if it does. The answer has names and no values. */
 export function judgeVariableFile(root: string, path: string, files: HostRunFile[]): string | undefined {

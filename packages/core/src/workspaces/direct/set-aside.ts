@@ -16,18 +16,23 @@ export async function settleRun(
 ): Promise<HostRunChange[]> {
   const { id, project, trustedGit, granted = [], hostRunFiles = [] } = record;
   const landed = loadLanded(id, host);
-  const changes = await settleChanges(before, after, {
-    project,
-    host,
-    trustedGit,
-    deadAt,
-    landedBlobs: new Set(landed.blobs),
-    rebuilt: landed.checkouts,
-    folder: setAsideFolderOf(id, host),
-    writable: [project, host.folders.state, host.folders.data, ...granted],
-    opened: granted.filter((path) => path.startsWith(`${project}/`)),
-    approved: loadState<Approvals>(approvalsFileOf(id, host))?.digests ?? {},
-  }, hostRunFiles);
+  const changes = await settleChanges(
+    before,
+    after,
+    {
+      project,
+      host,
+      trustedGit,
+      deadAt,
+      landedBlobs: new Set(landed.blobs),
+      rebuilt: landed.checkouts,
+      folder: setAsideFolderOf(id, host),
+      writable: [project, host.folders.state, host.folders.data, ...granted],
+      opened: granted.filter((path) => path.startsWith(`${project}/`)),
+      approved: loadState<Approvals>(approvalsFileOf(id, host))?.digests ?? {},
+    },
+    hostRunFiles,
+  );
   if (changes.length > 0 && !record.isHelper) {
     // On a full disk the report is still returned.
     attempt(() => saveUnseenReport({ id, project, changes, wasKilled: deadAt !== undefined }, host));
