@@ -1,6 +1,7 @@
 import type { Decision } from '@sbx/egress';
 import { exitChangeReport, unseenChangeReport } from './command/report.js';
 import { readHost } from './host/host.js';
+import { runOrRelay } from './launch/acp/run-or-relay.js';
 import { openBackends } from './launch/backends.js';
 import { launch, type LaunchOptions } from './launch/launch.js';
 import { previewPlan } from './launch/plan-run.js';
@@ -9,7 +10,7 @@ import type { Environment } from './model/host.js';
 import type { Plan } from './model/plan.js';
 import type { AskAboutHost } from './model/question.js';
 import type { RunResult } from './model/result.js';
-import { speaksAcp, type RunRequest } from './policy/request.js';
+import type { RunRequest } from './policy/request.js';
 import { findPreset } from './preset/catalog.js';
 import { whilePaused } from './run/open-questions.js';
 import type { Controls } from './run/supervise.js';
@@ -94,16 +95,11 @@ export async function run({
     };
     const request = await requestFor(options, false);
     if (onAsk && request.policy.ask !== false) observer.onAsk = whilePaused(onAsk, () => runControls.pause());
-    const result = speaksAcp(request)
-      ? await (
-          await import('./launch/acp/serve.js')
-        ).serveAcp(request, {
-          notify: (message) => onNotice?.(message),
-          resolveIn: (cwd, added) => requestFor({ ...options, ...added, cwd }, false),
-          run: (each, connect) =>
-            launch(each, backends, { ...observer, connect }).finally(() => backends.close()),
-        })
-      : await launch(request, backends, observer);
+    const result = await runOrRelay(request, backends, {
+      notify: (message) => onNotice?.(message),
+      resolveIn: (cwd, added) => requestFor({ ...options, ...added, cwd }, false),
+      run: (each, connect) => launch(each, backends, { ...observer, connect }),
+    });
     if (onNotice && result.changes.length > 0) {
       onNotice(exitChangeReport(result.changes));
       markReportSeen(result.id, request.host);

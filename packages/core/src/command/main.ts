@@ -1,7 +1,7 @@
+import { SBX_FAILED } from '../model/exit-status.js';
 import { errnoOf, messageOf, SbxError } from '../text/errors.js';
 import { say } from './output.js';
 
-const SBX_FAILED = 125;
 const STATUSES: Record<string, number> = { 'agent-unusable': 126, 'agent-missing': 127 };
 
 /** Runs a command, and turns its outcome into this process's exit. */

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { showProgressWith } from '../host/progress.js';
+import { runOrRelay } from '../launch/acp/run-or-relay.js';
 import { openBackends, type Backends } from '../launch/backends.js';
 import { previewPlan } from '../launch/plan-run.js';
 import { resolveRequest } from '../launch/request.js';
@@ -97,21 +98,15 @@ export async function runWithOffers(
   try {
     for (let current = settings; ;) {
       try {
-        const request = await resolveRequest(intent, current, host);
-        if (!speaksAcp(request)) {
-          const mayOffer = intent.preset && !flags.json && isTerminal(1);
-          const hasSaved = mayOffer && (await (await import('./notices.js')).offerInit(request, current));
-          return await runSession(
-            hasSaved ? await resolveRequest(intent, current, host) : request,
-            backends,
-            flags,
-          );
+        let request = await resolveRequest(intent, current, host);
+        const mayOffer = intent.preset && !flags.json && !speaksAcp(request) && isTerminal(1);
+        if (mayOffer && (await (await import('./notices.js')).offerInit(request, current))) {
+          request = await resolveRequest(intent, current, host);
         }
-        const { serveAcp } = await import('../launch/acp/serve.js');
-        return await serveAcp(request, {
+        return await runOrRelay(request, backends, {
           notify: say,
           resolveIn: (cwd, added) => resolveRequest(intent, { ...current, ...added }, { ...host, cwd }),
-          run: (each, connect) => runSession(each, backends, flags, connect).finally(() => backends.close()),
+          run: (each, connect) => runSession(each, backends, flags, connect),
         });
       } catch (error) {
         const { preset } = intent;

@@ -2,6 +2,7 @@ import { listUnsharedLogins } from '../home/logins.js';
 import { showProgressWith } from '../host/progress.js';
 import type { Backends } from '../launch/backends.js';
 import { launch } from '../launch/launch.js';
+import { KILLED, SBX_FAILED, TIMED_OUT } from '../model/exit-status.js';
 import type { RunResult } from '../model/result.js';
 import { describeUsage } from '../model/usage.js';
 import { isHeadless } from '../plan/agent-arguments.js';
@@ -20,7 +21,7 @@ const MOST_SHOWN_AT_ONCE = 20;
 const START_LINE_COLUMNS = 100;
 // Leaves the alternate screen, shows the cursor, and stops mouse and paste reports.
 const RESET_SCREEN = '\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[<u';
-const KILLED = [124, 125, 137];
+const CUT_SHORT = [TIMED_OUT, SBX_FAILED, KILLED];
 
 export interface SessionFlags {
   json?: boolean;
@@ -89,7 +90,7 @@ export async function runSession(
     return questions?.close();
   });
 
-  if (isFullScreen && KILLED.includes(result.status)) writeToTerminal(RESET_SCREEN);
+  if (isFullScreen && CUT_SHORT.includes(result.status)) writeToTerminal(RESET_SCREEN);
   heldBack.forEach(say);
   if (!json) await reportExit(result, request, isLive);
   else if (writeToTerminal(`${JSON.stringify({ ...result, failure: result.failure?.message })}\n`)) {

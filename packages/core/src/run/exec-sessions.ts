@@ -5,11 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { makePrivateFolder, randomName, removeTree } from '../host/files.js';
 import { listenInFolder } from '../host/socket.js';
 import type { ExecEvent, ExecOutcome, ExecRequest, ExecStreams, Execution } from '../model/exec.js';
+import { KILLED } from '../model/exit-status.js';
 import type { Sandbox } from '../model/sandbox.js';
 import { attempt, messageOf } from '../text/errors.js';
 
 const PATIENCE_MS = 30_000;
-const KILLED = 137;
 /** A command dies a moment before its sandbox is seen to end. */
 const ENDING_MS = 300;
 

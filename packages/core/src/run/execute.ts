@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import { makePrivateFolder, removeTree } from '../host/files.js';
 import { processStatus } from '../host/processes.js';
 import { withoutProgress, withProgress } from '../host/progress.js';
+import { SBX_FAILED } from '../model/exit-status.js';
 import type { Ending, RunResult } from '../model/result.js';
 import type { Backend } from '../plan/backend.js';
 import { writeInsideFiles } from '../plan/inside-files.js';
@@ -75,7 +76,8 @@ async function runSandbox(
   undo.push(followed.close);
   const hasOwnRoots = needsOwnRoots(planned, keys);
   const variables = environmentOf(planned, keys, hasOwnRoots);
-  writeInsideFiles(plan, host, variables.SHELL ?? '/bin/sh');
+  const shell = variables.SHELL ?? '/bin/sh';
+  writeInsideFiles(plan, host, shell);
   if (plan.policy.caches.length > 0) (await import('./prepare-caches.js')).prepareCaches(plan, notify);
   if (plan.policy.revealVariables.length > 0) {
     (await import('./write-variable-files.js')).writeVariableFiles(plan);
@@ -121,7 +123,6 @@ async function runSandbox(
     () => questions?.close(),
   );
   const rules: LiveRules = new LiveRules(plan, egress, opened);
-  const shell = variables.SHELL ?? '/bin/sh';
   const answer = answerControl({ planned, sandbox, connections: opened, record, rules, refusals, shell });
   const serve = () => serveControl(plan.runFolder, answer);
   const heartbeat = keepRunReachable(record, host, serve, notify);
@@ -189,7 +190,7 @@ function failForDeletedState(ending: Ending, { plan, request }: PlannedRun): End
   const message =
     `sbx's state in ${quoted(request.host.folders.state)} was deleted during the run, so its log and private home may be lost. ` +
     'Leave that folder in place while a run lasts.';
-  return { ...ending, status: 125, failure: new SbxError('setup-failed', message) };
+  return { ...ending, status: SBX_FAILED, failure: new SbxError('setup-failed', message) };
 }
 
 const textOf = async (stream: Readable | undefined): Promise<string | undefined> =>

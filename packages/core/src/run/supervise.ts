@@ -1,3 +1,4 @@
+import { SBX_FAILED, TIMED_OUT } from '../model/exit-status.js';
 import type { Plan } from '../model/plan.js';
 import type { Ending } from '../model/result.js';
 import type { Sandbox } from '../model/sandbox.js';
@@ -5,8 +6,6 @@ import type { SbxError } from '../text/errors.js';
 import { watchProtections } from './watch.js';
 
 const GRACE_MS = 3000;
-const TIMED_OUT = 124;
-const SBX_FAILED = 125;
 
 export interface Controls {
   /** Whether the command gets the terminal's signals by itself. */

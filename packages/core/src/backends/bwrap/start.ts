@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { findBubblewrap } from '../../host/bubblewrap.js';
 import { commandUnder, processStatus } from '../../host/processes.js';
 import { sleep } from '../../host/sleep.js';
+import { SBX_FAILED } from '../../model/exit-status.js';
 import { parseListeningPorts } from '../../model/listeners.js';
 import { isProtection, writableFolders } from '../../model/plan.js';
 import { MOST_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
@@ -48,7 +49,7 @@ export async function startBubblewrap(
   const spawned = spawnBubblewrap(spec, bubblewrap, outer?.namespaces, late?.mounts);
   const { child, gate, hold } = spawned;
   const ended = new Promise<number>((resolve) => {
-    child.on('error', () => resolve(125));
+    child.on('error', () => resolve(SBX_FAILED));
     child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
   });
   const complaint = complaintOf(spawned);

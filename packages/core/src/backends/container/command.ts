@@ -4,6 +4,7 @@ import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import { isInForeground } from '../../host/processes.js';
+import { KILLED, SBX_FAILED } from '../../model/exit-status.js';
 import { countMemoryKills } from '../../model/memory-kills.js';
 import type { JobControl, SandboxSpec } from '../../model/sandbox.js';
 import type { Container } from './container.js';
@@ -11,7 +12,6 @@ import { detachKeys } from './engine-keys.js';
 import { launcherWords, variablesScript } from './launcher.js';
 import { keepTerminalMode, terminalSize } from './terminal.js';
 
-const KILLED = 137;
 const CLIENT_GRACE_MS = 2000;
 const BRIDGE_PATIENCE_MS = 2000;
 
@@ -64,7 +64,7 @@ export class ContainerCommand {
     }));
     this.#container.wakeAtEnd(client.pid);
     this.#status = new Promise<number>((resolve) => {
-      client.on('error', () => resolve(125));
+      client.on('error', () => resolve(SBX_FAILED));
       client.on('close', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
     }).then(async (status) => {
       if (plan.policy.limits.memoryBytes) await this.#readMemoryKills(status);

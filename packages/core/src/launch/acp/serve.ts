@@ -40,8 +40,9 @@ interface Running<Outcome> {
 }
 
 /**
- * Relays the Agent Client Protocol between the editor, on this process's standard streams, and a sandboxed agent. The handshake comes before the editor
- * names its folder, so the agent starts in the current project, and starts again if the session names another.
+ * Relays the Agent Client Protocol between the editor, on this process's standard streams, and a sandboxed agent.
+ * The handshake comes before the editor names its folder, so the agent starts in the current project, and starts
+ * again if the session names another.
  */
 export async function serveAcp<Outcome>(request: RunRequest, acp: AcpHost<Outcome>): Promise<Outcome> {
   const empty = whyTooBroad(request.project, request.host) ? makeEmptyProject() : undefined;

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { withProgress } from '../../host/progress.js';
 import { listFolderIfExists } from '../../host/read-file.js';
 import { hasFailure, type CommitNote } from '../../model/commits.js';
+import { SBX_FAILED } from '../../model/exit-status.js';
 import type { Host } from '../../model/host.js';
 import type { Workspace } from '../../plan/workspace.js';
 import { hasCommits } from '../../state/commit-record.js';
@@ -45,7 +46,7 @@ export function createCommitWorkspace(files: Workspace): Workspace {
         const result = await files.wrapRun(planned, execute);
         const commits = await finish();
         const isLost = commits.some(({ ref, retry }) => ref === 'the repository' && !retry);
-        const status = (result.status === 0 && hasFailure(commits)) || isLost ? 125 : result.status;
+        const status = (result.status === 0 && hasFailure(commits)) || isLost ? SBX_FAILED : result.status;
         return { ...result, status, commits };
       } finally {
         await live?.stop();

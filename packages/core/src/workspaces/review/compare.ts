@@ -4,7 +4,7 @@ import { findEntry, type EntryKind, type TreeEntry } from '../../host/tree.js';
 import { isWithin } from '../../model/paths.js';
 import { attempt } from '../../text/errors.js';
 import { detectMovedFolders } from './moved-folders.js';
-import { STALE, treeOf, type Change, type OpenRun, type Review } from './record.js';
+import { byPath, STALE, treeOf, type Change, type OpenRun, type Review } from './record.js';
 
 /** Paths that may have changed, each with its entry in the layer and, where it is known, its base. */
 export type Touched = Map<string, { entry?: TreeEntry; base?: string }>;
@@ -67,5 +67,5 @@ export function compareWithProject(review: Review, open: OpenRun, touched: Touch
       before?.baseDigest ?? (canDigest ? attempt(() => digestEntry(project, path, own)) : undefined);
     changes.push({ path, was: own && (kindOf(own) ?? 'file'), now, base, baseDigest, baseCtime });
   }
-  return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return changes.sort(byPath);
 }

@@ -33,6 +33,8 @@ export interface Change {
   ignored?: boolean;
 }
 
+export const byPath = (a: Change, b: Change): number => (a.path < b.path ? -1 : 1);
+
 /** A run whose changes have not been listed yet, because it still lasts or was killed. */
 export interface OpenRun {
   method: 'overlay' | 'copy';

@@ -5,7 +5,7 @@ import { describeFailure, orderChanges, type Applied } from './apply.js';
 import { BACKUP_DRAFT, type Backup, type SaveEntry } from './backup.js';
 import { areAlike } from '../../host/content.js';
 import { writeChange } from './land.js';
-import type { Change } from './record.js';
+import { byPath, type Change } from './record.js';
 
 /** The changes that would put a backup's files back into a project. */
 export function planRestore({ files }: Backup, project: string): Change[] {
@@ -22,7 +22,7 @@ export function planRestore({ files }: Backup, project: string): Change[] {
       changes.push({ path: inner, was: 'file', base: '' });
     });
   });
-  return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return changes.sort(byPath);
 }
 
 /** The backup is only read, and what is in the way goes to `save`, so a restore loses nothing either. */

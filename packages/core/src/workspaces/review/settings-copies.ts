@@ -20,7 +20,7 @@ import { reviewFolderOf, settingsCopiesOf } from '../../state/places.js';
 import { loadState, saveState } from '../../state/stored.js';
 import { SbxError } from '../../text/errors.js';
 import { compareWithProject, stampCopy, type Touched } from './compare.js';
-import { closeReview, loadReview, treeOf, type Review } from './record.js';
+import { byPath, closeReview, loadReview, treeOf, type Review } from './record.js';
 import { summariseReview } from './summary.js';
 
 interface CopyRecord {
@@ -157,7 +157,7 @@ async function fileChanges(folder: string, project: string, host: Host): Promise
     makePrivateFolder(treeOf(earlier));
     for (const { path } of found) copyEntry(treeOf(place), treeOf(earlier), path);
     const changes = [...earlier.changes.filter(({ path }) => !touched.has(path)), ...found];
-    const review = { ...earlier, changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)) };
+    const review = { ...earlier, changes: changes.sort(byPath) };
     closeReview(review);
     removeTree(folder);
     return found.length > 0 ? review : undefined;

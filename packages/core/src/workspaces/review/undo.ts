@@ -10,7 +10,7 @@ import { saveUndoRecord, undoFolderOf, type UndoRecord } from '../../state/undo-
 import { SbxError } from '../../text/errors.js';
 import type { Applied } from './apply.js';
 import { listBackups, removeExpiredBackups, startBackup, type Backup } from './backup.js';
-import type { Change } from './record.js';
+import { byPath, type Change } from './record.js';
 import { planRestore, restoreFiles } from './restore.js';
 
 export interface UndoPlan extends Pick<Rebuilt, 'skipped'> {
@@ -44,7 +44,7 @@ export async function withUndoPlan<T>(
     const restored = withProgress('comparing', () => planRestore(source, project));
     const taken = new Set(restored.map(({ path }) => path));
     const removed = planRemovals(added, project, source.files).filter(({ path }) => !taken.has(path));
-    const changes = [...restored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1));
+    const changes = [...restored, ...removed].sort(byPath);
     return await use({ changes, skipped, source });
   } finally {
     removeTree(tree);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { lstat } from '../../host/files.js';
 import { withProgress } from '../../host/progress.js';
+import { SBX_FAILED } from '../../model/exit-status.js';
 import type { Host } from '../../model/host.js';
 import type { Plan } from '../../model/plan.js';
 import type { RunResult } from '../../model/result.js';
@@ -19,8 +20,6 @@ import { finishPending, readPending, withReviewLock } from './pending.js';
 import { chooseMethod, planReview } from './plan.js';
 import { hasRecord, heldCommitsOf, loadRecord, saveRecord, treeOf, type Review } from './record.js';
 import { summariseReview } from './summary.js';
-
-const SBX_FAILED = 125;
 
 /** The project's changes, and any commits, are held back until `sbx apply`. */
 export const createReviewWorkspace = (commits: HeldCommits): Workspace => ({
