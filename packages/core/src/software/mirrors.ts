@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Mirror, RegistryName } from '../catalog/registries.js';
 import { runNpm } from '../host/npm.js';
-import { readTextIfReadable } from '../host/read-file.js';
 import { readSettingsIfExists } from '../host/read-settings.js';
 import type { Host } from '../model/host.js';
 import { getValueAt, isRecord } from '../text/data-values.js';
 import { attempt, SbxError } from '../text/errors.js';
+import { findPipSetting } from './pip-config.js';
 import { configFolder, readGoSetting, readMavenSettings } from './tool-settings.js';
 
 /** What the user's settings hold for signing in at one address. Without `user`, it is a token. */
@@ -99,9 +99,8 @@ async function readPythonMirror(host: Host): Promise<{ mirror: Mirror; logins: L
   const { environment: env, home } = host;
   const config = configFolder(host);
   const files = [env.PIP_CONFIG_FILE, `${config}/pip/pip.conf`, `${home}/.pip/pip.conf`, '/etc/pip.conf'];
-  const pip = env.PIP_INDEX_URL ?? findInFiles(files, /^\s*index[-_]url\s*[=:]\s*(\S+)/m);
-  const pipExtra =
-    env.PIP_EXTRA_INDEX_URL ?? findInFiles(files, /^\s*extra[-_]index[-_]url\s*[=:](.*(?:\n[ \t].*)*)/m);
+  const pip = env.PIP_INDEX_URL ?? findPipSetting('index-url', files);
+  const pipExtra = env.PIP_EXTRA_INDEX_URL ?? findPipSetting('extra-index-url', files);
 
   const uvFile = await readSettingsIfExists(`${config}/uv/uv.toml`, 'toml');
   const indexes = [getValueAt(uvFile, ['index'])].flat().filter(isRecord);
@@ -180,9 +179,6 @@ async function readCargoMirror({ environment, home }: Host): Promise<{ mirror: M
     ),
   };
 }
-
-const findInFiles = (files: (string | undefined)[], pattern: RegExp): string | undefined =>
-  files.map((file) => pattern.exec((file && readTextIfReadable(file)) ?? '')?.[1]).find(Boolean);
 
 function buildMirror(main: string | undefined, extra: string[] = []): Mirror {
   const urls = extra.map(stripUrlCredentials).filter((url) => url !== undefined);
