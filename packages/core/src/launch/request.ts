@@ -14,10 +14,9 @@ import { registryAccess, type RegistryAccess } from '../policy/registry-access.j
 import type { Intent, RunRequest } from '../policy/request.js';
 import { catalogueOf } from '../preset/catalogue-of.js';
 import { routesOnHost } from '../preset/macos-paths.js';
-import { readModelName } from '../settings/definitions.js';
 import { readConfiguration, type Configuration } from '../settings/layers.js';
 import { collectSetting, latestSetting, type Layer, type Settings } from '../settings/settings.js';
-import { isVariablePattern } from '../settings/values.js';
+import { isVariablePattern, readModelName } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';
 import { withProfileCopied } from './read-agent-arguments.js';
 import { readAgentSettings } from './read-agent-settings.js';
@@ -66,6 +65,9 @@ export async function decidePolicy(
   const { values, ...access } = followed.providers.some(isCloud)
     ? (await import('./complete-clouds.js')).completeClouds(followed, context, intent)
     : followed;
+  if (settings.length > 0 && intent.preset?.routes?.selectedAt && !intent.preset.singleProvider) {
+    (await import('./closed-selection.js')).refuseClosedSelection(access, context, intent);
+  }
   const registries = await registriesOf(layers, host, project);
   let policy = buildPolicy(facts, access, registries);
   // The user's settings may know --model's name as an alias.

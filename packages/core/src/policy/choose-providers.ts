@@ -213,7 +213,7 @@ export function refuseMissingProvider(preset: Preset, facts: ProviderFacts): voi
 }
 
 /** A grant made for this run or this agent may well be the way to a model that sbx does not know. */
-function mayBringOwnModel({ file, preset, settings }: Layer): boolean {
+export function mayBringOwnModel({ file, preset, settings }: Layer): boolean {
   const { allow = [], allowFrom = [], allowPrivate = [], hostPort = [], secret = [] } = settings;
   if (allowPrivate.length > 0 || hostPort.length > 0) return true;
   const isForAllAgents = file !== undefined && preset === undefined;

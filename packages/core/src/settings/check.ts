@@ -3,8 +3,8 @@ import { isRecord, type KeyPath } from '../text/data-values.js';
 import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { closest } from '../text/suggest.js';
-import { DEFINITIONS, settingKeys, type Definition } from './definitions.js';
-import type { CommandSecret, Settings } from './settings.js';
+import { DEFINITIONS, settingKeys } from './definitions.js';
+import type { CommandSecret, Definition, Settings } from './settings.js';
 import { readChoice, readSecret } from './values.js';
 
 export interface CheckContext {

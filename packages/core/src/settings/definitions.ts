@@ -4,9 +4,7 @@ import { providerNames } from '../catalog/providers.js';
 import { registryNames } from '../catalog/registries.js';
 import { BACKEND_NAMES } from '../model/backend.js';
 import { isWithin } from '../model/paths.js';
-import { SbxError } from '../text/errors.js';
-import { quoted } from '../text/printable.js';
-import type { Settings } from './settings.js';
+import type { Definition, Settings } from './settings.js';
 import {
   readCount,
   readCpus,
@@ -14,6 +12,7 @@ import {
   readEngineName,
   readGlob,
   readHostName,
+  readModelName,
   readPort,
   readProcessCount,
   readPublished,
@@ -24,44 +23,10 @@ import {
   readVariablePattern,
 } from './values.js';
 
-/** One setting. The command line, config files, their JSON Schema and `sbx trust` all read this table. */
-export interface Definition {
-  group: string;
-  help: string;
-  /** The name of the value in help. A setting without one is a switch. */
-  value?: string;
-  list?: true;
-  choices?: readonly string[];
-  /** The user's config can add to `choices`, so a value is checked once that is read. */
-  isExtensible?: true;
-  /** Values that users expect and that sbx cannot serve, each with its title. */
-  unsupported?: Record<string, { title: string }>;
-  isPath?: true;
-  /** The longest list that one file or command line may give. */
-  most?: number;
-  /** Checks a value and returns its canonical form. */
-  read?: (text: string) => string | number;
-  /** Whether a project's file may apply this value without trust. */
-  tightens?: (value: unknown, project: string) => boolean;
-  /** Turns a limit into a number. When several config files set it, the smallest wins. */
-  measure?: (text: string) => number;
-  /** Set for a key that a project's file may never use, and says why. */
-  notInProject?: string;
-}
-
 const checkedBy = (check: (text: string) => unknown) => (text: string) => {
   check(text);
   return text;
 };
-
-export function readModelName(text: string): string {
-  // It goes into the agent's arguments and settings.
-  if (/^[\w~@][\w.:/@+~[\]-]*$/.test(text)) return text;
-  throw new SbxError(
-    'bad-input',
-    `${quoted(text)} is not a model's name. Write one like gpt-5 or vendor/model.`,
-  );
-}
 
 const always = (): boolean => true;
 const whenOn = (value: unknown): boolean => value === true;
@@ -79,6 +44,7 @@ const engineNames = { group: 'Where it runs', value: 'name', read: readEngineNam
 const limits = { group: 'Where it runs', value: 'count', tightens: always, measure: Number } as const;
 const KEYS_ARE_THE_USERS = 'a project never decides where a key goes';
 
+/** The command line, config files, their JSON Schema and `sbx trust` all read this table. */
 export const DEFINITIONS: Record<keyof Settings, Definition> = {
   provider: {
     group: 'Network',

@@ -1,5 +1,6 @@
 import { LIKE_CHOICES } from '../catalog/gateways.js';
-import { DEFINITIONS, type Definition } from './definitions.js';
+import { DEFINITIONS } from './definitions.js';
+import type { Definition } from './settings.js';
 
 const TEXT = { type: 'string' };
 const list = (items: object): object => ({ type: 'array', items });

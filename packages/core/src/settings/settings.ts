@@ -55,6 +55,31 @@ export interface Settings {
   maxRequests?: number;
 }
 
+/** How one setting is written, checked and shown in help. */
+export interface Definition {
+  group: string;
+  help: string;
+  /** The name of the value in help. A setting without one is a switch. */
+  value?: string;
+  list?: true;
+  choices?: readonly string[];
+  /** The user's config can add to `choices`, so a value is checked once that is read. */
+  isExtensible?: true;
+  /** Values that users expect and that sbx cannot serve, each with its title. */
+  unsupported?: Record<string, { title: string }>;
+  isPath?: true;
+  /** The longest list that one file or command line may give. */
+  most?: number;
+  /** Checks a value and returns its canonical form. */
+  read?: (text: string) => string | number;
+  /** Whether a project's file may apply this value without trust. */
+  tightens?: (value: unknown, project: string) => boolean;
+  /** Turns a limit into a number. When several config files set it, the smallest wins. */
+  measure?: (text: string) => number;
+  /** Set for a key that a project's file may never use, and says why. */
+  notInProject?: string;
+}
+
 /** Settings from one place. Lists add up across layers; for single values the last layer wins. */
 export interface Layer {
   /** The config file, or undefined for the command line. */

@@ -142,3 +142,12 @@ export function readEngineName(text: string): string {
   if (/^\w[\w./:@-]*$/.test(text)) return text;
   throw invalid(`${quoted(text)} is not a name. Use letters, digits and . / : @ - only.`);
 }
+
+export function readModelName(text: string): string {
+  // It goes into the agent's arguments and settings.
+  if (/^[\w~@][\w.:/@+~[\]-]*$/.test(text)) return text;
+  throw new SbxError(
+    'bad-input',
+    `${quoted(text)} is not a model's name. Write one like gpt-5 or vendor/model.`,
+  );
+}
