@@ -105,7 +105,7 @@ export const TOOLCHAINS: Toolchain[] = [
   },
 ];
 
-/** ToolMounts that programs on PATH, or in the project, reach with no link that sbx may follow. */
+/** Installs that programs on PATH, or in the project, reach with no link that sbx may follow. */
 export const SIDE_INSTALLS = [
   { name: 'terminal descriptions', variable: 'TERMINFO', fallback: '.terminfo' },
   { name: 'rustup', variable: 'RUSTUP_HOME', fallback: '.rustup' },

@@ -93,10 +93,10 @@ export function filesUnder(folder: string): string[] {
   return files.sort();
 }
 
-export function firstBytes(file: string): string {
+export function firstBytes(file: string, count = 256): string {
   const descriptor = attempt(() => openSync(file, 'r'));
   if (descriptor === undefined) return '';
-  const buffer = Buffer.alloc(256);
+  const buffer = Buffer.alloc(count);
   const length = attempt(() => readSync(descriptor, buffer));
   closeSync(descriptor);
   return buffer.toString('utf8', 0, length);

@@ -1,12 +1,13 @@
 import { userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Environment, Host } from '../model/host.js';
-import { errnoOf, SbxError } from '../text/errors.js';
+import { attempt, errnoOf, SbxError } from '../text/errors.js';
 import { realPath } from './paths.js';
 
 export function readHost(options: { cwd?: string; environment?: Environment; sbx?: string } = {}): Host {
   const environment = options.environment ?? { ...process.env };
-  const account = readAccount();
+  // A container may run a uid that has no passwd entry.
+  const account = attempt(() => userInfo());
   const home = environment.HOME || account?.homedir;
   if (!home || !isAbsolute(home) || realPath(home) === '/') {
     throw new SbxError(
@@ -30,15 +31,6 @@ export function readHost(options: { cwd?: string; environment?: Environment; sbx
       data: xdg('XDG_DATA_HOME', '.local/share'),
     },
   };
-}
-
-function readAccount(): { username: string; homedir: string } | undefined {
-  try {
-    return userInfo();
-  } catch {
-    // A container may run a uid that has no passwd entry.
-    return undefined;
-  }
 }
 
 function currentFolder(): string {

@@ -13,8 +13,8 @@ export interface Grant {
 }
 
 /**
- * How a provider is reached. With `key`, the proxy adds the key. With `login`, `signing-in` and `signed`, the
- * agent holds the credential. `keyless` only opens the hosts, for commands that need no key.
+ * How a provider is reached. With `key`, the proxy adds the key. With `login` and `signing-in` it adds the token, if
+ * the login has a broker. Otherwise, and with `signed`, the agent holds the credential. `keyless` only opens the hosts.
  */
 export type ProviderMode = 'key' | 'login' | 'signing-in' | 'signed' | 'local' | 'keyless';
 

@@ -16,7 +16,7 @@ export const scrubbedName = (plan: Plan, mount: Mount): string => `scrubbed-${pl
 export const maskFileName = (plan: Plan, mount: Mount): string =>
   mount.shownVariables ? `variables-${plan.mounts.indexOf(mount)}` : 'empty';
 
-export function writeScrubbed(plan: Plan, mount: Mount): void {
+function writeScrubbed(plan: Plan, mount: Mount): void {
   const text = withoutCredentials(mount.path) ?? peekText(mount.path, { follow: false }) ?? '';
   replaceFile(join(insideFolder(plan), scrubbedName(plan, mount)), text, 0o444);
 }

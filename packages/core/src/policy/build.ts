@@ -43,8 +43,6 @@ export function buildPolicy(
         isOption: !layer.file,
       })),
     );
-  const ports = (key: 'hostPort'): PortGrant[] =>
-    collectSetting(layers, key).map(({ value, source }) => ({ port: value, source, reason: ASKED_FOR }));
 
   const allow = [
     ...access.flatMap((part) => part.allow),
@@ -58,7 +56,11 @@ export function buildPolicy(
     ...registries.flatMap(({ name, hostPorts: local }) =>
       local.map((port) => ({ port, source: `--with ${name}`, reason: "the user's mirror" })),
     ),
-    ...ports('hostPort'),
+    ...collectSetting(layers, 'hostPort').map(({ value, source }) => ({
+      port: value,
+      source,
+      reason: ASKED_FOR,
+    })),
     // Listed again, so that --host-port cannot take a provider's requests past the proxy, which holds its key.
     ...access.flatMap((part) => part.hostPorts).filter(({ proxiedAs }) => proxiedAs),
   ]);

@@ -51,7 +51,7 @@ export function findAskedProviders({ preset, layers, catalogue }: ProviderFacts)
 }
 
 /** One of the user's own needs a preset that can point the agent at it. */
-export function canUseProvider(preset: Preset, name: string, catalogue: Catalogue): boolean {
+function canUseProvider(preset: Preset, name: string, catalogue: Catalogue): boolean {
   const { like, setup } = catalogue[name] ?? {};
   return like ? preset.providers.includes(like) && setup !== undefined : preset.providers.includes(name);
 }

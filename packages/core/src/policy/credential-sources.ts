@@ -8,6 +8,14 @@ import { quoted } from '../text/printable.js';
 /** Stops the resolving of a route. Its message ends the sentence "sbx cannot follow it: ". */
 export class RouteObstacle extends Error {}
 
+/** Stops at a setting from a file that sbx cannot rely on. */
+export function refuseDoubtfulFile(
+  setting: string,
+  { file, problem }: { file?: string; problem?: string },
+): void {
+  if (problem) throw new RouteObstacle(`${setting} is in ${file}, which ${problem}`);
+}
+
 const REFERENCE = /\$([A-Z_][A-Z\d_]*)|\$\{(\w+)\}|\{env:(\w+)\}/g;
 const COMMAND = /^!(.+)$|^\$\((.+)\)$/s;
 const FILE = /^\{file:(.+)\}$/;

@@ -14,7 +14,7 @@ import {
   type DataTable,
 } from '../text/data-values.js';
 import type { AgentSettings } from './agent-settings.js';
-import { CredentialSources, isDummyKey, RouteObstacle } from './credential-sources.js';
+import { CredentialSources, isDummyKey, refuseDoubtfulFile, RouteObstacle } from './credential-sources.js';
 import type { ResolvedRoute, RouteContext } from './resolved-route.js';
 
 type EntryRoute = Route & { url: string; entry: string[] };
@@ -100,10 +100,7 @@ export function resolveEntry(route: EntryRoute, gateway: Gateway, context: Route
 /** The files that have this field. */
 function listDefining(settings: AgentSettings[], keys: string[]): AgentSettings[] {
   const defining = settings.filter(({ data }) => getValueAt(data, keys) !== undefined);
-  const doubtful = defining.find(({ problem }) => problem);
-  if (doubtful) {
-    throw new RouteObstacle(`${keys.join('.')} is in ${doubtful.file}, which ${doubtful.problem}`);
-  }
+  for (const one of defining) refuseDoubtfulFile(keys.join('.'), one);
   return defining;
 }
 

@@ -6,7 +6,13 @@ import type { Gateway } from '../preset/schema.js';
 import { nestValue } from '../text/data-values.js';
 import { findFields, findVariable, type Found } from './agent-settings.js';
 import { resolveChoice } from './choice/resolve-choice.js';
-import { CredentialSources, isDummyKey, RouteObstacle, splitHeaders } from './credential-sources.js';
+import {
+  CredentialSources,
+  isDummyKey,
+  refuseDoubtfulFile,
+  RouteObstacle,
+  splitHeaders,
+} from './credential-sources.js';
 import { createProviderLike, namesAddress } from './own-provider.js';
 import { resolveEntry } from './resolve-entry.js';
 import type { Resolution, ResolvedRoute, RouteContext } from './resolved-route.js';
@@ -63,7 +69,7 @@ function resolveSingleSetting(
   if (!provider.setup) return undefined;
 
   const { headersVariable, headerSeparator = 'line', keyCommandVariable, keyCommandAt } = gateway ?? {};
-  const headers = headersVariable && trust(findVariable(headersVariable, context)[0])?.value;
+  const headers = headersVariable && requireReliable(findVariable(headersVariable, context)[0])?.value;
   provider.addedHeaders = splitHeaders(headers ?? '', headerSeparator).map(([header, text]) =>
     sources.readHeader(header, text),
   );
@@ -140,22 +146,22 @@ function findKey(
 ): Key | undefined {
   const findIn = (variables: string[]): Key | undefined => {
     for (const as of variables) {
-      const found = trust(findVariable(as, { ...context, environment: context.keyEnvironment })[0]);
+      const found = requireReliable(findVariable(as, { ...context, environment: context.keyEnvironment })[0]);
       if (found) return found.file ? { ...sources.keep('key', found.value), as } : { variable: as, as };
     }
     return undefined;
   };
-  const runCommand = (found: Found | undefined): Key | undefined =>
-    trust(found)?.value ? { variable: sources.nameFor('key'), command: found?.value } : undefined;
+  const toCommandKey = (found: Found | undefined): Key | undefined =>
+    requireReliable(found)?.value ? { variable: sources.nameFor('key'), command: found?.value } : undefined;
   return (
-    runCommand(keyCommandVariable ? findVariable(keyCommandVariable, context)[0] : undefined) ??
+    toCommandKey(keyCommandVariable ? findVariable(keyCommandVariable, context)[0] : undefined) ??
     findIn(keys) ??
-    runCommand(keyCommandAt ? findFields(context.settings, keyCommandAt).at(-1) : undefined) ??
+    toCommandKey(keyCommandAt ? findFields(context.settings, keyCommandAt).at(-1) : undefined) ??
     findIn(context.preset?.providerSetup?.[replaces]?.keys ?? [])
   );
 }
 
-function trust(found: Found | undefined): Found | undefined {
-  if (found?.problem) throw new RouteObstacle(`${found.setting} is in ${found.file}, which ${found.problem}`);
+function requireReliable(found: Found | undefined): Found | undefined {
+  if (found) refuseDoubtfulFile(found.setting, found);
   return found;
 }

@@ -11,7 +11,7 @@ import { isWithin, isWithinAny } from '../model/paths.js';
 import { hasGitFolderNames, hasName } from './classify-host-run.js';
 import { gitValues } from './git-config.js';
 import { configOf, UNCONFIRMED_STORES } from './git-layout.js';
-import { filterGitSettings, filterWorkTreeSettings } from './harmless-settings.js';
+import { filterGitSettings, filterWorkTreeSettings, PARTIAL_CLONE_KEYS } from './harmless-settings.js';
 import { keepHarmlessLines, moveToQuarantine, unlockFolders, type Quarantine } from './quarantine.js';
 
 // Nothing tells the user's new clone from one that the sandbox made. So both stay, less whatever could run.
@@ -164,7 +164,7 @@ export async function defuseUnseenSubmodules(
 export function describeObjectSources(gitFolder: string): string {
   const config = configOf(gitFolder);
   const stores = peekText(join(gitFolder, ALTERNATES))?.match(/^[^#\n].*/gm) ?? [];
-  const isPartial = config.some(({ key }) => ['remote.promisor', 'remote.partialclonefilter'].includes(key));
+  const isPartial = config.some(({ key }) => PARTIAL_CLONE_KEYS.includes(key));
   const sources = [...stores, ...(isPartial ? gitValues(config, 'remote.url') : [])];
   return sources.length > 0 ? `. It takes objects from ${sources.join(', ').slice(0, 300)}` : '';
 }

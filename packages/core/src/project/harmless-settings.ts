@@ -21,7 +21,7 @@ const HARMLESS_GIT_KEYS = new Set(
   }).flatMap(([section, names]) => names.split(' ').map((name) => `${section}.${name}`)),
 );
 // Either of these makes git fetch from that remote by itself, even for `git status`.
-const PARTIAL_CLONE_KEYS = ['remote.promisor', 'remote.partialclonefilter'];
+export const PARTIAL_CLONE_KEYS = ['remote.promisor', 'remote.partialclonefilter'];
 const NETWORK_URL = /^((https?|ssh|git):\/\/\w|\w[\w.@-]*:[\w~])[\w.@:/~+%-]*$/;
 const HARMLESS_NPM_SETTING =
   /^\s*([#;].*|(save(-\w+)?|engine-strict|legacy-peer-deps|strict-peer-dep\w+|auto-install-peers|shamefully-hoist|(public-)?hoist-pattern(\[\])?|node-linker|package-lock|lockfile-version|fund|audit(-level)?|loglevel|progress|update-notifier|ignore-scripts)\s*=.*)?$/;

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { hashBlob } from '../host/digest.js';
 import { lstat } from '../host/files.js';
 import { askGit } from '../host/git.js';
 import { peekBytes } from '../host/read-file.js';
@@ -56,6 +57,5 @@ function mayTrackAny(workTree: string, names: string[]): boolean {
 
 function hashFile(path: string, algorithm: string): string | undefined {
   const content = peekBytes(path, { follow: false });
-  const hash = process.getBuiltinModule('node:crypto').createHash(algorithm);
-  return content && hash.update(`blob ${content.length}\0`).update(content).digest('hex');
+  return content && hashBlob(content, algorithm);
 }

@@ -1,6 +1,7 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { withConfinedEntry } from '../host/confined.js';
+import { hashBlob } from '../host/digest.js';
 import { lstat } from '../host/files.js';
 import { askGit } from '../host/git.js';
 import { readBytesIfExists } from '../host/read-file.js';
@@ -26,14 +27,6 @@ interface FileEntry {
   isLink: boolean;
   content: Buffer;
 }
-
-const hashBlob = (content: Buffer, algorithm: string): string =>
-  process
-    .getBuiltinModule('node:crypto')
-    .createHash(algorithm)
-    .update(`blob ${content.length}\0`)
-    .update(content)
-    .digest('hex');
 
 export const digestApproved = (isLink: boolean, content: Buffer): string =>
   `${isLink ? 'link' : 'file'} ${hashBlob(content, 'sha256')}`;

@@ -15,7 +15,7 @@ export interface MavenSettings {
   servers: { id?: string; username?: string; password?: string }[];
 }
 
-export function readToolFile(path: string): string {
+function readToolFile(path: string): string {
   const bytes = readBytesIfExists(path);
   return bytes ? decodeText(bytes) : '';
 }

@@ -9,7 +9,7 @@ import type { RunRequest } from '../../policy/request.js';
 import type { Preset } from '../../preset/schema.js';
 import { quoted } from '../../text/printable.js';
 import { listMovedFolders, locateOnHost, matchOnHost } from './places.js';
-import { findInstalledPackage, PathShower } from './show-paths.js';
+import { findInstalledPackage, SetupPaths } from './show-paths.js';
 
 const SCRIPT = /\.(sh|bash|zsh|fish|py|[cm]?[jt]s|rb|pl|lua|jar)$/;
 const SCRIPT_FOLDER = /^(scripts?|hooks?|bin|lib|helpers|tools)$/;
@@ -28,13 +28,13 @@ export function followSetupPaths(
 ): { mounts: Mount[]; leftBehind: LeftBehind[]; notices: string[] } {
   const { host, project } = request;
   const { plugins = [], imports = [], parentInstructions = [] } = preset.setup ?? {};
-  const shower = new PathShower(request, preset, writable, shown);
+  const paths = new SetupPaths(request, preset, writable, shown);
   for (const path of plugins.flatMap((folder) => matchOnHost(`${folder}/*`, preset, host))) {
-    const real = shower.resolve(locateOnHost(path, preset, host));
+    const real = paths.resolve(locateOnHost(path, preset, host));
     // Files are copied, so that one which the user removes leaves no empty file for the agent to load.
-    if (real && stat(real)?.isDirectory()) shower.show(shower.locateInside(path), real, 'your plugins');
+    if (real && stat(real)?.isDirectory()) paths.show(paths.locateInside(path), real, 'your plugins');
   }
-  for (const named of request.setup?.named ?? []) followNamedPath(named, shower);
+  for (const named of request.setup?.named ?? []) followNamedPath(named, paths);
 
   const seen = new Set<string>();
   for (const path of imports) {
@@ -42,41 +42,41 @@ export function followSetupPaths(
     const files = stat(top)?.isDirectory() ? filesUnder(top).filter((file) => DOCUMENT.test(file)) : [top];
     for (const file of files.map((each) => resolve(top, each))) {
       followImports(
-        { file, inside: join(shower.locateInside(path), relative(top, file)), hops: 0 },
-        shower,
+        { file, inside: join(paths.locateInside(path), relative(top, file)), hops: 0 },
+        paths,
         seen,
       );
     }
   }
   for (const folder of ancestors(project)) {
     for (const file of parentInstructions.map((name) => join(folder, name))) {
-      const real = lstat(file) && shower.resolve(file);
+      const real = lstat(file) && paths.resolve(file);
       // The agent's own folder in the home is the preset's to copy.
       if (!real || (folder === host.home && dirname(file) !== folder)) continue;
       // Any folder but the home may have been a sandbox's project.
       const boundary = folder === host.home ? undefined : folder;
       const isOthers = ![0, host.user.uid].includes(stat(real)?.uid ?? 0);
       if (isOthers || (boundary && !isWithin(real, boundary))) {
-        shower.leave(file, real, "it is another user's, or a link that leads out of its folder");
-      } else if (shower.show(file, real, 'instructions above the project') && imports.length > 0) {
-        followImports({ file, inside: file, boundary, hops: 0 }, shower, seen);
+        paths.leave(file, real, "it is another user's, or a link that leads out of its folder");
+      } else if (paths.show(file, real, 'instructions above the project') && imports.length > 0) {
+        followImports({ file, inside: file, boundary, hops: 0 }, paths, seen);
       }
     }
   }
-  return shower;
+  return paths;
 }
 
 /** Where a word leads on the host and inside, if it is a path. */
-function locateWord({ word, path, file, role }: NamedPath, shower: PathShower): [string, string] | undefined {
-  const { host } = shower.request;
+function locateWord({ word, path, file, role }: NamedPath, paths: SetupPaths): [string, string] | undefined {
+  const { host } = paths.request;
   if (role === 'plugin' && /^\.\.?\//.test(word)) {
-    return [resolve(dirname(file), word), resolve(dirname(shower.locateInside(path)), word)];
+    return [resolve(dirname(file), word), resolve(dirname(paths.locateInside(path)), word)];
   }
   const [, bare, braced, fallback, rest = ''] = VARIABLE_PREFIX.exec(word) ?? [];
-  const moved = listMovedFolders(shower.preset, host).find(({ variable }) => variable === (bare ?? braced));
+  const moved = listMovedFolders(paths.preset, host).find(({ variable }) => variable === (bare ?? braced));
   if (moved) {
     const inHome = join(moved.folder, rest);
-    return [locateOnHost(inHome, shower.preset, host), shower.locateInside(inHome)];
+    return [locateOnHost(inHome, paths.preset, host), paths.locateInside(inHome)];
   }
   const expanded = (fallback ? fallback + rest : word)
     .replace(/^file:\/\//, '')
@@ -84,26 +84,26 @@ function locateWord({ word, path, file, role }: NamedPath, shower: PathShower): 
   return expanded.startsWith('/') ? [resolve(expanded), resolve(expanded)] : undefined;
 }
 
-function followNamedPath(named: NamedPath, shower: PathShower): void {
-  const { host } = shower.request;
+function followNamedPath(named: NamedPath, paths: SetupPaths): void {
+  const { host } = paths.request;
   const { file, role } = named;
-  const [path, inside] = locateWord(named, shower) ?? [];
+  const [path, inside] = locateWord(named, paths) ?? [];
   if (!path || !inside || /^\/(dev|proc|sys|run)\/|\0/.test(path)) return;
-  const real = shower.resolve(path);
-  if (!real || path === '/' || path === '/tmp' || shower.isPresent(inside, real)) return;
+  const real = paths.resolve(path);
+  if (!real || path === '/' || path === '/tmp' || paths.isPresent(inside, real)) return;
   const stats = stat(real);
-  const settings = shower.resolve(file) ?? file;
-  const sandboxed = shower.findSandboxedFolder(settings);
+  const settings = paths.resolve(file) ?? file;
+  const sandboxed = paths.findSandboxedFolder(settings);
   if (sandboxed && !isWithin(real, sandboxed)) {
-    return shower.leave(path, real, `${quoted(file)} names it, and a sandbox can write that`);
+    return paths.leave(path, real, `${quoted(file)} names it, and a sandbox can write that`);
   }
   const reason = `named in ${basename(file)}`;
   const isProgram = stats?.isFile() && (SCRIPT.test(real) || (stats.mode & 0o100) !== 0);
   if (role === 'plugin' && (isProgram || DOCUMENT.test(real) || stats?.isDirectory())) {
-    shower.show(inside, real, reason);
+    paths.show(inside, real, reason);
     return;
   }
-  if (!isProgram) return shower.leave(path, real, `${quoted(file)} names it, but it is no script`);
+  if (!isProgram) return paths.leave(path, real, `${quoted(file)} names it, but it is no script`);
 
   const installed = findInstalledPackage(real);
   const isInPackage = (folder: string): boolean => MANIFESTS.some((name) => lstat(join(folder, name)));
@@ -114,18 +114,18 @@ function followNamedPath(named: NamedPath, shower: PathShower): void {
   const isInAgentFolder =
     dirname(dirname(path)) === dirname(file) && SCRIPT_FOLDER.test(basename(dirname(path)));
   if (installed) {
-    if (shower.show(installed, installed, reason)) shower.link(inside, real, reason);
-  } else if (source && role === 'server' && !shower.isPresent(source, source)) {
-    shower.leave(source, source, 'it holds an MCP server, and is a project whose files the agent could read');
+    if (paths.show(installed, installed, reason)) paths.link(inside, real, reason);
+  } else if (source && role === 'server' && !paths.isPresent(source, source)) {
+    paths.leave(source, source, 'it holds an MCP server, and is a project whose files the agent could read');
   } else if (
     isInAgentFolder &&
     basename(path) === basename(real) &&
-    shower.resolve(dirname(path)) === dirname(real)
+    paths.resolve(dirname(path)) === dirname(real)
   ) {
     // Such scripts load their neighbours.
-    shower.show(dirname(inside), dirname(real), reason);
+    paths.show(dirname(inside), dirname(real), reason);
   } else {
-    shower.show(inside, real, reason);
+    paths.show(inside, real, reason);
   }
 }
 
@@ -139,38 +139,38 @@ interface Importer {
 
 function followImports(
   { file, inside, boundary, hops }: Importer,
-  shower: PathShower,
+  paths: SetupPaths,
   seen: Set<string>,
 ): void {
-  const real = lstat(file) && shower.resolve(file);
+  const real = lstat(file) && paths.resolve(file);
   if (!real || hops >= MOST_IMPORT_HOPS || seen.has(inside)) return;
   seen.add(inside);
   for (const word of listImports(peekText(real) ?? '')) {
-    const written = word.replace(HOME_PREFIX, () => shower.request.host.home);
+    const written = word.replace(HOME_PREFIX, () => paths.request.host.home);
     const path = [real, file]
       .map((from) => resolve(dirname(from), written))
       .find((each) => stat(each)?.isFile());
-    const target = path && shower.resolve(path);
+    const target = path && paths.resolve(path);
     if (!path || !target) continue;
     const place = resolve(dirname(inside), written);
-    const limit = shower.findSandboxedFolder(real) ?? boundary;
-    if (!shower.isPresent(place, target)) {
+    const limit = paths.findSandboxedFolder(real) ?? boundary;
+    if (!paths.isPresent(place, target)) {
       if (limit && !isWithin(target, limit)) {
-        shower.leave(path, target, `${quoted(file)} imports it, and a sandbox could have written that`);
+        paths.leave(path, target, `${quoted(file)} imports it, and a sandbox could have written that`);
         continue;
       }
       if (!DOCUMENT.test(target) || holdsKnownToken(peekText(target) ?? '')) {
-        shower.leave(path, target, `${quoted(file)} imports it, but it is no document or holds a token`);
+        paths.leave(path, target, `${quoted(file)} imports it, but it is no document or holds a token`);
         continue;
       }
-      if (!shower.show(place, target, `imported by ${basename(file)}`)) continue;
+      if (!paths.show(place, target, `imported by ${basename(file)}`)) continue;
     }
-    followImports({ file: path, inside: place, boundary: limit, hops: hops + 1 }, shower, seen);
+    followImports({ file: path, inside: place, boundary: limit, hops: hops + 1 }, paths, seen);
   }
 }
 
 /** The paths after an @, outside code. */
-export function listImports(markdown: string): string[] {
+function listImports(markdown: string): string[] {
   const prose = markdown
     .split('```')
     .filter((_, index) => index % 2 === 0)

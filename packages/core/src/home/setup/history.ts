@@ -1,8 +1,7 @@
 // This project's memory and conversations, which go in and never come back.
-import { closeSync, openSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { withConfinedEntry, writeConfined } from '../../host/confined.js';
-import { lstat, MEGABYTE, stat } from '../../host/files.js';
+import { firstBytes, lstat, MEGABYTE, stat } from '../../host/files.js';
 import { tryReadFile } from '../../host/read-file.js';
 import type { RunRequest } from '../../policy/request.js';
 import type { Preset } from '../../preset/schema.js';
@@ -28,21 +27,13 @@ export function findConversations({ project, host }: RunRequest, preset: Preset)
   const places = fillTemplate(preset.setup?.conversations ?? [], listSetupSlots(project, host));
   return places.flatMap(({ at, marker = '', contains }) =>
     matchOnHost(at, preset, host).filter(
-      (path) => !contains || readStart(join(locateOnHost(path, preset, host), marker))?.includes(contains),
+      (path) => !contains || readStart(join(locateOnHost(path, preset, host), marker)).includes(contains),
     ),
   );
 }
 
-function readStart(file: string): string | undefined {
-  const descriptor = stat(file)?.isFile() ? attempt(() => openSync(file, 'r')) : undefined;
-  if (descriptor === undefined) return undefined;
-  try {
-    const bytes = Buffer.alloc(MARKER_BYTES);
-    return bytes.toString('utf8', 0, readSync(descriptor, bytes));
-  } finally {
-    closeSync(descriptor);
-  }
-}
+// Opening a pipe would block.
+const readStart = (file: string): string => (stat(file)?.isFile() ? firstBytes(file, MARKER_BYTES) : '');
 
 /** Copies what changed and takes back what is no longer wanted, but keeps what the agent wrote. Returns notices. */
 export function syncHistory(home: string, files: UserFile[]): string[] {

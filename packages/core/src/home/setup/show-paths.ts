@@ -22,7 +22,8 @@ import { findRelocation, locateOnHost, SECOND_VIEW } from './places.js';
 /** How far a shown folder is searched for secrets. A full walk of large plugins would slow every start. */
 const MOST_SEARCHED_FOLDERS = 1000;
 
-export class PathShower {
+/** Collects the mounts for the set-up, and what cannot be shown. */
+export class SetupPaths {
   readonly mounts: Mount[] = [];
   readonly leftBehind: LeftBehind[] = [];
   readonly notices: string[] = [];

@@ -2,7 +2,13 @@ import { getProvider } from '../../catalog/providers.js';
 import type { AddedHeader, Provider } from '../../model/provider.js';
 import type { Route } from '../../model/route.js';
 import { isTable } from '../../text/data-values.js';
-import { CredentialSources, isDummyKey, RouteObstacle, splitHeaders } from '../credential-sources.js';
+import {
+  CredentialSources,
+  isDummyKey,
+  refuseDoubtfulFile,
+  RouteObstacle,
+  splitHeaders,
+} from '../credential-sources.js';
 import { createProviderLike } from '../own-provider.js';
 import type { ResolvedRoute, RouteContext } from '../resolved-route.js';
 import { findReferencedName, type LocatedText } from './places.js';
@@ -39,9 +45,7 @@ export function resolveChoice(
   provider.addedHeaders = readHeaders(choice, sources, context);
 
   const { doubtful } = places;
-  if (doubtful) {
-    throw new RouteObstacle(`${doubtful.keys.join('.')} is in ${doubtful.file}, which ${doubtful.problem}`);
-  }
+  if (doubtful) refuseDoubtfulFile(doubtful.keys.join('.'), doubtful);
   return {
     choice: {
       name,

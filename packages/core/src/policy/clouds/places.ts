@@ -4,7 +4,7 @@ import type { SettingsField } from '../../model/route.js';
 import type { CloudSetup } from '../../preset/schema.js';
 import { quoted } from '../../text/printable.js';
 import { findFields, findVariable, type Found } from '../agent-settings.js';
-import { RouteObstacle } from '../credential-sources.js';
+import { refuseDoubtfulFile, RouteObstacle } from '../credential-sources.js';
 import type { RouteContext } from '../resolved-route.js';
 
 /** A cloud as a provider, and where its credential comes from. */
@@ -106,10 +106,7 @@ export class CloudPlaces {
     const all = isVariable(place)
       ? findVariable(place, { ...this.context, environment })
       : findFields(this.context.settings, place).reverse();
-    const doubtful = all.find(({ problem }) => problem);
-    if (doubtful) {
-      throw new RouteObstacle(`${doubtful.setting} is in ${doubtful.file}, which ${doubtful.problem}`);
-    }
+    for (const found of all) refuseDoubtfulFile(found.setting, found);
     return all.filter(({ value }) => value !== '');
   }
 }
