@@ -46,3 +46,13 @@ for (const [why, preset, files, words] of RUNS) {
     assert.match(assertRan(await plan(preset, files, words)), /api\.openai\.com/);
   });
 }
+
+test("a subscription's login serves a selection under the vendor's name", async () => {
+  const me = user({}, {});
+  const fields = { openai: { type: 'oauth', access: 'a', refresh: 'r', expires: 1 } };
+  write(me.home, {
+    '.config/opencode/opencode.json': JSON.stringify({ model: 'openai/gpt-5' }),
+    '.local/state/sbx/logins/opencode/chatgpt.json': JSON.stringify({ version: 1, fields }),
+  });
+  assert.match(assertRan(await me.sbx(['run', 'opencode', '--dry-run'])), /chatgpt\.com/);
+});
