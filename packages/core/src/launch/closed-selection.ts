@@ -23,8 +23,9 @@ export function refuseClosedSelection(
   const fallback = providers.find(({ chosenBy, mode }) => chosenBy === 'default' && mode !== 'signing-in');
   if (!preset || command || !fallback || routes.some(({ use }) => use === 'always')) return;
   const { selectedAt = [], options: { select = [], selectByModel = [] } = {} } = preset.routes ?? {};
-  if (latestSetting(layers, 'model') || listOptionValues(args, [...select, ...selectByModel]).length > 0)
+  if (latestSetting(layers, 'model') || listOptionValues(args, [...select, ...selectByModel]).length > 0) {
     return;
+  }
   // The further places are for side tasks, such as titles.
   const selection = findSelections(context).find(({ setting }) => setting === selectedAt[0]);
   if (!selection || providers.some((choice) => serves(choice, selection.id, context))) return;
@@ -52,8 +53,9 @@ function describeSelection(
   { preset, catalogue, sbx }: RouteContext,
 ): string {
   const selects = `${setting} in ${file} selects ${quoted(id)}`;
-  if (!preset?.providers.includes(name))
+  if (!preset?.providers.includes(name)) {
     return `${selects}, which the preset ${preset?.name} does not serve.`;
+  }
   const login = preset.logins?.[name];
   const key = login?.only ? undefined : catalogue[name]?.keys[0];
   const ways = [
