@@ -70,6 +70,7 @@ function screenFaults(run: Run): Faults {
   if (run.didAsk) return commandFaults(run);
   return [
     'A typed prompt did not reach the model. Skip the screen below with files or env. If only a login gets past it, set test.needsAccount.',
+    'If the screen is its prompt already, it may have no model. Give it one in dialects or files.',
     run.ending === 'exited' ? 'It exited.' : ENDINGS[run.ending],
   ];
 }
