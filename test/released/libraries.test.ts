@@ -92,8 +92,8 @@ test('the comparison of types sees what is lost, and lets a type grow', () => {
   }
 });
 
-/** Each key, type and choice that a schema accepts, and each key that it requires, by path. */
-function termsOf(schema, path = '', terms = { accepted: new Set(), required: new Set() }) {
+/** Each key, type and choice that a schema accepts, and the keys that each form of an object requires, by path. */
+function termsOf(schema, path = '', terms = { accepted: new Set(), forms: [] }) {
   const {
     properties = {},
     required = [],
@@ -106,7 +106,7 @@ function termsOf(schema, path = '', terms = { accepted: new Set(), required: new
   for (const choice of [schema.type, schema.enum, schema.const].flat()) {
     if (choice !== undefined) terms.accepted.add(`${path}: ${choice}`);
   }
-  for (const key of required) terms.required.add(`${path}.${key}`);
+  if (schema.type === 'object') terms.forms.push({ path, required });
   for (const [key, inner] of Object.entries(properties)) {
     terms.accepted.add(`${path}.${key}`);
     termsOf(inner, `${path}.${key}`, terms);
@@ -132,8 +132,14 @@ for (const name of ['config', 'preset']) {
       [],
       'no longer accepted',
     );
-    const isNewDemand = (key) =>
-      !old.required.has(key) && old.accepted.has(`${key.replace(/\.[^.]*$/, '')}: object`);
-    assert.deepEqual([...now.required].filter(isNewDemand), [], 'newly required');
+    const isStillEnough = (form) =>
+      now.forms.some(
+        ({ path, required }) => path === form.path && required.every((key) => form.required.includes(key)),
+      );
+    assert.deepEqual(
+      old.forms.filter((form) => !isStillEnough(form)),
+      [],
+      'more is required',
+    );
   });
 }

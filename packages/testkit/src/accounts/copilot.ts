@@ -43,7 +43,10 @@ export async function serveCopilotAccount(
   {
     provider,
     plan = 'individual',
-  }: { provider: Pick<Provider, 'handler'>; plan?: 'individual' | 'business' | 'enterprise' },
+  }: {
+    provider: Partial<Provider> & Pick<Provider, 'handler'>;
+    plan?: 'individual' | 'business' | 'enterprise';
+  },
 ): Promise<CopilotAccount> {
   const modelHost = `api.${plan}.githubcopilot.com`;
   const api = {
