@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { test, type TestContext } from 'node:test';
@@ -183,4 +184,25 @@ test("only the slash of a model's ARN may be encoded", () => {
       assert.equal(decodeCanonicalPath(path), undefined, path);
     }
   }
+});
+
+test('a tunnel that is cut while its TLS closes leaves no descriptor', async (t) => {
+  const countDescriptors = () => readdirSync('/proc/self/fd').length;
+  const cutAfter = async (round: TestContext, turns: number) => {
+    const lab = await startCounting(round, { maxRequests: 5 });
+    const secure = await lab.open();
+    // The proxy refuses this and closes, within a few turns of the event loop.
+    secure.write(
+      'GET /v1/responses HTTP/1.1\r\nHost: api.test\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n',
+    );
+    for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
+    await lab.egress.close();
+    secure.destroy();
+  };
+  await t.test('once, to load everything', (round) => cutAfter(round, 100));
+  const before = countDescriptors();
+  await t.test('at each turn', async (round) => {
+    for (let turns = 0; turns < 12; turns++) await cutAfter(round, turns);
+  });
+  await until(() => countDescriptors() <= before);
 });

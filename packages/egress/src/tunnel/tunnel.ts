@@ -60,7 +60,8 @@ function isInspected(gate: Gate, { target, proxy }: Route): boolean {
 /** Dials the server. Returns a function that relays the bytes unchanged. */
 async function preparePassThrough({ gate, router }: Services, client: Duplex, route: Route) {
   const { target } = route;
-  const flow = trackFlow(gate, client, target, () => router.review(route) ?? newPathLimit(gate, target));
+  const review = () => router.review(route) ?? newPathLimit(gate, target);
+  const flow = trackFlow(gate, client, { target, review, cut: () => abort(client) });
   const { socket: server, address } = await router.dial(route, client).catch((error: unknown) => {
     gate.endFlow(flow);
     throw error;
@@ -79,10 +80,14 @@ async function preparePassThrough({ gate, router }: Services, client: Duplex, ro
 
 /** Returns a function that reads the tunnel as HTTP, behind TLS or not, and judges each request. */
 function prepareInspection({ gate, router, http }: Services, client: Duplex, route: Route) {
-  trackFlow(gate, client, route.target, () => router.review(route));
+  let isTls = false;
+  // TLS shuts its socket down unseen, and Node leaks a socket that is reset meanwhile. A cut shows in TLS anyway.
+  const cut = () => (isTls ? client.destroy() : abort(client));
+  trackFlow(gate, client, { target: route.target, review: () => router.review(route), cut });
   gate.record(route.target, { ...route.verdict, inspected: true });
   return async () => {
     const [server, opening] = await Promise.all([http(), readOpening(gate, client, route.target)]);
+    isTls = opening?.tls ?? false;
     if (opening) await server.serveTunnel(client, route, opening.tls);
     else client.destroy();
   };
@@ -94,8 +99,8 @@ async function readOpening(gate: Gate, client: Duplex, { host }: Target): Promis
   return opening;
 }
 
-function trackFlow(gate: Gate, client: Duplex, target: Target, review: Flow['review']): Flow {
-  const flow = gate.beginFlow({ target, review, cut: () => abort(client) });
+function trackFlow(gate: Gate, client: Duplex, parts: Pick<Flow, 'target' | 'review' | 'cut'>): Flow {
+  const flow = gate.beginFlow(parts);
   client.once('close', () => gate.endFlow(flow));
   return flow;
 }
