@@ -24,6 +24,7 @@ export function createListeners(gate: Gate) {
     async warmUp() {
       await (await services.http()).warmUp();
       await services.router.loadVerifier();
+      await (await import('./http/compile-parser.js')).compileReplyParser();
     },
     proxy: (socket: Duplex) => serveProxyClient(services, socket),
     captured: (socket: Socket) => serveCaptured(services, socket, socket.localAddress, socket.localPort),

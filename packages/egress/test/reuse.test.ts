@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { cachedDataVersionTag } from 'node:v8';
+import { compileReplyParser } from '../src/http/compile-parser.js';
 import { KEY, PLACEHOLDER, startIntercepted } from './lab/intercepted.js';
 import { webServer } from './lab/servers.js';
 
@@ -66,4 +68,10 @@ test('a connection that nobody takes over is closed', { timeout: 30_000 }, async
   const closed = once(lab.server, 'secureConnection').then(([socket]) => once(socket, 'close'));
   assert.match(await portSeen(lab), /^\d+$/);
   await closed;
+});
+
+test("warming up leaves V8's flags as they were, so that cached code still fits", async () => {
+  const before = cachedDataVersionTag();
+  await compileReplyParser();
+  assert.equal(cachedDataVersionTag(), before);
 });

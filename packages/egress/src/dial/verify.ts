@@ -14,9 +14,13 @@ export type Verifier = (
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
+const withoutSpaces = (pem: string): string => pem.replace(/\s/g, '');
+
 /** Makes the function that starts TLS to a server, trusting Node's roots, the system's and the host's extras. */
 export async function createVerifier(environment: Environment): Promise<Verifier> {
-  const secureContext = createSecureContext({ ca: await trustedCertificates(environment) });
+  const secureContext = createSecureContext();
+  // The `ca` option would replace Node's roots, which it has just parsed, and so have them parsed twice.
+  for (const pem of await extraCertificates(environment)) secureContext.context.addCACert(pem);
   return (socket, host, { owner, timeLimit }) =>
     new Promise((resolve, reject) => {
       const secure = connect({
@@ -48,13 +52,15 @@ export async function createVerifier(environment: Environment): Promise<Verifier
     });
 }
 
-async function trustedCertificates({ NODE_EXTRA_CA_CERTS, SSL_CERT_FILE }: Environment): Promise<string[]> {
+async function extraCertificates({ NODE_EXTRA_CA_CERTS, SSL_CERT_FILE }: Environment): Promise<string[]> {
   // A company's CA is often only in the system's bundle. A client would trust it, so the proxy must too.
   const files = [NODE_EXTRA_CA_CERTS, ...(SSL_CERT_FILE ? [SSL_CERT_FILE] : SYSTEM_BUNDLES)];
   const bundles = await Promise.all(
     files.map((file) => (file ? readFile(file, 'latin1').catch(() => '') : '')),
   );
-  const all = [...rootCertificates, ...bundles.flatMap((bundle) => bundle.match(CERTIFICATE) ?? [])];
+  const all = bundles.flatMap((bundle) => bundle.match(CERTIFICATE) ?? []);
   // Parsing is the slow part, and the lists mostly repeat each other.
-  return [...new Map(all.map((pem) => [pem.replace(/\s/g, ''), pem])).values()];
+  const unique = new Map(all.map((pem) => [withoutSpaces(pem), pem]));
+  for (const pem of rootCertificates) unique.delete(withoutSpaces(pem));
+  return [...unique.values()];
 }

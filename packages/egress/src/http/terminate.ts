@@ -50,8 +50,8 @@ export class TlsTerminator {
     if (index >= 0) return this.#spare.splice(index, 1)[0]!.server;
     return createServer({
       ...authority.issue(host),
-      // Without a `ca`, Node parses all of its root certificates.
-      ca: authority.pem,
+      // With any other `ca`, or none, Node parses all of its root certificates.
+      ca: [],
       ALPNProtocols: ['http/1.1', 'http/1.0'],
       handshakeTimeout: this.#gate.limits.handshakeTime,
     });

@@ -1,15 +1,12 @@
 import type { Socket } from 'node:net';
 import type { Client as UndiciClient, Dispatcher } from 'undici';
-// @ts-expect-error This path has no types. The main entry loads three times slower and sets a global dispatcher.
-import untypedClient from 'undici/lib/dispatcher/client.js';
 import type { Owner } from '../dial/race.js';
 import type { Route, Router } from '../dial/router.js';
 import { formatAuthority } from '../rules/host.js';
 import type { Header } from './headers.js';
 import type { OutgoingHead } from './outgoing.js';
 import type { Head } from './request.js';
-
-const Client = untypedClient as typeof UndiciClient;
+import { Client } from './undici-client.js';
 
 /** These schemes authenticate the connection, and so every later request on it. */
 const logsConnectionIn = ([name, value]: Header): boolean =>
