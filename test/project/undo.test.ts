@@ -90,11 +90,18 @@ test('ignored and too large files are left alone, and nested repositories are co
 });
 
 test('no filter, hook or monitor runs on the host, and the record is out of reach', async () => {
-  const me = await makeProject({ '.gitattributes': 'filtered filter=mine\n', filtered: 'a\n', plain: 'a\n' });
+  // The second name has a shell's special characters, and bytes that dash uses as marks.
+  const me = await makeProject({
+    '.gitattributes': 'filtered filter=mine\nodd filter=Łć*$x=\\y\n',
+    filtered: 'a\n',
+    odd: 'a\n',
+    plain: 'a\n',
+  });
   const marker = join(me.home, 'ran');
   write(me.project, { 'run.sh': `#!/bin/sh\ntouch ${marker}; cat\n` });
   await me.host(`for key in filter.mine.clean filter.mine.smudge core.fsmonitor; do git config $key $PWD/run.sh; done
-    git config filter.mine.required true; cp run.sh .git/hooks/post-index-change; touch -d yesterday filtered`);
+    git config 'filter.Łć*$x=\\y.clean' $PWD/run.sh; git config 'filter.two words.clean' $PWD/run.sh
+    git config filter.mine.required true; cp run.sh .git/hooks/post-index-change; touch -d yesterday filtered odd`);
   const script =
     "echo '* filter=mine' > .gitattributes; echo b | tee filtered plain; ls ~/.local/state/sbx/undo || echo unseen";
   assert.equal(assertRan(await me.agent(script)), 'b\nunseen\n');

@@ -19,6 +19,8 @@ export interface GitCall extends GitPlace {
   input?: string | Uint8Array;
   /** For a call that changes something: it has no time limit, and a Ctrl-C meant for the agent does not stop it. */
   mustFinish?: boolean;
+  /** A shell script that starts git. It gets the program as $0, and then the arguments. */
+  wrapper?: string;
 }
 
 const QUESTION_TIMEOUT_MS = 10_000;
@@ -69,7 +71,9 @@ function toGitError(...stderrs: string[]): SbxError {
 export async function runGit(host: Host, gitArgs: string[], call: GitCall): Promise<Buffer> {
   const { program, args, options } = buildGitCommand(host, gitArgs, call);
   const lifetime = call.mustFinish ? { detached: true } : { timeout: QUESTION_TIMEOUT_MS };
-  const child = spawn(program, args, { ...options, ...lifetime });
+  const child = call.wrapper
+    ? spawn('/bin/sh', ['-c', call.wrapper, program, ...args], { ...options, ...lifetime })
+    : spawn(program, args, { ...options, ...lifetime });
   child.stdin.on('error', () => {}).end(call.input);
   const [output, errors, [status]] = await Promise.all([
     child.stdout.toArray(),

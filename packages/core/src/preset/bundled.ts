@@ -20,11 +20,25 @@ export function checkoutPresets(): string | undefined {
 }
 
 /** The presets installed with this copy of sbx. The build has checked them and turned them into JSON. */
-export function bundledPresets(): CatalogEntry[] {
+export const bundledPresets = (): CatalogEntry[] => readPresetsIn(listPackages());
+
+/** A package's name nearly always starts with its preset's name or alias, so few need to be read. */
+export function findBundledPreset(name: string): Preset | undefined {
+  const packages = listPackages();
+  const findIn = (folders: string[]): Preset | undefined =>
+    readPresetsIn(folders).find(({ preset }) => namesOf(preset).includes(name))?.preset;
+  return findIn(packages.filter((folder) => basename(folder).startsWith(name))) ?? findIn(packages);
+}
+
+function listPackages(): string[] {
   const scopes = [join(packageFolder(), 'node_modules/@sbx'), checkoutPresets() ?? dirname(packageFolder())];
   const folders = scopes.flatMap((scope) => listFolder(scope).map((name) => join(scope, name)));
+  return [...folders, ...startingPackage()];
+}
+
+function readPresetsIn(folders: string[]): CatalogEntry[] {
   const found = new Map<string, CatalogEntry>();
-  for (const folder of [...folders, ...startingPackage()]) {
+  for (const folder of folders) {
     const file = join(folder, 'dist/preset.json');
     const preset = peekJson<Preset>(file);
     if (preset && !found.has(preset.name)) {

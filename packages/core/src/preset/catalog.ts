@@ -3,7 +3,7 @@ import type { Host } from '../model/host.js';
 import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
-import { bundledPresets, namesOf } from './bundled.js';
+import { bundledPresets, findBundledPreset, namesOf } from './bundled.js';
 import { presetFileAt, presetSources, refuseWritablePreset } from './places.js';
 import type { Preset } from './schema.js';
 import type { Catalog } from './third-party.js';
@@ -20,8 +20,8 @@ export async function readCatalog(host: Host): Promise<Catalog> {
 /** The preset with that name or alias, or at that path. */
 export async function findPreset(name: string, host: Host, hint?: string): Promise<Preset> {
   const isIt = ({ preset }: { preset: Preset }): boolean => namesOf(preset).includes(name);
-  const bundled = bundledPresets().find(isIt);
-  if (bundled) return bundled.preset;
+  const bundled = findBundledPreset(name);
+  if (bundled) return bundled;
   const catalog = await readCatalog(host);
   const file = presetFileAt(name, host);
   if (file) {

@@ -38,15 +38,10 @@ interface Status {
   marked: string[];
 }
 
-/** `started` resolves once every git that it needs is running or has failed. */
-function readTreeStatus(
-  place: TreePlace,
-  project: string,
-  host: Host,
-): { started: Promise<unknown>; status: Promise<Status> } {
-  const opening = openTreeGit(place, project, host);
-  const answers = Promise.all([opening.then((git) => git(STATUS)), listMarkedFiles(place, project, host)]);
-  return { started: opening.catch(() => {}), status: answers.then(([lines, marked]) => ({ lines, marked })) };
+async function readTreeStatus(place: TreePlace, project: string, host: Host): Promise<Status> {
+  const git = openTreeGit(place, project, host);
+  const [lines, marked] = await Promise.all([git(STATUS), listMarkedFiles(place, project, host)]);
+  return { lines, marked };
 }
 
 /** The status of the project's own repository, begun before there is a plan. */
@@ -59,19 +54,18 @@ interface EarlyStatus {
  * Starts git at once, so that it runs while sbx surveys the project. The function that it returns records what git
  * alone could not give back, and returns what to tell the user. A failure does not stop the run.
  */
-export async function beginUndoRecord(
+export function beginUndoRecord(
   project: string,
   agent: string,
   host: Host,
-): Promise<(plan: Subject) => Promise<string[]>> {
+): (plan: Subject) => Promise<string[]> {
   const gitFolder = gitFolderOf(join(project, '.git'));
   let early: EarlyStatus | undefined;
   if (gitFolder) {
-    const { started, status } = readTreeStatus({ workTree: project, gitFolder }, project, host);
+    const status = readTreeStatus({ workTree: project, gitFolder }, project, host);
     // The record reports a failure.
     status.catch(() => {});
     early = { gitFolder, status };
-    await started;
   }
   return (plan) => recordForUndo(plan, agent, host, early);
 }
@@ -125,7 +119,7 @@ async function writeRecord(
     if (record.ignored.some((ignored) => isWithin(path, ignored))) continue;
     const readStatus = async (): Promise<Status> => {
       if (path === '' && early?.gitFolder === gitFolder) return early.status;
-      return readTreeStatus({ workTree, gitFolder }, project, host).status;
+      return readTreeStatus({ workTree, gitFolder }, project, host);
     };
     // A nested repository that git cannot read does not cost the project its record.
     const status = await (path === '' ? readStatus() : readStatus().catch(() => undefined));
