@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { serveProvider } from '@sbx/testkit';
 import { AGENTS, pathWith } from '../support/agents.js';
-import { eventually, GIT_INIT, openMachine } from '../support/machine.js';
+import { eventually, GIT_INIT, openMachine, withoutProgress } from '../support/machine.js';
 import { needs } from '../support/tools.js';
 
 const { lab, user } = await openMachine();
@@ -46,8 +46,12 @@ for (const { preset, tools, env, prompt } of AGENTS) {
         await sleep(200);
         return /^status \d|^\$$/m.test(terminal.screen());
       }, terminal.screen);
-      const afterStartLine = (await me.host('grep sbx: ../errors')).trim().split('\n').slice(1);
-      const isExpected = (line) => /^sbx: (\d+ model requests|to resume inside the sandbox)/.test(line);
+      const afterStartLine = withoutProgress(await me.host('grep sbx: ../errors'))
+        .trim()
+        .split('\n')
+        .slice(1);
+      const isExpected = (line) =>
+        /^sbx: (\d+ model requests|to resume inside the sandbox|Pi approves its own steps)/.test(line);
       assert.deepEqual(
         afterStartLine.filter((line) => !isExpected(line)),
         [],

@@ -23,7 +23,11 @@ async function finishTask(me, args, headless) {
   const [requestsBefore, lookupsBefore] = [lab.requests.length, lab.lookups.length];
   const result = await me.sbx(['run', ...args, '--yolo', '--', ...headless], { timeout: 120_000 });
   assert.ok(assertRan(result).includes(finalReply), result.stdout);
-  assert.equal(result.stderr.match(/^sbx: (?!\d+ model request)/gm).length, 1, result.stderr);
+  assert.equal(
+    result.stderr.match(/^sbx: (?!\d+ model request|Pi approves its own steps)/gm).length,
+    1,
+    result.stderr,
+  );
   assert.deepEqual(readdirSync(me.project), ['out.txt']);
   return {
     requests: lab.requests.slice(requestsBefore),

@@ -11,7 +11,8 @@ import { needs } from '../support/tools.js';
 import { offlineNpm } from '../support/offline-npm.js';
 import { commandsIn } from './pages.js';
 
-const wideTest = process.env.SBX_TEST_ALL ? test : () => {};
+// A file with no test never runs its `after` hook, and so would never close its lab.
+if (!process.env.SBX_TEST_ALL) process.exit(0);
 const { lab, user } = await openMachine();
 const SLOW = { timeout: 300_000 };
 const TASK = 'echo typo-free >README && git commit -qam "Fix typos" && git push -q origin fix-typos';
@@ -55,34 +56,30 @@ async function follow(terminal, lines) {
   return screens;
 }
 
-wideTest(
-  'a newcomer gets to a pushed branch with a key and with a login',
-  needs('tmux', 'claude'),
-  async () => {
-    const me = user({}, { ...offlineNpm(), PAGER: 'cat' });
-    write(me.home, {
-      '.gitconfig': `[user]\nname = Me\nemail = me@example.com\n[credential]\nhelper = store\n[http]\nsslCAInfo = ${lab.caFile}\n`,
-      '.git-credentials': `https://me:${FORGE_TOKEN}@git.test\n`,
-    });
-    await me.host(`git clone -q ${checkout} .`);
-    const terminal = await lab.terminal({ cwd: me.project, env: me.env });
-    await follow(terminal, installSteps);
+test('a newcomer gets to a pushed branch with a key and with a login', needs('tmux', 'claude'), async () => {
+  const me = user({}, { ...offlineNpm(), PAGER: 'cat' });
+  write(me.home, {
+    '.gitconfig': `[user]\nname = Me\nemail = me@example.com\n[credential]\nhelper = store\n[http]\nsslCAInfo = ${lab.caFile}\n`,
+    '.git-credentials': `https://me:${FORGE_TOKEN}@git.test\n`,
+  });
+  await me.host(`git clone -q ${checkout} .`);
+  const terminal = await lab.terminal({ cwd: me.project, env: me.env });
+  await follow(terminal, installSteps);
 
-    const work = async (name, skipped) => {
-      const url = forge.add(name, { 'package.json': '{}' });
-      const lines = steps.filter((line) => !line.startsWith(skipped));
-      const screens = await follow(terminal, [`cd && git clone -q ${url} && cd ${name}`, ...lines]);
-      assert.equal(forge.git(name, 'show', 'fix-typos:README'), 'typo-free');
-      return Object.values(screens).join('\n');
-    };
-    assert.match(await work('with-key', 'sbx login'), /key kept outside/);
-    const account = await serveClaudeAccount(lab, { provider });
-    dialogues['sbx login'] = [[/Paste code/, account.loginCode]];
-    await follow(terminal, ['unset ANTHROPIC_API_KEY']);
-    assert.match(await work('with-login', 'export'), /login kept outside/);
+  const work = async (name, skipped) => {
+    const url = forge.add(name, { 'package.json': '{}' });
+    const lines = steps.filter((line) => !line.startsWith(skipped));
+    const screens = await follow(terminal, [`cd && git clone -q ${url} && cd ${name}`, ...lines]);
+    assert.equal(forge.git(name, 'show', 'fix-typos:README'), 'typo-free');
+    return Object.values(screens).join('\n');
+  };
+  assert.match(await work('with-key', 'sbx login'), /key kept outside/);
+  const account = await serveClaudeAccount(lab, { provider });
+  dialogues['sbx login'] = [[/Paste code/, account.loginCode]];
+  await follow(terminal, ['unset ANTHROPIC_API_KEY']);
+  assert.match(await work('with-login', 'export'), /login kept outside/);
 
-    await follow(terminal, uninstallSteps);
-    assert.equal(await me.host("cd; find .local .config -name '*sbx*' ! -empty 2>/dev/null; true"), '');
-    assert.ok(!existsSync(join(me.home, '.local/bin/sbx')));
-  },
-);
+  await follow(terminal, uninstallSteps);
+  assert.equal(await me.host("cd; find .local .config -name '*sbx*' ! -empty 2>/dev/null; true"), '');
+  assert.ok(!existsSync(join(me.home, '.local/bin/sbx')));
+});

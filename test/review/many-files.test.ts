@@ -18,7 +18,11 @@ async function withSync(name, script) {
   const outside = user();
   await outside.host(MAKE);
   const applying = user({}, me.env, replacing({ '/bin/sync': sync }));
-  return { me, outside, apply: (...args) => applying.sbx(['apply', ...args], { cwd: me.project }) };
+  return {
+    me,
+    outside,
+    apply: (...args) => applying.sbx(['apply', ...args], { cwd: me.project, showProgress: true }),
+  };
 }
 
 test(

@@ -70,14 +70,22 @@ export async function openMachine() {
   return { lab, user };
 }
 
+/** Whether a step shows progress depends on the machine's load. */
+export const withoutProgress = (text) => text.replace(/^sbx: .* \(\d+ s\)\n/gm, '');
+
 function userIn(lab, place) {
   const withDefaults = (options = {}) => ({
     cwd: place.project,
     ...options,
     env: { ...place.env, ...options.env },
   });
-  const sbx = (args, options) =>
-    lab.run([...place.wrapper, process.execPath, sbxBin, ...args], withDefaults(options));
+  const sbx = async (args, { showProgress, ...options } = {}) => {
+    const result = await lab.run(
+      [...place.wrapper, process.execPath, sbxBin, ...args],
+      withDefaults(options),
+    );
+    return showProgress ? result : { ...result, stderr: withoutProgress(result.stderr) };
+  };
   const shellLine = (script, flags = []) => ['run', ...flags, '--', 'bash', '-c', script];
   const start = (args, options) =>
     watch(
