@@ -3,8 +3,8 @@ import type { Socket as UdpSocket } from 'node:dgram';
 import { existsSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
 import { join } from 'node:path';
+import { inlineFile } from '#core/internal/host.js';
 import { ipv4Ranges, ipv6Ranges, ownAddress } from '../network/addresses.js';
-import { keeperProgram } from './keeper-program.js';
 import { labUser, systemFolders } from './system-files.js';
 
 interface Opened {
@@ -27,6 +27,8 @@ interface Reply {
   done?: true;
   error?: { message: string; code: string };
 }
+
+const keeperProgram = inlineFile('./keeper.cjs', import.meta.url);
 
 const setUp = `
   ip link set lo up

@@ -1,9 +1,5 @@
-/**
- * The Node program that holds the lab's namespaces open, as root of its user namespace. It opens sockets
- * for the test process and clears up when that process lets go of the channel, by closing or by dying.
- * It is text so that it survives bundling.
- */
-export const keeperProgram = String.raw`
+// Holds the lab's namespaces open, as root of its user namespace. It opens sockets for the test process, and clears
+// up when that process lets go of the channel, by closing or by dying. It is run with node -e.
 const { spawn } = require('node:child_process');
 const dgram = require('node:dgram');
 const fs = require('node:fs');
@@ -59,4 +55,3 @@ const user = spawn('unshare', ['--map-user=' + uid, '--map-group=' + uid, 'cat']
 user.stdin.write('\n');
 user.stdout.once('data', () => process.send({ userPid: user.pid }));
 user.on('exit', () => process.exit(1));
-`;
