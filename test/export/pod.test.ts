@@ -39,6 +39,11 @@ async function runPod(repo, script, check?) {
 const reportOf = (name) => JSON.parse(forge.reported(name, 'fix', 'report.json'));
 const refuse = (name, pattern) =>
   write(forge.folderOf(name), { 'hooks/update': `#!/bin/sh\ncase $1 in ${pattern}) exit 1;; esac\n` });
+/** Gets a task's commits from its report as docs/kubernetes.md says, then runs the command. */
+const recover = (name, command) =>
+  me.host(`git clone -q ${forge.folderOf(name)} ../mine-${name} && cd ../mine-${name}
+    git fetch -q origin refs/sbx/reports/fix && git archive FETCH_HEAD 'commits.bundle*' | tar -xO >../fix.bundle
+    git fetch -q ../fix.bundle sbx/fix:sbx/fix && ${command}`);
 
 test('a finished task is not run again, even once its branch is gone, and a changed one is', async () => {
   const repo = forge.add('shop');
@@ -66,14 +71,40 @@ test('a failed task leaves its work in the report and makes no branch, and a lat
   const failed = await runPod(repo, 'echo half >file', 'false');
   assert.match(assertRan(failed, 3), /fix: failed \(the check failed\)/);
   assert.deepEqual(forge.refs('failing'), ['refs/heads/main', 'refs/sbx/reports/fix']);
-  const recover = `git clone -q ${forge.folderOf('failing')} ../mine && cd ../mine
-    git fetch -q origin refs/sbx/reports/fix && git show FETCH_HEAD:commits.bundle >../fix.bundle
-    git fetch -q ../fix.bundle sbx/fix:sbx/fix && git show sbx/fix:file`;
-  assert.equal(await me.host(recover), 'half\n');
+  assert.equal(await recover('failing', 'git show sbx/fix:file'), 'half\n');
 
   const second = await runPod(repo, 'echo half >file', 'false');
   assert.ok(second.hasPaid);
   assert.equal(forge.git('failing', 'rev-list', '--count', 'refs/sbx/reports/fix'), '2');
+});
+
+test('a large bundle is kept in parts, which a user and the next pod can join', async () => {
+  const repo = forge.add('heavy');
+  const script = 'head -c 22000000 /dev/urandom >file';
+  refuse('heavy', 'refs/heads/*');
+  assertRan(await runPod(repo, script), 125);
+  assert.match(forge.git('heavy', 'ls-tree', 'refs/sbx/reports/fix'), /commits\.bundle\.0001/);
+  assert.equal(await recover('heavy', 'git cat-file -s sbx/fix:file'), '22000000\n');
+
+  rmSync(join(forge.folderOf('heavy'), 'hooks/update'));
+  const second = await runPod(repo, script);
+  assertRan(second);
+  assert.deepEqual(
+    [second.hasPaid, forge.git('heavy', 'cat-file', '-s', 'sbx/fix:file')],
+    [false, '22000000'],
+  );
+});
+
+test('a report says so when its bundle was refused, or when work was in no commit', async () => {
+  const repo = forge.add('limited');
+  forge.git('limited', 'config', 'receive.maxInputSize', '100000');
+  const script = `head -c 200000 /dev/urandom >file && git add file && git commit -qm large
+    echo more >other; touch .git/index.lock`;
+  assert.match(
+    assertRan(await runPod(repo, script), 3),
+    /could not be committed; work .* is lost with the pod/,
+  );
+  assert.match(reportOf('limited').notes.at(-1), /commits\.bundle could not be pushed/);
 });
 
 test(

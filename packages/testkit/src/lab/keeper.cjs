@@ -19,13 +19,19 @@ function isInLab(pid) {
 if (isInLab(process.ppid)) throw new Error("this kernel does not tell the lab's processes from others");
 
 function members() {
-  return fs.readdirSync('/proc').map(Number).filter((pid) => pid && pid !== process.pid && isInLab(pid));
+  return fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid && pid !== process.pid && isInLab(pid));
 }
 
 function clearUp() {
   const deadline = Date.now() + 5000;
   for (let left = members(); left.length > 0 && Date.now() < deadline; left = members()) {
-    for (const pid of left) try { process.kill(pid, 'SIGKILL'); } catch {}
+    for (const pid of left)
+      try {
+        process.kill(pid, 'SIGKILL');
+      } catch {}
   }
   fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
 }
@@ -51,7 +57,9 @@ process.on('exit', clearUp);
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, () => process.exit());
 
 // All of the ordinary user's commands share one user namespace, as they would on a real machine.
-const user = spawn('unshare', ['--map-user=' + uid, '--map-group=' + uid, 'cat'], { stdio: ['pipe', 'pipe', 2] });
+const user = spawn('unshare', ['--map-user=' + uid, '--map-group=' + uid, 'cat'], {
+  stdio: ['pipe', 'pipe', 2],
+});
 user.stdin.write('\n');
 user.stdout.once('data', () => process.send({ userPid: user.pid }));
 user.on('exit', () => process.exit(1));

@@ -31,24 +31,33 @@ export async function publishStep(task: Task, folders: PodFolders, host: Host): 
 
   const record = { tips: tip ? [...new Set([...tips, tip])] : tips, pushed };
   saveBranchRecord(result, record);
-  const isSaved = await pushPatiently(reports, result, summary);
+  const isWhole = await pushPatiently(reports, result, summary);
+  const isSaved = isWhole || (await pushWithoutBundle(reports, result, report, summary));
   // With no report on the forge, the pod's log is the only place left.
   if (!isSaved) print(JSON.stringify(report));
   if (tip && tip !== pushed) {
     await publishTask(task, result, source, host, { replaces: tips, push: true });
     saveBranchRecord(result, { ...record, pushed: tip });
-    if (isSaved) await reports.push(result, whenDone);
+    if (isSaved) await reports.push(result, whenDone, { withBundle: isWhole });
   }
   print(`${task.repo} ${whenDone}`);
-  return isSaved && hasSucceeded(report.outcome) ? 0 : DO_NOT_RETRY;
+  return isWhole && hasSucceeded(report.outcome) ? 0 : DO_NOT_RETRY;
 }
 
-/** The report, marked as failed if the branch would lack files that end with the pod. */
+/** The report, marked as failed if some of the task's work ends with the pod. */
 function settleReport(result: string): TaskReport {
   const report = loadReport(result);
   if (!report) throw new SbxError('setup-failed', 'the agent step left no report.');
-  if (!hasSucceeded(report.outcome) || !lstat(join(result, RESULT_FILES.lfs))) return report;
-  const failed: TaskReport = { ...report, outcome: 'failed', why: 'sbx cannot push its new Git LFS files' };
+  const hasLfsFiles = hasSucceeded(report.outcome) && lstat(join(result, RESULT_FILES.lfs));
+  if (!report.isUnsaved && !hasLfsFiles) return report;
+  const loss = report.isUnsaved
+    ? 'work that is not on its branch is lost with the pod'
+    : 'sbx cannot push its new Git LFS files';
+  const failed: TaskReport = {
+    ...report,
+    outcome: hasSucceeded(report.outcome) ? 'failed' : report.outcome,
+    why: report.why ? `${report.why}; ${loss}` : loss,
+  };
   saveState(join(result, RESULT_FILES.report), failed);
   return failed;
 }
@@ -61,7 +70,8 @@ async function pushPatiently(reports: ReportRef, result: string, summary: string
   for (const pause of [0, ...PAUSES_MS]) {
     await sleep(pause);
     try {
-      for (const file of await reports.push(result, summary)) say(`${file} is too large to keep whole.`);
+      const cut = await reports.push(result, summary, { withBundle: true });
+      for (const file of cut) say(`${file} is too large, so the report has only its end.`);
       return true;
     } catch (error) {
       say(messageOf(error));
@@ -71,4 +81,21 @@ async function pushPatiently(reports: ReportRef, result: string, summary: string
     }
   }
   return false;
+}
+
+/** A forge that limits the size of a push may still take the rest. */
+async function pushWithoutBundle(
+  reports: ReportRef,
+  result: string,
+  report: TaskReport,
+  summary: string,
+): Promise<boolean> {
+  if (!lstat(join(result, RESULT_FILES.bundle))) return false;
+  const note = `${RESULT_FILES.bundle} could not be pushed. Commits that are on no pushed branch are lost with the pod.`;
+  say(note);
+  saveState(join(result, RESULT_FILES.report), { ...report, notes: [...report.notes, note] });
+  return reports.push(result, summary, { withBundle: false }).then(
+    () => true,
+    () => false,
+  );
 }

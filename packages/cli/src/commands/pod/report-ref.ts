@@ -1,4 +1,4 @@
-import { createReadStream, writeFileSync } from 'node:fs';
+import { appendFileSync, createReadStream, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { runGit, saveState } from '#core/internal/batch.js';
@@ -13,6 +13,8 @@ const RECORD = 'branch.json';
 const FILES = [RESULT_FILES.report, RESULT_FILES.output, RESULT_FILES.decisions, RESULT_FILES.bundle, RECORD];
 /** Forges refuse large files. */
 const LARGEST_FILE = 20 * 2 ** 20;
+/** To look for deltas, git would hold many parts in the pod's memory at once. */
+const NO_DELTAS = ['-c', 'pack.window=0'];
 const IDENTITY = ['-c', 'user.name=sbx', '-c', 'user.email=sbx@localhost'];
 
 /** What became of the task's branch. */
@@ -20,6 +22,12 @@ export interface BranchRecord {
   /** Every commit that it was to be set to, each recorded before the branch moves. */
   tips: string[];
   pushed?: string;
+}
+
+/** A range of a result file, and its name in the report's commit. */
+interface Part {
+  name: string;
+  start: number;
 }
 
 export const loadBranchRecord = (folder: string): BranchRecord =>
@@ -74,11 +82,12 @@ export class ReportRef {
     await this.#ask(`fetch ${name}`, ['fetch', '--quiet', '--no-tags', this.#url, `+${name}:${name}`]);
     const present = (await this.#git(['ls-tree', '--name-only', name])).split('\n');
     const place = { cwd: this.#source.path, writable: [], mustFinish: true };
-    for (const file of FILES.filter((each) => present.includes(each))) {
-      writeFileSync(
-        join(folder, file),
-        await runGit(this.#host, ['cat-file', 'blob', `${name}:${file}`], place),
-      );
+    for (const file of FILES) {
+      const path = join(folder, file);
+      rmSync(path, { force: true });
+      for (const part of present.filter((each) => each.replace(/\.\d+$/, '') === file)) {
+        appendFileSync(path, await runGit(this.#host, ['cat-file', 'blob', `${name}:${part}`], place));
+      }
     }
   }
 
@@ -93,29 +102,41 @@ export class ReportRef {
     ]);
   }
 
-  /** Adds a commit of the folder, if that has changed. Returns the files that were too large. */
-  async push(folder: string, subject: string): Promise<string[]> {
+  /** Adds a commit of the folder, if that has changed. Returns the logs that were cut. */
+  async push(folder: string, subject: string, { withBundle }: { withBundle: boolean }): Promise<string[]> {
     const entries: string[] = [];
-    const tooLarge: string[] = [];
-    for (const file of FILES) {
-      const size = lstat(join(folder, file))?.size;
+    const cut: string[] = [];
+    for (const file of FILES.filter((each) => withBundle || each !== RESULT_FILES.bundle)) {
+      const path = join(folder, file);
+      const size = lstat(path)?.size;
       if (size === undefined) continue;
-      const start = Math.max(0, size - LARGEST_FILE);
-      if (start > 0) tooLarge.push(file);
-      // The end of a log is of use, and the end of a bundle is not.
-      if (start > 0 && file === RESULT_FILES.bundle) continue;
-      const content = await buffer(createReadStream(join(folder, file), { start }));
-      entries.push(`100644 blob ${await this.#git(['hash-object', '-w', '--stdin'], content)}\t${file}\n`);
+      if (size > LARGEST_FILE && file !== RESULT_FILES.bundle) cut.push(file);
+      for (const { name, start } of listParts(file, size)) {
+        const content = await buffer(createReadStream(path, { start, end: start + LARGEST_FILE - 1 }));
+        entries.push(`100644 blob ${await this.#git(['hash-object', '-w', '--stdin'], content)}\t${name}\n`);
+      }
     }
     const [tree, known] = [await this.#git(['mktree'], entries.join('')), await this.#known()];
-    if (known && tree === (await this.#git(['rev-parse', `${known}^{tree}`]))) return tooLarge;
+    if (known && tree === (await this.#git(['rev-parse', `${known}^{tree}`]))) return cut;
     const commit = await this.#git(
       [...IDENTITY, 'commit-tree', tree, ...(known ? ['-p', known] : [])],
       `${subject}\n`,
     );
     // Without force, so the result of another pod is never replaced.
-    await this.#ask(`push ${this.#name}`, ['push', '--quiet', this.#url, `${commit}:${this.#name}`]);
+    const push = ['push', '--quiet', this.#url, `${commit}:${this.#name}`];
+    await this.#ask(`push ${this.#name}`, [...NO_DELTAS, ...push]);
     await this.#git(['update-ref', this.#name, commit]);
-    return tooLarge;
+    return cut;
   }
+}
+
+/** The end of a large log is enough. A bundle is of use only whole. */
+function listParts(file: string, size: number): Part[] {
+  if (size <= LARGEST_FILE || file !== RESULT_FILES.bundle) {
+    return [{ name: file, start: Math.max(0, size - LARGEST_FILE) }];
+  }
+  return Array.from({ length: Math.ceil(size / LARGEST_FILE) }, (_, index) => ({
+    name: `${file}.${String(index).padStart(4, '0')}`,
+    start: index * LARGEST_FILE,
+  }));
 }

@@ -4,8 +4,8 @@ import type { Preset } from '#core/internal/preset.js';
 import { ACCOUNT, agentSteps } from '../container/image.js';
 import { HOME } from '../container/layout.js';
 
-const SYSTEM = `RUN command -v bwrap && command -v ip && command -v git || { apt-get update \\
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends bubblewrap iproute2 git ca-certificates \\
+const SYSTEM = `RUN command -v bwrap && command -v ip && command -v git && command -v prlimit || { apt-get update \\
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends bubblewrap iproute2 git util-linux ca-certificates \\
     && rm -rf /var/lib/apt/lists/*; }`;
 
 /** An image with bubblewrap, the agents and this version of sbx. */
