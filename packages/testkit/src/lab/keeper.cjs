@@ -28,10 +28,11 @@ function members() {
 function clearUp() {
   const deadline = Date.now() + 5000;
   for (let left = members(); left.length > 0 && Date.now() < deadline; left = members()) {
-    for (const pid of left)
+    for (const pid of left) {
       try {
         process.kill(pid, 'SIGKILL');
       } catch {}
+    }
   }
   fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
 }
