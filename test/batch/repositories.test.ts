@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathWith } from '../support/agents.ts';
 import { GIT_CONFIG, makeBatchUser, readRows } from '../support/batch.ts';
-import { gitOverHttp } from '../support/git-server.ts';
+import { gitOverHttp, serveSsh } from '../support/git-server.ts';
 import { assertRan, eventually, openMachine, read, write } from '../support/machine.ts';
 import { needs } from '../support/tools.ts';
 
@@ -69,15 +69,7 @@ test('over ssh, --push finds what would stop it before the agent runs', needs('s
     git config --global core.sshCommand "ssh -i ${key} -o UserKnownHostsFile=$HOME/.ssh/hosts"
     git clone -q --bare . ${remote}; git -C ${remote} branch sbx/taken main
     git clone -q . ~/local; git -C ~/local remote set-url origin ssh.test:${remote}`);
-  const address = lab.resolve('ssh.test');
-  const settings = [
-    `ListenAddress=${address}`,
-    `AuthorizedKeysFile=${key}.pub`,
-    'StrictModes=no',
-    'PidFile=none',
-  ];
-  lab.spawn(['/usr/sbin/sshd', '-D', '-f', '/dev/null', '-h', key, ...settings.map((each) => `-o${each}`)]);
-  await lab.waitForPort(address, 22);
+  await serveSsh(lab, 'ssh.test', key);
   me.save([
     { name: 'free', prompt: 'touch new', repo: `ssh://ssh.test${remote}` },
     { name: 'taken', prompt: 'touch new', repo: 'local' },

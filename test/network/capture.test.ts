@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { serveSsh } from '../support/git-server.js';
 import { assertRan, captureForbidden, GIT_INIT, openMachine } from '../support/machine.js';
 import { needs, toolBin } from '../support/tools.js';
 
@@ -136,23 +137,7 @@ test('git clone over ssh works with a rule and a key, and not without', needs('s
   const key = join(me.home, '.ssh/id_ed25519');
   await me.host(`mkdir ~/.ssh ~/source; ssh-keygen -q -t ed25519 -N '' -f ${key}; cd ~/source; echo hi > a.txt; ${GIT_INIT}
     echo "git.test $(cat ${key}.pub)" > ~/.ssh/known_hosts`);
-  const address = lab.resolve('git.test');
-  const settings = [
-    `ListenAddress=${address}`,
-    `AuthorizedKeysFile=${key}.pub`,
-    'StrictModes=no',
-    'PidFile=none',
-  ];
-  lab.spawn([
-    '/usr/sbin/sshd',
-    '-D',
-    '-f',
-    '/dev/null',
-    '-h',
-    key,
-    ...settings.map((setting) => `-o${setting}`),
-  ]);
-  await lab.waitForPort(address, 22);
+  await serveSsh(lab, 'git.test', key);
 
   const script = `git clone -q git.test:${me.home}/source /tmp/copy && cat /tmp/copy/a.txt`;
   const files = ['--ro', key, '--ro', '~/.ssh/known_hosts'];

@@ -1,34 +1,11 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { gitOverHttp } from '../support/git-server.ts';
-import { assertRan, GIT_INIT, openMachine, write } from '../support/machine.ts';
+import { serveSsh } from '../support/git-server.ts';
+import { assertRan, write } from '../support/machine.ts';
 import { needs } from '../support/tools.ts';
-
-const { lab, user } = await openMachine();
-const PASSWORD = 'fake-password-canary';
-const PUSH = ['--git', 'push'];
-await lab.serve('git.test', gitOverHttp(lab.root, PASSWORD));
-
-const commit = (name) => `echo ${name} > ${name} && git add ${name} && git commit -qm ${name}`;
-
-/** A project on the branch `work`. Its remote has `main`, `work` and `theirs`, and `~/other` is a colleague's clone. */
-async function makeClone(toUrl = (path) => `https://git.test${path.slice(lab.root.length)}`) {
-  const me = user({ file: 'one\n' });
-  // Over HTTP/2 a large push to the mock sometimes stalls, with plain git too.
-  write(me.home, {
-    '.gitconfig': `[user]\nname = Tester\nemail = tester@example.com\n[credential]\nhelper = store\n[http]\nversion = HTTP/1.1\nsslCAInfo = ${lab.caFile}\n`,
-    '.git-credentials': `https://me:${PASSWORD}@git.test\n`,
-  });
-  const remote = join(me.root, 'remote.git');
-  await me.host(`${GIT_INIT}; git branch theirs; git checkout -qb work; ${commit('mine')}
-    git clone -q --bare . ${remote}; git -C ${remote} symbolic-ref HEAD refs/heads/main; git clone -q ${remote} ~/other
-    git branch -qD theirs; git branch private; git remote add origin ${toUrl(remote)}`);
-  const listRemote = () => me.host(`git -C ${remote} for-each-ref --format='%(refname:short) %(subject)'`);
-  return { ...me, remote, listRemote };
-}
+import { commit, lab, makeClone, PASSWORD, PUSH, user } from './remotes.ts';
 
 async function assertFetchesAndPushes(me) {
   await me.host(
@@ -76,16 +53,7 @@ test('fetch and push work over ssh with no key inside', needs('sshd', 'ssh'), as
   await me.host(`mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ${key}; echo "ssh.test $(cat ${key}.pub)" > ~/.ssh/hosts
     printf 'Host work-alias\nHostName ssh.test\nIdentityFile ${key}\nUserKnownHostsFile ${me.home}/.ssh/hosts\n' > ~/.ssh/config
     git config core.sshCommand "ssh -F $HOME/.ssh/config"`);
-  const address = lab.resolve('ssh.test');
-  const settings = [
-    `ListenAddress=${address}`,
-    `AuthorizedKeysFile=${key}.pub`,
-    'StrictModes=no',
-    'PidFile=none',
-    'AcceptEnv=GIT_PROTOCOL',
-  ];
-  lab.spawn(['/usr/sbin/sshd', '-D', '-f', '/dev/null', '-h', key, ...settings.map((each) => `-o${each}`)]);
-  await lab.waitForPort(address, 22);
+  await serveSsh(lab, 'ssh.test', key);
   await assertFetchesAndPushes(me);
 });
 
@@ -210,55 +178,6 @@ test("a review and a project's file cannot have it", async () => {
     assert.match(refused.stderr, /a project never decides/, line);
   }
 });
-
-for (const [server, api] of [
-  ['github.com', 'api.github.com'],
-  ['github.corp.test', 'github.corp.test'],
-]) {
-  test(`gh opens a pull request on ${server} with a placeholder`, needs('gh'), async () => {
-    const token = `gho_${'fake'.repeat(9)}`;
-    const opened = [];
-    const repository = {
-      id: 'R1',
-      name: 'shop',
-      owner: { login: 'acme' },
-      defaultBranchRef: { name: 'main' },
-      viewerPermission: 'WRITE',
-    };
-    const url = `https://${server}/acme/shop/pull/1`;
-    const serveGit = gitOverHttp(lab.root, PASSWORD);
-    const me = await makeClone(() => `https://${server}/acme/shop.git`);
-    const handle = async (request, response) => {
-      if (request.url.startsWith('/acme/')) {
-        request.url = request.url.replace('/acme/shop.git', me.remote.slice(lab.root.length));
-        return serveGit(request, response);
-      }
-      if (request.headers.authorization !== `token ${token}`) return response.writeHead(401).end('{}');
-      const { query, variables } = await json(request);
-      let data = { repository, repo_000: repository, viewer: { login: 'me' } };
-      if (query.includes('pullRequests(')) data = { repository: { pullRequests: { nodes: [] } } };
-      if (query.includes('createPullRequest')) {
-        opened.push(variables.input);
-        data = { createPullRequest: { pullRequest: { id: 'P1', url } } };
-      }
-      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ data }));
-    };
-    if (server === api) lab.resolve(server, '10.20.30.40');
-    for (const name of new Set([server, api])) await lab.serve(name, handle);
-    write(me.home, {
-      '.config/gh/hosts.yml': `${server}:\n  user: me\n  oauth_token: ${token}\n`,
-      '.git-credentials': `https://me:${PASSWORD}@${server}\n`,
-    });
-    const create = 'gh pr create --title Topic --body Why';
-    const script = `git checkout -qb topic; ${commit('own')}; git push -qu origin topic; ${create}; gh auth token -h ${server}`;
-    const run = await me.inside(script, [...PUSH, '--gh']);
-    assert.match(assertRan(run), new RegExp(`^${url}\ngho_sbxPlaceholder\\w+\n$`), run.stderr);
-    assert.match(run.stderr, /that token's full powers/);
-    assert.equal(await me.host(`git fetch -q; ${create}`), `${url}\n`, 'outside');
-    assert.equal(opened[0].headRefName, 'topic');
-    assert.deepEqual(opened[0], opened[1], 'inside and outside');
-  });
-}
 
 test('a partial clone, a worktree and a push URL work, and a failed login is explained', async () => {
   const me = await makeClone();

@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { KEY } from './agents.ts';
 import { GIT_INIT, write } from './machine.ts';
@@ -42,3 +43,5 @@ export async function makeBatchUser(user, files = {}, env = {}) {
   };
   return { ...me, file, save, batch, state: join(me.home, '.local/state/sbx') };
 }
+
+export const listFolder = (...parts) => (existsSync(join(...parts)) ? readdirSync(join(...parts)) : []);

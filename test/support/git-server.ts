@@ -32,3 +32,17 @@ export const gitOverHttp = (root: string, password: string) => async (request, r
   const { Status = '200', ...headers } = Object.fromEntries(lines.map((line) => line.split(': ')));
   response.writeHead(parseInt(Status), headers).end(output.subarray(end + 4));
 };
+
+/** Starts sshd for a name in the lab. `key` is both the server's key and the one that it accepts. */
+export async function serveSsh(lab, host: string, key: string) {
+  const address = lab.resolve(host);
+  const settings = [
+    `ListenAddress=${address}`,
+    `AuthorizedKeysFile=${key}.pub`,
+    'StrictModes=no',
+    'PidFile=none',
+    'AcceptEnv=GIT_PROTOCOL',
+  ];
+  lab.spawn(['/usr/sbin/sshd', '-D', '-f', '/dev/null', '-h', key, ...settings.map((each) => `-o${each}`)]);
+  await lab.waitForPort(address, 22);
+}
