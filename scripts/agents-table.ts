@@ -1,5 +1,6 @@
 import type { Preset } from '#core/preset/schema.js';
 import { claimsOf } from '#testkit/conformance/claims.js';
+import { table } from './docs/markdown.js';
 
 /** The README's table. The tests require of each preset the claims that its row makes. */
 export function agentsTable(presets: { folder: string; preset: Preset }[]): string {
@@ -10,8 +11,7 @@ export function agentsTable(presets: { folder: string; preset: Preset }[]): stri
     claimsOf(preset).join(', '),
     notesOn(preset).join(' '),
   ]);
-  const head = ['Agent', 'Preset', 'Version', 'Checks', 'Note'];
-  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  return table(['Agent', 'Preset', 'Version', 'Checks', 'Note'], rows);
 }
 
 function notesOn(preset: Preset): string[] {

@@ -21,7 +21,7 @@ export async function forwardMetered(gate: Gate, exchange: Exchange): Promise<vo
   if (spent) {
     budget.options.onSpent?.(spent);
     // 400 is the one status that no agent retries or takes for a bad key.
-    return refuse(gate, exchange, 400, SPENT);
+    return refuse(gate, exchange, 400, SPENT, 'the budget is spent');
   }
 
   const meter = new Meter(budget);
@@ -41,8 +41,13 @@ export async function forwardMetered(gate: Gate, exchange: Exchange): Promise<vo
 }
 
 /** The body has the error fields of every dialect. */
-function refuse(gate: Gate, { head, response }: Exchange, status: number, message: string): void {
-  const detail = message === SPENT ? 'the budget is spent' : message;
+function refuse(
+  gate: Gate,
+  { head, response }: Exchange,
+  status: number,
+  message: string,
+  detail = message,
+): void {
   gate.record(head.target, { action: 'deny', reason: 'denied', detail });
   const error = { type: 'invalid_request_error', code: 'sbx_budget', status: 'FAILED_PRECONDITION', message };
   const body = JSON.stringify({ type: 'error', error, message });
