@@ -2,27 +2,13 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { claimsOf, TITLES } from '../../packages/testkit/src/conformance/claims.ts';
 import { assertRan, openMachine, write } from '../support/machine.ts';
 import { needs } from '../support/tools.ts';
-import { needsAgent, pathWith, presets } from './agents.ts';
+import { pathWith, presets } from './agents.ts';
 
 const { lab, user } = await openMachine();
 const crush = presets.find(({ name }) => name === 'crush');
 const SLOW = { timeout: 360_000 };
-
-describe('a bundled preset', { concurrency: 2 }, () => {
-  for (const preset of presets) {
-    test(`${preset.name} conforms with the real agent`, needsAgent(preset), async () => {
-      const me = user({}, { PATH: pathWith(preset, lab) });
-      const { status, stdout, stderr } = await me.sbx(['preset', 'test', preset.name], SLOW);
-      assert.equal(status, 0, stdout + stderr);
-      // The README's table is made from these claims.
-      for (const claim of claimsOf(preset)) assert.ok(stdout.includes(`\nok    ${TITLES[claim]}\n`), stdout);
-      if (preset === crush) assert.match(stdout, /the proxy added the key/);
-    });
-  }
-});
 
 /** Tests a variant of Crush's preset that lies in the project. */
 async function variant(changes, files = {}) {

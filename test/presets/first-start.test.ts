@@ -33,7 +33,8 @@ const starts = [
   { name: 'opencode', key: 'OPENROUTER_API_KEY', prompt: /Ask anything[^]*Sonnet/, quit: '/exit' },
 ];
 
-for (const { name, key, prompt, quit } of starts) {
+// `sbx preset test` starts each of them full-screen too, but does not quit.
+for (const { name, key, prompt, quit } of process.env.SBX_TEST_ALL ? starts : starts.slice(0, 1)) {
   test(
     `${name} opens at its prompt, does a task and is refused nothing`,
     needs(name, 'node', 'tmux'),

@@ -4,7 +4,7 @@ import { knownVendorKeys } from '../host/installation.js';
 import { traceLinks } from '../host/paths.js';
 import { readUserText } from '../host/text-file.js';
 import { isWithinAny } from '../model/paths.js';
-import type { Variable } from '../model/policy.js';
+import { ASKED_FOR, type Variable } from '../model/policy.js';
 import type { Catalogue } from '../model/provider.js';
 import { listWritableFolders } from '../plan/grants.js';
 import type { RunRequest } from '../policy/request.js';
@@ -46,7 +46,7 @@ export function addPassedVariables(request: RunRequest, layers: Layer[], catalog
   const withheld = new Map<string, Set<string>>();
   const passed = candidates.filter((variable) => {
     // What the user named one by one wins.
-    if (decided.get(variable.name)?.reason === 'asked for') return false;
+    if (decided.get(variable.name)?.reason === ASKED_FOR) return false;
     const why = findObstacle(variable);
     if (why) withheld.set(why, (withheld.get(why) ?? new Set<string>()).add(variable.name));
     return !why;

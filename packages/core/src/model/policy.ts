@@ -30,6 +30,9 @@ export interface ProviderChoice {
   source: string;
 }
 
+/** The reason of a grant that the user named. */
+export const ASKED_FOR = 'asked for';
+
 export interface Variable extends Grant {
   name: string;
   /** Without it, the value comes from the host's variable of the same name. */

@@ -5,14 +5,12 @@ import { collectSetting, latestSetting, type Layer, type Settings } from '../set
 import { readDuration, readSize } from '../settings/values.js';
 import { secretOf, type ProviderFacts } from './choose-providers.js';
 import type { ModelAccess } from './decide-routes.js';
-import type { Policy, PortGrant, SecretGrant } from '../model/policy.js';
+import { ASKED_FOR, type Policy, type PortGrant, type SecretGrant } from '../model/policy.js';
 import { hostOfRule, providerAccess, ruleEntries, variablesOf } from './provider-access.js';
 import { distinctPublished, splitPublished } from './published.js';
 import type { RegistryAccess } from './registry-access.js';
 import { secretGrants } from './secrets.js';
 import { allowedVariables, quirksOf } from './variables.js';
-
-const ASKED_FOR = 'asked for';
 
 /** Joins the preset, the providers and the user's settings into one policy. It touches nothing. */
 export function buildPolicy(

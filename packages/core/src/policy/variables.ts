@@ -1,6 +1,6 @@
 import { DEFAULT_QUIRKS, QUIRKS, type Quirk } from '../catalog/quirks.js';
 import type { Environment } from '../model/host.js';
-import type { Variable } from '../model/policy.js';
+import { ASKED_FOR, type Variable } from '../model/policy.js';
 import type { Preset } from '../preset/schema.js';
 import { collectSetting, latestSetting, type Layer } from '../settings/settings.js';
 import { readVariable } from '../settings/values.js';
@@ -47,7 +47,7 @@ export function allowedVariables(
   const yolo = latestSetting(layers, 'yolo') ? preset?.yolo?.env : undefined;
   const fromUser = collectSetting(layers, 'env').map(({ value: text, source }): Variable => {
     const { name, value } = readVariable(text);
-    return { name, source, reason: 'asked for', ...(value !== undefined && { value, given: true }) };
+    return { name, source, reason: ASKED_FOR, ...(value !== undefined && { value, given: true }) };
   });
   return [
     ...PASSED_VARIABLES.map((name) => ({ name, source: 'sbx', reason: 'terminal and language' })),

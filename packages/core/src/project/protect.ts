@@ -8,7 +8,7 @@ import type { HostRunFile, HostRunFinding } from '../model/host-run.js';
 import type { Host } from '../model/host.js';
 import { isWithin, isWithinAny } from '../model/paths.js';
 import type { Mount } from '../model/plan.js';
-import type { PatternGrant, Policy } from '../model/policy.js';
+import { ASKED_FOR, type PatternGrant, type Policy } from '../model/policy.js';
 import type { Repository } from '../model/repository.js';
 import type { Preset } from '../preset/schema.js';
 import { compileNameFilter } from './classify-host-run.js';
@@ -137,5 +137,5 @@ const hideOutsidePaths = (hide: Glob[]): Mount[] =>
     const stats = outside ? stat(outside) : undefined;
     if (!outside || !stats) return [];
     const kind = stats.isDirectory() ? 'hidden-folder' : 'hidden-file';
-    return [{ kind, path: realPath(outside), role: 'secret', source, reason: 'asked for' }];
+    return [{ kind, path: realPath(outside), role: 'secret', source, reason: ASKED_FOR }];
   });
