@@ -104,9 +104,14 @@ describe('the published packages', needs('verdaccio', 'node', 'crush', 'git', 't
     for (const preset of presets) {
       const { name, command, providers } = preset;
       // The real agents have their own tests. This stand-in shows that the package starts its agent's command.
-      const bin = write(join(me.home, name), { [command]: `#!/bin/sh\necho ${command} >${name}.txt` });
+      const { variable, program } = preset.unpack ?? {};
+      const unpack = program ? `[ -z "$${variable}" ] || install -D "$0" "$${variable}/${program}"` : '';
+      const bin = write(join(me.home, name), {
+        [command]: `#!/bin/sh\n${unpack}\necho ${command} >${name}.txt`,
+      });
       const key = catalogueOf(preset)[providers[0]].keys[0];
-      const line = `PATH=${bin}:$PATH ${key}=github_pat_fake npx --no -- @sbx/${name} --provider ${providers[0]} --model any`;
+      const model = JSON.stringify(preset).includes('{model}') ? '--model any' : '';
+      const line = `PATH=${bin}:$PATH ${key}=github_pat_fake npx --no -- @sbx/${name} --provider ${providers[0]} ${model}`;
       await me.host(line);
       assert.equal(read(me.project, `${name}.txt`), `${command}\n`);
     }
