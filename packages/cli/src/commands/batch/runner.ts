@@ -3,6 +3,7 @@ import { findPreset } from '#core/internal/preset.js';
 import type { Settings } from '#core/internal/settings.js';
 import { attempt, errnoOf, messageOf, SbxError } from '#core/internal/text.js';
 import { cloneTask } from './clone.js';
+import { collectGarbageRegularly } from './collect-garbage.js';
 import { listDifferences } from './differences.js';
 import { loadReport, publishTask, refuseTakenBranch } from './publish.js';
 import type { BatchFile } from './read-file.js';
@@ -57,8 +58,9 @@ export class BatchRunner {
     for (const row of left) if (!hasSucceeded(row.state)) Object.assign(row, waitingRow(row.task));
     this.#options.onBegin();
     const queue = left.values();
+    const afterTask = collectGarbageRegularly();
     const work = async (): Promise<void> => {
-      for (const row of queue) if (!signal.aborted) await this.#finish(row);
+      for (const row of queue) if (!signal.aborted) await this.#finish(row).then(afterTask);
     };
     await Promise.all(Array.from({ length: Math.min(jobs, left.length) }, work));
   }
