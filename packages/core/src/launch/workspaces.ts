@@ -8,12 +8,12 @@ import type { HeldCommits } from '../workspaces/review/held-commits.js';
 
 const loadCommitWorkspace = () => import('../workspaces/commit/workspace.js');
 
-/** Lets a review hold commits too, without knowing how they are made or landed. */
+/** Lets a review hold commits too, without knowing how they are made or imported. */
 export const heldCommits: HeldCommits = {
   arrangePlan: async (...args) => (await loadCommitWorkspace()).planCommits(...args),
   prepare: async (...args) => (await loadCommitWorkspace()).preparePrivateGit(...args),
   collect: async (...args) => (await loadCommitWorkspace()).collectForReview(...args),
-  land: async (...args) => (await loadCommitWorkspace()).landCommits(...args),
+  import: async (...args) => (await loadCommitWorkspace()).importCommits(...args),
 };
 
 export async function chooseWorkspace({ review, git }: Policy): Promise<Workspace> {

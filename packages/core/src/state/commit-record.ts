@@ -79,18 +79,18 @@ export interface Progress {
   /** The tips of the user's local branches at the start. */
   branches: string[];
   upstreams: Record<string, string>;
-  /** Branches that have landed, each with the ref that keeps the user's tip if it was rewritten. */
+  /** Branches that were imported, each with the ref that keeps the user's tip if it was rewritten. */
   landed: Record<string, { oldTip?: string }>;
   /** The commits that the sandbox made and that have been received. */
   made?: string[];
   /** The ids of the sandbox's stashes that are in the user's list. */
   stashes: string[];
-  /** The refs that were being landed, for the next try after a kill. */
+  /** The refs that were being imported, for the next try after a kill. */
   pending?: Refs;
 }
 
 export interface CommitRecord {
-  /** The run's id. What cannot land is kept under `refs/sbx/ID`. */
+  /** The run's id. What cannot be imported is kept under `refs/sbx/ID`. */
   id: string;
   project: string;
   repository: Repository;
@@ -139,7 +139,7 @@ export const saveCommits = (folder: string, record: CommitRecord): void =>
 
 export const hasCommits = (folder: string): boolean => lstat(recordIn(folder)) !== undefined;
 
-/** Deletes the record first, so that a half-deleted folder is never landed. */
+/** Deletes the record first, so that a half-deleted folder is never imported. */
 export function forgetCommits(folder: string): void {
   rmSync(recordIn(folder), { force: true });
   attempt(() => removeTree(folder));

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Checkout, CommitRecord } from '../../state/commit-record.js';
 import { openGit, readUserRefs } from './git.js';
-import type { Landing } from './update.js';
+import type { GitSync } from './update.js';
 
-/** The landing as it looks from another worktree. */
-export async function viewCheckout(landing: Landing, { gitFolder, path }: Checkout): Promise<Landing> {
-  const { record, end, folder, host } = landing;
+/** The sync as it looks from another worktree. */
+export async function viewCheckout(sync: GitSync, { gitFolder, path }: Checkout): Promise<GitSync> {
+  const { record, end, folder, host } = sync;
   const { project, repository, start } = record;
   const view: CommitRecord = {
     ...record,
@@ -19,5 +19,5 @@ export async function viewCheckout(landing: Landing, { gitFolder, path }: Checko
   };
   const git = openGit(view, folder, host);
   const head = end.heads?.[gitFolder] ?? view.start.head;
-  return { ...landing, git, record: view, end: { ...end, head }, user: await readUserRefs(git) };
+  return { ...sync, git, record: view, end: { ...end, head }, user: await readUserRefs(git) };
 }

@@ -42,7 +42,7 @@ export async function collectWork(folder: string, host: Host): Promise<CommitRec
     const git = openGit(record, folder, host);
     restoreOwnerAccess(common);
     takeObjects(common, '', folder, 'move');
-    // The landing tries again, and reports a pack that is still unreadable if a ref needs it.
+    // The import tries again, and reports a pack that is still unreadable if a ref needs it.
     await indexPacks(git, folder);
     const end = readPrivateRefs(common, record);
     const state = await readPrivateState(git, common, record);

@@ -14,15 +14,15 @@ import {
 import { messageOf } from '../../text/errors.js';
 import { viewCheckout } from './checkouts.js';
 import { isSameHead, isSamePlace, readUserRefs, type UserRefs } from './git.js';
-import { landIndex } from './land-index.js';
+import { importIndex } from './import-index.js';
 import { listReferenced } from './leftovers.js';
 import { receiveLfsObjects } from './lfs.js';
-import { landOperation } from './operations.js';
+import { importOperation } from './operations.js';
 import { recordMade } from './origins.js';
 import { receiveHistory, type PackTransfer } from './receive.js';
 import { moveIndex } from './stage.js';
-import { landStashes } from './stashes.js';
-import { BRANCHES, updateHead, updateRef, type Landing } from './update.js';
+import { importStashes } from './stashes.js';
+import { BRANCHES, updateHead, updateRef, type GitSync } from './update.js';
 
 // One step from the sandbox to the user, during a run or after it. `record.start` is what both last had, so
 // whichever side differs from it has made a change.
@@ -31,11 +31,11 @@ import { BRANCHES, updateHead, updateRef, type Landing } from './update.js';
 const INDEX_RETRY_DELAYS_MS = [100, 300, 600];
 
 /** Receives the objects that the sandbox's refs lead to. */
-export async function beginLanding(
+export async function beginSync(
   transfer: PackTransfer,
   end: Refs,
   state?: PrivateState,
-): Promise<Landing> {
+): Promise<GitSync> {
   const { git, record, folder } = transfer;
   const user = await readUserRefs(git);
   noteInterrupted(record, user);
@@ -51,12 +51,12 @@ export async function beginLanding(
   ];
   const types = await receiveHistory(transfer, wanted, known);
   await receiveLfsObjects(git, record, folder);
-  const landing = { ...transfer, end, user, known, types };
+  const sync = { ...transfer, end, user, known, types };
   await recordMade(
-    landing,
+    sync,
     wanted.filter((id) => types.get(id) === 'commit' && !known.includes(id)),
   );
-  return landing;
+  return sync;
 }
 
 /** A kill may have come after some refs were written and before the record was. */
@@ -71,56 +71,56 @@ function noteInterrupted(record: CommitRecord, user: UserRefs): void {
   advanceBase(record, progress.pending, user);
 }
 
-/** Lands branches, HEADs, indexes and stashes. Each step adds to `notes`, so that they outlast a later failure. */
-export async function landRefs(
-  landing: Landing,
+/** Imports branches, HEADs, indexes and stashes. Each step adds to `notes`, so that they outlast a later failure. */
+export async function importRefs(
+  sync: GitSync,
   state?: PrivateState,
   notes: CommitNote[] = [],
 ): Promise<void> {
-  const { git, record, folder, end } = landing;
+  const { git, record, folder, end } = sync;
   const [own, ...others] = record.checkouts ?? [];
-  const views = await Promise.all(others.map((checkout) => viewCheckout(landing, checkout)));
+  const views = await Promise.all(others.map((checkout) => viewCheckout(sync, checkout)));
   // These worktrees' indexes follow too, so their branches may move.
   const sharedBranches = views.map(({ record: { start } }) => start.head.ref);
-  const checkedOut = landing.user.checkedOut.filter((ref) => !sharedBranches.includes(ref));
+  const checkedOut = sync.user.checkedOut.filter((ref) => !sharedBranches.includes(ref));
   const refs = listChangedRefs({ ...record, end }).filter((ref) => ref !== 'HEAD');
   if (record.progress) {
     record.progress.pending = end;
     saveCommits(folder, record);
   }
-  const onBranches = { ...landing, user: { ...landing.user, checkedOut } };
+  const onBranches = { ...sync, user: { ...sync.user, checkedOut } };
   for (const ref of refs.filter((each) => end.tips[each])) notes.push(...(await updateRef(onBranches, ref)));
-  notes.push(...(await landCheckout(landing, own, state)));
+  notes.push(...(await importCheckout(sync, own, state)));
   for (const [index, view] of views.entries()) {
     const checkout = others[index] as Checkout;
-    notes.push(...(await landCheckout(view, checkout, state)));
+    notes.push(...(await importCheckout(view, checkout, state)));
     const { head } = await readUserRefs(view.git);
     if (record.start.heads && isSameHead(head, view.end.head)) record.start.heads[checkout.gitFolder] = head;
   }
   // A branch can go only once HEAD has left it.
   const user = await readUserRefs(git);
   const deleted = refs.filter((ref) => !end.tips[ref]);
-  for (const ref of deleted) notes.push(...(await updateRef({ ...landing, user }, ref)));
-  notes.push(...(await landStashes(landing)));
+  for (const ref of deleted) notes.push(...(await updateRef({ ...sync, user }, ref)));
+  notes.push(...(await importStashes(sync)));
   if (!record.progress) return;
   advanceBase(record, end, deleted.length > 0 ? await readUserRefs(git) : user);
   record.progress.pending = undefined;
   saveCommits(folder, record);
 }
 
-async function landCheckout(
-  landing: Landing,
+async function importCheckout(
+  sync: GitSync,
   checkout?: Checkout,
   state?: PrivateState,
 ): Promise<CommitNote[]> {
-  const { git, record, end, user, isLive } = landing;
-  const notes = await updateHead(landing);
+  const { git, record, end, user, isLive } = sync;
+  const notes = await updateHead(sync);
   const { head } = await readUserRefs(git);
   const index = join(record.repository.gitFolder, 'index');
   // If only the user has added commits, what the sandbox staged still applies.
   const isBehind = isSameHead(end.head, record.start.head) && isSamePlace(head, end.head);
-  const isInStep = !landing.objection && (isSameHead(head, end.head) || isBehind);
-  const from = findIndexedCommit(landing, head);
+  const isInStep = !sync.objection && (isSameHead(head, end.head) || isBehind);
+  const from = findIndexedCommit(sync, head);
   if (!(checkout && isInStep) && from === head.commit) return notes;
   for (const delay of INDEX_RETRY_DELAYS_MS) if (lstat(`${index}.lock`)) await sleep(delay);
   try {
@@ -128,16 +128,16 @@ async function landCheckout(
       await moveIndex(git, index, from, head.commit);
       return notes;
     }
-    notes.push(...(await landIndex(landing, checkout, head.commit !== user.head.commit)));
-    return [...notes, ...(await landOperation(landing, checkout, state?.operations[checkout.gitFolder]))];
+    notes.push(...(await importIndex(sync, checkout, head.commit !== user.head.commit)));
+    return [...notes, ...(await importOperation(sync, checkout, state?.operations[checkout.gitFolder]))];
   } catch (error) {
     if (isLive) throw error;
     return [...notes, { ref: 'the index', outcome: 'failed', why: messageOf(error), retry: 'git reset' }];
   }
 }
 
-/** The commit that the user's index belongs to. An interrupted landing may have moved HEAD and not the index. */
-function findIndexedCommit({ record, end, user }: Landing, now: Head): string | undefined {
+/** The commit that the user's index belongs to. An interrupted import may have moved HEAD and not the index. */
+function findIndexedCommit({ record, end, user }: GitSync, now: Head): string | undefined {
   const wasInterrupted = !record.progress && isSameHead(now, end.head);
   return wasInterrupted ? record.start.head.commit : user.head.commit;
 }

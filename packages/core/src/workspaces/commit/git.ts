@@ -41,7 +41,7 @@ export function openGit(target: Target, folder: string, host: Host): Git {
   };
 }
 
-/** Asks each question about history once. A landing names commits only by their ids, so the answers cannot change. */
+/** Asks each question about history once. A sync names commits only by their ids, so the answers cannot change. */
 export function rememberHistory(git: Git): Git {
   const answers = new Map<string, string>();
   return async (args, input, environment) => {

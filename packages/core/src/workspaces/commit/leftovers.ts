@@ -1,7 +1,7 @@
 import type { CommitNote, Leftover } from '../../model/commits.js';
 import type { Refs } from '../../state/commit-record.js';
 import { borrowCollected, formatRange, listCollected, splitLines, writeRef, type Git } from './git.js';
-import { keepAside, type Landing } from './update.js';
+import { keepAside, type GitSync } from './update.js';
 
 // Commits that no ref leads to, which plain git would still have.
 
@@ -42,7 +42,7 @@ export async function selectLeftovers(
     formatRange([...byId.keys()], referenced),
     borrowCollected(folder),
   ).catch(() => undefined);
-  // With a damaged history, keep them all. The landing then reports the damage.
+  // With a damaged history, keep them all. The import then reports the damage.
   if (listing === undefined) return [...byId.values()];
   const rows = splitLines(listing).map((line) => line.split(' '));
   const unreferenced = new Set(rows.map(([id]) => id));
@@ -51,21 +51,21 @@ export async function selectLeftovers(
 }
 
 /** Keeps leftovers whose objects have been received. Replaced commits get no note. */
-export async function keepLeftovers(landing: Landing, leftovers: Leftover[]): Promise<CommitNote[]> {
+export async function keepLeftovers(sync: GitSync, leftovers: Leftover[]): Promise<CommitNote[]> {
   const notes: CommitNote[] = [];
   for (const { id, kind } of leftovers.filter((each) => each.kind !== 'replaced')) {
-    const keptAt = await keepAside(landing, `${kind}/${id.slice(0, 8)}`, id);
+    const keptAt = await keepAside(sync, `${kind}/${id.slice(0, 8)}`, id);
     notes.push({ ref: id, outcome: 'kept', keptAt, leftover: kind });
   }
   await logReplaced(
-    landing,
+    sync,
     leftovers.filter(({ kind }) => kind === 'replaced'),
   );
   return notes;
 }
 
 export async function logReplaced(
-  { git, record, end, types }: Landing,
+  { git, record, end, types }: GitSync,
   replaced: { id: string }[],
 ): Promise<void> {
   if (replaced.length === 0) return;

@@ -28,7 +28,7 @@ export async function receiveLfsObjects(git: Git, record: CommitRecord, folder: 
 
 async function copyChecked(source: string, target: string, draft: string): Promise<void> {
   mkdirSync(dirname(draft), { recursive: true });
-  // A landing that was killed may have left it.
+  // An import that was killed may have left it.
   rmSync(draft, { force: true });
   try {
     const hash = createHash('sha256');

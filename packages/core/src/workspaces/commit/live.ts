@@ -14,7 +14,7 @@ import {
 } from '../../state/commit-record.js';
 import { attempt } from '../../text/errors.js';
 import { takeObjects } from './collect.js';
-import { beginLanding, landRefs } from './exchange.js';
+import { beginSync, importRefs } from './exchange.js';
 import { openGit } from './git.js';
 import { copyPrivateIndex } from './index-entries.js';
 import { isRebasing } from './operations.js';
@@ -111,10 +111,10 @@ async function exchange(folder: string, host: Host): Promise<boolean> {
   takeObjects(common, '', folder, 'copy');
 
   const transfer = { git: openGit(record, folder, host), record, folder, host };
-  const landing = { ...(await beginLanding(transfer, end, { operations })), isLive: true };
+  const sync = { ...(await beginSync(transfer, end, { operations })), isLive: true };
   // What a step could not do is reported at the end of the run.
-  await landRefs(landing, { operations });
-  return refreshSandbox(landing, isUnchanged);
+  await importRefs(sync, { operations });
+  return refreshSandbox(sync, isUnchanged);
 }
 
 const findShared = ({ checkouts }: CommitRecord, gitFolder: string): string | undefined =>

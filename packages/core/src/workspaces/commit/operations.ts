@@ -9,7 +9,7 @@ import type { Checkout, OperationState } from '../../state/commit-record.js';
 import { joinLines } from './git.js';
 import { inspectCommits } from './inspect.js';
 import { isObjectId, OPERATION_MARKERS, readLines, readText } from './private-refs.js';
-import type { Landing } from './update.js';
+import type { GitSync } from './update.js';
 
 // A merge, rebase, cherry-pick or revert in progress. The user's is copied in. Only a merge comes back, since
 // the list of a rebase's steps can hold commands.
@@ -59,19 +59,19 @@ export function mirrorOperation(from: string, common: string, gitFolder: string)
 }
 
 /** Ends the user's operation once the sandbox has gone past it, and opens the merge that the sandbox has open. */
-export async function landOperation(
-  landing: Landing,
+export async function importOperation(
+  sync: GitSync,
   checkout: Checkout,
   state: OperationState | undefined,
 ): Promise<CommitNote[]> {
-  const { record, end } = landing;
+  const { record, end } = sync;
   const { gitFolder } = record.repository;
   if (!state) return [];
   const users = digestOperation(gitFolder);
   if (users === checkout.operation && state.digest !== users) {
     for (const name of OPERATION_FILES) removeTree(join(gitFolder, name));
     checkout.operation = '';
-    if (state.merge && end.head.commit && (await isAcceptable(landing, state.merge.heads))) {
+    if (state.merge && end.head.commit && (await isAcceptable(sync, state.merge.heads))) {
       const { heads, message, isNoFastForward } = state.merge;
       const write = (name: string, text: string): void =>
         replaceFile(join(gitFolder, name), Buffer.from(text, 'latin1'), 0o644);
@@ -82,14 +82,14 @@ export async function landOperation(
       checkout.operation = digestOperation(gitFolder);
     }
   }
-  if (state.digest !== checkout.operation || landing.isLive) return [];
+  if (state.digest !== checkout.operation || sync.isLive) return [];
   // The user has the same operation, or has finished it since, so nothing was lost.
   record.unfinished = undefined;
   const isOpen = state.merge && digestOperation(gitFolder) === state.digest;
   return isOpen ? [{ ref: 'MERGE_HEAD', outcome: 'unfinished', operation: 'merge', part: 'merge' }] : [];
 }
 
-async function isAcceptable({ git, record, known, types }: Landing, heads: string[]): Promise<boolean> {
+async function isAcceptable({ git, record, known, types }: GitSync, heads: string[]): Promise<boolean> {
   for (const head of heads) {
     if (types.get(head) !== 'commit') return false;
     if ((await inspectCommits(git, record, known, head)).objection) return false;

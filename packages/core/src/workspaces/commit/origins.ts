@@ -6,14 +6,14 @@ import { addLanded } from '../../state/landed.js';
 import { loadState, saveState } from '../../state/stored.js';
 import { decodeName, formatRange, joinLines, splitLines } from './git.js';
 import { listChangesBetween, listChangesIn, type TreeChange } from './stage.js';
-import type { Landing } from './update.js';
+import type { GitSync } from './update.js';
 
 // Tells the user's versions of protected files from those that a sandbox made.
 
 /** A file's content as git has it. A missing file has the mode 000000. */
 export type Version = Pick<TreeChange, 'path' | 'mode' | 'id'>;
 
-type Source = Pick<Landing, 'git' | 'record' | 'known' | 'host'>;
+type Source = Pick<GitSync, 'git' | 'record' | 'known' | 'host'>;
 
 export const isMissing = ({ mode }: Pick<Version, 'mode'>): boolean => Number(mode) === 0;
 const keyOf = (version: Version): string =>

@@ -7,7 +7,7 @@ import { viewCheckout } from './checkouts.js';
 import { decodeName } from './git.js';
 import { isSkipped, type Entries } from './index-entries.js';
 import { selectUsersOwn } from './origins.js';
-import type { Landing } from './update.js';
+import type { GitSync } from './update.js';
 import {
   isWritable,
   loadWaiting,
@@ -23,13 +23,13 @@ import {
 
 /** Call it before the user's index goes from `before` to `after` at these paths. */
 export async function followProtected(
-  landing: Landing,
+  sync: GitSync,
   checkout: Checkout,
   paths: string[],
   before: Entries,
   after: Entries,
 ): Promise<void> {
-  const { gitFolder, workTree = '' } = landing.record.repository;
+  const { gitFolder, workTree = '' } = sync.record.repository;
   const changed = paths.filter((path) => isSkipped(checkout, path));
   if (changed.length === 0) return;
   const files = loadWaiting(gitFolder);
@@ -42,19 +42,19 @@ export async function followProtected(
     else files[path] = { has, wants };
   }
   saveWaiting(gitFolder, files);
-  if (landing.isLive) await writeUsersOwn(landing, checkout, files);
+  if (sync.isLive) await writeUsersOwn(sync, checkout, files);
 }
 
 /** Writes what had to wait for the sandbox's end, and reports what waits for the user. */
-export async function finishFollowing(landing: Landing): Promise<CommitNote[]> {
+export async function finishFollowing(sync: GitSync): Promise<CommitNote[]> {
   const notes: CommitNote[] = [];
-  for (const checkout of landing.record.checkouts ?? []) {
-    const view = checkout.path ? await viewCheckout(landing, checkout) : landing;
+  for (const checkout of sync.record.checkouts ?? []) {
+    const view = checkout.path ? await viewCheckout(sync, checkout) : sync;
     const files = await selectStillWaiting(view.git, view.record.repository);
     await writeUsersOwn(view, checkout, files);
     const names = Object.keys(files).map(decodeName);
     if (names.length === 0) continue;
-    const { sbx } = landing.host;
+    const { sbx } = sync.host;
     notes.push({
       ref: abridged(names, 10),
       outcome: 'kept',
@@ -69,13 +69,13 @@ export async function finishFollowing(landing: Landing): Promise<CommitNote[]> {
 }
 
 /** Removes from `files` those that it writes. */
-async function writeUsersOwn(landing: Landing, checkout: Checkout, files: WaitingFiles): Promise<void> {
-  const { git, record, end, isLive } = landing;
+async function writeUsersOwn(sync: GitSync, checkout: Checkout, files: WaitingFiles): Promise<void> {
+  const { git, record, end, isLive } = sync;
   const { gitFolder, workTree = '' } = record.repository;
   const versions = Object.entries(files)
     .filter(([, { wants }]) => isWritable(wants))
     .map(([path, { wants }]) => toVersion(path, wants));
-  for (const { path, mode } of await selectUsersOwn(landing, versions, end.head.commit)) {
+  for (const { path, mode } of await selectUsersOwn(sync, versions, end.head.commit)) {
     const file = files[path];
     if (!file || !matchCopy(workTree, path, file.has)) continue;
     const name = decodeName(path);

@@ -25,7 +25,7 @@ import { digestOperation, mirrorOperation } from './operations.js';
 import { readLines } from './private-refs.js';
 import { keepIndexTime } from './stage.js';
 import { readStashes, writePrivateStashes } from './stashes.js';
-import type { Landing } from './update.js';
+import type { GitSync } from './update.js';
 
 // Shows the user's commits, fetches, stashes and staged files in a running sandbox. It is written as plain files,
 // through no link, under the locks that git takes.
@@ -37,10 +37,10 @@ interface Update {
 }
 
 /** Returns false if the sandbox changed something meanwhile, or holds a lock. Nothing is written then. */
-export async function refreshSandbox(landing: Landing, isUnchanged: () => boolean): Promise<boolean> {
-  const { git, record, folder } = landing;
+export async function refreshSandbox(sync: GitSync, isUnchanged: () => boolean): Promise<boolean> {
+  const { git, record, folder } = sync;
   const common = privateGitOf(folder);
-  const own = { ...landing, user: await readUserRefs(git) };
+  const own = { ...sync, user: await readUserRefs(git) };
   const updates = [...planRefs(own), ...(await planStashes(own))];
   for (const checkout of record.checkouts ?? []) {
     updates.push(
@@ -71,7 +71,7 @@ function removePrivate(common: string, path: string): void {
 }
 
 /** The refs that only the user has changed. A remote's branch is always the user's. */
-function listIncoming({ record: { start }, end, user }: Landing): string[] {
+function listIncoming({ record: { start }, end, user }: GitSync): string[] {
   return Object.keys({ ...start.tips, ...user.tips }).filter(
     (ref) =>
       user.tips[ref] !== start.tips[ref] &&
@@ -80,10 +80,10 @@ function listIncoming({ record: { start }, end, user }: Landing): string[] {
   );
 }
 
-function planRefs(landing: Landing): Update[] {
-  const { record, user, folder } = landing;
+function planRefs(sync: GitSync): Update[] {
+  const { record, user, folder } = sync;
   const common = privateGitOf(folder);
-  const refs = listIncoming(landing);
+  const refs = listIncoming(sync);
   const deleted = new Set(refs.filter((ref) => !user.tips[ref]).map(encodeName));
   const write = (): void => {
     if (deleted.size > 0) {
@@ -106,7 +106,7 @@ function planRefs(landing: Landing): Update[] {
   return refs.length > 0 ? [{ locks: ['packed-refs', ...refs], write }] : [];
 }
 
-async function planStashes({ git, record, end, folder }: Landing): Promise<Update[]> {
+async function planStashes({ git, record, end, folder }: GitSync): Promise<Update[]> {
   const stashes = await readStashes(git);
   const [users, shared, theirs] = [stashes, record.start.stashes, end.stashes].map((list = []) =>
     list.map(({ id }) => id).join(),
@@ -119,8 +119,8 @@ async function planStashes({ git, record, end, folder }: Landing): Promise<Updat
   return [{ locks: ['refs/stash'], write }];
 }
 
-/** `view` is the landing as this checkout has it, and `whole` holds the record that is saved. */
-async function planCheckout(view: Landing, checkout: Checkout, whole: Landing): Promise<Update[]> {
+/** `view` is the sync as this checkout has it, and `whole` holds the record that is saved. */
+async function planCheckout(view: GitSync, checkout: Checkout, whole: GitSync): Promise<Update[]> {
   const { record, end, user, folder } = view;
   const { gitFolder } = checkout;
   const common = privateGitOf(folder);
@@ -149,7 +149,7 @@ async function planCheckout(view: Landing, checkout: Checkout, whole: Landing): 
 }
 
 function noteHead(
-  { record }: Landing,
+  { record }: GitSync,
   { path, gitFolder }: Checkout,
   head: Head,
   hasSwitched: boolean,
@@ -160,7 +160,7 @@ function noteHead(
   if (!path && progress && hasSwitched) progress.userHead = head;
 }
 
-async function planIndex({ git, record, folder }: Landing, checkout: Checkout): Promise<Update[]> {
+async function planIndex({ git, record, folder }: GitSync, checkout: Checkout): Promise<Update[]> {
   const { gitFolder } = checkout;
   const base = loadBase(folder, gitFolder);
   const users = await listIndex(git);

@@ -6,7 +6,7 @@ import type { Stash } from '../../state/commit-record.js';
 import { decodeName, deleteRef, isUtf8Name, joinLines, splitLines, type Git } from './git.js';
 import { inspectCommits } from './inspect.js';
 import { logReplaced } from './leftovers.js';
-import { keepRef, type Landing } from './update.js';
+import { keepRef, type GitSync } from './update.js';
 
 const STASH = 'refs/stash';
 
@@ -41,20 +41,20 @@ export function writePrivateStashes(common: string, stashes: Stash[]): void {
 }
 
 /** Drops from the user's list what the sandbox dropped, and adds what it added. */
-export async function landStashes(landing: Landing): Promise<CommitNote[]> {
-  const { git, record, end, known, types } = landing;
+export async function importStashes(sync: GitSync): Promise<CommitNote[]> {
+  const { git, record, end, known, types } = sync;
   const { stashes: shared = [] } = record.start;
   const { stashes = shared } = end;
-  const dropped = landing.objection ? [] : omitStashes(shared, stashes);
+  const dropped = sync.objection ? [] : omitStashes(shared, stashes);
   const added = omitStashes(stashes, shared).filter(({ id }) => types.get(id) === 'commit');
   const notes: CommitNote[] = [];
-  for (const stash of dropped) await dropStash(landing, stash);
+  for (const stash of dropped) await dropStash(sync, stash);
   record.start.stashes = omitStashes(shared, dropped);
   for (const stash of added) {
     const { id } = stash;
-    const why = landing.objection ?? (await inspectCommits(git, record, known, id)).objection;
+    const why = sync.objection ?? (await inspectCommits(git, record, known, id)).objection;
     if (why) {
-      notes.push(...(await keepRef(landing, `${STASH}-${id.slice(0, 8)}`, id, why)));
+      notes.push(...(await keepRef(sync, `${STASH}-${id.slice(0, 8)}`, id, why)));
       continue;
     }
     const message = decodeName(stash.message).slice(0, 1000);
@@ -74,13 +74,13 @@ export async function landStashes(landing: Landing): Promise<CommitNote[]> {
   return notes;
 }
 
-async function dropStash(landing: Landing, stash: Stash): Promise<void> {
-  const { git, record } = landing;
+async function dropStash(sync: GitSync, stash: Stash): Promise<void> {
+  const { git, record } = sync;
   const list = (await readStashes(git)).reverse();
   const position = list.findIndex(({ id }) => id === stash.id);
   if (position < 0) return;
   // The user's own work stays within reach, in case the sandbox dropped it unapplied.
-  if (!record.progress?.stashes.includes(stash.id)) await logReplaced(landing, [stash]);
+  if (!record.progress?.stashes.includes(stash.id)) await logReplaced(sync, [stash]);
   if (list.length === 1) await deleteRef(git, STASH, stash.id);
   else await git(['reflog', 'delete', '--updateref', '--rewrite', `${STASH}@{${position}}`]);
 }

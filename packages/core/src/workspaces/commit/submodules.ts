@@ -8,13 +8,13 @@ import type { FetchedModule } from '../../state/commit-record.js';
 import { addLanded } from '../../state/landed.js';
 import { messageOf, SbxError } from '../../text/errors.js';
 import { encodeName, isUtf8Name, joinLines, openGit, placeGit, readSettings, type Git } from './git.js';
-import { listCommitted } from './land-index.js';
+import { listCommitted } from './import-index.js';
 import { receiveLfsObjects } from './lfs.js';
 import { recordMove } from './origins.js';
 import { findOwnFolder } from './private-refs.js';
 import { receiveDangling, receiveHistory } from './receive.js';
 import { GITLINK, isNewGitlink, listChangesBetween } from './stage.js';
-import type { Landing } from './update.js';
+import type { GitSync } from './update.js';
 import { pointsTo } from './worktrees.js';
 
 // A submodule that was fetched inside gets a new git folder. Its name, path and URL come from a commit that the
@@ -33,8 +33,8 @@ interface Superproject {
 export const moduleFolderOf = (folder: string, gitFolder: string): string =>
   join(folder, 'modules', digest(gitFolder).slice(0, 16));
 
-export async function rebuildModules(landing: Landing): Promise<CommitNote[]> {
-  const { git, record } = landing;
+export async function rebuildModules(sync: GitSync): Promise<CommitNote[]> {
+  const { git, record } = sync;
   const commit = record.progress?.userHead.commit;
   const parents: Superproject[] = [{ git, gitFolder: findOwnFolder(record), path: '', commit }];
   const notes: CommitNote[] = [];
@@ -44,7 +44,7 @@ export async function rebuildModules(landing: Landing): Promise<CommitNote[]> {
       module.gitFolder.startsWith(join(gitFolder, 'modules/')),
     );
     try {
-      const rebuilt = await rebuildModule(landing, parent as Superproject, module);
+      const rebuilt = await rebuildModule(sync, parent as Superproject, module);
       parents.push(rebuilt);
       notes.push({ ref: rebuilt.path, outcome: 'created', part: 'submodule' });
     } catch (error) {
@@ -61,11 +61,11 @@ export async function rebuildModules(landing: Landing): Promise<CommitNote[]> {
 }
 
 async function rebuildModule(
-  landing: Landing,
+  sync: GitSync,
   parent: Superproject,
   module: FetchedModule,
 ): Promise<Superproject> {
-  const { record, host } = landing;
+  const { record, host } = sync;
   const name = relative(join(parent.gitFolder, 'modules'), module.gitFolder);
   const { path: inParent, url, pinned } = await readDeclaration(parent, name);
   const path = join(parent.path, inParent);
@@ -73,7 +73,7 @@ async function rebuildModule(
   if (lstat(gitFolder) || !pointsTo(record.project, path, gitFolder)) {
     throw new SbxError('bad-input', 'its git folder exists here, or its .git file leads elsewhere.');
   }
-  const folder = moduleFolderOf(landing.folder, module.gitFolder);
+  const folder = moduleFolderOf(sync.folder, module.gitFolder);
   const own = {
     ...record,
     repository: { gitFolder, commonFolder: gitFolder, alternates: [] },

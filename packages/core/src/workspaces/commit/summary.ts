@@ -12,10 +12,10 @@ import {
 import { listHostRun } from './inspect.js';
 import { listChangesIn } from './stage.js';
 import { readStashes } from './stashes.js';
-import { BRANCHES, type Landing } from './update.js';
+import { BRANCHES, type GitSync } from './update.js';
 
-/** One note for each branch and stash that has landed during a run, however many steps that took. */
-export async function summariseLanded({ git, record }: Landing): Promise<CommitNote[]> {
+/** One note for each branch and stash that was imported during a run, however many steps that took. */
+export async function summariseImported({ git, record }: GitSync): Promise<CommitNote[]> {
   const { progress, start } = record;
   if (!progress) return [];
   const { userTips, userHead, landed } = progress;

@@ -1,6 +1,6 @@
 import { isUtf8Name, readSettings, readUserRefs, type Git } from './git.js';
 import { isBranchName } from './private-refs.js';
-import { BRANCHES, type Landing } from './update.js';
+import { BRANCHES, type GitSync } from './update.js';
 
 const KEYS = String.raw`^branch\..*\.(remote|merge)$`;
 
@@ -13,7 +13,7 @@ export async function readUpstreams(git: Git, text?: string): Promise<Record<str
 }
 
 /** Gives branches the upstreams that the sandbox set, on remotes that the user has. A URL could name a program. */
-export async function landUpstreams({ git, record }: Landing): Promise<void> {
+export async function importUpstreams({ git, record }: GitSync): Promise<void> {
   const [before, after] = [record.progress?.upstreams, record.state?.upstreams];
   if (!before || !after) return;
   const changed = Object.keys({ ...before, ...after }).filter((key) => before[key] !== after[key]);

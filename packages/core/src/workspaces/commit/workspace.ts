@@ -10,17 +10,17 @@ import { hasCommits } from '../../state/commit-record.js';
 import { lockFolder } from '../../state/lock.js';
 import { commitsFolderOf } from '../../state/places.js';
 import { attempt } from '../../text/errors.js';
-import { landCommits } from './land.js';
+import { importCommits } from './import-commits.js';
 import { startExchange, type LiveExchange } from './live.js';
 import { planCommits } from './plan.js';
 import { preparePrivateGit } from './prepare.js';
 
-const landWaiting = (folder: string, host: Host): Promise<CommitNote[]> =>
-  withProgress('landing commits', () => landCommits(folder, host, undefined, `${host.sbx} apply --commits`));
+const importWaiting = (folder: string, host: Host): Promise<CommitNote[]> =>
+  withProgress('landing commits', () => importCommits(folder, host, undefined, `${host.sbx} apply --commits`));
 
 export { collectForReview } from './collect.js';
 export { describeCommits } from './report.js';
-export { landCommits, planCommits, preparePrivateGit };
+export { importCommits, planCommits, preparePrivateGit };
 
 /** The sandbox gets a private git folder, whose commits come back. Its files are left to `files`. */
 export function createCommitWorkspace(files: Workspace): Workspace {
@@ -41,8 +41,8 @@ export function createCommitWorkspace(files: Workspace): Workspace {
         await withProgress('preparing git', () => preparePrivateGit(planned, folder));
         // Nobody works in a task's clone meanwhile, so only the end matters.
         if (!request.isClone) live = startExchange(folder, request.host);
-        let landing: Promise<CommitNote[]> | undefined;
-        finish = () => (landing ??= finishRun(live, folder, request.host));
+        let sync: Promise<CommitNote[]> | undefined;
+        finish = () => (sync ??= finishRun(live, folder, request.host));
         const result = await files.wrapRun(planned, execute);
         const commits = await finish();
         const isLost = commits.some(({ ref, retry }) => ref === 'the repository' && !retry);
@@ -64,7 +64,7 @@ export function createCommitWorkspace(files: Workspace): Workspace {
 
 async function finishRun(live: LiveExchange | undefined, folder: string, host: Host): Promise<CommitNote[]> {
   await live?.stop();
-  return hasCommits(folder) ? landWaiting(folder, host) : [noteDeletedFolder(folder)];
+  return hasCommits(folder) ? importWaiting(folder, host) : [noteDeletedFolder(folder)];
 }
 
 const noteDeletedFolder = (folder: string): CommitNote => ({
@@ -73,13 +73,13 @@ const noteDeletedFolder = (folder: string): CommitNote => ({
   why: `${folder} was deleted during the run, with any commits in it. The project's files are as the sandbox left them.`,
 });
 
-/** Lands the commits of this project's runs that were killed, or whose landing failed. */
+/** Imports the commits of this project's runs that were killed, or whose import failed. */
 export async function recoverCommits(project: string, host: Host): Promise<CommitNote[]> {
   const all = commitsFolderOf(project, host);
   const notes: CommitNote[] = [];
   for (const id of listFolderIfExists(all).sort()) {
     const release = await lockFolder(join(all, id), host);
-    if (release) notes.push(...(await landWaiting(join(all, id), host).finally(release)));
+    if (release) notes.push(...(await importWaiting(join(all, id), host).finally(release)));
   }
   attempt(() => rmdirSync(all));
   return notes;

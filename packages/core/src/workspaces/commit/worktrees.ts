@@ -11,11 +11,11 @@ import { viewCheckout } from './checkouts.js';
 import { isUtf8Name, readUserRefs } from './git.js';
 import { saveBase, writeEntries } from './index-entries.js';
 import { inspectCommits } from './inspect.js';
-import { landIndex, listCommitted } from './land-index.js';
+import { importIndex, listCommitted } from './import-index.js';
 import { recordMove } from './origins.js';
 import { REBUILT_MARKER } from './plan.js';
 import { GITLINK } from './stage.js';
-import { keepRef, type Landing } from './update.js';
+import { keepRef, type GitSync } from './update.js';
 
 /** Whether a folder of the project has a `.git` file that leads to this git folder, where the final check will see it. */
 export function pointsTo(project: string, path: string, gitFolder: string): boolean {
@@ -25,25 +25,25 @@ export function pointsTo(project: string, path: string, gitFolder: string): bool
 }
 
 /** Registers the worktrees that the sandbox added in the project, each with a git folder that is made anew. */
-export async function rebuildWorktrees(landing: Landing): Promise<CommitNote[]> {
-  const { record, end, types } = landing;
+export async function rebuildWorktrees(sync: GitSync): Promise<CommitNote[]> {
+  const { record, end, types } = sync;
   const notes: CommitNote[] = [];
   for (const { gitFolder, path } of record.state?.worktrees ?? []) {
     const { ref, commit } = end.heads?.[gitFolder] ?? {};
     if (!commit || types.get(commit) !== 'commit') continue;
     const checkout = { gitFolder, path, skipped: [], unskipped: [], operation: '' };
-    const why = landing.objection ?? (await findRefusal(landing, checkout, commit, ref));
-    const failure = why ?? (await rebuildWorktree(landing, checkout, commit, ref).catch(messageOf));
+    const why = sync.objection ?? (await findRefusal(sync, checkout, commit, ref));
+    const failure = why ?? (await rebuildWorktree(sync, checkout, commit, ref).catch(messageOf));
     notes.push({ ref: path, outcome: failure ? 'kept' : 'created', part: 'worktree', why: failure });
     if (failure && !ref) {
-      notes.push(...(await keepRef(landing, `refs/worktree/${commit.slice(0, 8)}`, commit, failure)));
+      notes.push(...(await keepRef(sync, `refs/worktree/${commit.slice(0, 8)}`, commit, failure)));
     }
   }
   return notes;
 }
 
 async function findRefusal(
-  { git, record, known }: Landing,
+  { git, record, known }: GitSync,
   { gitFolder, path }: Checkout,
   commit: string,
   ref: string | undefined,
@@ -59,27 +59,27 @@ async function findRefusal(
 }
 
 async function rebuildWorktree(
-  landing: Landing,
+  sync: GitSync,
   checkout: Checkout,
   commit: string,
   ref?: string,
 ): Promise<undefined> {
-  const { record, folder, host } = landing;
+  const { record, folder, host } = sync;
   const own = join(record.repository.commonFolder, checkout.gitFolder);
-  await recordMove(landing, record.progress?.userHead.commit, commit);
+  await recordMove(sync, record.progress?.userHead.commit, commit);
   mkdirSync(own, { recursive: true });
   try {
     writeFileSync(join(own, 'commondir'), '../..\n');
     writeFileSync(join(own, 'gitdir'), `${join(record.project, checkout.path, '.git')}\n`);
     writeFileSync(join(own, 'HEAD'), ref ? `ref: ${ref}\n` : `${commit}\n`);
     writeFileSync(join(own, REBUILT_MARKER), '');
-    const view = await viewCheckout(landing, checkout);
+    const view = await viewCheckout(sync, checkout);
     // It starts with the submodules that the user has, since the sandbox may add none.
     const committed = await listCommitted(view.git, record.progress?.userHead.commit);
     const gitlinks = new Map([...committed].filter(([, entry]) => entry.startsWith(GITLINK)));
     await writeEntries(view.git, join(own, 'index'), [...gitlinks.keys()], gitlinks, () => false);
     saveBase(folder, checkout.gitFolder, gitlinks);
-    await landIndex(view, checkout, true);
+    await importIndex(view, checkout, true);
   } catch (error) {
     removeTree(own);
     throw error;

@@ -9,7 +9,7 @@ import { quoted } from '../../text/printable.js';
 import { removeExpiredBackups, startBackup, type Backup } from './backup.js';
 import { explainFullDisk } from './full-disk.js';
 import type { HeldCommits } from './held-commits.js';
-import { checkChange, writeChange } from './land.js';
+import { checkChange, writeChange } from './write-change.js';
 import { addNewFiles, isNewFile, planBatches } from './new-files.js';
 import { waitForFreedNames } from './other-spellings.js';
 import { recordApprovals } from './record-approvals.js';
@@ -53,7 +53,7 @@ export const orderChanges = (changes: Change[]): Change[] => [
 
 /**
  * Makes the chosen changes in the project. An apply that is interrupted can be run again: the layer is only
- * read until the end, and a change that is half made is recognised. Commits land with the last change.
+ * read until the end, and a change that is half made is recognised. Commits follow the last change.
  */
 export async function applyChanges(
   review: Review,
@@ -98,7 +98,7 @@ export async function applyChanges(
   const left = omitChanges(review.changes, outcome.applied);
   const commits =
     left.length === 0 && hasHeldCommits(review.folder)
-      ? await withProgress('landing commits', () => landHeld(review, host, heldCommits))
+      ? await withProgress('landing commits', () => importHeld(review, host, heldCommits))
       : [];
   const isLarge = outcome.applied.length >= FEWEST_FOR_BACKGROUND_REMOVAL;
   closeReview(
@@ -122,12 +122,12 @@ function removeContent(review: Review, changes: Change[]): void {
   }
 }
 
-async function landHeld(
+async function importHeld(
   { folder, hasDiscards }: Review,
   host: Host,
   commits: HeldCommits,
 ): Promise<CommitNote[]> {
-  return commits.land(
+  return commits.import(
     heldCommitsOf(folder),
     host,
     hasDiscards ? 'some of the changes were discarded' : undefined,

@@ -1,6 +1,6 @@
 import { MEGABYTE } from '../../host/files.js';
 import { readContent } from '../../host/content.js';
-import { checkChange } from './land.js';
+import { checkChange } from './write-change.js';
 import { computeHunks, type Hunk } from './line-diff.js';
 import { treeOf, type Change, type Review } from './record.js';
 import { classifyChange } from './summary.js';

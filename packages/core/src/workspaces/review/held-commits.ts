@@ -9,5 +9,5 @@ export interface HeldCommits {
   prepare(planned: PlannedRun, folder: string): Promise<unknown>;
   collect(folder: string, host: Host): Promise<unknown>;
   /** With a reason, they are kept aside and no branch moves. */
-  land(folder: string, host: Host, reasonToKeep?: string): Promise<CommitNote[]>;
+  import(folder: string, host: Host, reasonToKeep?: string): Promise<CommitNote[]>;
 }

@@ -6,7 +6,7 @@ import { encodePath, parentOf } from '../../host/names.js';
 import { readEntry, withConfinedFolder } from '../../host/tree.js';
 import { attempt } from '../../text/errors.js';
 import { findDiskFlush, type DiskFlush } from './flush-disk.js';
-import { nameDraft, type Transfer } from './land.js';
+import { nameDraft, type Transfer } from './write-change.js';
 import type { Change } from './record.js';
 
 /** How many files wait for the disk together. Each holds a descriptor meanwhile. */

@@ -5,7 +5,7 @@ import type { Change } from './record.js';
 import { findEntry, listNames } from '../../host/tree.js';
 
 /**
- * Marks the changes that would land on a hidden or read-only path. A copy tells `.GIT` from `.git`, so the sandbox can
+ * Marks the changes that would write a hidden or read-only path. A copy tells `.GIT` from `.git`, so the sandbox can
  * make the first beside the second, but a project that ignores case takes the two for one.
  */
 export function markOtherSpellings(changes: Change[], project: string, covered: string[]): Change[] {

@@ -11,7 +11,7 @@ import { explainFullDisk, isDiskFull, releaseSpace } from './full-disk.js';
 import type { HeldCommits } from './held-commits.js';
 import { markHostRun } from './host-run.js';
 import { markIgnored } from './ignored.js';
-import { checkChange, removeDrafts } from './land.js';
+import { checkChange, removeDrafts } from './write-change.js';
 import {
   findMovedReview,
   identifyProject,

@@ -55,7 +55,7 @@ export interface ReviewRecord {
   isApplying?: boolean;
   /** No run with a review added to it: it holds an agent's changes to its project settings. */
   holdsOnlySettings?: boolean;
-  /** Some changes were discarded, so commits that hold them must not land. */
+  /** Some changes were discarded, so commits that hold them must not be imported. */
   hasDiscards?: boolean;
 }
 

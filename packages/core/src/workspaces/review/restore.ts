@@ -4,7 +4,7 @@ import { findEntry, walkTree } from '../../host/tree.js';
 import { describeFailure, orderChanges, type Applied } from './apply.js';
 import { BACKUP_DRAFT, type Backup, type SaveEntry } from './backup.js';
 import { areAlike } from '../../host/content.js';
-import { writeChange } from './land.js';
+import { writeChange } from './write-change.js';
 import { byPath, type Change } from './record.js';
 
 /** The changes that would put a backup's files back into a project. */

@@ -10,22 +10,22 @@ import {
 import { messageOf } from '../../text/errors.js';
 import { noteBlockedWrites } from './blocked-writes.js';
 import { collectWork } from './collect.js';
-import { beginLanding, landRefs } from './exchange.js';
+import { beginSync, importRefs } from './exchange.js';
 import { openGit, rememberHistory } from './git.js';
 import { keepLeftovers } from './leftovers.js';
 import { recordMade } from './origins.js';
 import { finishFollowing } from './protected-files.js';
 import { receiveDangling, receiveHistory, type PackTransfer } from './receive.js';
 import { rebuildModules } from './submodules.js';
-import { summariseLanded } from './summary.js';
-import { landUpstreams } from './upstreams.js';
+import { summariseImported } from './summary.js';
+import { importUpstreams } from './upstreams.js';
 import { rebuildWorktrees } from './worktrees.js';
 
 /**
  * Brings a sandbox's commits into the user's repository, and removes their folder. With an `objection`, they
  * are all kept under sbx's refs. After a failure or a kill the folder stays, and the `retry` command calls this again.
  */
-export async function landCommits(
+export async function importCommits(
   folder: string,
   host: Host,
   objection?: string,
@@ -37,20 +37,20 @@ export async function landCommits(
     record = await collectWork(folder, host);
     if (record) {
       const transfer = { git: rememberHistory(openGit(record, folder, host)), record, folder, host };
-      for await (const step of landInSteps(transfer, objection)) notes.push(...step);
+      for await (const step of importInSteps(transfer, objection)) notes.push(...step);
     }
     forgetCommits(folder);
     return notes;
   } catch (error) {
     if (!record) throw error;
     const failure = { outcome: 'failed', keptAt: folder, why: messageOf(error), retry } as const;
-    // The record on disk knows whether the refs had landed by then.
-    const unlanded = listUnlanded(loadCommits(folder) ?? record, notes);
-    return [...notes, ...unlanded.map((each) => ({ ...failure, ...each }))];
+    // The record on disk knows whether the refs had been imported by then.
+    const notImported = listNotImported(loadCommits(folder) ?? record, notes);
+    return [...notes, ...notImported.map((each) => ({ ...failure, ...each }))];
   }
 }
 
-function listUnlanded(record: CommitRecord, notes: CommitNote[]): Pick<CommitNote, 'ref' | 'tip'>[] {
+function listNotImported(record: CommitRecord, notes: CommitNote[]): Pick<CommitNote, 'ref' | 'tip'>[] {
   const { end } = record;
   const settled = new Set(notes.map(({ ref }) => ref));
   const refs = listChangedRefs(record).filter((ref) => !settled.has(ref));
@@ -59,20 +59,20 @@ function listUnlanded(record: CommitRecord, notes: CommitNote[]): Pick<CommitNot
 }
 
 /** Yields the notes of each step, so that those of the earlier ones outlast a failure. */
-async function* landInSteps(transfer: PackTransfer, objection?: string): AsyncGenerator<CommitNote[]> {
+async function* importInSteps(transfer: PackTransfer, objection?: string): AsyncGenerator<CommitNote[]> {
   const { record, folder } = transfer;
   const { end = record.start, leftovers = [] } = record;
-  const landing = { ...(await beginLanding(transfer, end, record.state)), objection };
+  const sync = { ...(await beginSync(transfer, end, record.state)), objection };
   const others: CommitNote[] = [];
   try {
-    await landRefs(landing, record.state, others);
+    await importRefs(sync, record.state, others);
   } finally {
-    yield [...(await summariseLanded(landing)), ...others];
+    yield [...(await summariseImported(sync)), ...others];
   }
-  if (!objection) await landUpstreams(landing);
-  yield await rebuildWorktrees(landing);
-  if (!objection) yield await rebuildModules(landing);
-  yield await finishFollowing(landing);
+  if (!objection) await importUpstreams(sync);
+  yield await rebuildWorktrees(sync);
+  if (!objection) yield await rebuildModules(sync);
+  yield await finishFollowing(sync);
   yield noteBlockedWrites(record, transfer.host);
   const { unfinished } = record;
   if (unfinished) {
@@ -89,13 +89,13 @@ async function* landInSteps(transfer: PackTransfer, objection?: string): AsyncGe
   saveCommits(folder, { ...record, ...settled, start: end });
 
   const ids = leftovers.map(({ id }) => id);
-  const known = [...landing.known, ...landing.types.keys()];
+  const known = [...sync.known, ...sync.types.keys()];
   const received = await receiveHistory(transfer, ids, known);
   const commits = leftovers.filter(({ id }) => received.get(id) === 'commit');
   await recordMade(
-    landing,
+    sync,
     commits.map(({ id }) => id),
   );
-  yield await keepLeftovers(landing, commits);
+  yield await keepLeftovers(sync, commits);
   await receiveDangling(transfer);
 }

@@ -21,7 +21,7 @@ import { followProtected } from './protected-files.js';
 import { receiveBlobs } from './receive.js';
 import { refreshStats } from './refresh-stats.js';
 import { GITLINK } from './stage.js';
-import type { Landing } from './update.js';
+import type { GitSync } from './update.js';
 
 const FILE_ENTRY = /^(100644|100755|120000) (\w+) /;
 
@@ -29,12 +29,12 @@ const FILE_ENTRY = /^(100644|100755|120000) (\w+) /;
  * Gives the user's index what the sandbox changed in its own. Where both changed a path, the user's entry stays,
  * unless HEAD has just moved.
  */
-export async function landIndex(
-  landing: Landing,
+export async function importIndex(
+  sync: GitSync,
   checkout: Checkout,
   hasHeadMoved: boolean,
 ): Promise<CommitNote[]> {
-  const { git, record, folder, end } = landing;
+  const { git, record, folder, end } = sync;
   const copy = indexCopyOf(folder, checkout.gitFolder);
   if (!lstat(copy)) return [];
   const base = loadBase(folder, checkout.gitFolder);
@@ -45,7 +45,7 @@ export async function landIndex(
   const differing = changed.filter((path) => own.entries.get(path) !== theirs.entries.get(path));
   const stagesOf = (path: string): string[] => theirs.entries.get(path)?.split('\n') ?? [];
   const ids = differing.flatMap(stagesOf).flatMap((entry) => FILE_ENTRY.exec(entry)?.[2] ?? []);
-  const blobs = await receiveBlobs(landing, [...new Set(ids)]);
+  const blobs = await receiveBlobs(sync, [...new Set(ids)]);
 
   const findRefusal = (path: string): string | undefined => {
     const isCommitted = theirs.entries.get(path) === committed.get(path);
@@ -64,9 +64,9 @@ export async function landIndex(
   const accepted = differing.filter((path) => !refusals.get(path));
   const isSparse = (path: string): boolean =>
     isSkipped(checkout, path) ? own.skipped.has(path) : theirs.skipped.has(path);
-  await followProtected(landing, checkout, accepted, own.entries, theirs.entries);
+  await followProtected(sync, checkout, accepted, own.entries, theirs.entries);
   await writeEntries(git, join(record.repository.gitFolder, 'index'), accepted, theirs.entries, isSparse);
-  if (accepted.length > 0) await refreshStats(landing);
+  if (accepted.length > 0) await refreshStats(sync);
   copyEntries(
     changed.filter((path) => !refusals.get(path)),
     theirs.entries,
