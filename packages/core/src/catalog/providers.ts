@@ -1,5 +1,5 @@
 import type { Catalogue, Provider } from '../model/provider.js';
-import { findLoopbackPort } from '../model/route.js';
+import { findLoopbackPort } from '../model/loopback.js';
 import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { ExecStreams, Execution } from '../model/exec.js';
+import { KILLED } from '../model/exit-status.js';
 import type { RelayedCommand } from './relayed-command.js';
 
 /**
@@ -13,7 +14,7 @@ export async function startPiped(
 ): Promise<Omit<Execution, 'signal'>> {
   const child = spawn(program, args, { env: variables, cwd: '/', detached: true, stdio: streams });
   for (const stream of streams) stream.destroy();
-  const exited = new Promise<number>((resolve) => child.on('exit', (code) => resolve(code ?? 137)));
+  const exited = new Promise<number>((resolve) => child.on('exit', (code) => resolve(code ?? KILLED)));
   await once(child, 'spawn');
   // The command must not keep the run from ending.
   child.unref();

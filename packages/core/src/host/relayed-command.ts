@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { ExecRequest, ExecStreams, Execution } from '../model/exec.js';
+import { KILLED, SBX_FAILED } from '../model/exit-status.js';
 import { SbxError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 import { inlineFile } from './inline.js';
@@ -35,7 +36,7 @@ export async function startRelayed(command: RelayedCommand, streams: ExecStreams
   });
   for (const stream of streams) stream.destroy();
   const exited = new Promise<number>((resolve) => {
-    child.on('error', () => resolve(125)).on('exit', (code) => resolve(code ?? 137));
+    child.on('error', () => resolve(SBX_FAILED)).on('exit', (code) => resolve(code ?? KILLED));
   });
   const pipe = (number: number): Socket => (child.stdio[number] as Socket).on('error', () => {});
   const control = pipe(3);

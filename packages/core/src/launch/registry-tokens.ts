@@ -1,7 +1,7 @@
 import type { RuleEntry } from '#egress/rules/index.js';
 import { REGISTRIES, type Registry, type StandIns } from '../catalog/registries.js';
 import type { Policy } from '../model/policy.js';
-import { findLoopbackPort } from '../model/route.js';
+import { findLoopbackPort } from '../model/loopback.js';
 import type { RegistryAccess } from '../policy/registry-access.js';
 import type { RunRequest } from '../policy/request.js';
 import { placeholderFor } from '../policy/secrets.js';

@@ -2,13 +2,14 @@ import { renameSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { listFolder, lstat, makePrivateFolder, randomName, removeTree } from '../host/files.js';
 import type { Host } from '../model/host.js';
+import { DAY_MS } from '../model/time.js';
 import type { Preset } from '../preset/schema.js';
 import type { Agent } from '../software/agent/locate.js';
 import { unpackedFolder } from '../software/agent/show.js';
 import { attempt, SbxError } from '../text/errors.js';
 import { runHelper } from './helper-run.js';
 
-const UNUSED_AFTER_MS = 7 * 86_400_000;
+const UNUSED_AFTER_MS = 7 * DAY_MS;
 
 /** Lets the agent unpack itself, in a sandbox with no project and no network, so that the result can be shared. */
 export async function unpackAgent(agent: Agent, preset: Preset, host: Host): Promise<void> {

@@ -13,6 +13,9 @@ export interface Unfinished {
   head?: string;
 }
 
+/** The `ref` of a failure that concerns no single ref. */
+export const WHOLE_REPOSITORY = 'the repository';
+
 /** What became of one ref of the sandbox's. */
 export interface CommitNote {
   ref: string;

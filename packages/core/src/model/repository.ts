@@ -1,3 +1,5 @@
+export const BRANCHES = 'refs/heads/';
+
 export interface Repository {
   /** Missing for a bare repository. */
   workTree?: string;

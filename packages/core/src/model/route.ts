@@ -62,10 +62,3 @@ export interface DecidedRoute extends Route {
   /** For an unserved route: why sbx cannot follow it, as the end of a sentence. */
   obstacle?: string;
 }
-
-/** The port of a URL on this machine's loopback, and undefined for any other. */
-export function findLoopbackPort(url: string): number | undefined {
-  const { hostname, port, protocol } = new URL(url);
-  if (!/^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname)) return undefined;
-  return Number(port) || (protocol === 'https:' ? 443 : 80);
-}

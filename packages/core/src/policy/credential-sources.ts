@@ -31,8 +31,6 @@ export const isDummyKey = (key: string): boolean =>
 /** Gathers one provider's credentials. Each gets a variable name of its own, under which its value is kept. */
 export class CredentialSources {
   readonly values: Record<string, string> = {};
-  /** The user's variables that the values came from. */
-  readonly variablesRead: string[] = [];
   readonly #prefix: string;
   readonly #environment: Environment;
 
@@ -73,7 +71,6 @@ export class CredentialSources {
   readVariable(name: string): string {
     const value = this.#environment[name]?.trim();
     if (!value) throw new RouteObstacle(`it needs ${name}, which is not set. Export it first`);
-    this.variablesRead.push(name);
     return value;
   }
 

@@ -1,3 +1,4 @@
+import { findLoopbackPort } from '../model/loopback.js';
 import { collectSetting, type Layer } from '../settings/settings.js';
 import { readVariable } from '../settings/values.js';
 import {
@@ -11,7 +12,7 @@ import {
 } from './choose-providers.js';
 import type { ProviderChoice } from '../model/policy.js';
 import { hostOfRule } from './provider-access.js';
-import { findLoopbackPort, type DecidedRoute, type Route, type RouteOutcome } from '../model/route.js';
+import type { DecidedRoute, Route, RouteOutcome } from '../model/route.js';
 
 export interface ModelAccess {
   providers: ProviderChoice[];

@@ -2,7 +2,7 @@ import type { RuleEntry } from '#egress/rules/index.js';
 import type { Environment } from '../model/host.js';
 import type { HomeFiles, PortGrant, ProviderChoice, SecretGrant, Variable } from '../model/policy.js';
 import type { AgentSetup } from '../model/provider.js';
-import { findLoopbackPort } from '../model/route.js';
+import { findLoopbackPort } from '../model/loopback.js';
 import type { Preset } from '../preset/schema.js';
 import { readRule } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';

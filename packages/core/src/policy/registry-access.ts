@@ -1,4 +1,5 @@
 import type { RuleEntry } from '#egress/rules/index.js';
+import { findHostPort } from '../model/loopback.js';
 import { readRule } from '../settings/values.js';
 import {
   listAddresses,
@@ -20,12 +21,9 @@ export interface RegistryAccess {
   files: Record<string, string>;
 }
 
-const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
-
 export function registryAccess(name: RegistryName, mirror: Mirror, source: string): RegistryAccess {
   const { opens, hosts, downloads = [], tools = [], files }: Registry = REGISTRIES[name];
   const urls = listAddresses(mirror).map((url) => new URL(url));
-  const isLocal = (url: URL): boolean => LOOPBACK_NAMES.includes(url.hostname);
   const grant = { source: source === '--with' ? `--with ${name}` : source, reason: opens };
   const usesPublic = !mirror.main || urls.some((url) => hosts.includes(url.hostname));
   return {
@@ -38,10 +36,10 @@ export function registryAccess(name: RegistryName, mirror: Mirror, source: strin
       ...(usesPublic ? hosts : []).map((rule) => ({ rule, ...grant })),
       // The user chose these hosts, and a company's mirror usually has a private address.
       ...urls
-        .filter((url) => !isLocal(url))
+        .filter((url) => !findHostPort(url))
         .map((url) => ({ rule: readRule(url.origin).text, ...grant, private: true })),
     ],
-    hostPorts: urls.filter(isLocal).map((url) => Number(url.port || (url.protocol === 'http:' ? 80 : 443))),
+    hostPorts: urls.flatMap((url) => findHostPort(url) ?? []),
     files: files?.(mirror) ?? {},
   };
 }

@@ -1,6 +1,7 @@
 import { CLOUDS } from '../catalog/clouds.js';
+import { findLoopbackPort } from '../model/loopback.js';
 import type { Policy } from '../model/policy.js';
-import { findLoopbackPort, type DecidedRoute, type Route } from '../model/route.js';
+import type { DecidedRoute, Route } from '../model/route.js';
 import { printable, shellWord } from '../text/printable.js';
 import type { ProviderFacts } from './choose-providers.js';
 

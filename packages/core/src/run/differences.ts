@@ -1,15 +1,15 @@
-import { isHiddenVariableFile } from '../project/hidden-variables.js';
+import { BROKEN_PIPE, HUNG_UP, INTERRUPTED, KILLED, SBX_FAILED, TERMINATED, TIMED_OUT } from '../model/exit-status.js';
 import type { Sandbox } from '../model/sandbox.js';
+import { CLOCK_TICK_MS } from '../model/time.js';
 import type { PlannedRun } from '../plan/planned-run.js';
+import { isHiddenVariableFile } from '../project/hidden-variables.js';
 import type { LiveRules } from './live-rules.js';
 import { reportOutsideWrites } from './outside-writes.js';
 import type { Refusals } from './refusals.js';
 import { reportRefusedPorts } from './refused-ports.js';
 
-/** File times lag the clock by up to a tick. */
-const CLOCK_TICK_MS = 10;
-/** A timeout, a failure of sbx's own, and SIGHUP, SIGINT, SIGKILL, SIGPIPE and SIGTERM. */
-const STOPPED_STATUSES = [124, 125, 129, 130, 137, 141, 143];
+/** With these, the command did not fail by itself. */
+const STOPPED_STATUSES = [TIMED_OUT, SBX_FAILED, HUNG_UP, INTERRUPTED, KILLED, BROKEN_PIPE, TERMINATED];
 
 /**
  * Watches for what would have gone otherwise outside the sandbox. Call it just before the command starts, and

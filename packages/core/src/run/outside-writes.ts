@@ -5,6 +5,7 @@ import { encodePath } from '../host/names.js';
 import { walkTree } from '../host/tree.js';
 import type { Host } from '../model/host.js';
 import type { Plan } from '../model/plan.js';
+import { DAY_MS } from '../model/time.js';
 import { messageOf } from '../text/errors.js';
 import { abridged, printable } from '../text/printable.js';
 
@@ -49,7 +50,7 @@ function keepFiles(files: string[], { id, home }: Plan, host: Host): string {
   const all = join(host.folders.state, 'kept-files');
   for (const run of listFolder(all)) {
     const age = Date.now() - (lstat(join(all, run))?.mtimeMs ?? Date.now());
-    if (age > KEPT_DAYS * 86_400_000) removeTree(join(all, run));
+    if (age > KEPT_DAYS * DAY_MS) removeTree(join(all, run));
   }
   const kept = makePrivateFolder(join(all, id));
   for (const top of new Set(files.map((file) => file.split('/')[0] ?? ''))) {

@@ -7,10 +7,8 @@ import { encodePath } from '../host/names.js';
 import { withProgress } from '../host/progress.js';
 import { findEntry, ifPresent, walkTree, type TreeEntry } from '../host/tree.js';
 import type { Plan } from '../model/plan.js';
+import { CLOCK_TICK_MS } from '../model/time.js';
 import { loadState, saveState } from '../state/stored.js';
-
-/** File times lag the clock by up to a tick. */
-const CLOCK_TICK_MS = 20;
 
 /** Makes the folders behind the mounts of `--cache`. */
 export function prepareCaches({ mounts }: Plan, notify: (message: string) => void): void {
@@ -37,7 +35,7 @@ export function prepareCaches({ mounts }: Plan, notify: (message: string) => voi
 function updateCopy(cache: string, copy: string): void {
   const record = join(dirname(copy), 'copied.json');
   const lastCopied = loadState<{ startedAt: number }>(record)?.startedAt ?? 0;
-  const startedAt = Date.now() - CLOCK_TICK_MS;
+  const startedAt = Date.now() - 2 * CLOCK_TICK_MS;
   // A file is made out of the sandbox's reach, and then moved in.
   const staged = join(dirname(copy), `staged-${randomName()}`);
   const copyEntry = (path: string, entry: TreeEntry, place: string): void => {

@@ -1,4 +1,5 @@
 import { explain, type Decision, type Explanation } from '@sbx/egress';
+import { isLoopback } from '../model/loopback.js';
 import type { Refusal } from '../model/result.js';
 
 const MOST_KEPT = 200;
@@ -11,7 +12,7 @@ export interface Offer {
 
 /** Names that mean the sandbox itself inside, and the host at the proxy. */
 export const isThisMachine = (host: string): boolean =>
-  /^(localhost|sbx|0\.0\.0\.0|127\.[\d.]+|::1?)$/.test(host);
+  isLoopback(host) || host === 'sbx' || host === '::';
 
 export const loopbackAdvice = (port: number): string =>
   `A server inside is at localhost:${port}. For one on the host, use --host-port ${port}.`;

@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { parseListeningPorts } from '../model/listeners.js';
 import type { Plan } from '../model/plan.js';
 import { attempt } from '../text/errors.js';
 
 const MOST_REPORTED = 10;
 const LISTING_LIFE_MS = 1000;
-// In /proc/net/tcp and tcp6: a listener (state 0A) on every address, on 127.0.0.1 or on ::1.
-const LOOPBACK_LISTENER = /^ *\d+: (?:0+|(?:0{16}FFFF0000)?0100007F|0{24}01000000):([0-9A-F]{4}) \S+ 0A /gm;
 
 /** Returns a listener for ports that refused a connection inside. It names each that the host serves, once. */
 export function reportRefusedPorts(
@@ -35,6 +34,5 @@ export function reportRefusedPorts(
 
 function listHostPorts(): Set<number> {
   const tables = ['tcp', 'tcp6'].map((name) => attempt(() => readFileSync(`/proc/net/${name}`, 'latin1')));
-  const listeners = tables.join('\n').matchAll(LOOPBACK_LISTENER);
-  return new Set(Array.from(listeners, ([, port = '']) => Number.parseInt(port, 16)));
+  return new Set(parseListeningPorts(tables.join('\n')));
 }

@@ -1,4 +1,5 @@
 import { parseRule, RuleError, type Rule } from '#egress/rules/index.js';
+import { DAY_MS } from '../model/time.js';
 import { SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { suggestion } from '../text/suggest.js';
@@ -52,9 +53,9 @@ export function readChoice(text: string, choices: readonly string[]): string {
   throw invalid(`${quoted(text)} is not known. ${suggestion(text, choices)}`);
 }
 
-const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 // setTimeout takes at most 2^31 - 1 ms.
-const LONGEST = 24 * 86_400_000;
+const LONGEST = 24 * DAY_MS;
 
 /** Milliseconds from `90` (seconds), `500ms`, `10m` or `1h30m`. */
 export function readDuration(text: string): number {

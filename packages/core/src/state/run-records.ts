@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { listFolder, lstat } from '../host/files.js';
 import type { EarlierFinding, HostRunFile } from '../model/host-run.js';
 import type { Host } from '../model/host.js';
+import { DAY_MS } from '../model/time.js';
 import { attempt } from '../text/errors.js';
 import { isListening } from './control-socket.js';
 import { logsFolder, runFolderOf, runsFolder } from './places.js';
@@ -72,7 +73,7 @@ export const loggedRuns = (host: Host): RunSummary[] =>
   loggedRunIds(host).flatMap((id) => loadState<RunSummary>(join(logsFolder(host), `${id}.json`)) ?? []);
 
 export function pruneLogs(host: Host): void {
-  const oldest = new Date(Date.now() - KEPT_DAYS * 86_400_000).toISOString().replace(/\D/g, '').slice(0, 8);
+  const oldest = new Date(Date.now() - KEPT_DAYS * DAY_MS).toISOString().replace(/\D/g, '').slice(0, 8);
   const expired = loggedRunIds(host).filter(
     (id, index) => (index >= KEPT_LOGS || id < oldest) && !lstat(runFolderOf(id, host)),
   );

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { lstat, removeTree } from '../host/files.js';
 import { listFolderIfExists } from '../host/read-file.js';
 import type { Host } from '../model/host.js';
+import { DAY_MS } from '../model/time.js';
 import { attempt } from '../text/errors.js';
 import { loadState, projectKey, saveState } from './stored.js';
 
@@ -13,7 +14,6 @@ export const UNDO_LIMITS = {
   days: 14,
   records: 20,
 };
-const DAY_MS = 86_400_000;
 
 /** A repository whose index was saved, which names the content of every file that had no change. */
 export interface SavedRepository {

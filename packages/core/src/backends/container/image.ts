@@ -7,6 +7,7 @@ import { findSystemProgram } from '../../host/programs.js';
 import { withProgress } from '../../host/progress.js';
 import type { Host } from '../../model/host.js';
 import type { Progress, SandboxSpec } from '../../model/sandbox.js';
+import { DAY_MS } from '../../model/time.js';
 import type { Settings } from '../../settings/settings.js';
 import { SbxError } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
@@ -14,7 +15,7 @@ import type { ContainerFacts } from './bridge.js';
 import { CONTEXT_PREFIX, dockerfile, imagePackage, type InstallData } from './dockerfile.js';
 import { askEngine, type Client, type Engine } from './engine.js';
 
-const ABANDONED_AFTER_MS = 86_400_000;
+const ABANDONED_AFTER_MS = DAY_MS;
 
 export async function imageId(client: Client, name: string): Promise<string | undefined> {
   const { failed, stdout } = await askEngine(client, ['image', 'inspect', '--format', '{{.Id}}', name]);

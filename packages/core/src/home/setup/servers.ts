@@ -3,6 +3,7 @@ import { compilePolicy, parseTarget, type RuleEntry } from '#egress/rules/index.
 import type { LeftBehind } from '../../model/agent-setup.js';
 import { isCredential, judgeName } from '../../model/credential-rules.js';
 import type { Environment } from '../../model/host.js';
+import { findHostPort } from '../../model/loopback.js';
 import type { Policy, SecretGrant } from '../../model/policy.js';
 import { removeCredentials } from '../../model/remove-credentials.js';
 import { entriesAt } from '../../preset/entries.js';
@@ -13,7 +14,6 @@ import { setAtKeys } from './fields.js';
 import type { PluginServer } from './other-servers.js';
 
 const VARIABLE_REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}|\$([A-Z_][A-Z\d_]*)/g;
-const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 const SCHEME_AND_TOKEN = /^((?:Bearer|Token) +)?(.*)$/is;
 
 export interface ServerFacts {
@@ -89,8 +89,8 @@ export class ServerAdapter {
 
   #nameHost(what: string, url: URL): void {
     const { hostPorts, network } = this.#facts.policy;
-    if (LOOPBACK.test(url.hostname)) {
-      const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+    const port = findHostPort(url);
+    if (port) {
       if (hostPorts.some((grant) => grant.port === port)) return;
       const why = "it listens on the host's loopback";
       this.leftBehind.push({ kind: 'mcp-host', what, why, grant: { option: 'hostPort', value: port } });
@@ -104,7 +104,7 @@ export class ServerAdapter {
   /** A host that is open for another purpose must not gain the token, nor lose its own credential to it. */
   #canHoldToken(url: URL): boolean {
     const { policy, userRules } = this.#facts;
-    if (url.protocol !== 'https:' || LOOPBACK.test(url.hostname)) return false;
+    if (url.protocol !== 'https:' || findHostPort(url)) return false;
     const others = [
       ...policy.network.allow.map(({ rule }) => rule).filter((rule) => !userRules.includes(rule)),
       ...policy.noIntercept,

@@ -1,4 +1,4 @@
-export const BRANCHES = 'refs/heads/';
+import { BRANCHES } from '../../model/repository.js';
 
 /** What a remote has, as `git ls-remote` lists it. */
 export interface RemoteRefs {

@@ -1,7 +1,8 @@
 import type { Readable } from 'node:stream';
 import type { PushNote } from '../../model/push.js';
+import { BRANCHES } from '../../model/repository.js';
 import { messageOf } from '../../text/errors.js';
-import { BRANCHES, findRefusal, type PushRights, type RefUpdate, type RemoteRefs } from './decide.js';
+import { findRefusal, type PushRights, type RefUpdate, type RemoteRefs } from './decide.js';
 import { encodeBand, encodeLines, FLUSH } from './packets.js';
 import type { Remote } from './remotes.js';
 import { REMOTE, type Staging } from './staging.js';

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lstat } from '../../host/files.js';
 import type { CommitNote } from '../../model/commits.js';
+import { BRANCHES } from '../../model/repository.js';
 import {
   listChangedRefs,
   saveCommits,
@@ -22,7 +23,7 @@ import { recordMade } from './origins.js';
 import { receiveHistory, type PackTransfer } from './receive.js';
 import { moveIndex } from './stage.js';
 import { importStashes } from './stashes.js';
-import { BRANCHES, updateHead, updateRef, type GitSync } from './update.js';
+import { updateHead, updateRef, type GitSync } from './update.js';
 
 // One step from the sandbox to the user, during a run or after it. `record.start` is what both last had, so
 // whichever side differs from it has made a change.

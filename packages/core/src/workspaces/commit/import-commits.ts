@@ -1,4 +1,4 @@
-import type { CommitNote } from '../../model/commits.js';
+import { WHOLE_REPOSITORY, type CommitNote } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
 import {
   forgetCommits,
@@ -54,7 +54,7 @@ function listNotImported(record: CommitRecord, notes: CommitNote[]): Pick<Commit
   const { end } = record;
   const settled = new Set(notes.map(({ ref }) => ref));
   const refs = listChangedRefs(record).filter((ref) => !settled.has(ref));
-  if (!end || refs.length === 0) return [{ ref: 'the repository', tip: record.leftovers?.[0]?.id }];
+  if (!end || refs.length === 0) return [{ ref: WHOLE_REPOSITORY, tip: record.leftovers?.[0]?.id }];
   return refs.map((ref) => ({ ref, tip: end.tips[ref] ?? end.head.commit }));
 }
 

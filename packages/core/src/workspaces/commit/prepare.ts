@@ -4,7 +4,7 @@ import { lstat, makePrivateFolder, removeTree, stat } from '../../host/files.js'
 import { encodePath } from '../../host/names.js';
 import { isWithin } from '../../model/paths.js';
 import type { Plan } from '../../model/plan.js';
-import type { Repository } from '../../model/repository.js';
+import { BRANCHES, type Repository } from '../../model/repository.js';
 import type { PlannedRun } from '../../plan/planned-run.js';
 import {
   listChangedRefs,
@@ -19,7 +19,6 @@ import { makeHuskyFolder } from './husky.js';
 import { LFS_ALTERNATE, listRebuiltWorktrees, USER_LFS_OBJECTS, USER_OBJECTS } from './plan.js';
 import { listHidden, prepareCheckout, readConfig } from './prepare-checkout.js';
 import { readStashes, writePrivateStashes } from './stashes.js';
-import { BRANCHES } from './update.js';
 import { mayHaveUpstreams, readUpstreams } from './upstreams.js';
 
 // Signing keys stay outside, and packing would only copy the user's objects.

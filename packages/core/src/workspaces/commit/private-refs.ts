@@ -4,6 +4,7 @@ import { encodePath, showPath } from '../../host/names.js';
 import { tryReadFile } from '../../host/read-file.js';
 import { ifPresent, listNames, walkTree, withPreparedPath } from '../../host/tree.js';
 import type { Leftover, Unfinished } from '../../model/commits.js';
+import { BRANCHES } from '../../model/repository.js';
 import type { CommitRecord, Head, Refs, Stash } from '../../state/commit-record.js';
 import { SbxError } from '../../text/errors.js';
 import { decodeName, splitLines } from './git.js';
@@ -28,7 +29,7 @@ export const OPERATION_MARKERS = {
 } as const;
 
 export const isRefName = (name: string): boolean => name.startsWith('refs/') && !NOT_IN_A_REF.test(name);
-export const isBranchName = (name: string): boolean => name.startsWith('refs/heads/') && isRefName(name);
+export const isBranchName = (name: string): boolean => name.startsWith(BRANCHES) && isRefName(name);
 export const isObjectId = (id: string): boolean => OBJECT_ID.test(id);
 
 /** Where the run's own worktree has its HEAD, relative to the common folder. */

@@ -1,4 +1,5 @@
 import type { CommitNote } from '../../model/commits.js';
+import { BRANCHES } from '../../model/repository.js';
 import { shellWord } from '../../text/printable.js';
 import {
   decodeName,
@@ -12,7 +13,7 @@ import {
 import { listHostRun } from './inspect.js';
 import { listChangesIn } from './stage.js';
 import { readStashes } from './stashes.js';
-import { BRANCHES, type GitSync } from './update.js';
+import type { GitSync } from './update.js';
 
 /** One note for each branch and stash that was imported during a run, however many steps that took. */
 export async function summariseImported({ git, record }: GitSync): Promise<CommitNote[]> {

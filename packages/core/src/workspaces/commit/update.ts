@@ -1,4 +1,5 @@
 import type { CommitNote } from '../../model/commits.js';
+import { BRANCHES } from '../../model/repository.js';
 import type { Refs } from '../../state/commit-record.js';
 import { messageOf } from '../../text/errors.js';
 import { shellWord } from '../../text/printable.js';
@@ -16,8 +17,6 @@ import {
 import { inspectCommits } from './inspect.js';
 import { recordMove } from './origins.js';
 import type { PackTransfer } from './receive.js';
-
-export const BRANCHES = 'refs/heads/';
 
 export interface GitSync extends PackTransfer {
   end: Refs;

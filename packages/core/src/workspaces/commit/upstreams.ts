@@ -1,6 +1,7 @@
+import { BRANCHES } from '../../model/repository.js';
 import { isUtf8Name, readSettings, readUserRefs, type Git } from './git.js';
 import { isBranchName } from './private-refs.js';
-import { BRANCHES, type GitSync } from './update.js';
+import type { GitSync } from './update.js';
 
 const KEYS = String.raw`^branch\..*\.(remote|merge)$`;
 

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { readContent } from '../../host/content.js';
+import { hashBlob } from '../../host/digest.js';
 import { replaceFile } from '../../host/files.js';
 import { runGit } from '../../host/git.js';
 import { encodePath, parentOf } from '../../host/names.js';
@@ -46,13 +46,11 @@ export function matchCopy(workTree: string, path: string, entry: string): 'same'
   if (!found || !entry) return !found && !entry ? 'same' : undefined;
   const { mode, id } = toVersion(path, entry);
   if (found.kind !== (mode === '120000' ? 'link' : 'file')) return undefined;
-  const hash = (text: string): string =>
-    createHash(id.length === 64 ? 'sha256' : 'sha1')
-      .update(`blob ${text.length}\0${text}`, 'latin1')
-      .digest('hex');
-  const text = readContent(workTree, name, found).toString('latin1');
-  if (hash(text) === id) return 'same';
-  return hash(text.replaceAll('\r\n', '\n')) === id ? 'crlf' : undefined;
+  const algorithm = id.length === 64 ? 'sha256' : 'sha1';
+  const content = readContent(workTree, name, found);
+  if (hashBlob(content, algorithm) === id) return 'same';
+  const withLineFeeds = Buffer.from(content.toString('latin1').replaceAll('\r\n', '\n'), 'latin1');
+  return hashBlob(withLineFeeds, algorithm) === id ? 'crlf' : undefined;
 }
 
 /** The options keep the inodes of the file and its folders, and so the mounts that protect them in a running sandbox. */

@@ -2,7 +2,7 @@ import { rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { withProgress } from '../../host/progress.js';
 import { listFolderIfExists } from '../../host/read-file.js';
-import { hasFailure, type CommitNote } from '../../model/commits.js';
+import { hasFailure, WHOLE_REPOSITORY, type CommitNote } from '../../model/commits.js';
 import { SBX_FAILED } from '../../model/exit-status.js';
 import type { Host } from '../../model/host.js';
 import type { Workspace } from '../../plan/workspace.js';
@@ -24,7 +24,7 @@ export { importCommits, planCommits, preparePrivateGit };
 
 /** The sandbox gets a private git folder, whose commits come back. Its files are left to `files`. */
 export function createCommitWorkspace(files: Workspace): Workspace {
-  let finish: (() => Promise<CommitNote[]>) | undefined;
+  let finish: (() => Promise<CommitNote[] | undefined>) | undefined;
   return {
     ...files,
     async arrangePlan(draft, backend, host) {
@@ -41,12 +41,12 @@ export function createCommitWorkspace(files: Workspace): Workspace {
         await withProgress('preparing git', () => preparePrivateGit(planned, folder));
         // Nobody works in a task's clone meanwhile, so only the end matters.
         if (!request.isClone) live = startExchange(folder, request.host);
-        let sync: Promise<CommitNote[]> | undefined;
-        finish = () => (sync ??= finishRun(live, folder, request.host));
+        let finishing: Promise<CommitNote[] | undefined> | undefined;
+        finish = () => (finishing ??= finishRun(live, folder, request.host));
         const result = await files.wrapRun(planned, execute);
         const commits = await finish();
-        const isLost = commits.some(({ ref, retry }) => ref === 'the repository' && !retry);
-        const status = (result.status === 0 && hasFailure(commits)) || isLost ? SBX_FAILED : result.status;
+        if (!commits) return { ...result, status: SBX_FAILED, commits: [noteDeletedFolder(folder)] };
+        const status = result.status === 0 && hasFailure(commits) ? SBX_FAILED : result.status;
         return { ...result, status, commits };
       } finally {
         await live?.stop();
@@ -62,13 +62,14 @@ export function createCommitWorkspace(files: Workspace): Workspace {
   };
 }
 
-async function finishRun(live: LiveExchange | undefined, folder: string, host: Host): Promise<CommitNote[]> {
+/** Undefined if the folder of the commits was deleted. */
+async function finishRun(live: LiveExchange | undefined, folder: string, host: Host): Promise<CommitNote[] | undefined> {
   await live?.stop();
-  return hasCommits(folder) ? importWaiting(folder, host) : [noteDeletedFolder(folder)];
+  return hasCommits(folder) ? importWaiting(folder, host) : undefined;
 }
 
 const noteDeletedFolder = (folder: string): CommitNote => ({
-  ref: 'the repository',
+  ref: WHOLE_REPOSITORY,
   outcome: 'failed',
   why: `${folder} was deleted during the run, with any commits in it. The project's files are as the sandbox left them.`,
 });

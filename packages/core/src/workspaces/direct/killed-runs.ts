@@ -4,6 +4,7 @@ import { listFolder, lstat, removeTree } from '../../host/files.js';
 import { isAlive } from '../../host/processes.js';
 import type { HostRunChange } from '../../model/host-run.js';
 import type { Host } from '../../model/host.js';
+import { DAY_MS } from '../../model/time.js';
 import { compileNameFilter } from '../../project/classify-host-run.js';
 import { findHostRun, identifyFile } from '../../project/host-run.js';
 import { hostRunFiles } from '../../project/protect.js';
@@ -20,7 +21,7 @@ import { settleRun } from './set-aside.js';
 const STARTING_MS = 60_000;
 /** How long after its last heartbeat a run may still have been writing. */
 const HEARTBEAT_SLACK_MS = 5000;
-const MISSING_PROJECT_KEPT_MS = 30 * 86_400_000;
+const MISSING_PROJECT_KEPT_MS = 30 * DAY_MS;
 const RECORD_FILES = ['run.json', 'swept.json', 'approved.json', LANDED_FILE];
 
 const ageOf = (path: string): number => Date.now() - (lstat(path)?.mtimeMs ?? 0);

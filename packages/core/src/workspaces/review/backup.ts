@@ -6,6 +6,7 @@ import { encodePath } from '../../host/names.js';
 import { listFolderIfExists } from '../../host/read-file.js';
 import { findEntry, readEntry, withConfinedPath, type TreeEntry } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
+import { DAY_MS } from '../../model/time.js';
 import { newRunId } from '../../state/places.js';
 import { loadState, saveState } from '../../state/stored.js';
 import { attempt } from '../../text/errors.js';
@@ -13,7 +14,6 @@ import { explainFullDisk } from './full-disk.js';
 import { identifyProject } from './moved-project.js';
 
 export const BACKUP_DAYS = 14;
-const DAY_MS = 86_400_000;
 /** The name of a copy that is not whole yet. */
 export const BACKUP_DRAFT = '.sbx-draft-backup';
 

@@ -1,8 +1,7 @@
-import { closeSync, fstatSync, openSync, realpathSync, renameSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { lstat, removeTree } from '../../host/files.js';
 import { listFolderIfExists } from '../../host/read-file.js';
-import { pathOfDescriptor } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { lockFolder } from '../../state/lock.js';
 import { reviewFolderOf } from '../../state/places.js';
@@ -67,16 +66,6 @@ export async function refileReview(folder: string, project: string, host: Host):
   removeTree(target);
   renameSync(folder, target);
   return true;
-}
-
-/** Keeps a project's folder open, so that `locate` can tell its path after a rename. */
-export function trackProject(project: string): { locate: () => string; close: () => void } {
-  const descriptor = openSync(project, 'r');
-  const locate = (): string => {
-    const path = attempt(() => realpathSync.native(pathOfDescriptor(descriptor, project)));
-    return path && identifyProject(path) === identifyFolder(fstatSync(descriptor)) ? path : project;
-  };
-  return { locate, close: () => closeSync(descriptor) };
 }
 
 /** Removes the folders of runs that were killed before they had a record, or while they were being removed. */

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { lstat } from '../../host/files.js';
+import { holdFolder } from '../../host/held-folder.js';
 import { withProgress } from '../../host/progress.js';
 import { SBX_FAILED } from '../../model/exit-status.js';
 import type { Host } from '../../model/host.js';
@@ -14,7 +15,7 @@ import { beginReview } from './begin.js';
 import { releaseSpace, reserveSpace } from './full-disk.js';
 import type { HeldCommits } from './held-commits.js';
 import { recordFolders } from './moved-folders.js';
-import { identifyProject, repointReview, trackProject } from './moved-project.js';
+import { identifyProject, repointReview } from './moved-project.js';
 import { forgetTrials } from './overlay-trial.js';
 import { finishPending, readPending, withReviewLock } from './pending.js';
 import { chooseMethod, planReview } from './plan.js';
@@ -51,10 +52,12 @@ function runReviewed(
   const { host, project } = planned.request;
   return withReviewLock(project, host, async (folder) => {
     beginReview(planned, folder, await finishPending(folder, host, commits));
-    const tracked = trackProject(project);
+    const held = holdFolder(project);
     const finishReview = async (): Promise<Review | undefined> => {
       releaseSpace(folder);
-      await repointReview(folder, tracked.locate());
+      const path = held.locate();
+      // A new name that is not UTF-8 comes back garbled.
+      await repointReview(folder, lstat(path) ? path : project);
       return finishPending(folder, host, commits);
     };
     try {
@@ -79,7 +82,7 @@ function runReviewed(
       const movedTo = review && review.project !== project ? { movedTo: review.project } : {};
       return { ...result, pending: { ...summariseReview(review), ...movedTo } };
     } finally {
-      tracked.close();
+      held.close();
     }
   });
 }
