@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { CacheName } from '../catalog/cache-names.js';
 import { CACHES } from '../catalog/caches.js';
-import { REGISTRIES, type Registry } from '../catalog/registries.js';
+import { REGISTRY_FILES } from '../catalog/registry-files.js';
 import { stat } from '../host/files.js';
 import { arrangeMounts } from '../model/arrange-mounts.js';
 import { isWithin } from '../model/paths.js';
@@ -99,6 +99,5 @@ async function listMirrorFiles(
   const { registry } = CACHES[name];
   if (!registry || mirrored.has(registry)) return {};
   mirrored.add(registry);
-  const { files }: Registry = REGISTRIES[registry];
-  return files?.(await readMirror(registry, request.host, request.project)) ?? {};
+  return REGISTRY_FILES[registry](await readMirror(registry, request.host, request.project));
 }

@@ -1,5 +1,5 @@
 import type { RuleEntry } from '#egress/rules/index.js';
-import { REGISTRIES, type Registry, type StandIns } from '../catalog/registries.js';
+import { REGISTRY_FILES, type StandIns } from '../catalog/registry-files.js';
 import type { Policy } from '../model/policy.js';
 import { findLoopbackPort } from '../model/loopback.js';
 import type { RegistryAccess } from '../policy/registry-access.js';
@@ -52,8 +52,7 @@ export async function addRegistryTokens(
         );
       }
     }
-    const { files }: Registry = REGISTRIES[name];
-    if (files && Object.keys(standIns).length > 0) policy.homeFiles.push(files(mirror, standIns));
+    if (Object.keys(standIns).length > 0) policy.homeFiles.push(REGISTRY_FILES[name](mirror, standIns));
   }
   return { ...request, policy, keyEnvironment, warnings };
 }

@@ -10,7 +10,7 @@ import { withGivenValues, type ProviderFacts } from '../policy/choose-providers.
 import { decideModelAccess } from '../policy/decide-routes.js';
 import { detectRoutes } from '../policy/detect-routes.js';
 import { findSetup, takesModel } from '../policy/provider-access.js';
-import { registryAccess, type RegistryAccess } from '../policy/registry-access.js';
+import type { RegistryAccess } from '../policy/registry-access.js';
 import type { Intent, RunRequest } from '../policy/request.js';
 import { catalogueOf } from '../preset/catalogue-of.js';
 import { routesOnHost } from '../preset/macos-paths.js';
@@ -142,6 +142,7 @@ export async function registriesOf(layers: Layer[], host: Host, project: string)
     collectSetting(layers, 'with').map(({ value, source }) => [value as RegistryName, source]),
   );
   if (asked.size === 0) return [];
+  const { registryAccess } = await import('../policy/registry-access.js');
   const { readMirror } = await import('../software/mirrors.js');
   return Promise.all(
     [...asked].map(async ([name, source]) =>

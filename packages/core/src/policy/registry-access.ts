@@ -1,4 +1,5 @@
 import type { RuleEntry } from '#egress/rules/index.js';
+import { REGISTRY_FILES } from '../catalog/registry-files.js';
 import { findHostPort } from '../model/loopback.js';
 import { readRule } from '../settings/values.js';
 import {
@@ -22,7 +23,7 @@ export interface RegistryAccess {
 }
 
 export function registryAccess(name: RegistryName, mirror: Mirror, source: string): RegistryAccess {
-  const { opens, hosts, downloads = [], tools = [], files }: Registry = REGISTRIES[name];
+  const { opens, hosts, downloads = [], tools = [] }: Registry = REGISTRIES[name];
   const urls = listAddresses(mirror).map((url) => new URL(url));
   const grant = { source: source === '--with' ? `--with ${name}` : source, reason: opens };
   const usesPublic = !mirror.main || urls.some((url) => hosts.includes(url.hostname));
@@ -40,6 +41,6 @@ export function registryAccess(name: RegistryName, mirror: Mirror, source: strin
         .map((url) => ({ rule: readRule(url.origin).text, ...grant, private: true })),
     ],
     hostPorts: urls.flatMap((url) => findHostPort(url) ?? []),
-    files: files?.(mirror) ?? {},
+    files: REGISTRY_FILES[name](mirror),
   };
 }
