@@ -8,7 +8,7 @@ import type { Preset } from '../preset/schema.js';
 import { readConfiguration } from '../settings/layers.js';
 import type { Settings } from '../settings/settings.js';
 import { describeUntestedDownload, downloadOf } from '../software/agent/install-methods.js';
-import { SbxError } from '../text/errors.js';
+import { SbxError, type FixableError } from '../text/errors.js';
 import { printable } from '../text/printable.js';
 import { ask, canAsk, choose, confirm } from './ask.js';
 import { say } from './output.js';
@@ -29,14 +29,14 @@ export async function installWithProgress(preset: Preset, host: Host, version?: 
 
 /** Installs a missing agent if the user agrees. Otherwise the error stands. */
 export async function offerInstall(
-  missing: SbxError,
+  missing: FixableError,
   preset: Preset,
   host: Host,
   yes?: boolean,
 ): Promise<void> {
   if (!downloadOf(preset)) throw missing;
   if (!yes && !canAsk()) throw new SbxError(missing.code, `${missing.message} (or add --yes)`);
-  if (!yes) say(missing.message.replace(/ To install it.*/, ''));
+  if (!yes) say(missing.problem);
   const untested = describeUntestedDownload(preset);
   if (untested && !yes) say(untested);
   if (!(await confirm("Install it in a folder of sbx's own?", yes, { byDefault: true }))) throw missing;
@@ -45,7 +45,7 @@ export async function offerInstall(
 
 /** Lets a user with no provider pick one. Returns settings to add, or the provider to log in to. */
 export async function offerProviders(
-  missing: SbxError,
+  missing: FixableError,
   preset: Preset,
   host: Host,
 ): Promise<{ settings?: Settings; login?: string }> {
@@ -58,7 +58,7 @@ export async function offerProviders(
   const { providers = [] } = await readConfiguration({}, host, preset);
   const own = providers.filter(({ like }) => preset.providers.includes(like));
   type Pick = { login?: string; local?: string; own?: string };
-  const pick = await choose<Pick>(`${preset.title} has no model provider yet.`, [
+  const pick = await choose<Pick>(missing.problem, [
     ...own.map(({ name }): [string, Pick] => [`Use your provider ${name}`, { own: name }]),
     ...titled(Object.keys(preset.logins ?? {})).map(([title, login]): [string, Pick] => [
       `Log in to ${title}`,

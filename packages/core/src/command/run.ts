@@ -9,7 +9,7 @@ import { speaksAcp, type Intent } from '../policy/request.js';
 import { findPreset } from '../preset/catalog.js';
 import { startsAcp } from '../preset/modes.js';
 import type { Settings } from '../settings/settings.js';
-import { SbxError } from '../text/errors.js';
+import { FixableError, SbxError } from '../text/errors.js';
 import { commandHost } from './invocation.js';
 import { settingsOf } from './options.js';
 import { isTerminal, print, printJson, say } from './output.js';
@@ -110,8 +110,7 @@ export async function runWithOffers(
         });
       } catch (error) {
         const { preset } = intent;
-        const canOffer = error instanceof SbxError && ['agent-missing', 'no-provider'].includes(error.code);
-        if (!canOffer || !preset || offered.has(error.code)) throw error;
+        if (!(error instanceof FixableError) || !preset || offered.has(error.code)) throw error;
         offered.add(error.code);
         const { offerInstall, offerProviders } = await import('./offers.js');
         if (error.code === 'agent-missing') {

@@ -7,7 +7,7 @@ import type { Catalogue } from '../model/provider.js';
 import type { Preset } from '../preset/schema.js';
 import { collectSetting, latestSetting, type Layer } from '../settings/settings.js';
 import { readSecret, readVariable } from '../settings/values.js';
-import { SbxError } from '../text/errors.js';
+import { FixableError, SbxError } from '../text/errors.js';
 import { table } from '../text/table.js';
 
 export interface ProviderFacts {
@@ -209,7 +209,7 @@ export function refuseMissingProvider(preset: Preset, facts: ProviderFacts): voi
   // Where there is a key, say what else its provider lacks.
   const keyed = preset.providers.find((name) => findUnmetRequirement(name, facts) && findSetKey(name, facts));
   if (keyed) refuseUnusableProvider(keyed, facts);
-  throw new SbxError('no-provider', listProviderChoices(preset, facts));
+  throw new FixableError('no-provider', listProviderChoices(preset, facts), `${preset.title} has no model provider yet.`);
 }
 
 /** A grant made for this run or this agent may well be the way to a model that sbx does not know. */

@@ -19,6 +19,16 @@ export class SbxError extends Error {
   }
 }
 
+/** A missing agent or provider, which the command may offer to fix. `problem` is what to say before the offer. */
+export class FixableError extends SbxError {
+  readonly problem: string;
+
+  constructor(code: 'agent-missing' | 'no-provider', message: string, problem: string) {
+    super(code, message);
+    this.problem = problem;
+  }
+}
+
 export const errnoOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException)?.code;
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -8,7 +8,7 @@ import { isShim } from '../../host/shims.js';
 import type { Host } from '../../model/host.js';
 import { ancestors } from '../../model/paths.js';
 import type { NpmInstall, Preset } from '../../preset/schema.js';
-import { SbxError } from '../../text/errors.js';
+import { FixableError, SbxError } from '../../text/errors.js';
 import { printable } from '../../text/printable.js';
 import { findBun, isBunScript } from './bun.js';
 import { downloadOf, listOwnInstallers } from './install-methods.js';
@@ -72,7 +72,7 @@ function missing(problem: string, preset: Preset, host: Host): SbxError {
     ...listOwnInstallers(preset),
   ];
   const advice = ways.length > 0 ? `To install it: ${ways.join(', or: ')}` : `Put ${preset.command} on PATH.`;
-  return new SbxError('agent-missing', printable(`${problem} ${advice}`));
+  return new FixableError('agent-missing', printable(`${problem} ${advice}`), printable(problem));
 }
 
 function inspect(foundAt: string, preset: Preset, host: Host, writable: string[]): Agent | SbxError {
