@@ -7,7 +7,9 @@ const { user } = await openMachine();
 
 const omp = (model) => ({ '.omp/agent/config.yml': `modelRoles: { default: ${model} }` });
 const kilo = (model, more = {}) => ({ '.config/kilo/kilo.json': JSON.stringify({ model, ...more }) });
-const crush = (provider) => ({ '.config/crush/crush.json': JSON.stringify({ models: { large: { provider } } }) });
+const crush = (provider) => ({
+  '.config/crush/crush.json': JSON.stringify({ models: { large: { provider } } }),
+});
 const pi = (defaultProvider) => ({ '.pi/agent/settings.json': JSON.stringify({ defaultProvider }) });
 
 function plan(preset, files, words = []) {
@@ -78,7 +80,8 @@ test('a gateway for side tasks does not stand in for a closed provider', async (
 test('on a terminal, the offer of another provider says which one is closed', async () => {
   const me = user({}, { OPENAI_API_KEY: KEY });
   write(me.home, pi('anthropic'));
-  const terminal = await me.terminal(['run', 'pi']);
+  const terminal = await me.terminal();
+  terminal.type('sbx run pi');
   await terminal.waitFor(/selects\s+"anthropic"[^]*Choose 1 to/);
   terminal.press('C-c');
 });

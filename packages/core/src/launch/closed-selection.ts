@@ -17,9 +17,15 @@ import { listOptionValues } from './read-agent-arguments.js';
  *
  * A closed provider for side tasks only earns a warning, which this returns: the open one sees the task anyway.
  */
-export function checkSelections(access: ModelAccess, context: RouteContext, { command, args }: Intent): string[] {
+export function checkSelections(
+  access: ModelAccess,
+  context: RouteContext,
+  { command, args }: Intent,
+): string[] {
   const { preset, layers } = context;
-  const fallback = access.providers.find(({ chosenBy, mode }) => chosenBy === 'default' && mode !== 'signing-in');
+  const fallback = access.providers.find(
+    ({ chosenBy, mode }) => chosenBy === 'default' && mode !== 'signing-in',
+  );
   if (!preset || command || !fallback) return [];
   const { selectedAt = [], options: { select = [], selectByModel = [] } = {} } = preset.routes ?? {};
   const closed = findSelections(context).filter((selection) => isClosed(selection, access, context));
@@ -63,10 +69,7 @@ function serves({ name, provider, mode }: ProviderChoice, id: string, context: R
   return mode === 'login' && context.preset?.logins?.[name]?.fields[0]?.split('.').at(-1) === id;
 }
 
-function describeSelection(
-  { setting, file, id }: Selection,
-  context: RouteContext,
-): string {
+function describeSelection({ setting, file, id }: Selection, context: RouteContext): string {
   const { preset, catalogue, sbx } = context;
   const name = translateName(id, context);
   const selects = `${setting} in ${file} selects ${quoted(id)}`;

@@ -8,7 +8,7 @@ import { printable } from '../text/printable.js';
 /** How far the major, minor or patch number must have moved. Some agents count only in the last. */
 const MUCH_NEWER = [1, 10, 50];
 
-export function isMuchNewer(version: string, than: string): boolean {
+function isMuchNewer(version: string, than: string): boolean {
   const [have, known] = [version, than].map((text) => text.split('.').map((part) => parseInt(part, 10)));
   for (const [index, enough] of MUCH_NEWER.entries()) {
     const step = (have?.[index] ?? 0) - (known?.[index] ?? 0);

@@ -99,6 +99,7 @@ function listModelVariables(
     ...Object.values(catalogue).flatMap((each) => [each.keys, each.generalKeys, each.signedWith]),
     ...Object.values(preset?.providerSetup ?? {}).map(({ keyAs }) => keyAs),
     ...[...gateways, ...policy.routes].map((route) => route.keys),
+    ...policy.routes.map(({ withheld }) => withheld),
     ...policy.secrets.flatMap(({ name, variable }) => [name, variable]),
   ];
   const routes = [

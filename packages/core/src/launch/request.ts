@@ -65,8 +65,10 @@ export async function decidePolicy(
   const { values, ...access } = followed.providers.some(isCloud)
     ? (await import('./complete-clouds.js')).completeClouds(followed, context, intent)
     : followed;
-  const selectionWarnings = settings.length > 0 && intent.preset?.routes?.selectedAt && !intent.preset.singleProvider
-    ? (await import('./closed-selection.js')).checkSelections(access, context, intent) : [];
+  const selectionWarnings =
+    settings.length > 0 && intent.preset?.routes?.selectedAt && !intent.preset.singleProvider
+      ? (await import('./closed-selection.js')).checkSelections(access, context, intent)
+      : [];
   const registries = await registriesOf(layers, host, project);
   let policy = buildPolicy(facts, access, registries);
   // The user's settings may know --model's name as an alias.

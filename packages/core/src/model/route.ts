@@ -57,7 +57,7 @@ export interface DecidedRoute extends Route {
   outcome: RouteOutcome;
   /** For a followed route: settings that the copy leaves out, because sbx supplies them. */
   supplied?: SettingsField[];
-  /** For a followed route: variables that hold its credentials and never go inside. */
+  /** Variables that hold its credentials and never go inside. */
   withheld?: string[];
   /** For an unserved route: why sbx cannot follow it, as the end of a sentence. */
   obstacle?: string;

@@ -209,7 +209,11 @@ export function refuseMissingProvider(preset: Preset, facts: ProviderFacts): voi
   // Where there is a key, say what else its provider lacks.
   const keyed = preset.providers.find((name) => findUnmetRequirement(name, facts) && findSetKey(name, facts));
   if (keyed) refuseUnusableProvider(keyed, facts);
-  throw new FixableError('no-provider', listProviderChoices(preset, facts), `${preset.title} has no model provider yet.`);
+  throw new FixableError(
+    'no-provider',
+    listProviderChoices(preset, facts),
+    `${preset.title} has no model provider yet.`,
+  );
 }
 
 /** A grant made for this run or this agent may well be the way to a model that sbx does not know. */

@@ -102,7 +102,7 @@ function detectConventionalGateways(sources: RouteSources): Route[] {
 }
 
 /** `$NAME`, `${NAME}` and `{env:NAME}`. */
-const REFERENCE = /\$(\w+)|\$\{(\w+)\}|\{env:(\w+)\}/g;
+export const REFERENCE = /\$(\w+)|\$\{(\w+)\}|\{env:(\w+)\}/g;
 
 const expandReferences = (text: string, environment: Environment): string =>
   text.replace(REFERENCE, (whole, bare, braced, tagged) => environment[bare ?? braced ?? tagged] ?? whole);

@@ -1,6 +1,7 @@
 import { chooseCloud } from './cloud-choice.js';
 import type { ProviderChoice } from '../model/policy.js';
 import type { DecidedRoute, Route } from '../model/route.js';
+import { withholdAddressSecrets } from './address-secrets.js';
 import { findSelections } from './agent-settings.js';
 import { inferProviders } from './choose-providers.js';
 import type { ModelAccess } from './decide-routes.js';
@@ -25,8 +26,9 @@ const isResolved = (resolution: Resolution): resolution is ResolvedRoute =>
 
 /** Turns the routes that would stop the run into providers. If one cannot be served, none is. */
 export function followRoutes(access: ModelAccess, context: RouteContext): FollowedAccess {
-  const unserved = access.routes.filter(({ outcome }) => outcome === 'unserved');
-  if (unserved.length === 0) return { ...access, values: {} };
+  const all = access.routes.map((route) => withholdAddressSecrets(route, context));
+  const unserved = all.filter(({ outcome }) => outcome === 'unserved');
+  if (unserved.length === 0) return { ...access, routes: all, values: {} };
   const routes = dropUnusedRoutes(
     unserved.filter((route) => !isShadowed(route, unserved)),
     context,

@@ -55,5 +55,3 @@ export const setupSchema = v.strictObject({
   ),
   projectSettings: optionalField('Host-run paths of the project that get a private writable copy.', paths),
 });
-
-export type PresetSetup = v.InferOutput<typeof setupSchema>;

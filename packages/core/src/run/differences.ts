@@ -1,4 +1,12 @@
-import { BROKEN_PIPE, HUNG_UP, INTERRUPTED, KILLED, SBX_FAILED, TERMINATED, TIMED_OUT } from '../model/exit-status.js';
+import {
+  BROKEN_PIPE,
+  HUNG_UP,
+  INTERRUPTED,
+  KILLED,
+  SBX_FAILED,
+  TERMINATED,
+  TIMED_OUT,
+} from '../model/exit-status.js';
 import type { Sandbox } from '../model/sandbox.js';
 import { CLOCK_TICK_MS } from '../model/time.js';
 import type { PlannedRun } from '../plan/planned-run.js';

@@ -11,8 +11,7 @@ export interface Offer {
 }
 
 /** Names that mean the sandbox itself inside, and the host at the proxy. */
-export const isThisMachine = (host: string): boolean =>
-  isLoopback(host) || host === 'sbx' || host === '::';
+export const isThisMachine = (host: string): boolean => isLoopback(host) || host === 'sbx' || host === '::';
 
 export const loopbackAdvice = (port: number): string =>
   `A server inside is at localhost:${port}. For one on the host, use --host-port ${port}.`;

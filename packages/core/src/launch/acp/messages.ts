@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { attempt, SbxError } from '../../text/errors.js';
 
 /** Room for a prompt with several screenshots. */
-export const MOST_MESSAGE_BYTES = 32 * 1024 * 1024;
+const MOST_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 export const [METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR] = [-32601, -32602, -32603];
 

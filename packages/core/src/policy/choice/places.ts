@@ -15,6 +15,12 @@ export interface Located {
 
 export type LocatedText = Located & { value: string };
 
+/** A variable that a setting refers to. */
+export interface Reference {
+  name: string;
+  value: string;
+}
+
 // A dot inside braces belongs to the place that is named there.
 const STEP = /(?:\{[^}]*\}|[^.])+/g;
 
@@ -59,6 +65,16 @@ export class Places {
     if (!found || isTable(found.value)) return undefined;
     const text = String(found.value).trim();
     return { ...found, value: found.file ? this.expand(text, environment) : text };
+  }
+
+  /** The variables that `findText` puts into the text at these places. */
+  listReferences(places?: string[]): Reference[] {
+    const found = this.find(places);
+    if (!found?.file || typeof found.value !== 'string') return [];
+    return listReferencedNames(found.value).flatMap((name) => {
+      const [variable] = this.findVariable(name, this.#sources.environment);
+      return variable ? [{ name, value: variable.value }] : [];
+    });
   }
 
   expand(text: string, environment = this.#sources.environment): string {
@@ -114,5 +130,7 @@ export class Places {
 /** `$NAME`, `${NAME}` and `${{ secrets.NAME }}`. */
 const REFERENCE = /\$([A-Z_][A-Z\d_]*)|\$\{(\w+)\}|\$\{\{ *secrets\.(\w+) *\}\}/g;
 
-export const findReferencedName = (text: string): string | undefined =>
-  [...text.matchAll(REFERENCE)][0]?.slice(1).find(Boolean);
+const listReferencedNames = (text: string): string[] =>
+  [...text.matchAll(REFERENCE)].flatMap((match) => match.slice(1).filter(Boolean));
+
+export const findReferencedName = (text: string): string | undefined => listReferencedNames(text)[0];

@@ -32,11 +32,7 @@ import { updateHead, updateRef, type GitSync } from './update.js';
 const INDEX_RETRY_DELAYS_MS = [100, 300, 600];
 
 /** Receives the objects that the sandbox's refs lead to. */
-export async function beginSync(
-  transfer: PackTransfer,
-  end: Refs,
-  state?: PrivateState,
-): Promise<GitSync> {
+export async function beginSync(transfer: PackTransfer, end: Refs, state?: PrivateState): Promise<GitSync> {
   const { git, record, folder } = transfer;
   const user = await readUserRefs(git);
   noteInterrupted(record, user);

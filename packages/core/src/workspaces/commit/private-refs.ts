@@ -28,7 +28,7 @@ export const OPERATION_MARKERS = {
   REVERT_HEAD: 'revert',
 } as const;
 
-export const isRefName = (name: string): boolean => name.startsWith('refs/') && !NOT_IN_A_REF.test(name);
+const isRefName = (name: string): boolean => name.startsWith('refs/') && !NOT_IN_A_REF.test(name);
 export const isBranchName = (name: string): boolean => name.startsWith(BRANCHES) && isRefName(name);
 export const isObjectId = (id: string): boolean => OBJECT_ID.test(id);
 

@@ -14,7 +14,7 @@ export interface TreeChange {
 }
 
 /** Reads the output of `diff-tree -r -z`, for merges too. */
-export function parseTreeChanges(output: string): TreeChange[] {
+function parseTreeChanges(output: string): TreeChange[] {
   return [...output.matchAll(/(:+)([^\0]+)\0([^\0]+)\0/g)].map(([, colons = '', summary = '', path = '']) => {
     const fields = summary.split(' ');
     const parents = colons.length;
@@ -22,7 +22,7 @@ export function parseTreeChanges(output: string): TreeChange[] {
   });
 }
 
-export const DIFF_TREE = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none'];
+const DIFF_TREE = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none'];
 
 export const isNewGitlink = ({ mode, oldModes }: TreeChange): boolean =>
   mode === GITLINK && !oldModes.includes(GITLINK);

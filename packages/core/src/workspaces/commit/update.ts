@@ -31,7 +31,7 @@ export interface GitSync extends PackTransfer {
 }
 
 /** Whether the user's HEAD is where the sandbox found it, or where an interrupted import left it. */
-export function isHeadUntouched({ record: { start }, end, user: { head } }: GitSync): boolean {
+function isHeadUntouched({ record: { start }, end, user: { head } }: GitSync): boolean {
   const isAtStart = isSameHead(head, start.head);
   const imported = head.ref ? end.tips[head.ref] : end.head.commit;
   return isAtStart || ([start.head.ref, end.head.ref].includes(head.ref) && head.commit === imported);
@@ -118,12 +118,7 @@ export async function keepAside({ git, record }: GitSync, name: string, id: stri
   return ref;
 }
 
-export async function keepRef(
-  sync: GitSync,
-  ref: string,
-  tip: string,
-  why: string,
-): Promise<CommitNote[]> {
+export async function keepRef(sync: GitSync, ref: string, tip: string, why: string): Promise<CommitNote[]> {
   if (sync.isLive) return [];
   const keptAt = await keepAside(sync, ref.replace(/^refs\//, ''), tip);
   return [{ ref, outcome: 'kept', keptAt, why, take: formatTaking(sync, ref, keptAt) }];

@@ -16,7 +16,9 @@ import { planCommits } from './plan.js';
 import { preparePrivateGit } from './prepare.js';
 
 const importWaiting = (folder: string, host: Host): Promise<CommitNote[]> =>
-  withProgress('landing commits', () => importCommits(folder, host, undefined, `${host.sbx} apply --commits`));
+  withProgress('landing commits', () =>
+    importCommits(folder, host, undefined, `${host.sbx} apply --commits`),
+  );
 
 export { collectForReview } from './collect.js';
 export { describeCommits } from './report.js';
@@ -63,7 +65,11 @@ export function createCommitWorkspace(files: Workspace): Workspace {
 }
 
 /** Undefined if the folder of the commits was deleted. */
-async function finishRun(live: LiveExchange | undefined, folder: string, host: Host): Promise<CommitNote[] | undefined> {
+async function finishRun(
+  live: LiveExchange | undefined,
+  folder: string,
+  host: Host,
+): Promise<CommitNote[] | undefined> {
   await live?.stop();
   return hasCommits(folder) ? importWaiting(folder, host) : undefined;
 }
