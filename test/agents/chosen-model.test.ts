@@ -65,6 +65,13 @@ test("the name of a vendor's own model selects that vendor", async () => {
   assert.equal(await show('grok', createUser(grokHome, env), script), 'xai');
 });
 
+test('an entry whose address refers to a variable is still the chosen one', async () => {
+  const me = createUser(qwenHome('$CORP_URL'), { CORP_URL: V1, OPENAI_API_KEY: KEY });
+  const plan = assertRan(await me.sbx(['run', 'qwen', '--dry-run']));
+  assert.deepEqual([plan.includes(GATEWAY), plan.includes('api.openai.com')], [true, false]);
+  assert.equal(await show('qwen', me, 'echo $CORP_URL'), V1);
+});
+
 const STOPS = [
   ['cline', 'its account', clineHome({ provider: 'cline' }), /Set CLINE_API_KEY/],
   ['droid', 'a model that its settings lack', droidHome('custom:Other-0'), /selects "custom:Other-0"/],
@@ -160,6 +167,12 @@ const SERVED = [
   },
   { preset: 'droid', where: 'customModels', files: droidHome('custom:Large-0') },
   { preset: 'qwen', where: 'modelProviders', files: qwenHome(V1) },
+  {
+    preset: 'qwen',
+    where: 'modelProviders, at $CORP_URL',
+    files: qwenHome('$CORP_URL'),
+    env: { CORP_URL: V1 },
+  },
   { preset: 'kimi', where: 'config.toml', files: KIMI_GATEWAY },
   {
     preset: 'kimi',

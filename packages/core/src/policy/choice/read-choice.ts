@@ -67,8 +67,13 @@ function findEntry(format: ChoiceFormat, places: Places, asked?: string): Locate
   const [name, ...others] = selected;
   if (!name || !(asked ?? name.text)) return undefined;
   const wanted = asked ? [{ ...name, text: asked }] : [name, ...others.filter(({ text }) => text)];
-  return listEntries(format, places).find(({ keys, value }) =>
-    wanted.every(({ field, text }) => (field === 'key' ? keys.at(-1) : getValueAt(value, [field])) === text),
+  // The selecting text has its variables filled in, so the entry's must have too.
+  const readField = ({ keys, value }: Located, field: string): unknown => {
+    const written = field === 'key' ? keys.at(-1) : getValueAt(value, [field]);
+    return typeof written === 'string' ? places.expand(written) : written;
+  };
+  return listEntries(format, places).find((entry) =>
+    wanted.every(({ field, text }) => readField(entry, field) === text),
   );
 }
 

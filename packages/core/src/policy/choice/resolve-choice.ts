@@ -40,7 +40,14 @@ export function resolveChoice(
 
   const isKept = format.keepsEntry && places.entry && choice.isEntryModel;
   const keyAs = (isKept && keyName) || (provider.setup.keyAs ?? provider.keys[0]);
-  const env = { ...provider.setup.env, ...readCarried(choice), ...(!key && keyAs && { [keyAs]: 'unused' }) };
+  // The agent reads a kept entry as written, and fills in the variables of its address itself.
+  const references = isKept ? places.listReferences(format.baseUrl) : [];
+  const env = {
+    ...Object.fromEntries(references.map(({ name, value }) => [name, value])),
+    ...provider.setup.env,
+    ...readCarried(choice),
+    ...(!key && keyAs && { [keyAs]: 'unused' }),
+  };
   provider.setup = { ...provider.setup, keyAs, env };
   provider.addedHeaders = readHeaders(choice, sources, context);
 
