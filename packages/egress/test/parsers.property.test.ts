@@ -181,3 +181,15 @@ test('masking gives the same bytes wherever the chunks and WebSocket frames are 
     RUNS,
   );
 });
+
+test("a ping between a message's frames does not reveal a key that spans them", () => {
+  const frame = (first: number, payload: string) => String.fromCharCode(first, payload.length) + payload;
+  const message = (head: string, ping: string, tail: string) =>
+    frame(0x01, `a ${head}`) + frame(0x89, ping) + frame(0x8a, '') + frame(0x80, `${tail} b`);
+  const sent = message('sk-the', 'sk-the-key', '-key');
+  for (const chunks of [[sent], [...sent]]) {
+    const frames = maskFrames(new Mask(['sk-the-key']));
+    for (const chunk of chunks) frames.write(chunk, 'latin1');
+    assert.equal(frames.read().toString('latin1'), message('******', '**********', '****'));
+  }
+});

@@ -1,4 +1,5 @@
 import { Transform } from 'node:stream';
+import { headerLength, isFinal, isPingOrPong, payloadLength } from '../http/websocket-frame.js';
 import type { Mask } from './mask.js';
 
 /**
@@ -6,13 +7,15 @@ import type { Mask } from './mask.js';
  * span the frames of one message, so the mask sees payloads only, and holds nothing past a message's end.
  */
 export function maskFrames(mask: Mask): Transform {
-  /** Frame headers, and lengths of payload, in the order in which they go out. */
+  /** Bytes that are ready, and lengths of payload to take from the mask, in the order in which they go out. */
   const layout: (Buffer | number)[] = [];
   let header: number[] = [];
   let remaining = 0;
   let endsMessage = false;
+  /** The payload of a ping or pong. One may come between a message's frames, so it is masked by itself. */
+  let ping: Buffer[] | undefined;
 
-  const send = (stream: Transform, payload: Buffer) => {
+  const send = (stream: Transform, payload: Buffer = Buffer.alloc(0)) => {
     for (let next = layout[0]; next !== undefined; next = layout[0]) {
       if (typeof next !== 'number') {
         stream.push(layout.shift());
@@ -36,18 +39,27 @@ export function maskFrames(mask: Mask): Transform {
         if (remaining > 0) {
           offset += Math.min(remaining, chunk.length - offset);
           remaining -= offset - start;
-          layout.push(offset - start);
-          send(this, mask.push(chunk.subarray(start, offset)));
+          const payload = chunk.subarray(start, offset);
+          if (ping) ping.push(payload);
+          else {
+            layout.push(payload.length);
+            send(this, mask.push(payload));
+          }
         } else {
           while (offset < chunk.length && header.length < headerLength(header)) header.push(chunk[offset++]!);
           layout.push(chunk.subarray(start, offset));
-          send(this, Buffer.alloc(0));
+          send(this);
           if (header.length < headerLength(header)) break;
           remaining = payloadLength(header);
-          endsMessage = header[0]! >= 0x80;
+          endsMessage = isFinal(header);
+          ping = isPingOrPong(header) ? [] : undefined;
           header = [];
         }
-        if (remaining === 0 && endsMessage) send(this, mask.flush());
+        if (remaining > 0) continue;
+        if (ping) {
+          if (ping.length > 0) layout.push(mask.whole(Buffer.concat(ping)));
+          send(this);
+        } else if (endsMessage) send(this, mask.flush());
       }
       done();
     },
@@ -56,17 +68,4 @@ export function maskFrames(mask: Mask): Transform {
       done();
     },
   });
-}
-
-function headerLength([, second = 0]: number[]): number {
-  return 2 + extendedLengthBytes(second) + (second >= 0x80 ? 4 : 0);
-}
-
-function payloadLength([, second = 0, ...rest]: number[]): number {
-  const digits = rest.slice(0, extendedLengthBytes(second));
-  return digits.length > 0 ? digits.reduce((length, digit) => length * 256 + digit) : second & 0x7f;
-}
-
-function extendedLengthBytes(second: number): number {
-  return { 126: 2, 127: 8 }[second & 0x7f] ?? 0;
 }

@@ -21,8 +21,20 @@ export class Mask {
     for (const needle of this.#needles) for (const byte of needle) this.#alphabet[byte] = 1;
   }
 
+  /** Masks bytes that are complete, and no part of the stream. */
+  whole(original: Buffer): Buffer {
+    let bytes = original;
+    for (const needle of this.#needles) {
+      for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + needle.length)) {
+        if (bytes === original) bytes = Buffer.from(original);
+        bytes.fill(STAR, at, at + needle.length);
+      }
+    }
+    return bytes;
+  }
+
   text(text: string): string {
-    return this.#overwrite(Buffer.from(text, 'latin1')).toString('latin1');
+    return this.whole(Buffer.from(text, 'latin1')).toString('latin1');
   }
 
   /** For a header's name, which arrives in lower case. */
@@ -32,7 +44,7 @@ export class Mask {
 
   /** The bytes that are safe to pass on. A tail that could be the start of a key waits for the next chunk. */
   push(chunk: Buffer): Buffer {
-    const bytes = this.#overwrite(this.#held.length > 0 ? Buffer.concat([this.#held, chunk]) : chunk);
+    const bytes = this.whole(this.#held.length > 0 ? Buffer.concat([this.#held, chunk]) : chunk);
     const safe = this.#safeLength(bytes);
     this.#held = Buffer.from(bytes.subarray(safe));
     return bytes.subarray(0, safe);
@@ -42,17 +54,6 @@ export class Mask {
     const held = this.#held;
     this.#held = Buffer.alloc(0);
     return held;
-  }
-
-  #overwrite(original: Buffer): Buffer {
-    let bytes = original;
-    for (const needle of this.#needles) {
-      for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + needle.length)) {
-        if (bytes === original) bytes = Buffer.from(original);
-        bytes.fill(STAR, at, at + needle.length);
-      }
-    }
-    return bytes;
   }
 
   /**

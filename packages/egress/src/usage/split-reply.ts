@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
+import { headerLength, isControl, isFinal, payloadLength } from '../http/websocket-frame.js';
 import { fieldsOf } from './read-tokens.js';
 
 /** Cuts a reply's bytes into JSON documents. It throws at one that is too large or malformed. */
@@ -10,10 +11,10 @@ export interface Splitter {
 
 type OnDocument = (document: unknown) => void;
 
-const MOST_DOCUMENT_BYTES = 32 * 1024 * 1024;
+const MAX_DOCUMENT_BYTES = 32 * 1024 * 1024;
 
 function assertSize(bytes: number): void {
-  if (bytes > MOST_DOCUMENT_BYTES) throw new Error('too large to count');
+  if (bytes > MAX_DOCUMENT_BYTES) throw new Error('too large to count');
 }
 
 function parseJson(text: string): unknown {
@@ -97,21 +98,17 @@ function splitAwsEvents(onDocument: OnDocument): Splitter {
   );
 }
 
-/** The messages that a server sends on a WebSocket without extensions (RFC 6455, section 5.2). */
+/** The messages that a server sends on a WebSocket without extensions. */
 export function splitWebSocket(onDocument: OnDocument): Splitter {
-  const headerLength = (start: Buffer) => ({ 126: 4, 127: 10 })[(start[1] ?? 0) & 0x7f] ?? 2;
   const measure = (start: Buffer) => {
     const header = headerLength(start);
-    if (start.length < header) return header;
-    if (header === 2) return header + (start[1]! & 0x7f);
-    return header + (header === 4 ? start.readUInt16BE(2) : Number(start.readBigUInt64BE(2)));
+    return start.length < header ? header : header + payloadLength(start);
   };
   let message = collectJson(onDocument);
   return splitFrames(measure, (frame) => {
-    const isControl = (frame[0]! & 0x08) !== 0;
-    if (isControl) return;
+    if (isControl(frame)) return;
     message.write(frame.subarray(headerLength(frame)));
-    if (frame[0]! < 0x80) return;
+    if (!isFinal(frame)) return;
     message.end?.();
     message = collectJson(onDocument);
   });
