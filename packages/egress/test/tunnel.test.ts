@@ -158,6 +158,24 @@ test('a reset during the decision or after a refusal does no harm', async (t) =>
   assert.ok(await echoes((await tunnel(proxy, `a.test:${port}`)).socket));
 });
 
+test('a SOCKS client that is cut off in its greeting is not said to have wanted a password', async (t) => {
+  const proxy = await startProxy(t, {});
+  const client = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
+  let reads = 0;
+  client.on('resume', () => reads++);
+  proxy.egress.acceptProxy(client);
+  client.push('\x05');
+  // The first read tells the protocol, and the second waits for the greeting.
+  await until(() => reads === 2);
+  client.destroy();
+  await exchange(proxy, '\x05\x01\x02');
+  assert.deepEqual(
+    proxy.decisions.map(({ detail }) => detail),
+    ['the SOCKS proxy takes no password'],
+    'only the second client offered one',
+  );
+});
+
 test('a client that leaves during its lookup is still logged', async (t) => {
   for (const line of ['CONNECT a.test:1', 'GET http://a.test:1/']) {
     const client = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });

@@ -22,7 +22,11 @@ export async function serveSocks(services: Services, client: Duplex): Promise<vo
   let target: Target | undefined;
   try {
     const methods = await readMessage(client, parseGreeting, gate.limits);
-    if (!methods?.includes(METHOD.none)) {
+    if (!methods) {
+      client.destroy();
+      return;
+    }
+    if (!methods.includes(METHOD.none)) {
       gate.record(UNKNOWN_TARGET, refusal('bad-request', 'the SOCKS proxy takes no password').outcome);
       return sendAndClose(client, Uint8Array.of(SOCKS_VERSION, METHOD.unacceptable));
     }
