@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
-import type { EgressOptions } from './options.js';
 import type { Target } from './rules/target.js';
 
 export interface SmallRequest {
@@ -35,13 +34,4 @@ export function findEndpoint(endpoints: Endpoint[], { host, port, path }: Target
     if (own.hostname !== host || Number(own.port || 443) !== port) return false;
     return path === undefined || normalizePath(path) === normalizePath(own.pathname);
   });
-}
-
-/** Sends one HTTPS request of the owner's own, under the same rules, address guard and company proxy as a client's. */
-export async function sendRequest(
-  url: string,
-  request: SmallRequest,
-  options: Pick<EgressOptions, 'policy' | 'environment'>,
-): Promise<SmallReply> {
-  return (await import('./http/own-request.js')).sendOwnRequest(new URL(url), request, options);
 }

@@ -1,5 +1,6 @@
 export { createEgress } from './egress.js';
 export type { Egress, EgressOptions, Renewal, Secret, Signer, Usage, BudgetOptions } from './options.js';
-export { sendRequest, type Endpoint, type SmallReply, type SmallRequest } from './endpoints.js';
+export type { Endpoint, SmallReply, SmallRequest } from './endpoints.js';
+export { sendRequest } from './send-request.js';
 export * from './rules/index.js';
 export { relay } from './tunnel/relay.js';

@@ -33,7 +33,7 @@ export interface Renewal {
   current(): Promise<string>;
   /** The server answered 401 to this value. If `current` then gives another, the request is sent once more. */
   rejected(value: string): void | Promise<void>;
-  /** The client is getting a 401 or a 403 that no renewal has mended. */
+  /** The client is getting a 401 or a 403 that no renewal has fixed. */
   refused?(status: number): void;
 }
 

@@ -3,7 +3,7 @@ import type { Gate } from './admit/gate.js';
 import type { Route, Router } from './dial/router.js';
 
 /** Reads HTTP from connections that were accepted elsewhere. */
-export interface HttpService {
+interface HttpService {
   serveProxy(client: Duplex): void;
   serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void>;
   warmUp(): Promise<void>;

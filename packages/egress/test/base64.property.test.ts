@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { listSpellings } from '../src/secrets/inject.js';
 import { Mask } from '../src/secrets/mask.js';
+import { listSpellings } from '../src/secrets/spellings.js';
 
 test('a key is masked in Base64 of either alphabet, whatever surrounds it and wherever the reply is cut', () => {
   const keys = fc.stringMatching(/^[!-~]{16,60}$/);

@@ -23,7 +23,7 @@ export interface Flow {
   target: Target;
   traffic: Traffic;
   /** The refusal that the current rules would give it, if any. */
-  review(): Outcome | undefined;
+  recheck(): Outcome | undefined;
   cut(): void;
   /** Its line in the log, which the byte counts repeat. */
   logged?: Decision;
@@ -38,9 +38,10 @@ export class Gate {
   readonly interception: Interception;
   readonly pool: AddressPool | undefined;
   readonly sockets: SocketSet;
-  readonly bulk: { free: number };
+  /** How many more transfers may take large buffers. */
+  readonly bulkSlots: { free: number };
   /** The bytes left for request bodies in memory. */
-  readonly held: { free: number };
+  readonly bodyMemory: { free: number };
   readonly budget: Budget | undefined;
   readonly #onUnlisted: EgressOptions['onUnlisted'];
   readonly #recorder: Recorder;
@@ -57,14 +58,14 @@ export class Gate {
     this.interception = new Interception(this.policy, options.secrets ?? [], options.endpoints);
     this.pool = options.capture && new AddressPool(options.capture, this.limits.poolAddresses);
     this.sockets = new SocketSet(this.limits.connections);
-    this.bulk = { free: this.limits.bulkTransfers };
-    this.held = { free: this.limits.allHeldBytes };
+    this.bulkSlots = { free: this.limits.bulkTransfers };
+    this.bodyMemory = { free: this.limits.allHeldBytes };
     this.budget = options.budget && new Budget(options.budget);
     this.#recorder = new Recorder(options, this.limits);
   }
 
   /** Lets the proxy's owner add a rule, if the lack of one is all that refuses the target. */
-  offer(target: Target, verdict: Verdict): Promise<void> | undefined {
+  askAboutUnlisted(target: Target, verdict: Verdict): Promise<void> | undefined {
     if (!['not-listed', 'bare-name', 'port-not-listed'].includes(verdict.reason)) return undefined;
     return this.#onUnlisted?.(target, verdict).catch(() => {});
   }
@@ -77,7 +78,7 @@ export class Gate {
     const verdict = this.policy.decide(target);
     if (verdict.action === 'allow') return;
     this.record(target, verdict);
-    void this.offer(target, verdict);
+    void this.askAboutUnlisted(target, verdict);
   }
 
   record(subject: Subject, outcome: Outcome): Decision {
@@ -87,8 +88,8 @@ export class Gate {
   }
 
   /** Tracks a flow, so that a change of rules can close it. */
-  beginFlow({ target, review, cut }: Pick<Flow, 'target' | 'review' | 'cut'>): Flow {
-    const flow = { target, review, cut, traffic: { sent: 0, received: 0 }, logged: undefined };
+  beginFlow({ target, recheck, cut }: Pick<Flow, 'target' | 'recheck' | 'cut'>): Flow {
+    const flow = { target, recheck, cut, traffic: { sent: 0, received: 0 }, logged: undefined };
     this.#flows.add(flow);
     return flow;
   }
@@ -109,7 +110,7 @@ export class Gate {
     this.interception.assertCovers(policy);
     this.policy = policy;
     for (const flow of this.#flows) {
-      const outcome = flow.review();
+      const outcome = flow.recheck();
       if (!outcome) continue;
       this.record(flow.target, { ...outcome, detail: 'closed by a change of rules' });
       this.#cut(flow);

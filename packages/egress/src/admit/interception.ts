@@ -1,10 +1,11 @@
 import type { Authority } from '../certificates/authority.js';
 import { findEndpoint, type Endpoint } from '../endpoints.js';
 import type { Secret } from '../options.js';
-import { invalid, printable, RuleError } from '../rules/error.js';
+import { invalid, RuleError } from '../rules/error.js';
 import { parseAuthority } from '../rules/host.js';
 import { exactHost, formatHostPattern } from '../rules/pattern.js';
 import type { CompiledPolicy } from '../rules/policy.js';
+import { printable } from '../rules/printable.js';
 import type { Target } from '../rules/target.js';
 
 /** Which hosts have their TLS ended here. The CA is limited to them, so the set is fixed at the start. */
@@ -23,7 +24,7 @@ export class Interception {
     this.#covered = new Set([
       ...this.#secrets.map(({ target }) => target.host),
       ...this.#endpoints.map(({ url }) => new URL(url).hostname),
-      ...limitedHosts(policy).keys(),
+      ...hostsWithPathRules(policy).keys(),
     ]);
   }
 
@@ -66,7 +67,7 @@ export class Interception {
   }
 
   assertCovers(policy: CompiledPolicy): void {
-    for (const [host, rule] of limitedHosts(policy)) {
+    for (const [host, rule] of hostsWithPathRules(policy)) {
       if (this.covers(host)) continue;
       throw new RuleError(
         `The path rule "${rule}" cannot be added now, because this run's certificate authority does not ` +
@@ -77,7 +78,7 @@ export class Interception {
 }
 
 /** The hosts whose path rules are in force and may lie behind TLS, each with one of those rules. */
-function limitedHosts(policy: CompiledPolicy): Map<string, string> {
+function hostsWithPathRules(policy: CompiledPolicy): Map<string, string> {
   const hosts = new Map<string, string>();
   for (const rule of policy.pathRules()) {
     const name = exactHost(rule.host) ?? formatHostPattern(rule.host);
@@ -91,8 +92,8 @@ function limitedHosts(policy: CompiledPolicy): Map<string, string> {
 }
 
 function checkSecret(secret: Secret): Secret & { target: Target } {
-  const endpoint = parseAuthority(secret.host, 443);
-  if (!endpoint) {
+  const server = parseAuthority(secret.host, 443);
+  if (!server) {
     throw invalid('host for a secret', secret.host, 'write one exact host, such as api.example.com');
   }
   const value = secret.value.trim();
@@ -105,5 +106,5 @@ function checkSecret(secret: Secret): Secret & { target: Target } {
   if (!/^[\w-]+$/.test(header)) {
     throw invalid('header for a secret', header, 'write a name such as x-api-key');
   }
-  return { ...secret, value, header, target: { protocol: 'tcp', ...endpoint } };
+  return { ...secret, value, header, target: { protocol: 'tcp', ...server } };
 }

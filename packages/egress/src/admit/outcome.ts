@@ -1,7 +1,7 @@
 import type { CredentialRemarks, Decision, Reason, RuleEntry } from '../rules/decision.js';
-import { printable } from '../rules/error.js';
+import { printable } from '../rules/printable.js';
 
-const MOST_DROPPED = 8;
+const MAX_DROPPED = 8;
 
 /** What a decision is about. */
 export type Subject = Pick<Decision, 'protocol' | 'host' | 'port' | 'method' | 'path'>;
@@ -71,7 +71,7 @@ export function toDecision(subject: Subject, outcome: Outcome): Decision {
   if (detail) decision.detail = printable(detail);
   if (inspected) decision.inspected = true;
   if (dropped.length > 0) {
-    decision.dropped = dropped.slice(0, MOST_DROPPED).map((name) => printable(name, 64));
+    decision.dropped = dropped.slice(0, MAX_DROPPED).map((name) => printable(name, 64));
   }
   if (placeholderOf) decision.placeholderOf = placeholderOf;
   return decision;

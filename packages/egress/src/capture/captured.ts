@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import { UNKNOWN_TARGET, refusal } from '../admit/outcome.js';
+import { tooManyConnections } from '../admit/limit-refusals.js';
+import { UNKNOWN_TARGET } from '../admit/outcome.js';
 import type { Services } from '../services.js';
 import { canonicalHost } from '../rules/host.js';
 import { abort } from '../tunnel/relay.js';
@@ -16,7 +17,7 @@ export async function serveCaptured(
   const host = canonicalHost(address);
   if (!host || !port) return abort(client);
   if (gate.sockets.isOverLimit(client)) {
-    gate.record(UNKNOWN_TARGET, refusal('limit', `${gate.limits.connections} open connections`).outcome);
+    gate.record(UNKNOWN_TARGET, tooManyConnections(gate.limits).outcome);
     return abort(client);
   }
   await openTunnel(

@@ -48,14 +48,14 @@ export class DatagramRelay {
     // Datagrams cannot race for an address, and IPv4 is the likelier to work.
     const address = addresses.find((candidate) => !candidate.includes(':')) ?? addresses[0]!;
     const outer = createSocket(address.includes(':') ? 'udp6' : 'udp4');
-    const review = () => router.review({ target, addresses: [address] });
+    const recheck = () => router.recheck({ target, addresses: [address] });
     const cut = () => {
       clearTimeout(idle);
       closeDatagrams(outer);
       this.#flows.delete(key);
       gate.endFlow(flow);
     };
-    const flow = gate.beginFlow({ target, review, cut });
+    const flow = gate.beginFlow({ target, recheck, cut });
     const idle = setTimeout(cut, gate.limits.datagramIdleTime);
     try {
       if (!gate.sockets.adoptDatagrams(outer)) throw new Error('the proxy is closed');

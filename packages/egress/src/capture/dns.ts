@@ -42,7 +42,7 @@ async function answerQuestion(gate: Gate, question: Question): Promise<{ code: n
     return { code: CODE.noSuchName };
   }
   const subject = { protocol: 'dns', host, port: 0 } as const;
-  await gate.offer({ protocol: 'tcp', host, port: 0 }, gate.policy.decideName(host));
+  await gate.askAboutUnlisted({ protocol: 'tcp', host, port: 0 }, gate.policy.decideName(host));
   const verdict = gate.policy.decideName(host);
   if (verdict.action === 'deny') {
     gate.record(subject, verdict);

@@ -13,7 +13,7 @@ export interface HostProxy {
   authorization?: string;
 }
 
-/** The host's proxy variables, read as curl reads them. */
+/** The host's proxy variables. As with curl, a name in lower case wins over the same in upper case. */
 export class ProxySettings {
   readonly #http: HostProxy | Error | undefined;
   readonly #https: HostProxy | Error | undefined;

@@ -19,7 +19,7 @@ export interface Route {
   proxy?: HostProxy;
 }
 
-export interface Dialled {
+interface Dialled {
   socket: Socket;
   /** Unknown when the host's proxy chose it. */
   address?: string;
@@ -48,8 +48,8 @@ export class Router {
 
   /** A refused name is never looked up. `plain` is for HTTP without TLS, which has its own proxy. */
   async find(target: Target, plain = target.port === 80): Promise<Route> {
-    const offered = this.#offer(target);
-    if (offered) await offered;
+    const answer = this.#askAboutUnlisted(target);
+    if (answer) await answer;
     const { policy } = this.#gate;
     let verdict = this.judge(target);
     const proxy = target.protocol === 'tcp' ? this.#proxies.choose(target, plain) : undefined;
@@ -63,12 +63,12 @@ export class Router {
     const addresses = found.filter((address) => !this.#guard(target, address));
     // A proxy picks the address itself, so one refused address refuses the name.
     const refused = addresses.length < found.length && (proxy || addresses.length === 0);
-    if (refused) throw new Refusal(this.review({ target, addresses: found })!);
+    if (refused) throw new Refusal(this.recheck({ target, addresses: found })!);
     return { target, verdict, addresses, proxy: addresses.some(isLoopback) ? undefined : proxy };
   }
 
   /** The refusal that the current rules give a route found earlier, if any. */
-  review({ target, addresses }: Pick<Route, 'target' | 'addresses'>): Outcome | undefined {
+  recheck({ target, addresses }: Pick<Route, 'target' | 'addresses'>): Outcome | undefined {
     const verdict = this.#gate.policy.decide(target);
     if (verdict.action === 'deny') return verdict;
     return addresses.map((address) => this.#guard(target, address)).find(Boolean);
@@ -115,13 +115,13 @@ export class Router {
     ));
   }
 
-  #offer(target: Target): Promise<void> | undefined {
+  #askAboutUnlisted(target: Target): Promise<void> | undefined {
     const { protocol, host, port } = target;
     if (protocol !== 'tcp' || this.#gate.pool?.contains(host)) return undefined;
     const verdict = this.#gate.policy.decide(target);
     // A rule for an address also opens the guard for it.
     if (verdict.action === 'allow' || (isAddress(host) && this.#guard(target, host))) return undefined;
-    return this.#gate.offer({ protocol, host, port }, verdict);
+    return this.#gate.askAboutUnlisted({ protocol, host, port }, verdict);
   }
 
   #guard(target: Target, address: string): Outcome | undefined {

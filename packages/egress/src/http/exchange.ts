@@ -4,10 +4,10 @@ import type { Dispatcher } from 'undici';
 import type { Flow, Gate } from '../admit/gate.js';
 import type { Secret } from '../options.js';
 import type { Verdict } from '../rules/decision.js';
-import { listSpellings } from '../secrets/inject.js';
 import { Mask } from '../secrets/mask.js';
 import { readCurrentSecrets, renewRejectedSecrets } from '../secrets/renew.js';
 import { signHead } from '../secrets/sign.js';
+import { listSpellings } from '../secrets/spellings.js';
 import type { Meter } from '../usage/meter.js';
 import { outgoingHead, type OutgoingHead } from './outgoing.js';
 import { holdBody, streamBody } from './request-body.js';
@@ -37,7 +37,7 @@ interface Attempt {
 /** Passes a rejection that was held back on to the client. */
 type DeliverRejection = () => void;
 
-const MOST_REJECTION_BYTES = 1024 * 1024;
+const MAX_REJECTION_BYTES = 1024 * 1024;
 
 /** Sends the request on and streams the reply back. Settles when the client has it all, or has left. */
 export async function forward(gate: Gate, exchange: Exchange): Promise<void> {
@@ -119,7 +119,7 @@ function send(gate: Gate, exchange: Exchange, { outgoing, body, heldStatuses }: 
         if (rejection) {
           rejection.chunks.push(chunk);
           rejection.size += chunk.length;
-          if (rejection.size > MOST_REJECTION_BYTES) {
+          if (rejection.size > MAX_REJECTION_BYTES) {
             controller.abort(new Error('its rejection is over 1 MB'));
           }
         } else if (!reply!.write(chunk)) controller.pause();

@@ -1,5 +1,8 @@
 export type Header = [name: string, value: string];
 
+/** Headers by name, as Node and undici give them. */
+export type HeaderRecord = Record<string, string | string[] | undefined>;
+
 // RFC 9110, section 7.6.1, and what else concerns only one connection.
 const HOP_BY_HOP = new Set([
   'connection',
@@ -17,6 +20,12 @@ const HOP_BY_HOP = new Set([
 
 export function pairHeaders(raw: string[]): Header[] {
   return raw.flatMap((name, index): Header[] => (index % 2 === 0 ? [[name, raw[index + 1]!]] : []));
+}
+
+export function listHeaders(record: HeaderRecord): Header[] {
+  return Object.entries(record).flatMap(([name, values = []]) =>
+    [values].flat().map((value): Header => [name, value]),
+  );
 }
 
 export function valuesOf(headers: Header[], wanted: string): string[] {

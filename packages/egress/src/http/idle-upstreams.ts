@@ -3,7 +3,7 @@ import type { Route } from '../dial/router.js';
 import type { CompiledPolicy } from '../rules/policy.js';
 import type { Upstream } from './upstream.js';
 
-const MOST_IDLE = 16;
+const MAX_IDLE = 16;
 
 interface Idle {
   policy: CompiledPolicy;
@@ -26,7 +26,7 @@ export class IdleUpstreams {
 
   /** Closes the connection if it cannot serve another client. */
   keep(upstream: Upstream): void {
-    if (this.#isClosed || !upstream.isReusable || this.#idle.size >= MOST_IDLE) return upstream.close();
+    if (this.#isClosed || !upstream.isReusable || this.#idle.size >= MAX_IDLE) return upstream.close();
     const { policy, limits } = this.#gate;
     const timer = setTimeout(() => this.#remove(upstream).close(), limits.upstreamIdleTime).unref();
     this.#idle.set(upstream, { policy, timer });

@@ -2,9 +2,10 @@ import type { Gate } from '../admit/gate.js';
 import type { Secret } from '../options.js';
 import type { CredentialRemarks } from '../rules/decision.js';
 import { formatAuthority } from '../rules/host.js';
-import { injectSecrets, listSpellings } from '../secrets/inject.js';
-import { readableCodings } from '../secrets/mask-body.js';
+import { injectSecrets } from '../secrets/inject.js';
 import { listPastValues } from '../secrets/renew.js';
+import { listSpellings } from '../secrets/spellings.js';
+import { askForReadableReply } from './codings.js';
 import { endToEndHeaders, omitHeaders, type Header } from './headers.js';
 import type { Head } from './request.js';
 
@@ -36,11 +37,7 @@ export function outgoingHead(gate: Gate, head: Head, secrets: Secret[]): Outgoin
     return { path: target.path + query, headers: [host, ...headers], hidden: [], remarks: { placeholderOf } };
   }
 
-  // The reply has to be readable here to be masked, which rules out WebSocket compression too.
-  headers = omitHeaders(headers, /^sec-websocket-extensions$/i).map(([name, value]) => [
-    name,
-    /^accept-encoding$/i.test(name) ? readableCodings(value) : value,
-  ]);
+  headers = askForReadableReply(headers);
   const sent = secrets.filter(({ signer }) => !signer);
   // A client that signs with stand-ins, or sends one, expects the signature to replace them.
   if (sent.length < secrets.length) headers = omitHeaders(headers, /^(authorization|(x-)?api-key)$/i);

@@ -5,11 +5,11 @@ import { Router } from '../dial/router.js';
 import type { SmallReply, SmallRequest } from '../endpoints.js';
 import type { EgressOptions } from '../options.js';
 import { explain } from '../rules/explain.js';
-import type { Header } from './headers.js';
+import { listHeaders } from './headers.js';
 import { Upstream } from './upstream.js';
 
 const TIME_LIMIT = 30_000;
-const MOST_REPLY_BYTES = 1024 * 1024;
+const MAX_REPLY_BYTES = 1024 * 1024;
 
 export async function sendOwnRequest(
   url: URL,
@@ -47,16 +47,14 @@ function readReply(
   url: URL,
   { method, headers: given, body }: SmallRequest,
 ): Promise<SmallReply> {
-  const headers = Object.entries({ ...given, host: url.host }).flatMap(([name, values = []]) =>
-    [values].flat().map((value): Header => [name, value]),
-  );
+  const headers = listHeaders({ ...given, host: url.host });
   return new Promise((resolve, reject) => {
-    setTimeout(() => reject(new Error('no reply in 30 seconds')), TIME_LIMIT).unref();
+    setTimeout(() => reject(new Error(`no reply in ${TIME_LIMIT / 1000} seconds`)), TIME_LIMIT).unref();
     const chunks: Buffer[] = [];
     let status = 0;
     let size = 0;
     upstream.send(
-      { path: url.pathname + url.search, headers, hidden: [], remarks: {} },
+      { path: url.pathname + url.search, headers },
       { method, body: body || null },
       {
         // undici tells its two kinds of handler apart by this method.
@@ -67,7 +65,7 @@ function readReply(
         onResponseData(controller, chunk) {
           chunks.push(chunk);
           size += chunk.length;
-          if (size > MOST_REPLY_BYTES) controller.abort(new Error('its reply is over 1 MB'));
+          if (size > MAX_REPLY_BYTES) controller.abort(new Error('its reply is over 1 MB'));
         },
         onResponseEnd: () => resolve({ status, body: Buffer.concat(chunks).toString() }),
         onResponseError: (_controller, error) => reject(error),

@@ -24,8 +24,8 @@ export function holdBody(gate: Gate, body: Readable, response: ServerResponse): 
     const keep = (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      gate.held.free -= chunk.length;
-      if (size <= gate.limits.heldBodyBytes && gate.held.free >= 0) return;
+      gate.bodyMemory.free -= chunk.length;
+      if (size <= gate.limits.heldBodyBytes && gate.bodyMemory.free >= 0) return;
       body.off('data', keep).off('end', finish).pause();
       body.unshift(Buffer.concat(chunks.splice(0)));
       resolve(body);
@@ -33,7 +33,7 @@ export function holdBody(gate: Gate, body: Readable, response: ServerResponse): 
     body.on('data', keep).once('end', finish);
     response.once('close', () => {
       body.off('data', keep);
-      gate.held.free += size;
+      gate.bodyMemory.free += size;
       reject(new Error('the client left'));
     });
   });

@@ -5,17 +5,22 @@ import { maskBody } from '../secrets/mask-body.js';
 import { maskFrames } from '../secrets/mask-frames.js';
 import type { Mask } from '../secrets/mask.js';
 import { copyStream, closeTogether } from '../tunnel/relay.js';
-import { endToEndHeaders, valuesOf, omitHeaders, type Header } from './headers.js';
-
-export type ReplyHeaders = Record<string, string | string[] | undefined>;
+import {
+  endToEndHeaders,
+  listHeaders,
+  omitHeaders,
+  valuesOf,
+  type Header,
+  type HeaderRecord,
+} from './headers.js';
 
 /** Sends a reply's head to the client, and returns where its body goes. */
 export function startResponse(
   response: ServerResponse,
-  reply: { status: number; phrase: string; headers: ReplyHeaders },
+  reply: { status: number; phrase: string; headers: HeaderRecord },
   mask: Mask | undefined,
 ): Writable {
-  const all = listHeaders(reply.headers, mask);
+  const all = maskHeaders(reply.headers, mask);
   if (valuesOf(all, 'transfer-encoding').some((coding) => !/^chunked$/i.test(coding))) {
     throw new Error('the reply has an unknown transfer coding');
   }
@@ -45,11 +50,11 @@ export function startResponse(
 /** Completes a WebSocket handshake and carries the frames. */
 export function switchProtocols(
   { client, server }: { client: Duplex; server: Duplex },
-  replyHeaders: ReplyHeaders,
+  replyHeaders: HeaderRecord,
   mask: Mask | undefined,
   traffic: Traffic,
 ): void {
-  const lines = endToEndHeaders(listHeaders(replyHeaders, mask)).map(
+  const lines = endToEndHeaders(maskHeaders(replyHeaders, mask)).map(
     ([name, value]) => `${name}: ${value}\r\n`,
   );
   const status = 'HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n';
@@ -68,8 +73,7 @@ export function switchProtocols(
   copyStream(masked, client);
 }
 
-function listHeaders(headers: ReplyHeaders, mask: Mask | undefined): Header[] {
-  return Object.entries(headers).flatMap(([name, values = []]) =>
-    [values].flat().map((value): Header => (mask ? [mask.name(name), mask.text(value)] : [name, value])),
-  );
+function maskHeaders(record: HeaderRecord, mask: Mask | undefined): Header[] {
+  const headers = listHeaders(record);
+  return mask ? headers.map(([name, value]) => [mask.name(name), mask.text(value)]) : headers;
 }

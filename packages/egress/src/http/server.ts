@@ -1,7 +1,8 @@
 import { createServer, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { outcomeOf, refusal } from '../admit/outcome.js';
+import { handshakeTooSlow, headTooLarge } from '../admit/limit-refusals.js';
+import { outcomeOf, refusal, type Refusal } from '../admit/outcome.js';
 import type { Route } from '../dial/router.js';
 import type { Services } from '../services.js';
 import { connectReply, connectTarget } from '../proxy/connect.js';
@@ -107,17 +108,14 @@ export class HttpServer {
   }
 
   #clientError({ code = '' }: NodeJS.ErrnoException, client: Duplex): void {
-    const { headBytes, handshakeTime } = this.#services.gate.limits;
-    const fail = (...why: Parameters<typeof refusal>) =>
-      this.#sessionOf(client).fail(refusal(...why).outcome);
+    const { limits } = this.#services.gate;
+    const fail = ({ outcome }: Refusal) => this.#sessionOf(client).fail(outcome);
     // Clients open spare connections that they never use, so this is not logged as a refusal.
     if (this.#silent.has(client)) client.destroy();
-    else if (code === 'HPE_HEADER_OVERFLOW') fail('limit', `a head over ${headBytes} bytes`, 431);
-    else if (code === 'ERR_HTTP_REQUEST_TIMEOUT') {
-      fail('limit', `no whole handshake in ${handshakeTime / 1000} s`, 408);
-    }
+    else if (code === 'HPE_HEADER_OVERFLOW') fail(headTooLarge(limits));
+    else if (code === 'ERR_HTTP_REQUEST_TIMEOUT') fail(handshakeTooSlow(limits));
     // A client that stops in mid-request has cancelled it.
-    else if (code.startsWith('HPE_') && code !== 'HPE_INVALID_EOF_STATE') fail('bad-request', code);
+    else if (code.startsWith('HPE_') && code !== 'HPE_INVALID_EOF_STATE') fail(refusal('bad-request', code));
     else client.destroy();
   }
 

@@ -14,7 +14,7 @@ import type { Services } from '../services.js';
 import { describeRefusal, sendAndClose, formatRefusal } from '../proxy/refusal.js';
 import { abort } from '../tunnel/relay.js';
 import { forwardMetered } from '../usage/forward-metered.js';
-import { answerLocally } from './endpoint.js';
+import { answerLocally } from './answer-locally.js';
 import type { Exchange } from './exchange.js';
 import type { IdleUpstreams } from './idle-upstreams.js';
 import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
@@ -121,8 +121,8 @@ export class Session {
     const client = this.#client;
     const { target } = parts.head;
     const verdict = router.judge(target);
-    const review = () => router.review({ target, addresses: parts.upstream.route.addresses });
-    const flow = (this.#flow = gate.beginFlow({ target, review, cut: () => client.destroy() }));
+    const recheck = () => router.recheck({ target, addresses: parts.upstream.route.addresses });
+    const flow = (this.#flow = gate.beginFlow({ target, recheck, cut: () => client.destroy() }));
     try {
       if (client.writable) await forwardMetered(gate, { ...parts, client, verdict, flow });
     } catch (error) {
@@ -138,7 +138,7 @@ export class Session {
     const { router } = this.#services;
     if (this.#route) return (this.#upstream ??= this.#openUpstream(this.#route, head.secure));
     const kept = this.#upstream;
-    const isStillAllowed = ({ route }: Upstream) => !router.review({ ...route, target: head.target });
+    const isStillAllowed = ({ route }: Upstream) => !router.recheck({ ...route, target: head.target });
     if (kept?.serves(head) && isStillAllowed(kept)) return kept;
     const route = await router.find(head.target, !head.secure);
     kept?.close();

@@ -3,7 +3,7 @@ import { createServer, type Server, type TLSSocket } from 'node:tls';
 import type { Gate } from '../admit/gate.js';
 import { refusal } from '../admit/outcome.js';
 
-const MOST_SPARE_SERVERS = 64;
+const MAX_SPARE_SERVERS = 64;
 
 /**
  * Ends clients' TLS. A server costs more to make than a handshake, so it is used again for the same host.
@@ -58,6 +58,6 @@ export class TlsTerminator {
   }
 
   #keep(host: string, server: Server): void {
-    if (this.#spare.unshift({ host, server }) > MOST_SPARE_SERVERS) this.#spare.pop();
+    if (this.#spare.unshift({ host, server }) > MAX_SPARE_SERVERS) this.#spare.pop();
   }
 }

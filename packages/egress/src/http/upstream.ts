@@ -79,7 +79,7 @@ export class Upstream {
   }
 
   send(
-    { path, headers }: OutgoingHead,
+    { path, headers }: Pick<OutgoingHead, 'path' | 'headers'>,
     options: Pick<Dispatcher.DispatchOptions, 'method' | 'body' | 'upgrade'>,
     handler: Dispatcher.DispatchHandler,
   ): void {

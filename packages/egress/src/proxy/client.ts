@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import { UNKNOWN_TARGET, outcomeOf, refusal } from '../admit/outcome.js';
+import { tooManyConnections } from '../admit/limit-refusals.js';
+import { UNKNOWN_TARGET, outcomeOf } from '../admit/outcome.js';
 import type { Services } from '../services.js';
 import type { Target } from '../rules/target.js';
 import { readMessage, type Parsed } from '../tunnel/read.js';
@@ -13,9 +14,7 @@ export async function serveProxyClient(services: Services, client: Duplex): Prom
   const reply = connectReply(client);
   let first: Target | 'socks' | 'http' | undefined;
   try {
-    if (gate.sockets.isOverLimit(client)) {
-      throw refusal('limit', `${gate.limits.connections} open connections`);
-    }
+    if (gate.sockets.isOverLimit(client)) throw tooManyConnections(gate.limits);
     first = await readMessage(client, parseFirstBytes, gate.limits);
   } catch (error) {
     const outcome = outcomeOf(error, 'bad-request');

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { Outcome } from '../admit/outcome.js';
 import type { Decision } from '../rules/decision.js';
-import { printable } from '../rules/error.js';
+import { printable } from '../rules/printable.js';
 import { explain } from '../rules/explain.js';
 
 const LINGER_TIME = 1000;

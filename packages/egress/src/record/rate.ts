@@ -1,6 +1,6 @@
 import type { Decision } from '../rules/decision.js';
 
-const REMEMBERED = 10_000;
+const MAX_REMEMBERED = 10_000;
 
 /**
  * Token buckets for decisions. Allowed and refused, first and repeated each have their own, so a flood
@@ -20,7 +20,7 @@ export class RateLimit {
   admits({ action, reason, host, port, time }: Decision): boolean {
     const key = `${reason} ${host} ${port}`;
     const kind = `${action === 'allow'} ${this.#seen.has(key)}`;
-    if (this.#seen.size >= REMEMBERED) this.#seen.clear();
+    if (this.#seen.size >= MAX_REMEMBERED) this.#seen.clear();
     this.#seen.add(key);
 
     const last = this.#buckets.get(kind) ?? { tokens: this.#burst, time };

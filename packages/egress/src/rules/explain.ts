@@ -1,5 +1,5 @@
 import type { Decision, Reason } from './decision.js';
-import { printable } from './error.js';
+import { printable } from './printable.js';
 import { formatAuthority } from './host.js';
 
 type Facts = Pick<Decision, 'host' | 'port' | 'reason'> & Partial<Decision>;

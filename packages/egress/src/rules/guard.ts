@@ -1,7 +1,7 @@
 import { addressBits, formatIPv4, inRange, toRange, type Range } from './address.js';
 
 /** `private` needs an opt-in; `forbidden` is refused even when listed. */
-export type AddressClass = 'public' | 'private' | 'forbidden';
+type AddressClass = 'public' | 'private' | 'forbidden';
 
 export const FORBIDDEN = ranges(
   '169.254.0.0/16', // link-local, with most clouds' metadata services

@@ -4,8 +4,8 @@ import { omitHeaders } from '../http/headers.js';
 import type { OutgoingHead } from '../http/outgoing.js';
 import type { Head } from '../http/request.js';
 import type { Secret } from '../options.js';
-import { listSpellings } from './inject.js';
 import { listPastValues } from './renew.js';
+import { listSpellings } from './spellings.js';
 
 /** Adds a signature to a head that holds no credential, if the host's secret is one that signs. */
 export async function signHead(

@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import { handshakeTooSlow, headTooLarge } from '../admit/limit-refusals.js';
 import { refusal } from '../admit/outcome.js';
 import type { Limits } from '../limits.js';
 
@@ -7,16 +8,17 @@ export type Parsed<T> = { value: T; used: number } | undefined;
 
 /**
  * Reads until `parse` has a message, and leaves the stream paused with the unused bytes put back.
- * Undefined if the stream ends before its first byte, or closes. When `patient`, the peer may stay silent
- * for ever: the clock starts at its first byte.
+ * Undefined if the stream ends before its first byte, or closes. With `mayStaySilent`, the time limit
+ * starts only at the first byte.
  */
 export function readMessage<T>(
   stream: Duplex,
   parse: (bytes: Buffer) => Parsed<T>,
-  { headBytes, handshakeTime }: Limits,
-  patient?: 'patient',
+  limits: Limits,
+  { mayStaySilent = false }: { mayStaySilent?: boolean } = {},
 ): Promise<T | undefined> {
   if (stream.destroyed || stream.readableEnded) return Promise.resolve(undefined);
+  const { headBytes, handshakeTime } = limits;
   return new Promise((resolve, reject) => {
     const collect = createChunkCollector();
     let started = false;
@@ -31,7 +33,7 @@ export function readMessage<T>(
     };
     const startClock = () => {
       timer ??= setTimeout(() => {
-        if (started) fail(refusal('limit', `no whole handshake in ${handshakeTime / 1000} s`, 408));
+        if (started) fail(handshakeTooSlow(limits));
         else onClose();
       }, handshakeTime);
     };
@@ -45,9 +47,7 @@ export function readMessage<T>(
       const bytes = collect(chunk);
       try {
         const parsed = parse(bytes.subarray(0, headBytes));
-        if (!parsed && bytes.length >= headBytes) {
-          throw refusal('limit', `a head over ${headBytes} bytes`, 431);
-        }
+        if (!parsed && bytes.length >= headBytes) throw headTooLarge(limits);
         if (!parsed) return startClock();
         stop();
         if (parsed.used < bytes.length) stream.unshift(bytes.subarray(parsed.used));
@@ -56,7 +56,7 @@ export function readMessage<T>(
         fail(error);
       }
     };
-    if (!patient) startClock();
+    if (!mayStaySilent) startClock();
     stream.on('data', onData).on('end', onEnd).on('close', onClose).resume();
   });
 }

@@ -6,7 +6,7 @@ const BULK_BYTES = 1024 * 1024;
 // Node reads at most this much at a time, so a chunk this long means that more was waiting.
 const FULL_CHUNK = 64 * 1024;
 
-export interface CopyOptions {
+interface CopyOptions {
   count?: (bytes: number) => void;
   /** How many more copies may take large buffers. Sharing this count bounds their memory. */
   bulk?: { free: number };

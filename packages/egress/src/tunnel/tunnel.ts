@@ -60,8 +60,8 @@ function isInspected(gate: Gate, { target, proxy }: Route): boolean {
 /** Dials the server. Returns a function that relays the bytes unchanged. */
 async function preparePassThrough({ gate, router }: Services, client: Duplex, route: Route) {
   const { target } = route;
-  const review = () => router.review(route) ?? newPathLimit(gate, target);
-  const flow = trackFlow(gate, client, { target, review, cut: () => abort(client) });
+  const recheck = () => router.recheck(route) ?? refuseIfPathsAreLimited(gate, target);
+  const flow = trackFlow(gate, client, { target, recheck, cut: () => abort(client) });
   const { socket: server, address } = await router.dial(route, client).catch((error: unknown) => {
     gate.endFlow(flow);
     throw error;
@@ -72,9 +72,9 @@ async function preparePassThrough({ gate, router }: Services, client: Duplex, ro
   return async () => {
     closeTogether(client, server);
     // In ssh, SMTP and MySQL the server speaks first, so only the client's bytes wait for the check.
-    copyStream(server, client, { bulk: gate.bulk, count: (bytes) => (flow.traffic.received += bytes) });
+    copyStream(server, client, { bulk: gate.bulkSlots, count: (bytes) => (flow.traffic.received += bytes) });
     await readOpening(gate, client, target);
-    copyStream(client, server, { bulk: gate.bulk, count: (bytes) => (flow.traffic.sent += bytes) });
+    copyStream(client, server, { bulk: gate.bulkSlots, count: (bytes) => (flow.traffic.sent += bytes) });
   };
 }
 
@@ -83,7 +83,7 @@ function prepareInspection({ gate, router, http }: Services, client: Duplex, rou
   let isTls = false;
   // TLS shuts its socket down unseen, and Node leaks a socket that is reset meanwhile. A cut shows in TLS anyway.
   const cut = () => (isTls ? client.destroy() : abort(client));
-  trackFlow(gate, client, { target: route.target, review: () => router.review(route), cut });
+  trackFlow(gate, client, { target: route.target, recheck: () => router.recheck(route), cut });
   gate.record(route.target, { ...route.verdict, inspected: true });
   return async () => {
     const [server, opening] = await Promise.all([http(), readOpening(gate, client, route.target)]);
@@ -94,18 +94,18 @@ function prepareInspection({ gate, router, http }: Services, client: Duplex, rou
 }
 
 async function readOpening(gate: Gate, client: Duplex, { host }: Target): Promise<Opening | undefined> {
-  const opening = await readMessage(client, parseOpening, gate.limits, 'patient');
+  const opening = await readMessage(client, parseOpening, gate.limits, { mayStaySilent: true });
   if (opening) assertServerName(opening, host);
   return opening;
 }
 
-function trackFlow(gate: Gate, client: Duplex, parts: Pick<Flow, 'target' | 'review' | 'cut'>): Flow {
+function trackFlow(gate: Gate, client: Duplex, parts: Pick<Flow, 'target' | 'recheck' | 'cut'>): Flow {
   const flow = gate.beginFlow(parts);
   client.once('close', () => gate.endFlow(flow));
   return flow;
 }
 
-/** The paths in an open tunnel cannot be seen, so its client has to connect again. */
-function newPathLimit(gate: Gate, target: Target): Outcome | undefined {
+/** A new path rule cannot be applied to an open tunnel, so its client has to connect again. */
+function refuseIfPathsAreLimited(gate: Gate, target: Target): Outcome | undefined {
   return gate.policy.limitsPaths(target) ? { action: 'deny', reason: 'path-not-listed' } : undefined;
 }

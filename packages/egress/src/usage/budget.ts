@@ -1,7 +1,5 @@
 import type { BudgetOptions, Usage } from '../options.js';
 
-type Limit = 'maxRequests' | 'maxTokens';
-
 /** The model traffic of one proxy, and its limits. */
 export class Budget {
   readonly options: BudgetOptions;
@@ -17,7 +15,7 @@ export class Budget {
     return this.options.maxRequests !== undefined || this.options.maxTokens !== undefined;
   }
 
-  findSpentLimit(): Limit | undefined {
+  findSpentLimit(): 'maxRequests' | 'maxTokens' | undefined {
     const { maxRequests = Infinity, maxTokens = Infinity } = this.options;
     const { requests, inputTokens, outputTokens } = this.#total;
     if (requests >= maxRequests) return 'maxRequests';

@@ -1,7 +1,6 @@
 import type { Gate } from '../admit/gate.js';
+import { askForReadableReply } from '../http/codings.js';
 import { forward, type Exchange } from '../http/exchange.js';
-import { omitHeaders, type Header } from '../http/headers.js';
-import { readableCodings } from '../secrets/mask-body.js';
 import { Meter } from './meter.js';
 import { isModelRequest } from './model-request.js';
 
@@ -27,10 +26,7 @@ export async function forwardMetered(gate: Gate, exchange: Exchange): Promise<vo
   const meter = new Meter(budget);
   flow.traffic.usage = meter.usage;
   if (!request.upgrade) meter.countRequest();
-  const headers = omitHeaders(head.headers, /^sec-websocket-extensions$/i).map(([name, value]): Header => [
-    name,
-    /^accept-encoding$/i.test(name) ? readableCodings(value) : value,
-  ]);
+  const headers = askForReadableReply(head.headers);
   try {
     await forward(gate, { ...exchange, head: { ...head, headers }, meter });
   } finally {

@@ -1,16 +1,10 @@
-import zlib from 'node:zlib';
-import type { ReplyHeaders } from '../http/response.js';
+import type { Transform } from 'node:stream';
+import { CODINGS } from '../http/codings.js';
+import type { HeaderRecord } from '../http/headers.js';
 import type { Usage } from '../options.js';
 import type { Budget } from './budget.js';
 import { fieldsOf, readTokens, type Tokens } from './read-tokens.js';
 import { splitReply, splitWebSocket, type Splitter } from './split-reply.js';
-
-const DECOMPRESSORS = new Map<string, () => zlib.Gunzip>([
-  ['gzip', zlib.createGunzip],
-  ['x-gzip', zlib.createGunzip],
-  ['deflate', zlib.createInflate],
-  ['br', zlib.createBrotliDecompress],
-]);
 
 const NONE: Tokens = { inputTokens: 0, outputTokens: 0 };
 
@@ -21,7 +15,7 @@ export class Meter {
   #stated = NONE;
   #expectsTokens = false;
   #splitter: Splitter | undefined;
-  #decompressor: zlib.Gunzip | undefined;
+  #decompressor: Transform | undefined;
 
   constructor(budget: Budget) {
     this.#budget = budget;
@@ -32,13 +26,13 @@ export class Meter {
     this.#budget.add(this.usage, { requests: 1 });
   }
 
-  startReply(status: number, headers: ReplyHeaders): void {
+  startReply(status: number, headers: HeaderRecord): void {
     if (status >= 300) return;
     this.#expectsTokens = true;
     this.#splitter = splitReply(String(headers['content-type']).toLowerCase(), (document) =>
       this.#count(document),
     );
-    this.#decompressor = DECOMPRESSORS.get(String(headers['content-encoding']).toLowerCase())?.();
+    this.#decompressor = CODINGS.get(String(headers['content-encoding']).toLowerCase())?.decompress();
     // A reply that is cut short has been counted as far as it came.
     this.#decompressor?.on('data', (chunk: Buffer) => this.#split(chunk)).on('error', () => {});
   }

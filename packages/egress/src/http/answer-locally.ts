@@ -4,7 +4,7 @@ import type { Endpoint } from '../endpoints.js';
 import type { Services } from '../services.js';
 import type { ClientRequest, Head } from './request.js';
 
-const MOST_BODY_BYTES = 64 * 1024;
+const MAX_BODY_BYTES = 64 * 1024;
 
 /** Lets an endpoint answer in the server's place. Nothing of the request is sent on. */
 export async function answerLocally(
@@ -21,7 +21,7 @@ export async function answerLocally(
   let size = 0;
   for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > MOST_BODY_BYTES) throw refusal('bad-request', 'a body of over 64 kB');
+    if (size > MAX_BODY_BYTES) throw refusal('bad-request', 'a body of over 64 kB');
     chunks.push(chunk);
   }
   const { status, body } = await endpoint.answer({
