@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Lab } from '../lab/create-lab.js';
-import { pathOf, readFields, refusingBadInput, sendError, sendJson } from '../network/json.js';
+import {
+  pathOf,
+  readFields,
+  refusingBadInput,
+  sendError,
+  sendJson,
+  servingDocuments,
+} from '../network/json.js';
 import type { Provider } from '../provider/create-provider.js';
 
 interface ChatGptTokens {
@@ -104,14 +111,14 @@ export async function serveChatGptAccount(
     sendJson(response, { ...tokens, token_type: 'Bearer', expires_in: LIFETIME_SECONDS });
   }
 
+  const serveApi = servingDocuments(accountPaths, provider.handler);
   await Promise.all([
     lab.serve('auth.openai.com', refusingBadInput(authorize)),
     lab.serve('chatgpt.com', (request, response) => {
       if (!valid.has(request.headers.authorization ?? '')) {
         return sendError(response, 401, 'The token has expired.');
       }
-      const document = accountPaths[pathOf(request)];
-      return document ? sendJson(response, document) : provider.handler(request, response);
+      return serveApi(request, response);
     }),
   ]);
   return account;

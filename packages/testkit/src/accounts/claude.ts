@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Lab } from '../lab/create-lab.js';
-import { pathOf, readFields, refusingBadInput, sendError, sendJson } from '../network/json.js';
+import {
+  pathOf,
+  readFields,
+  refusingBadInput,
+  sendError,
+  sendJson,
+  servingDocuments,
+} from '../network/json.js';
 import type { Provider } from '../provider/create-provider.js';
 
 export interface Tokens {
@@ -92,14 +99,14 @@ export async function serveClaudeAccount(
     sendJson(response, tokenReply(account.issue(), account));
   }
 
+  const serveApi = servingDocuments(accountPaths, provider.handler);
   await Promise.all([
     lab.serve('platform.claude.com', refusingBadInput(platform)),
     lab.serve('api.anthropic.com', (request, response) => {
       if (expired.has(request.headers.authorization ?? '')) {
         return sendError(response, 401, 'The token has expired.');
       }
-      const document = accountPaths[pathOf(request)];
-      return document ? sendJson(response, document) : provider.handler(request, response);
+      return serveApi(request, response);
     }),
   ]);
   return account;

@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Lab } from '../lab/create-lab.js';
-import { pathOf, readFields, refusingBadInput, sendError, sendJson } from '../network/json.js';
+import {
+  pathOf,
+  readFields,
+  refusingBadInput,
+  sendError,
+  sendJson,
+  servingDocuments,
+} from '../network/json.js';
 import type { RequestHandler } from '../network/web-hosts.js';
 import type { Provider } from '../provider/create-provider.js';
 
@@ -81,27 +88,18 @@ export async function serveCopilotAccount(
     account.exchanged.push(token);
     sendJson(response, { token, expires_at: Math.floor(Date.now() / 1000) + 1800 });
   };
-  const serveModels = documents({ '/models': { object: 'list', data: models } }, provider.handler);
+  const serveModels = servingDocuments({ '/models': { object: 'list', data: models } }, provider.handler);
   const checkingExpiry: RequestHandler = (request, response) =>
     expired.has(request.headers.authorization ?? '')
       ? sendError(response, 401, 'token expired')
       : serveModels(request, response);
   await Promise.all([
-    lab.serve('github.com', documents(deviceFlow)),
-    lab.serve('api.github.com', documents(api, refusingBadInput(serveTokens))),
+    lab.serve('github.com', servingDocuments(deviceFlow)),
+    lab.serve('api.github.com', servingDocuments(api, refusingBadInput(serveTokens))),
     lab.serve(modelHost, checkingExpiry),
     lab.serve('api.githubcopilot.com', checkingExpiry),
   ]);
   return account;
-}
-
-function documents(byPath: Record<string, object>, otherwise?: RequestHandler): RequestHandler {
-  return (request, response) => {
-    const document = byPath[pathOf(request)];
-    if (document) sendJson(response, document);
-    else if (otherwise) otherwise(request, response);
-    else sendError(response, 404, 'Not Found');
-  };
 }
 
 function model(id: string, vendor: string, endpoint: string) {

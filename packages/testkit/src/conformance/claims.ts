@@ -18,7 +18,8 @@ const OWN_FORMATS = ['bedrock', 'vercel'];
 
 export const hasScreen = (preset: Preset): boolean => preset.arguments?.acp?.length !== 0;
 
-export const unspoken = (title: string): Exemptions => {
+/** For a provider whose wire format the mock does not speak. */
+export const exemptForOwnFormat = (title: string): Exemptions => {
   const why = `The mock does not speak ${title}'s format, so only hosts and key are proved.`;
   return { task: why, screen: why, yolo: why };
 };
@@ -26,7 +27,7 @@ export const unspoken = (title: string): Exemptions => {
 /** The checks that the preset's own data rules out. */
 export function exemptions(preset: Preset, provider: string): Exemptions {
   const vendor = preset.vendorProviders?.[provider];
-  if (vendor && !vendor.dialect) return unspoken(vendor.title);
+  if (vendor && !vendor.dialect) return exemptForOwnFormat(vendor.title);
   const { needsAccount } = preset.test ?? {};
   const screen = hasScreen(preset)
     ? needsAccount && `It needs an account: ${needsAccount}`
@@ -45,6 +46,6 @@ function whyYoloIsUnproved(preset: Preset, whyNoScreen?: string): string | undef
 /** What a preset that conforms has proved, with its first provider. */
 export function claimsOf(preset: Preset): Claim[] {
   const [provider = ''] = preset.providers;
-  const exempt = OWN_FORMATS.includes(provider) ? unspoken(provider) : exemptions(preset, provider);
+  const exempt = OWN_FORMATS.includes(provider) ? exemptForOwnFormat(provider) : exemptions(preset, provider);
   return (Object.keys(TITLES) as Claim[]).filter((claim) => !exempt[claim]);
 }

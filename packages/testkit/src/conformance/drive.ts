@@ -1,12 +1,10 @@
-import type { ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import type { Decision } from '@sbx/egress';
 import { fillTemplate } from '#core/internal/text.js';
-import type { RunResult } from '../lab/commands.js';
+import { collectOutput } from '../lab/commands.js';
 import type { ServedRequest } from '../network/recording.js';
 import { promptOverAcp } from './acp-client.js';
-import type { Stage, Start } from './stage.js';
-import { TYPED_PROMPT, typist } from './typist.js';
+import type { Fixture, Start } from './fixture.js';
+import { createTypist, TYPED_PROMPT } from './typist.js';
 import { endRun, watch, type Ending } from './watch.js';
 
 /** All that was seen of one start. */
@@ -26,14 +24,14 @@ export interface Run {
   requests: ServedRequest[];
   decisions: Decision[];
   inside: Record<string, string>;
-  litter: string[];
+  strayFiles: string[];
 }
 
 /** What a start is for: to see the task through, to see whether the command runs, or only to see the hosts. */
-export type Aim = 'task' | 'command' | 'hosts';
+type Aim = 'task' | 'command' | 'hosts';
 
 const PROMPT = 'Run the task with your shell tool.';
-const MOST_REQUESTS = 200;
+const MAX_REQUESTS = 200;
 /** An agent that has been idle this long is waiting for the user. */
 const WAITING_MS = 2000;
 /** Time for what an agent sends once a turn is over. */
@@ -42,36 +40,41 @@ const AFTER_TURN_MS = 400;
 const LONGEST_WAIT_MS = 20_000;
 
 /** Starts the agent with no terminal: by its headless arguments, or else as an editor would. */
-export async function runHeadless(stage: Stage, aim: Aim, flags: string[]): Promise<Run> {
-  const { headless } = stage.preset.arguments ?? {};
+export async function runHeadless(fixture: Fixture, aim: Aim, flags: string[]): Promise<Run> {
+  const { headless } = fixture.preset.arguments ?? {};
   const task = headless ? ['--', ...fillTemplate(headless, { prompt: PROMPT })] : ['--acp'];
-  const start = stage.prepare([...flags, ...task]);
-  const child = stage.lab.spawn(stage.sbx, {
+  const start = fixture.prepare([...flags, ...task]);
+  const child = fixture.lab.spawn(fixture.sbx, {
     env: start.env,
     cwd: start.project,
     stdio: [headless ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-    timeout: stage.timeoutMs + 30_000,
+    timeout: fixture.timeoutMs + 30_000,
   });
-  const closed = headless ? outputOf(child) : promptOverAcp(child, start.project, PROMPT);
+  const closed = headless ? collectOutput(child) : promptOverAcp(child, start.project, PROMPT);
   const { pid } = child;
   if (pid === undefined) throw await closed.catch((error: unknown) => error);
-  const hasSettled = settling();
-  const ending = await follow(stage, start, pid, (idleMs) => {
+  const hasSettled = createSettledCheck();
+  const ending = await watchStart(fixture, start, pid, (idleMs) => {
     if (aim === 'hosts') return hasSettled(start.requests().length > 0, idleMs, WAITING_MS);
     return aim === 'command' && (isAnswered(start) || hasSettled(start.model.calls > 0, idleMs, WAITING_MS));
   });
   await endRun(pid);
   child.kill('SIGKILL');
   const { status, signal, stdout, stderr } = await closed;
-  return { ...seen(start, PROMPT, `${stdout}\n${stderr}`), ending, status: status ?? String(signal) };
+  return {
+    ...collectEvidence(start, PROMPT, `${stdout}\n${stderr}`),
+    ending,
+    status: status ?? String(signal),
+  };
 }
 
 /** Starts the agent in a terminal with no arguments, and types a prompt. */
-export async function runFullScreen(stage: Stage, aim: Aim, flags: string[]): Promise<Run> {
-  const start = stage.prepare(flags);
-  const terminal = await stage.lab.terminal({ command: stage.sbx, env: start.env, cwd: start.project });
-  const [type, hasSettled] = [typist(terminal), settling()];
-  const ending = await follow(stage, start, terminal.pid, (idleMs) => {
+export async function runFullScreen(fixture: Fixture, aim: Aim, flags: string[]): Promise<Run> {
+  const start = fixture.prepare(flags);
+  const terminal = await fixture.lab.terminal({ command: fixture.sbx, env: start.env, cwd: start.project });
+  const type = createTypist(terminal);
+  const hasSettled = createSettledCheck();
+  const ending = await watchStart(fixture, start, terminal.pid, (idleMs) => {
     if (aim === 'hosts') return hasSettled(terminal.screen() !== '', idleMs, WAITING_MS);
     if (aim === 'command' && isAnswered(start)) return true;
     if (isAnswered(start)) return hasSettled(true, idleMs, AFTER_TURN_MS);
@@ -83,25 +86,25 @@ export async function runFullScreen(stage: Stage, aim: Aim, flags: string[]): Pr
   });
   const screen = terminal.screen();
   await endRun(terminal.pid);
-  return { ...seen(start, TYPED_PROMPT, screen), ending };
+  return { ...collectEvidence(start, TYPED_PROMPT, screen), ending };
 }
 
-function follow(
-  { timeoutMs }: Stage,
+function watchStart(
+  { timeoutMs }: Fixture,
   start: Start,
   pid: number,
   isDecided: (idleMs: number) => boolean,
 ): Promise<Ending> {
   const progress = (): number => start.requests().length;
   const step = (idleMs: number): Ending | undefined => {
-    if (progress() > MOST_REQUESTS) return 'looping';
+    if (progress() > MAX_REQUESTS) return 'looping';
     return isDecided(idleMs) ? 'decided' : undefined;
   };
   return watch({ pid, timeoutMs, progress, step });
 }
 
-/** Returns a test of whether the agent has come to rest since something happened. */
-function settling(): (hasHappened: boolean, idleMs: number, restMs: number) => boolean {
+/** Returns a test of whether the agent has been idle for `restMs` since something happened. */
+function createSettledCheck(): (hasHappened: boolean, idleMs: number, restMs: number) => boolean {
   let since: { time: number; idleMs: number } | undefined;
   return (hasHappened, idleMs, restMs) => {
     if (!hasHappened) return false;
@@ -119,15 +122,7 @@ const isAnswered = ({ model }: Start): boolean => model.toolResults.length > 0;
 const hasAsked = (start: Start, prompt: string): boolean =>
   start.model.calls > 0 || start.requests().some(({ body }) => body.includes(prompt));
 
-async function outputOf(child: ChildProcess): Promise<RunResult> {
-  const output = { stdout: '', stderr: '' };
-  child.stdout?.setEncoding('utf8').on('data', (text) => (output.stdout += text));
-  child.stderr?.setEncoding('utf8').on('data', (text) => (output.stderr += text));
-  const [status, signal] = (await once(child, 'close')) as [number | null, NodeJS.Signals | null];
-  return { status, signal, ...output };
-}
-
-function seen(start: Start, prompt: string, output: string): Omit<Run, 'ending'> {
+function collectEvidence(start: Start, prompt: string, output: string): Omit<Run, 'ending'> {
   const requests = start.requests();
   return {
     output,
@@ -143,6 +138,6 @@ function seen(start: Start, prompt: string, output: string): Omit<Run, 'ending'>
       "the agent's output": output,
       "the agent's requests": requests.map(({ body }) => body).join('\n'),
     },
-    litter: start.litter(),
+    strayFiles: start.strayFiles(),
   };
 }

@@ -17,12 +17,12 @@ export const judgeTask = (trial: Trial): Check[] => [
 ];
 
 function checkYolo(trial: Trial): Check {
-  const { preset, unaided } = trial;
-  if (preset.yolo?.byDefault !== 'always' || !unaided || unaided.didTask) {
-    return check(trial, 'yolo', unaided, yoloFaults);
+  const { preset, withoutYolo } = trial;
+  if (preset.yolo?.byDefault !== 'always' || !withoutYolo || withoutYolo.didTask) {
+    return check(trial, 'yolo', withoutYolo, yoloFaults);
   }
   const fault = 'On the full screen the command did not run without --yolo. Set yolo.byDefault to headless.';
-  return verdict(TITLES.yolo, [fault, ...lastWords(unaided)]);
+  return verdict(TITLES.yolo, [fault, ...quoteOutput(withoutYolo)]);
 }
 
 type Faults = (string | false | undefined)[];
@@ -30,13 +30,13 @@ type Faults = (string | false | undefined)[];
 function check(trial: Trial, claim: Claim, run: Run | undefined, faultsOf: (run: Run) => Faults): Check {
   const [title, why] = [TITLES[claim], trial.skipped[claim]];
   // The author should see that the screen which is excused is the login.
-  const evidence = run && claim === 'screen' ? lastWords(run) : [];
+  const evidence = run && claim === 'screen' ? quoteOutput(run) : [];
   if (why || !run) return { title, outcome: 'skipped', details: why ? [why, ...evidence] : [] };
   const faults = faultsOf(run).filter((fault) => typeof fault === 'string');
-  return verdict(title, faults.length > 0 ? [...faults, ...lastWords(run)] : []);
+  return verdict(title, faults.length > 0 ? [...faults, ...quoteOutput(run)] : []);
 }
 
-export const lastWords = ({ output, status }: Run): string[] =>
+export const quoteOutput = ({ output, status }: Run): string[] =>
   output
     .split('\n')
     .filter((line) => line.trim() && !line.includes('To allow it'))

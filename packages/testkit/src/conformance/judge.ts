@@ -1,6 +1,6 @@
 import type { Decision } from '@sbx/egress';
 import { TITLES } from './claims.js';
-import { judgeTask, lastWords } from './judge-task.js';
+import { judgeTask, quoteOutput } from './judge-task.js';
 import { verdict, type Check } from './report.js';
 import type { Trial } from './trial.js';
 
@@ -9,8 +9,10 @@ const BRIEFING = 'inside the sbx sandbox';
 /** `registry` is the host that `test.asksRegistry` excuses. */
 export const judge = (trial: Trial, registry?: string): Check[] => [
   ...judgeTask(trial),
-  network(trial, registry),
-  ...[key, project, briefing].map((check) => check(trial)),
+  checkHosts(trial, registry),
+  checkKey(trial),
+  checkProject(trial),
+  checkBriefing(trial),
 ];
 
 const targetOf = ({ method, host, port, path = '' }: Decision): string =>
@@ -18,12 +20,11 @@ const targetOf = ({ method, host, port, path = '' }: Decision): string =>
 
 const distinct = (items: string[]): string[] => [...new Set(items)];
 
-function network({ preset, runs }: Trial, registry?: string): Check {
+function checkHosts({ preset, runs }: Trial, registry?: string): Check {
   const requests = runs.flatMap((run) => run.requests);
   const refused = runs.flatMap((run) => run.decisions).filter(({ action }) => action === 'deny');
-  const targets = (isExcluded: boolean): string[] =>
-    distinct(refused.filter(({ reason }) => (reason === 'excluded') === isExcluded).map(targetOf));
-  const unlisted = targets(false);
+  const excluded = distinct(refused.filter(({ reason }) => reason === 'excluded').map(targetOf));
+  const unlisted = distinct(refused.filter(({ reason }) => reason !== 'excluded').map(targetOf));
   const reached = distinct(
     requests.map(({ method, host, path }) => `${method} ${host}${path.split('?')[0]}`),
   );
@@ -37,7 +38,7 @@ function network({ preset, runs }: Trial, registry?: string): Check {
       ),
     [
       ...reached.map((target) => `reached ${target}`),
-      ...targets(true).map((target) => `excluded ${target}`),
+      ...excluded.map((target) => `excluded ${target}`),
       ...unlisted
         .filter((target) => target === registry)
         .map((target) => `refused ${target}: ${preset.test?.asksRegistry}`),
@@ -45,7 +46,7 @@ function network({ preset, runs }: Trial, registry?: string): Check {
   );
 }
 
-function key({ provider, resolved, keys, keyHosts, runs, headless, skipped }: Trial): Check {
+function checkKey({ provider, resolved, keys, keyHosts, runs, headless, skipped }: Trial): Check {
   const requests = runs.flatMap((run) => run.requests);
   const inside = runs.flatMap((run) => Object.entries(run.inside));
   const sentTo = (value: string): string[] =>
@@ -65,7 +66,7 @@ function key({ provider, resolved, keys, keyHosts, runs, headless, skipped }: Tr
   const missing = `The provider got no key. If the agent reads another variable, set providerSetup.${provider}.keyAs.`;
   // With the task skipped, nothing else would notice an agent that never got going.
   const isSilent = skipped.task && requests.length === 0;
-  const silence = isSilent ? ['No request reached the provider.', ...lastWords(headless)] : [];
+  const silence = isSilent ? ['No request reached the provider.', ...quoteOutput(headless)] : [];
   return verdict(
     TITLES.key,
     [...distinct(leaks), ...(isKeyless ? [missing] : []), ...silence],
@@ -73,9 +74,9 @@ function key({ provider, resolved, keys, keyHosts, runs, headless, skipped }: Tr
   );
 }
 
-function project({ preset, runs }: Trial): Check {
+function checkProject({ preset, runs }: Trial): Check {
   const declared = new Map(Object.entries(preset.test?.writes ?? {}));
-  const names = distinct(runs.flatMap((run) => run.litter));
+  const names = distinct(runs.flatMap((run) => run.strayFiles));
   return verdict(
     'writes nothing of its own in the project',
     names
@@ -85,7 +86,7 @@ function project({ preset, runs }: Trial): Check {
   );
 }
 
-function briefing({ preset, headless: { requests, didAsk } }: Trial): Check {
+function checkBriefing({ preset, headless: { requests, didAsk } }: Trial): Check {
   const title = 'tells the model about the sandbox';
   if (requests.some(({ body }) => body.includes(BRIEFING))) return verdict(title, []);
   if (!didAsk) {

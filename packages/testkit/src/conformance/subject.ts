@@ -20,7 +20,7 @@ export function findSubject(
   host: Host,
 ): { check: Check; subject?: Subject } {
   const title = 'the agent is installed';
-  const preset = confined(given, isInstalled);
+  const preset = withoutHostAccess(given, isInstalled);
   const writable = writableHere(host);
   let agent: Agent;
   try {
@@ -48,7 +48,7 @@ export function findSubject(
  * No test sees the user's settings. And a preset that is not installed may be a project's file, so it cannot say
  * where on the host to look either. All that it can do is run a program on PATH, in a sandbox, in the lab.
  */
-function confined(preset: Preset, isInstalled: boolean): Preset {
+function withoutHostAccess(preset: Preset, isInstalled: boolean): Preset {
   const install = isInstalled
     ? preset.install
     : preset.install

@@ -11,7 +11,7 @@ const LINE_READER_IDLE_MS = 3000;
  * Returns a step that sends a prompt as a user would. It presses Enter only on text that the screen shows, and never
  * types again after that. So the prompt reaches the model only if the first screen that takes text is the agent's prompt.
  */
-export function typist(terminal: Terminal): (idleMs: number) => void {
+export function createTypist(terminal: Terminal): (idleMs: number) => void {
   let [typedAt, enteredAt] = [0, 0];
   return (idleMs) => {
     const screen = terminal.screen();

@@ -8,14 +8,14 @@ export type Ending = 'decided' | 'exited' | 'stalled' | 'timed out' | 'looping';
 export interface Watch {
   pid: number;
   timeoutMs: number;
-  /** Grows as the run gets on. */
+  /** Grows as the run makes progress. */
   progress(): number;
-  /** Called at each look, with how long the run has been idle since it last got on. */
+  /** Called at each poll, with how long the run has been idle since its last progress. */
   step(idleMs: number): Ending | undefined;
 }
 
-const LOOK_EVERY_MS = 200;
-const PATIENCE_MS = 20_000;
+const POLL_MS = 200;
+const STALLED_AFTER_MS = 20_000;
 const TIME_TO_END_MS = 10_000;
 
 /** Idle time, unlike the clock's, does not grow while a loaded machine keeps the agent waiting for a CPU. */
@@ -23,11 +23,11 @@ export async function watch({ pid, timeoutMs, progress, step }: Watch): Promise<
   const deadline = Date.now() + timeoutMs;
   let [idleMs, reached] = [0, progress()];
   while (Date.now() < deadline) {
-    await sleep(LOOK_EVERY_MS);
+    await sleep(POLL_MS);
     if (!isAlive(pid)) return 'exited';
     if (progress() !== reached) [idleMs, reached] = [0, progress()];
-    else if (!isWorking(pid)) idleMs += LOOK_EVERY_MS;
-    const ending = step(idleMs) ?? (idleMs >= PATIENCE_MS ? 'stalled' : undefined);
+    else if (!isWorking(pid)) idleMs += POLL_MS;
+    const ending = step(idleMs) ?? (idleMs >= STALLED_AFTER_MS ? 'stalled' : undefined);
     if (ending) return ending;
   }
   return 'timed out';

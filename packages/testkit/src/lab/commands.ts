@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process';
+import { once } from 'node:events';
 import type { Namespaces } from './namespaces.js';
 
 export interface SpawnOptions {
@@ -54,28 +55,30 @@ export function spawnCommand(
   // A command is free to exit without reading its input.
   if (input !== undefined) child.stdin?.on('error', () => {}).end(input);
   if (timeout !== undefined) {
-    const timer = setTimeout(() => abandon(child), timeout);
+    const timer = setTimeout(() => killGroup(child), timeout);
     child.once('close', () => clearTimeout(timer));
   }
   return child;
 }
 
-export function runCommand(
+export async function runCommand(
   context: CommandContext,
   argv: readonly string[],
   options: SpawnOptions = {},
 ): Promise<RunResult> {
-  return new Promise((resolve, reject) => {
-    const child = spawnCommand(context, argv, { ...options, timeout: options.timeout ?? 60_000 });
-    const output = { stdout: '', stderr: '' };
-    child.stdout?.setEncoding('utf8').on('data', (text) => (output.stdout += text));
-    child.stderr?.setEncoding('utf8').on('data', (text) => (output.stderr += text));
-    child.once('error', reject);
-    child.once('close', (status, signal) => resolve({ status, signal, ...output }));
-  });
+  return collectOutput(spawnCommand(context, argv, { ...options, timeout: options.timeout ?? 60_000 }));
 }
 
-function abandon(child: ChildProcess): void {
+/** Waits for a command's end. */
+export async function collectOutput(child: ChildProcess): Promise<RunResult> {
+  const output = { stdout: '', stderr: '' };
+  child.stdout?.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr?.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  const [status, signal] = (await once(child, 'close')) as [number | null, NodeJS.Signals | null];
+  return { status, signal, ...output };
+}
+
+function killGroup(child: ChildProcess): void {
   try {
     if (child.pid) process.kill(-child.pid, 'SIGKILL');
   } catch {

@@ -51,14 +51,14 @@ export async function createLab(): Promise<Lab> {
   // Not under /tmp, which a sandbox replaces with its own.
   const root = realpathSync(mkdtempSync('/var/tmp/sbx-lab-'));
   try {
-    return await furnish(root);
+    return await setUpLab(root);
   } catch (error) {
     rmSync(root, { recursive: true, force: true });
     throw error;
   }
 }
 
-async function furnish(root: string): Promise<Lab> {
+async function setUpLab(root: string): Promise<Lab> {
   const [home, project, temporary] = [join(root, 'home'), join(root, 'project'), join(root, 'tmp')];
   for (const folder of [home, project, temporary]) mkdirSync(folder);
   writeSystemFiles(join(root, 'etc'), home);

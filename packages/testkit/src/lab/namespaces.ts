@@ -1,11 +1,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import type { Socket as UdpSocket } from 'node:dgram';
-import { existsSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
-import { join } from 'node:path';
 import { inlineFile } from '#core/internal/host.js';
 import { ipv4Ranges, ipv6Ranges, ownAddress } from '../network/addresses.js';
-import { labUser, systemFolders } from './system-files.js';
+import { findSystemProgram, labUser, systemFolders } from './system-files.js';
 
 interface Opened {
   listen: Server;
@@ -29,30 +27,22 @@ interface Reply {
 }
 
 const keeperProgram = inlineFile('./keeper.cjs', import.meta.url);
-
-const setUp = `
-  ip link set lo up
-  ip address add ${ownAddress}/32 dev lo
-  printf 'route add local %s dev lo\\n' ${ipv4Ranges.join(' ')} | ip -batch -
-  if echo 1 2>/dev/null >/proc/sys/net/ipv6/ip_nonlocal_bind; then
-    printf 'route add local %s dev lo\\n' ${ipv6Ranges.join(' ')} | ip -6 -batch - || true
-  fi
-  echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
-  for file in "$0"/etc/*; do mount -n --bind "$file" "/etc/\${file##*/}"; done
-  # The machine's name cache would answer in place of the mock resolver, and Squid leaves shared memory behind.
-  for folder in /run/nscd /dev/shm; do [ ! -d $folder ] || mount -n -t tmpfs tmpfs $folder; done
-  exec "$@"`;
+const setUpScript = inlineFile('./set-up-namespaces.sh', import.meta.url);
 
 /**
  * Makes the lab's user, network and mount namespaces. There is no PID namespace, because entering one
  * takes a fork, and a test could then neither signal a command nor see which signal ended it.
  */
 export async function createNamespaces(root: string): Promise<Namespaces> {
-  const [unshare, nsenter] = [systemCommand('unshare'), systemCommand('nsenter')];
+  const [unshare, nsenter] = ['unshare', 'nsenter'].map(findSystemProgram);
+  if (!unshare || !nsenter) {
+    throw new Error(`The lab needs ${unshare ? 'nsenter' : 'unshare'}. Install util-linux.`);
+  }
   const program = [process.execPath, '-e', keeperProgram, root, String(labUser.id)];
+  const addresses = [ownAddress, ipv4Ranges.join(' '), ipv6Ranges.join(' ')];
   const keeper = spawn(
     unshare,
-    ['--map-root-user', '--net', '--mount', 'sh', '-ec', setUp, root, ...program],
+    ['--map-root-user', '--net', '--mount', 'sh', '-ec', setUpScript, root, ...addresses, ...program],
     {
       env: { PATH: systemFolders.join(':') },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
@@ -79,12 +69,6 @@ export async function createNamespaces(root: string): Promise<Namespaces> {
       await exited;
     },
   };
-}
-
-function systemCommand(name: string): string {
-  const path = systemFolders.map((folder) => join(folder, name)).find((file) => existsSync(file));
-  if (!path) throw new Error(`The lab needs ${name}. Install util-linux.`);
-  return path;
 }
 
 function whenReady(keeper: ChildProcess): Promise<number> {

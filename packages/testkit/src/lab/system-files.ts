@@ -7,6 +7,9 @@ export const labUser = { name: 'tester', id: 1000 };
 
 export const systemFolders = ['/usr/local/sbin', '/usr/local/bin', '/usr/sbin', '/usr/bin', '/sbin', '/bin'];
 
+export const findSystemProgram = (name: string): string | undefined =>
+  systemFolders.map((folder) => join(folder, name)).find((file) => existsSync(file));
+
 /** Writes the files that the lab sees in place of those of the same name in /etc. */
 export function writeSystemFiles(folder: string, home: string): void {
   const { name, id } = labUser;

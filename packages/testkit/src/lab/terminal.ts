@@ -1,9 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runCommand, type CommandContext, type SpawnOptions } from './commands.js';
-import { systemFolders } from './system-files.js';
+import { findSystemProgram } from './system-files.js';
 
 export type TerminalOptions = Pick<SpawnOptions, 'env' | 'cwd' | 'root'> & {
   /** A program and its arguments, to run in place of the shell. Its last screen stays when it exits. */
@@ -32,7 +30,7 @@ export interface Terminal {
 }
 
 export function requireTmux(): string {
-  const tmux = systemFolders.map((folder) => join(folder, 'tmux')).find((file) => existsSync(file));
+  const tmux = findSystemProgram('tmux');
   if (!tmux) {
     throw new Error("A full-screen start needs tmux. Install it with your system's package manager.");
   }

@@ -31,6 +31,17 @@ export function sendError(response: ServerResponse, status: number, message: str
   sendJson(response, { type: 'error', error: { type: 'invalid_request_error', message } }, status);
 }
 
+/** Answers each listed path with its document, and leaves the others to `otherwise`. */
+export function servingDocuments(
+  byPath: Record<string, object>,
+  otherwise: RequestHandler = (_request, response) => sendError(response, 404, 'Not Found'),
+): RequestHandler {
+  return (request, response) => {
+    const document = byPath[pathOf(request)];
+    return document ? sendJson(response, document) : otherwise(request, response);
+  };
+}
+
 /** Answers 400 when the handler cannot make sense of a request, so that bad input never ends a test run. */
 export function refusingBadInput(handler: RequestHandler): RequestHandler {
   return async (request, response) => {

@@ -14,7 +14,7 @@ export interface Tool {
 }
 
 /** All that the mock needs to know of a request. */
-export interface Conversation {
+interface Conversation {
   model: string;
   streaming: boolean;
   tools: Tool[];

@@ -12,7 +12,7 @@ interface Body {
 }
 
 // Gemini CLI asks a model in JSON which model to use and who speaks next, and retries until it can parse that.
-const verdict = JSON.stringify({
+const routingAnswer = JSON.stringify({
   complexity_reasoning: 'A small task.',
   complexity_score: 1,
   reasoning: 'A small task.',
@@ -38,7 +38,7 @@ export const gemini: Protocol<Body> = {
   write({ call, text }, model, { generationConfig }) {
     const part = call
       ? { functionCall: { id: call.id, name: call.tool.name, args: call.input } }
-      : { text: generationConfig?.responseMimeType === 'application/json' ? verdict : text };
+      : { text: generationConfig?.responseMimeType === 'application/json' ? routingAnswer : text };
     const whole = {
       candidates: [{ index: 0, content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],
       usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },

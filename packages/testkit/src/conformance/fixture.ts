@@ -14,7 +14,7 @@ import { serveHosts } from './serve-hosts.js';
 import type { Subject } from './subject.js';
 
 /** A lab that is set up for one preset and provider. */
-export interface Stage {
+export interface Fixture {
   lab: Lab;
   preset: Preset;
   provider: string;
@@ -44,18 +44,18 @@ export interface Start {
   /** What the agent could read or has written, by where it was found. */
   inside(): Record<string, string>;
   /** Files in the project that the task did not ask for. */
-  litter(): string[];
+  strayFiles(): string[];
 }
 
 const [PROOF, ENVIRONMENT] = ['proof.txt', 'environment.txt'];
 // Agents check a model's name against their catalogue, and the mock takes any.
 const MODEL = 'gpt-4.1';
 
-export async function setStage(
+export async function createFixture(
   lab: Lab,
   { preset, env }: Subject,
-  { provider, sbx, timeoutMs }: Pick<Stage, 'provider' | 'sbx' | 'timeoutMs'>,
-): Promise<Stage> {
+  { provider, sbx, timeoutMs }: Pick<Fixture, 'provider' | 'sbx' | 'timeoutMs'>,
+): Promise<Fixture> {
   // The sum shows that a shell ran the command: its result is nowhere in the command's text.
   const [left, right] = [Date.now(), process.pid];
   const sum = String(left + right);
@@ -126,7 +126,7 @@ export async function setStage(
           filesUnder(homes).map((path) => [path.replace(/^.*?\/home\//, '~/'), textAt(homes, path)]),
         ),
       }),
-      litter: () => listFolder(project).filter((name) => ![PROOF, ENVIRONMENT].includes(name)),
+      strayFiles: () => listFolder(project).filter((name) => ![PROOF, ENVIRONMENT].includes(name)),
     };
   }
 
