@@ -2,8 +2,14 @@ import { existsSync, readdirSync } from 'node:fs';
 import { checkedPreset, draftOf, openPresetFile } from '#core/preset/read.js';
 import type { Preset } from '#core/preset/schema.js';
 
+export interface BundledPreset {
+  /** From the top of the repository. */
+  folder: string;
+  preset: Preset;
+}
+
 /** The presets of this repository, by folder. One that extends another comes whole, so its package stands alone. */
-export function readBundledPresets(): { folder: string; preset: Preset }[] {
+export function readBundledPresets(): BundledPreset[] {
   const root = `${import.meta.dirname}/../presets`;
   const read = (name: string): Preset => {
     const file = openPresetFile(`${root}/${name}/preset.yaml`);

@@ -1,9 +1,9 @@
 // Writes every file that follows from the presets and the tables of options. With `--check` it only names those that are stale.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { markdownTable, readmeOf } from '../packages/cli/src/commands/preset/authoring/readme.js';
-import { agentsTable } from './agents-table.js';
+import { readmeOf } from '../packages/cli/src/commands/preset/authoring/readme.js';
 import { readBundledPresets } from './bundled-presets.js';
+import { agentsTable, packagesTable } from './docs/preset-tables.js';
 import { writeReference } from './docs/reference.js';
 
 process.chdir(`${import.meta.dirname}/..`);
@@ -19,10 +19,10 @@ const presets = readBundledPresets().map(({ folder, preset }) => ({
 }));
 
 // A reviewer should be able to read a preset in a minute.
-const MOST_LINES = 163;
+const MAX_LINES = 163;
 for (const file of presets.map(({ folder }) => `${folder}/preset.yaml`)) {
-  if (read(file).trimEnd().split('\n').length <= MOST_LINES) continue;
-  console.error(`${file} has more than ${MOST_LINES} lines. Share what repeats, with dialects or groups.`);
+  if (read(file).trimEnd().split('\n').length <= MAX_LINES) continue;
+  console.error(`${file} has more than ${MAX_LINES} lines. Share what repeats, with dialects or groups.`);
   process.exitCode = 1;
 }
 
@@ -35,17 +35,7 @@ for (const { folder, preset, manifest } of presets) {
   );
 }
 
-const rows = presets.map(({ folder, preset: { name, title, testedWith, providers, logins = {} } }) => [
-  `@sbx/${name}`,
-  `[${title}](../${folder}/README.md)`,
-  testedWith,
-  providers.length > 5
-    ? `${providers.slice(0, 4).join(', ')}, +${providers.length - 4}`
-    : providers.join(', '),
-  Object.keys(logins).join(', '),
-]);
-const table = markdownTable(['Package', 'Agent', 'Tested with', 'Providers', 'Logins'], rows);
-const tables = { 'docs/presets.md': table, 'README.md': agentsTable(presets) };
+const tables = { 'docs/presets.md': packagesTable(presets), 'README.md': agentsTable(presets) };
 for (const [file, text] of Object.entries(tables)) {
   const marked = /(<!-- generated -->).*(<!-- end -->)/s;
   wanted.set(

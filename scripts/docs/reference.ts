@@ -1,9 +1,8 @@
 import type { Command, Option } from 'commander';
 import { PROVIDERS } from '#core/catalog/providers.js';
 import { DEFINITIONS } from '#core/settings/definitions.js';
-import type { Definition } from '#core/settings/settings.js';
 import { configJsonSchema } from '#core/settings/json-schema.js';
-import { flagOf } from '#core/settings/settings.js';
+import { flagOf, type Definition } from '#core/settings/settings.js';
 import { buildCommandTree } from './command-tree.js';
 import { linked, sectionOn } from './links.js';
 import { code, codeList, fromHelp, table } from './markdown.js';

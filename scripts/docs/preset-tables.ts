@@ -1,17 +1,33 @@
 import type { Preset } from '#core/preset/schema.js';
 import { claimsOf } from '#testkit/conformance/claims.js';
-import { table } from './docs/markdown.js';
+import { markdownTable } from '../../packages/cli/src/commands/preset/authoring/readme.js';
+import type { BundledPreset } from '../bundled-presets.js';
+import { code, table } from './markdown.js';
 
 /** The README's table. The tests require of each preset the claims that its row makes. */
-export function agentsTable(presets: { folder: string; preset: Preset }[]): string {
+export function agentsTable(presets: BundledPreset[]): string {
   const rows = presets.map(({ folder, preset }) => [
     `[${preset.title}](${folder}/README.md)`,
-    `\`${preset.name}\``,
+    code(preset.name),
     preset.testedWith,
     claimsOf(preset).join(', '),
     notesOn(preset).join(' '),
   ]);
   return table(['Agent', 'Preset', 'Version', 'Checks', 'Note'], rows);
+}
+
+/** The table of docs/presets.md. */
+export function packagesTable(presets: BundledPreset[]): string {
+  const rows = presets.map(({ folder, preset: { name, title, testedWith, providers, logins = {} } }) => [
+    `@sbx/${name}`,
+    `[${title}](../${folder}/README.md)`,
+    testedWith,
+    providers.length > 5
+      ? `${providers.slice(0, 4).join(', ')}, +${providers.length - 4}`
+      : providers.join(', '),
+    Object.keys(logins).join(', '),
+  ]);
+  return markdownTable(['Package', 'Agent', 'Tested with', 'Providers', 'Logins'], rows);
 }
 
 function notesOn(preset: Preset): string[] {
