@@ -62,6 +62,17 @@ test('repos spreads a task, and --push pushes only what is its own and has succe
   assert.equal(await remoteTip('a/shop.git'), `${changed.rows[0].tip}\n`);
 });
 
+test("a later run starts from the URL's new default branch", async () => {
+  const me = await makeBatchUser(user);
+  const repo = (await serveCopies(me, 'shop.git'))('shop.git');
+  me.save([{ name: 'first', prompt: 'true', repo }]);
+  assertRan(await me.batch());
+  await me.host(`touch news; git add news; git commit -qm news; git push -q ${repo} main:trunk
+    git -C ${me.root}/shop.git symbolic-ref HEAD refs/heads/trunk`);
+  me.save([{ name: 'second', prompt: 'test -e news', repo }]);
+  assertRan(await me.batch());
+});
+
 test('over ssh, --push finds what would stop it before the agent runs', needs('sshd', 'ssh'), async () => {
   const me = await makeBatchUser(user);
   const [key, remote] = [join(me.home, '.ssh/key'), join(me.root, 'shop.git')];

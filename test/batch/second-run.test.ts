@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { listFolder, makeBatchUser } from '../support/batch.ts';
+import { listFolder, makeBatchUser, readLines } from '../support/batch.ts';
 import { assertRan, eventually, openMachine, read, write } from '../support/machine.ts';
 
 const { user } = await openMachine();
@@ -36,6 +36,12 @@ test('a second run does what is left, and never moves a branch that is not its o
   assert.match(second.tasks.moved.why, /has moved since/);
   assert.match(second.tasks.open.why, /is checked out in ".*open"/);
   assert.deepEqual(await tips(), before);
+  const unfinished = readLines(second.stdout).filter(({ state }) => ['waiting', 'running'].includes(state));
+  assert.deepEqual(
+    unfinished.filter(({ why }) => why),
+    [],
+    "the last attempt's failure is not repeated",
+  );
   assert.deepEqual((await me.batch('--status')).rows, second.rows);
   assert.equal(
     await me.host('git diff --name-only main sbx/changed; git rev-parse sbx/changed@{1}'),

@@ -98,6 +98,22 @@ test('a failure, a time-out or a spent budget ends its task alone, and keeps its
   assert.match(read(tasks.refused.folder, 'decisions.jsonl'), /"deny".*docs\.test|docs\.test.*"deny"/);
 });
 
+test("in a project's file, a task's limit replaces the one at the top, but not my config's", async () => {
+  const me = await makeBatchUser(user);
+  const tasks = [
+    { name: 'top', prompt: `${ASK}; ${ASK}` },
+    { name: 'own', prompt: `${ASK}; ${ASK}`, maxRequests: 9 },
+    { name: 'mine', prompt: `${ASK}; ${ASK}; ${ASK}; ${ASK}`, maxRequests: 9 },
+  ];
+  write(me.home, { '.config/sbx/config.yaml': 'maxRequests: 3\n' });
+  write(me.project, { 'tasks.yaml': JSON.stringify({ preset: 'scripted', maxRequests: 1, tasks }) });
+  const rows = readRows(assertRan(await me.sbx(['batch', 'tasks.yaml', '--json']), 1));
+  assert.deepEqual(
+    rows.map(({ state, usage }) => `${state} ${usage.requests}`),
+    ['budget-spent 1', 'done 2', 'budget-spent 3'],
+  );
+});
+
 test('nothing that a check does reaches the branch, also when it times out', async () => {
   const me = await makeBatchUser(user);
   const prompt = 'touch work';

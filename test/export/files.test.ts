@@ -55,6 +55,14 @@ test('an export holds no secret and no path of the user', limit, async () => {
   assert.ok(agentIn(project, 'app/.devcontainer').volumes.some(({ source }) => source === '${HOME}/notes'));
 });
 
+test('a pattern of variables is named as not enforced, and is not taken for a name', limit, async () => {
+  const { sbx, project } = user();
+  const result = await sbx([...COMPOSE, '--env', 'VITE_*']);
+  assertRan(result);
+  assert.match(result.stderr, /--env 'VITE_\*': name each variable instead/);
+  assert.equal('VITE_*' in agentIn(project, 'box').environment, false);
+});
+
 test('nothing is replaced without --force', limit, async () => {
   const { sbx, project } = user({
     'box/squid.conf': 'mine',

@@ -107,6 +107,17 @@ test('a report says so when its bundle was refused, or when work was in no commi
   assert.match(reportOf('limited').notes.at(-1), /commits\.bundle could not be pushed/);
 });
 
+test('a report names no folder of the pod', async () => {
+  const script = `git switch -qc side && touch a && git add a && git commit -qm side && git switch -q sbx/fix
+    touch unsaved .git/index.lock`;
+  const result = await runPod(forge.add('scattered'), script);
+  assertRan(result, 3);
+  const report = reportOf('scattered');
+  assert.match(report.why, /is lost with the pod/);
+  assert.match(report.notes.join('\n'), /this report's commits\.bundle, as refs\/heads\/side/);
+  assert.ok(!JSON.stringify(report).includes(result.root), report.notes.join('\n'));
+});
+
 test(
   'a task with new Git LFS files fails, so that no later pod pushes pointers to nothing',
   needs('git-lfs'),

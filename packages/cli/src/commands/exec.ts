@@ -10,6 +10,7 @@ import {
   connectToFolder,
   enterRawMode,
   isInForeground,
+  KILLED,
   terminalSize,
   type ExecEvent,
   type ExecOutcome,
@@ -20,7 +21,6 @@ import { SbxError } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
 import { pickRun } from './running.js';
 
-const KILLED = 137;
 const RELAYED_SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function defineExec(command: Command): void {

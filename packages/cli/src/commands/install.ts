@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { installWithProgress, say } from '#core/internal/command.js';
+import { isWithin } from '#core/internal/model.js';
 import { findPreset } from '#core/internal/preset.js';
 import { agentStatus } from './agent-status.js';
 import { asAction, type Invocation } from './invocation.js';
@@ -20,5 +21,7 @@ async function install({
   await installWithProgress(preset, host, options.agentVersion);
   const { path, problem } = agentStatus(preset, host);
   if (problem) say(problem);
-  else if (!path?.startsWith(host.folders.data)) say(`${path} is on your PATH, so that one is used first.`);
+  else if (path && !isWithin(path, host.folders.data)) {
+    say(`${path} is on your PATH, so that one is used first.`);
+  }
 }

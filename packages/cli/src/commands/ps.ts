@@ -24,7 +24,5 @@ async function ps({ options, host }: Invocation<{ json?: boolean }>): Promise<vo
   const heading = ['RUN', 'NAME', 'PID', 'STARTED', 'PROJECT', ...(ports.some(Boolean) ? ['PORTS'] : [])];
   const rows = runRows(runs).map((row, index) => (ports[index] ? [...row, ports[index]] : row));
   if (options.json) printJson(runs);
-  else {
-    print(runs.length > 0 ? table([heading, ...rows]) : 'No sandbox is running.');
-  }
+  else print(runs.length > 0 ? table([heading, ...rows]) : 'No sandbox is running.');
 }

@@ -1,17 +1,10 @@
 import { isWithin, type Host } from '#core/internal/model.js';
 import { liveRuns, type RunSummary } from '#core/internal/state.js';
 import { quoted, SbxError, table } from '#core/internal/text.js';
+import { localTime } from './local-time.js';
 
 export const runRows = (runs: RunSummary[]): string[][] =>
   runs.map(({ id, name, pid, started, project }) => [id, name, String(pid), localTime(started), project]);
-
-export function localTime(iso: string): string {
-  const time = new Date(iso);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000)
-    .toISOString()
-    .slice(0, 19)
-    .replace('T', ' ');
-}
 
 /** The runs whose project is the nearest one around the current folder. */
 export function runsHere<Run extends RunSummary>(runs: Run[], host: Host): Run[] {

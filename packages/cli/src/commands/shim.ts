@@ -18,7 +18,7 @@ import { isWithinAny, type Host } from '#core/internal/model.js';
 import { findPreset, type Preset } from '#core/internal/preset.js';
 import { quoted, quoteForScript, SbxError, shellWord } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
-import { ownCommand } from './preset/authoring/own-command.js';
+import { ownCommand } from './own-command.js';
 
 const SCRIPT = inlineFile('./shim.sh', import.meta.url);
 

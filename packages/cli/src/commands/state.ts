@@ -15,9 +15,9 @@ import {
 } from '#core/internal/state.js';
 import { byteSize, SbxError, table } from '#core/internal/text.js';
 import { asAction, type Invocation } from './invocation.js';
-import { localTime } from './running.js';
+import { localTime } from './local-time.js';
 
-interface Kept {
+interface StoredItem {
   kind: 'home' | 'login';
   /** The preset's. */
   name: string;
@@ -40,18 +40,18 @@ export function defineState(state: Command): void {
     .action(asAction(reset));
 }
 
-function keptState(host: Host): Kept[] {
+function listStored(host: Host): StoredItem[] {
   const below = (folder: string): [name: string, path: string][] =>
     listFolder(folder).map((name) => [name, join(folder, name)]);
   const sizeOf = (folder: string): number =>
     filesUnder(folder).reduce((sum, file) => sum + (lstat(join(folder, file))?.size ?? 0), 0);
   const homes = below(homesFolder(host)).flatMap(([name, folder]) =>
-    below(folder).map(([, path]): Kept => {
+    below(folder).map(([, path]): StoredItem => {
       const { project, lastUsed } = loadState<HomeRecord>(homeRecordOf(join(path, 'home'))) ?? {};
       return { kind: 'home', name, project, lastUsed, path, bytes: sizeOf(path) };
     }),
   );
-  const logins = below(join(host.folders.state, 'logins')).map(([name, path]): Kept => ({
+  const logins = below(join(host.folders.state, 'logins')).map(([name, path]): StoredItem => ({
     kind: 'login',
     name,
     lastUsed: lstat(path)?.mtime.toISOString(),
@@ -61,10 +61,10 @@ function keptState(host: Host): Kept[] {
   return [...homes, ...logins];
 }
 
-const describe = (kept: Kept[]): string =>
+const describe = (items: StoredItem[]): string =>
   table([
     ['PRESET', 'KIND', 'PROJECT', 'LAST USED', 'SIZE'],
-    ...kept.map(({ name, kind, project, lastUsed, bytes }) => [
+    ...items.map(({ name, kind, project, lastUsed, bytes }) => [
       name,
       kind,
       project ?? '(all)',
@@ -74,9 +74,9 @@ const describe = (kept: Kept[]): string =>
   ]);
 
 function list({ options, host }: Invocation<{ json?: boolean }>): void {
-  const kept = keptState(host);
-  if (options.json) printJson(kept);
-  else print(kept.length > 0 ? describe(kept) : 'No private home or login is kept yet.');
+  const items = listStored(host);
+  if (options.json) printJson(items);
+  else print(items.length > 0 ? describe(items) : 'No private home or login is kept yet.');
 }
 
 async function reset({
@@ -87,29 +87,29 @@ async function reset({
 }: Invocation<{ all?: boolean; yes?: boolean }>): Promise<number> {
   const name = wanted === undefined ? undefined : (await findPreset(wanted, host)).name;
   const project = findProject(host, settingsOf(command, host).project);
-  const doomed = keptState(host).filter(
-    (kept) => (name === undefined || kept.name === name) && (options.all || kept.project === project),
+  const chosen = listStored(host).filter(
+    (item) => (name === undefined || item.name === name) && (options.all || item.project === project),
   );
-  if (doomed.length === 0) {
+  if (chosen.length === 0) {
     say(`nothing is kept${options.all ? '' : ' for this project. For shared homes and logins, add --all'}.`);
     return 0;
   }
-  await refuseInUse(doomed, host);
-  print(describe(doomed));
+  await refuseInUse(chosen, host);
+  print(describe(chosen));
   if (!(await confirm('Delete these, with the history in them?', options.yes))) return 1;
   // A run may have started while the question was open.
-  await refuseInUse(doomed, host);
-  withProgress('removing', () => doomed.forEach(({ path }) => removeTree(path)));
+  await refuseInUse(chosen, host);
+  withProgress('removing', () => chosen.forEach(({ path }) => removeTree(path)));
   say('deleted.');
   return 0;
 }
 
-async function refuseInUse(doomed: Kept[], host: Host): Promise<void> {
-  const uses = ({ preset = '_command', project, home }: RunRecord, kept: Kept): boolean =>
-    kept.kind === 'home' && home !== undefined
-      ? isWithin(home, kept.path)
-      : kept.name === preset && (kept.project ?? project) === project;
-  const running = (await liveRuns(host)).find((run) => doomed.some((kept) => uses(run, kept)));
+async function refuseInUse(chosen: StoredItem[], host: Host): Promise<void> {
+  const uses = ({ preset = '_command', project, home }: RunRecord, item: StoredItem): boolean =>
+    item.kind === 'home' && home !== undefined
+      ? isWithin(home, item.path)
+      : item.name === preset && (item.project ?? project) === project;
+  const running = (await liveRuns(host)).find((run) => chosen.some((item) => uses(run, item)));
   if (!running) return;
   throw new SbxError('bad-input', `run ${running.id} (${running.name}) is using one of these. End it first.`);
 }

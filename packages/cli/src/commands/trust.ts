@@ -9,9 +9,7 @@ import {
   isTrusted,
   projectConfigPlaces,
   revokeTrust,
-  ruleListLayers,
   searchConfigs,
-  splitByEffect,
   trust,
   type ConfigFile,
 } from '#core/internal/settings.js';
@@ -19,6 +17,7 @@ import { printable } from '#core/internal/text.js';
 import { findHoldingProject } from './batch/project-limits.js';
 import { readBatchFile } from './batch/read-file.js';
 import { asConfigFile, listBatchGrants } from './batch/trust.js';
+import { listGrants } from './grants.js';
 import { asAction, type Invocation } from './invocation.js';
 
 export function defineTrust(command: Command): void {
@@ -50,7 +49,7 @@ async function trustProject({
   }
   for (const file of revoked) revoke(file, project, host);
   for (const config of configs) {
-    if (!(await review(config, () => grantsOf(config, project), project, options, host))) return 1;
+    if (!(await review(config, () => listGrants(config.layers, project), project, options, host))) return 1;
   }
   return 0;
 }
@@ -67,8 +66,8 @@ async function trustBatchFile(given: string, options: Options, host: Host): Prom
     say(`${batch.file} is in no project, so it applies without trust.`);
     return 0;
   }
-  const listGrants = (): string[] => listBatchGrants(batch, project);
-  return (await review(asConfigFile(batch), listGrants, project, options, host)) ? 0 : 1;
+  const readGrants = (): string[] => listBatchGrants(batch, project);
+  return (await review(asConfigFile(batch), readGrants, project, options, host)) ? 0 : 1;
 }
 
 function revoke(file: string, project: string, host: Host): void {
@@ -79,7 +78,7 @@ function revoke(file: string, project: string, host: Host): void {
 /** Shows what a file loosens, and returns false if the user does not agree. */
 async function review(
   config: ConfigFile,
-  listGrants: () => string[],
+  readGrants: () => string[],
   project: string,
   { yes }: Options,
   host: Host,
@@ -87,7 +86,7 @@ async function review(
   const { file } = config;
   // Taken before the question, so that an edit made while the user reads is not trusted.
   const shown = contentDigest(config);
-  const grants = listGrants();
+  const grants = readGrants();
   if (grants.length === 0) {
     say(`${file} only tightens the sandbox, so it applies without trust.`);
     return true;
@@ -98,6 +97,3 @@ async function review(
   say('trusted. Any edit to it ends the trust.');
   return true;
 }
-
-const grantsOf = ({ layers }: ConfigFile, project: string): string[] =>
-  [...layers, ...ruleListLayers(layers)].flatMap((layer) => splitByEffect(layer, project).grants);

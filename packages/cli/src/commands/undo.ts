@@ -19,7 +19,7 @@ import {
   type Change,
 } from '#core/internal/workspaces.js';
 import { asAction, type Invocation } from './invocation.js';
-import { localTime } from './running.js';
+import { localTime } from './local-time.js';
 
 interface Options {
   yes?: boolean;

@@ -49,8 +49,8 @@ async function why(invocation: Invocation<Options>): Promise<void> {
   const isPath =
     /^[./~]/.test(target) ||
     (!target.includes('://') && lstat(expandPath(target, host.cwd, host.home)) !== undefined);
-  const { state, about } = await stateToAsk(invocation, isPath);
-  const answer = isPath ? aboutPath(target, state.mounts, host) : aboutTarget(target, state);
+  const { state, about } = await readState(invocation, isPath);
+  const answer = isPath ? explainPath(target, state.mounts, host) : explainTarget(target, state);
   if (options.json) return printJson(answer);
   const lines = [
     `${answer.target}: ${answer.verdict}. ${answer.explanation}`,
@@ -62,7 +62,7 @@ async function why(invocation: Invocation<Options>): Promise<void> {
 
 type State = Pick<RunState, 'mounts' | 'network' | 'hostPorts' | 'noIntercept'>;
 
-async function stateToAsk(
+async function readState(
   { args, options, command, host }: Invocation<Options>,
   needsMounts: boolean,
 ): Promise<{ state: State; about: string }> {
@@ -92,7 +92,7 @@ async function stateToAsk(
   };
 }
 
-function aboutTarget(text: string, { network, hostPorts, noIntercept }: State): Answer {
+function explainTarget(text: string, { network, hostPorts, noIntercept }: State): Answer {
   const target = parseTarget(text);
   if (['localhost', '127.0.0.1', '::1'].includes(target.host)) {
     const grant = hostPorts.find(({ port }) => port === target.port);
@@ -143,7 +143,7 @@ const VERDICTS: Record<Mount['kind'], string> = {
   link: 'read-only',
 };
 
-function aboutPath(text: string, mounts: Mount[], host: Host): Answer {
+function explainPath(text: string, mounts: Mount[], host: Host): Answer {
   const target = realPath(expandPath(text, host.cwd, host.home));
   const mount = [target, ...ancestors(target)]
     .map((path) => mounts.find((each) => each.path === path))

@@ -1,11 +1,12 @@
 // Apart from the other entries, so that only a batch loads it.
-export { digest } from '../host/digest.js';
 export { askGit, runGit } from '../host/git.js';
-export { findRemoteServer } from '../model/push.js';
 export { recoverWorkspaces } from '../launch/workspaces.js';
-export type { Refusal, RunResult } from '../model/result.js';
+export type { CommitNote } from '../model/commits.js';
 export type { HostRunChange } from '../model/host-run.js';
+export { findRemoteServer } from '../model/push.js';
+export type { Refusal, RunResult } from '../model/result.js';
 export { quoteGitValue } from '../project/git-config.js';
+export { parseRemoteRefs } from '../run/push/decide.js';
 export { listRemotes } from '../run/push/remotes.js';
 export { readUserSettings, type Setting } from '../run/push/settings.js';
 export { REMOTE, Staging } from '../run/push/staging.js';
@@ -17,6 +18,4 @@ export { commitsFolderOf, reviewFolderOf, settingsCopiesOf } from '../state/plac
 export { projectKey, saveState } from '../state/stored.js';
 export { isRecord, type KeyPath } from '../text/data-values.js';
 export { closest } from '../text/suggest.js';
-
 export { addToLedger, loadLedger } from '../workspaces/commit/origins.js';
-export type { CommitNote } from '../model/commits.js';

@@ -1,4 +1,5 @@
 export { argumentsAsVariables } from '../host/arguments.js';
+export { digest } from '../host/digest.js';
 export {
   filesUnder,
   firstBytes,
@@ -19,6 +20,5 @@ export { expandPath, realPath } from '../host/paths.js';
 export { findPrograms, hostOnlyPath, isProgram, passesThrough, searchPath } from '../host/programs.js';
 export { findProject, refuseBroadProject, writableHere } from '../host/project-root.js';
 export { peekJson, peekText, readTextIfExists } from '../host/read-file.js';
-export { readUserText } from '../host/text-file.js';
-
 export { isShim, SHIM_MARK } from '../host/shims.js';
+export { readUserText } from '../host/text-file.js';

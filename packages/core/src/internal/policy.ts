@@ -1,5 +1,4 @@
 export { getProvider, needsLogin, keyVariables, PROVIDERS } from '../catalog/providers.js';
-export { listDialects } from '../catalog/dialects.js';
 export { catalogueOf } from '../preset/catalogue-of.js';
 export { QUIRKS } from '../catalog/quirks.js';
 export { hostOfRule, providerAccess, ruleEntries, takesModel } from '../policy/provider-access.js';

@@ -7,4 +7,12 @@ export { ruleListLayers } from '../settings/rule-list.js';
 export { prepareSave } from '../settings/save-settings.js';
 export { collectSetting, flagOf, latestSetting, type Layer, type Settings } from '../settings/settings.js';
 export { contentDigest, isTrusted, revokeTrust, splitByEffect, trust } from '../settings/trust.js';
-export { readChoice, readDuration, readPort, readRule, readSize, readVariable } from '../settings/values.js';
+export {
+  isVariablePattern,
+  readChoice,
+  readDuration,
+  readPort,
+  readRule,
+  readSize,
+  readVariable,
+} from '../settings/values.js';

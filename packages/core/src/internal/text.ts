@@ -1,6 +1,5 @@
 export { detectDataFormat, stringifyJson } from '../text/data-formats.js';
 export { parseData } from '../text/document.js';
-export { blankJsonComments } from '../text/document-syntax.js';
 export { attempt, errnoOf, messageOf, SbxError } from '../text/errors.js';
 export { abridged, counted, printable, quoted, quoteForScript, shellWord } from '../text/printable.js';
 export { suggestion } from '../text/suggest.js';

@@ -96,7 +96,11 @@ async function change(additions: Additions, grants: Grants, options: Options, ho
   for (const prepare of saves) prepare();
   if (hasGrants) await (run ? grant(grants, run, host) : checkForNextStart(grants, host));
   if (hasRules && run) await changeRules(additions, run, host);
-  const [file] = saves.map((prepare) => prepare()());
+  // Each is prepared again, since the one before it changes the same file.
+  const [file] = saves.map((prepare) => {
+    const write = prepare();
+    return write();
+  });
   if (file) say(`saved in ${file}${hasGrants ? ', the paths and ports for this repository alone' : ''}.`);
 }
 
@@ -116,21 +120,21 @@ async function checkForNextStart(grants: Grants, host: Host): Promise<void> {
 }
 
 async function changeRules(additions: Additions, run: RunSummary, host: Host): Promise<void> {
-  const { allow: open = [], allowPrivate = [], deny: shut = [] } = additions;
+  const { allow: allowed = [], allowPrivate = [], deny: denied = [] } = additions;
   const registries = await registriesOf([{ settings: additions }], host, run.project);
   const source = 'sbx allow';
   const request: ControlRequest = {
     ask: 'change',
     allow: [
-      ...open.map((rule) => ({ rule, source })),
+      ...allowed.map((rule) => ({ rule, source })),
       ...allowPrivate.map((rule) => ({ rule, source, private: true })),
     ],
-    deny: shut.map((rule) => ({ rule, source: LIVE_DENY_SOURCE })),
+    deny: denied.map((rule) => ({ rule, source: LIVE_DENY_SOURCE })),
     registries,
   };
   const notes = await askRun<string[]>(runFolderOf(run.id, host), request);
   say(
-    `${shut.length > 0 ? 'denied' : 'allowed'} ${Object.values(additions).flat().join(', ')} in run ${run.id} (${run.name}).`,
+    `${denied.length > 0 ? 'denied' : 'allowed'} ${Object.values(additions).flat().join(', ')} in run ${run.id} (${run.name}).`,
   );
   [...registries.map(({ name, opens }) => `--with ${name} opens ${opens}.`), ...notes].forEach(say);
 }

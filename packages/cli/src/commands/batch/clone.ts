@@ -1,13 +1,14 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { quoteGitValue, runGit } from '#core/internal/batch.js';
+import { askGit, quoteGitValue, runGit } from '#core/internal/batch.js';
 import { makePrivateFolder, stat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
-import { readSetting, type SourceRepository } from './repository.js';
+import type { SourceRepository } from './repository.js';
 import { BRANCH_PREFIX, refOf, type Task } from './task.js';
 
 const SHOWN_REFS = ['refs/heads', 'refs/remotes', 'refs/tags'];
-const FALLBACK_IDENTITY = { name: 'sbx', email: 'sbx@localhost' };
+/** The author of commits where the user has none. */
+export const DEFAULT_AUTHOR = { name: 'sbx', email: 'sbx@localhost' };
 
 /** With no config, git knows no filter, so nothing that the repository's attributes name can run. */
 export const WITHOUT_CONFIG = { GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' };
@@ -58,15 +59,15 @@ async function readTemplate(source: SourceRepository, clone: string, host: Host)
       cwd: source.path,
       writable: [source.path],
     }),
-    readSetting('user.name', source.path, host),
-    readSetting('user.email', source.path, host),
+    readGitSetting('user.name', source.path, host),
+    readGitSetting('user.email', source.path, host),
     runIn(clone, ['-c', 'init.defaultRefFormat=files', ...init], host),
   ]);
   return {
     config:
       readFileSync(join(clone, '.git/config'), 'utf8') +
-      `[user]\n\tname = ${quoteGitValue(name || host.environment.GIT_AUTHOR_NAME || FALLBACK_IDENTITY.name)}\n` +
-      `\temail = ${quoteGitValue(email || host.environment.GIT_AUTHOR_EMAIL || FALLBACK_IDENTITY.email)}\n`,
+      `[user]\n\tname = ${quoteGitValue(name || host.environment.GIT_AUTHOR_NAME || DEFAULT_AUTHOR.name)}\n` +
+      `\temail = ${quoteGitValue(email || host.environment.GIT_AUTHOR_EMAIL || DEFAULT_AUTHOR.email)}\n`,
     // Without the branches of other tasks, each starts alike whatever has finished.
     refs: refs
       .toString('latin1')
@@ -74,3 +75,6 @@ async function readTemplate(source: SourceRepository, clone: string, host: Host)
       .filter((line) => line && !line.includes(` refs/heads/${BRANCH_PREFIX}`)),
   };
 }
+
+const readGitSetting = async (key: string, cwd: string, host: Host): Promise<string | undefined> =>
+  (await askGit(host, ['config', '--get', key], { cwd, writable: [cwd] }))?.trimEnd();

@@ -2,13 +2,12 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
-import { abridged } from '#core/internal/text.js';
 import { git } from './repository.js';
-import { refOf, RESULT_FILES, type Task } from './task.js';
+import { refOf, RESULT_FILES, type Task, type TaskFolders } from './task.js';
 
 // The clone's git folder is sbx's own: the sandbox had a private one, from which only checked objects and refs came.
 
-export type Refs = Map<string, string>;
+type Refs = Map<string, string>;
 
 /** Where task.sh leaves the commit that the check began on. No task can have this name. */
 export const CHECKED_REF = 'refs/heads/sbx/+checked';
@@ -25,13 +24,15 @@ export const readFirstRefs = (clone: string): Refs =>
 export interface Collected {
   tip?: string;
   commits: number;
-  notes: string[];
+  /** The refs that the bundle has besides the task's branch. */
+  otherRefs: string[];
+  hasLfsFiles: boolean;
 }
 
 /** Bundles the commits that the run added: those where it ended as the task's branch, and any others beside it. */
 export async function collectCommits(
   task: Task,
-  { clone, result }: { clone: string; result: string },
+  { clone, result }: TaskFolders,
   before: Refs,
   host: Host,
 ): Promise<Collected> {
@@ -48,26 +49,18 @@ export async function collectCommits(
     after.set(`${own}-left`, left);
     await git(host, clone, ['update-ref', '--stdin'], `update ${own} ${tip}\nupdate ${own}-left ${left}\n`);
   } else if (!after.has(own)) await git(host, clone, ['update-ref', own, tip]);
-  const others: string[] = [];
+  const otherRefs: string[] = [];
   for (const [ref, id] of after) {
     if (['HEAD', own, 'refs/sbx/replaced'].includes(ref) || id === before.get(ref) || id === tip) continue;
-    if (await git(host, clone, ['rev-list', '--max-count=1', id, `^${tip}`, `^${base}`])) others.push(ref);
+    if (await git(host, clone, ['rev-list', '--max-count=1', id, `^${tip}`, `^${base}`])) otherRefs.push(ref);
   }
   const bundle = join(result, RESULT_FILES.bundle);
-  const bundled = [...(commits > 0 ? [own] : []), ...others];
+  const bundled = [...(commits > 0 ? [own] : []), ...otherRefs];
   if (bundled.length > 0) {
     await git(host, clone, ['bundle', 'create', '--quiet', bundle, ...bundled, `^${base}`]);
   }
-  const notes =
-    others.length > 0
-      ? [`more work is in ${bundle}, as ${abridged(others, 5)}. git fetch reads that file.`]
-      : [];
   const lfs = join(clone, '.git/lfs/objects');
-  if (listFolder(lfs).length > 0) {
-    cpSync(lfs, join(result, RESULT_FILES.lfs), { recursive: true });
-    notes.push(
-      `new Git LFS files are in ${join(result, RESULT_FILES.lfs)}. Copy its content to .git/lfs/objects.`,
-    );
-  }
-  return { tip: commits > 0 ? tip : undefined, commits, notes };
+  const hasLfsFiles = listFolder(lfs).length > 0;
+  if (hasLfsFiles) cpSync(lfs, join(result, RESULT_FILES.lfs), { recursive: true });
+  return { tip: commits > 0 ? tip : undefined, commits, otherRefs, hasLfsFiles };
 }

@@ -4,7 +4,7 @@ import { listFolder, lstat, peekText } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { abridged } from '#core/internal/text.js';
 import { WITHOUT_CONFIG } from './clone.js';
-import type { SourceRepository } from './repository.js';
+import { workTreeOf, type SourceRepository } from './repository.js';
 
 const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor)\/$/;
 
@@ -14,7 +14,7 @@ export async function listDifferences(
   clone: string,
   host: Host,
 ): Promise<string[]> {
-  const differences = source.path === source.gitFolder ? [] : await describeUncommitted(source, clone, host);
+  const differences = workTreeOf(source) ? await describeUncommitted(source, clone, host) : [];
   if (lstat(join(clone, '.gitmodules'))) differences.push('submodules are empty folders in a task.');
   if (/^[^#].*\sfilter=/m.test(peekText(join(clone, '.gitattributes'), { follow: false }) ?? '')) {
     differences.push(

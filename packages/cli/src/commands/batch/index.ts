@@ -9,7 +9,9 @@ import type { Host } from '#core/internal/model.js';
 import { settingKeys } from '#core/internal/settings.js';
 import { liveRuns } from '#core/internal/state.js';
 import { quoted, SbxError } from '#core/internal/text.js';
+import { readCountOption } from '../count-option.js';
 import { asAction, type Invocation } from '../invocation.js';
+import { printableJson } from '../printable-json.js';
 import { FIXED_OPTIONS } from './keys.js';
 import { showProgress } from './progress.js';
 import { readBatchFile, type BatchFile } from './read-file.js';
@@ -73,7 +75,7 @@ async function batchCommand(invocation: Invocation<Options>): Promise<number> {
   return whileLocked(given, store, host, () => runBatch(batch, loadRows(), store, invocation));
 }
 
-/** Another process may be running the file. */
+/** Shows the tasks that another process is running now. */
 async function markRunning(rows: Row[], store: BatchStore, host: Host): Promise<Row[]> {
   const starts = new Map(
     (await liveRuns(host)).map(({ project, started }) => [project, Date.parse(started)]),
@@ -109,11 +111,6 @@ async function clean(store: BatchStore, yes?: boolean): Promise<number> {
   return 0;
 }
 
-function readJobs(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST_JOBS) return Number(text);
-  throw new SbxError('bad-input', `--jobs: ${quoted(text)} is not a count from 1 to ${MOST_JOBS}.`);
-}
-
 async function runBatch(
   batch: BatchFile,
   rows: Row[],
@@ -121,7 +118,8 @@ async function runBatch(
   { options, command, host }: Invocation<Options>,
 ): Promise<number> {
   const { push, json } = options;
-  const [jobs, flags] = [readJobs(options.jobs), settingsOf(command, host)];
+  const jobs = readCountOption('--jobs', options.jobs, 1, MOST_JOBS);
+  const flags = settingsOf(command, host);
   const left = rows.filter((row) => hasWorkLeft(row, push));
   const progress = json ? undefined : showProgress(rows, host);
   const tell = progress?.say ?? say;
@@ -129,11 +127,11 @@ async function runBatch(
     tell(`${rows.length - left.length} of ${rows.length} finished in an earlier run.`);
   }
   const stopping = new AbortController();
-  let stoppedBy = 0;
+  let signalStatus = 0;
   for (const name of STOP_SIGNALS) {
     process.on(name, () => {
-      if (stoppedBy && name === 'SIGINT') process.exit(stoppedBy);
-      stoppedBy = 128 + constants.signals[name];
+      if (signalStatus && name === 'SIGINT') process.exit(signalStatus);
+      signalStatus = 128 + constants.signals[name];
       stopping.abort();
     });
   }
@@ -157,11 +155,11 @@ async function runBatch(
     printRows(rows, store, options);
     summarise(left, store, host).forEach(say);
   }
-  if (stoppedBy) say('stopped. The same command goes on with what is left.');
-  return stoppedBy || (rows.every(({ state }) => hasSucceeded(state)) ? 0 : 1);
+  if (signalStatus) say('stopped. The same command goes on with what is left.');
+  return signalStatus || (rows.every(({ state }) => hasSucceeded(state)) ? 0 : 1);
 }
 
 function printRows(rows: Row[], store: BatchStore, { json }: Options): void {
-  if (json) for (const row of rows) print(JSON.stringify(describeRow(row, store)));
+  if (json) for (const row of rows) print(printableJson(describeRow(row, store)));
   else print(`${formatTable(rows)}\n${formatTotals(rows)}`);
 }

@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
-import { checkSettings, closest, digest, isRecord, type KeyPath } from '#core/internal/batch.js';
+import { checkSettings, closest, isRecord, type KeyPath } from '#core/internal/batch.js';
 import { expandPath, findProject, readUserText, realPath } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { DEFINITIONS, settingKeys, type Settings } from '#core/internal/settings.js';
 import { parseData, printable, quoted, SbxError } from '#core/internal/text.js';
 import { FIXED_OPTIONS, NAME, SHARED_KEYS } from './keys.js';
 import { findHoldingProject, refuseInProject } from './project-limits.js';
-import { isUrl, nameRepository, type Task } from './task.js';
+import { isUrl, uniqueRepositoryName, type Task } from './task.js';
 
 const MOST_TASKS = 10_000;
 /** Linux takes 128 KiB in one argument. */
@@ -112,7 +112,7 @@ function readTask(entry: unknown, at: KeyPath, general: Section, reading: Readin
   const { repos = [], isSpread } = own.repos ? own : general;
   const check = own.check ?? general.check;
   return repos.map((repo) => ({
-    id: isSpread ? `${name}@${nameRepository(repo)}-${digest(repo).slice(0, 8)}` : name,
+    id: isSpread ? `${name}@${uniqueRepositoryName(repo)}` : name,
     name,
     prompt,
     preset,

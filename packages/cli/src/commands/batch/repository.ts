@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { askGit, runGit } from '#core/internal/batch.js';
+import { runGit } from '#core/internal/batch.js';
 import { lstat, realPath, stat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { quoted, SbxError } from '#core/internal/text.js';
@@ -14,6 +14,10 @@ export interface SourceRepository {
   /** Its HEAD when it was read. */
   commit: string;
 }
+
+/** Undefined for a bare repository. */
+export const workTreeOf = ({ path, gitFolder }: SourceRepository): string | undefined =>
+  path === gitFolder ? undefined : path;
 
 /** Runs git in a folder that sbx or the user made. It has no time limit, since a repository may be large. */
 export async function git(host: Host, cwd: string, args: string[], input?: string | Buffer): Promise<string> {
@@ -39,6 +43,3 @@ export async function readSource(path: string, host: Host): Promise<SourceReposi
   if (!commit) throw refuse('has no commit for a task to start from. Make one.');
   return { path, gitFolder, commonFolder: realPath(resolve(path, common)), objectFormat, commit };
 }
-
-export const readSetting = async (key: string, cwd: string, host: Host): Promise<string | undefined> =>
-  (await askGit(host, ['config', '--get', key], { cwd, writable: [cwd] }))?.trimEnd();

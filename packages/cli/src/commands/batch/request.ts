@@ -6,6 +6,7 @@ import { isWithin, type Host } from '#core/internal/model.js';
 import type { RunRequest } from '#core/internal/policy.js';
 import type { Preset } from '#core/internal/preset.js';
 import {
+  DEFINITIONS,
   latestSetting,
   readConfiguration,
   ruleListLayers,
@@ -16,7 +17,14 @@ import {
 import { fillTemplate, SbxError } from '#core/internal/text.js';
 import type { Task } from './task.js';
 
-const FIXED: Settings = { git: 'commit', review: false, home: 'tmp', noAsk: true, ask: false, acp: false };
+const FIXED_SETTINGS: Settings = {
+  git: 'commit',
+  review: false,
+  home: 'tmp',
+  noAsk: true,
+  ask: false,
+  acp: false,
+};
 
 export interface TaskContext {
   /** The user's work tree that the clone stands for. Its grants and its trusted config apply. */
@@ -45,8 +53,11 @@ export async function requestTask(
   host: Host,
 ): Promise<RunRequest> {
   const { workTree, projectFile, flags = {} } = context;
-  const given = [...task.settings.map((settings) => ({ file: projectFile, settings })), { settings: flags }];
-  // These two are checked and spelled out as the config is read.
+  const given = [
+    ...withoutOverridden(task.settings).map((settings) => ({ file: projectFile, settings })),
+    { settings: flags },
+  ];
+  // readConfiguration checks the provider's name, and adds the rules and the token for gh.
   const [gh, provider] = [latestSetting(given, 'gh'), latestSetting(given, 'provider')];
   const project = workTree ?? clone;
   const cwd = isWithin(host.cwd, project) ? host.cwd : project;
@@ -60,6 +71,7 @@ export async function requestTask(
   const isExposed = layers.some(({ settings }) =>
     settings.rw?.some((path) => isWithin(project, realPath(path))),
   );
+  // A grant of a folder above must not make the user's work tree writable.
   if (workTree && isExposed) layers.push({ settings: { ro: [workTree] } });
   const PATH = [...writableHere(host), project].reduce(
     (path, folder) => withoutFolder(path, folder),
@@ -67,12 +79,22 @@ export async function requestTask(
   );
   const request = await decidePolicy(
     { preset, args: listTaskArguments(task, preset), isClone: true },
-    { ...configured, project: clone, layers: [...layers, { settings: FIXED }] },
+    { ...configured, project: clone, layers: [...layers, { settings: FIXED_SETTINGS }] },
     { ...host, cwd: clone, environment: { ...host.environment, PATH } },
   );
   refuseSigningIn(request, preset);
   return request;
 }
+
+/** Of the limits in files the strictest wins, so one at the top would otherwise beat the task's own. */
+const withoutOverridden = (sections: Settings[]): Settings[] =>
+  sections.map((section, index) => {
+    const isOverridden = (key: keyof Settings): boolean =>
+      !DEFINITIONS[key].list && sections.slice(index + 1).some((later) => later[key] !== undefined);
+    return Object.fromEntries(
+      Object.entries(section).filter(([key]) => !isOverridden(key as keyof Settings)),
+    );
+  });
 
 /** A run would let the user sign in. A task's agent could only fail. */
 function refuseSigningIn(

@@ -29,13 +29,18 @@ export function loadCurrentReport(task: Task, store: BatchStore): TaskReport | u
 export const countSeconds = ({ state, startedAt = 0, seconds }: Row): number =>
   state === 'running' ? (Date.now() - startedAt) / 1000 : seconds;
 
+/** It sets every field, so that assigning it to a row leaves nothing of the last attempt. */
 export const waitingRow = (task: Task): Row => ({
   task,
   state: 'waiting',
+  why: undefined,
+  startedAt: undefined,
   seconds: 0,
   tokens: 0,
   refusals: 0,
   commits: 0,
+  isPublished: false,
+  isPushed: false,
 });
 
 /** The row for what is stored. */

@@ -7,12 +7,12 @@ import { launch, openBackends } from '#core/internal/launch.js';
 import type { Host } from '#core/internal/model.js';
 import type { RunRequest } from '#core/internal/policy.js';
 import { findPreset } from '#core/internal/preset.js';
-import { messageOf, SbxError } from '#core/internal/text.js';
+import { abridged, messageOf, SbxError } from '#core/internal/text.js';
 import { markReportSeen } from '#core/internal/state.js';
-import { collectCommits, readFirstRefs } from './collect.js';
+import { collectCommits, readFirstRefs, type Collected } from './collect.js';
 import { findHeldCommits, hasCheckBegun, hasScriptEnded, isCommitted, judge, listHostRun } from './judge.js';
 import { requestTask, type TaskContext } from './request.js';
-import { digestTask, refOf, RESULT_FILES, type Task, type TaskReport } from './task.js';
+import { digestTask, refOf, RESULT_FILES, type Task, type TaskFolders, type TaskReport } from './task.js';
 
 const SCRIPT = inlineFile('./task.sh', import.meta.url);
 const SAVE_TIMEOUT_MS = 120_000;
@@ -20,12 +20,9 @@ const SUBJECT_LENGTH = 72;
 const MOST_NOTES = 100;
 const MOST_REFUSALS = 100;
 
-export interface TaskFolders {
-  clone: string;
-  result: string;
-}
-
 export interface RunTaskOptions extends TaskContext {
+  /** The folders end with the pod, so the report must not send its reader there. */
+  isInPod?: boolean;
   /** Aborting it ends the sandbox as SIGTERM does. */
   signal?: AbortSignal;
   onUsage?: (usage: NonNullable<RunResult['usage']>) => void;
@@ -70,9 +67,6 @@ export async function runTask(
   }
   const collected = await collectCommits(task, folders, before, host);
   const isUnsaved = !(hasCheckBegun(run) || isCommitted(runs.at(-1)!)) || runs.some(findHeldCommits);
-  if (isUnsaved) {
-    notes.add(`not all of its work is on its branch. Until it runs again, its files are in ${clone}`);
-  }
   const report: TaskReport = {
     digest: digestTask(task),
     ...judge(task, run, options.signal),
@@ -85,10 +79,31 @@ export async function runTask(
     hostRun: listHostRun(runs),
     madeVersions: loadLedger(join(clone, '.git')),
     isUnsaved,
-    notes: [...notes, ...collected.notes],
+    notes: [...notes, ...locateOtherWork({ ...collected, isUnsaved }, folders, options.isInPod)],
   };
   saveState(join(result, RESULT_FILES.report), report);
   return report;
+}
+
+/** Notes on work that is not on the task's branch. What a pod loses, its publish step reports. */
+function locateOtherWork(
+  { otherRefs, hasLfsFiles, isUnsaved }: Collected & { isUnsaved: boolean },
+  { clone, result }: TaskFolders,
+  isInPod = false,
+): string[] {
+  const notes: string[] = [];
+  if (isUnsaved && !isInPod) {
+    notes.push(`not all of its work is on its branch. Until it runs again, its files are in ${clone}`);
+  }
+  if (otherRefs.length > 0) {
+    const bundle = isInPod ? `this report's ${RESULT_FILES.bundle}` : join(result, RESULT_FILES.bundle);
+    notes.push(`more work is in ${bundle}, as ${abridged(otherRefs, 5)}. git fetch reads that file.`);
+  }
+  if (hasLfsFiles && !isInPod) {
+    const folder = join(result, RESULT_FILES.lfs);
+    notes.push(`new Git LFS files are in ${folder}. Copy its content to .git/lfs/objects.`);
+  }
+  return notes;
 }
 
 function describeCommit({ name, prompt }: Task): string {

@@ -8,7 +8,7 @@ import { listDifferences } from './differences.js';
 import { loadReport, publishTask, refuseTakenBranch } from './publish.js';
 import type { BatchFile } from './read-file.js';
 import { checkPush, fetchRepository } from './remote.js';
-import { readSource, type SourceRepository } from './repository.js';
+import { readSource, workTreeOf, type SourceRepository } from './repository.js';
 import { listTaskArguments } from './request.js';
 import { countTokens, hasWorkLeft, loadCurrentReport, loadRow, waitingRow, type Row } from './row.js';
 import { runTask } from './run.js';
@@ -60,7 +60,7 @@ export class BatchRunner {
     const queue = left.values();
     const afterTask = collectGarbageRegularly();
     const work = async (): Promise<void> => {
-      for (const row of queue) if (!signal.aborted) await this.#finish(row).then(afterTask);
+      for (const row of queue) if (!signal.aborted) await this.#completeTask(row).then(afterTask);
     };
     await Promise.all(Array.from({ length: Math.min(jobs, left.length) }, work));
   }
@@ -88,23 +88,19 @@ export class BatchRunner {
     return source;
   }
 
-  async #finish(row: Row): Promise<void> {
+  async #completeTask(row: Row): Promise<void> {
     const { task } = row;
     const { signal, onChange } = this.#options;
     const mustRun = !hasSucceeded(loadCurrentReport(task, this.#store)?.outcome ?? 'waiting');
     Object.assign(row, { state: 'running', startedAt: Date.now() });
     onChange(row);
-    const agent = JSON.stringify([
-      task.preset,
-      !isUrl(task.repo) && task.repo,
-      ...task.settings.map(({ provider, backend }) => [provider, backend]),
-    ]);
+    const agent = identifyAgent(task);
     let hasResult = !mustRun;
     try {
       this.#store.updateRecord(task, { failure: undefined });
       if (mustRun && this.#unusableAgents.has(agent)) throw this.#unusableAgents.get(agent);
       const source = await this.#openSource(task.repo);
-      if (mustRun) await this.#attempt(row, source);
+      if (mustRun) await this.#runAttempt(row, source);
       hasResult = true;
       await this.#publish(task, source);
       Object.assign(row, loadRow(task, this.#store));
@@ -120,7 +116,7 @@ export class BatchRunner {
     onChange(row);
   }
 
-  async #attempt(row: Row, source: SourceRepository): Promise<void> {
+  async #runAttempt(row: Row, source: SourceRepository): Promise<void> {
     const { task } = row;
     const { flags, push, signal, onDifference } = this.#options;
     const [store, host] = [this.#store, this.#host];
@@ -139,7 +135,7 @@ export class BatchRunner {
         for (const each of await listDifferences(source, folders.clone, host)) onDifference(task.repo, each);
       }
       const report = await runTask(task, folders, host, {
-        workTree: source.path === source.gitFolder ? undefined : source.path,
+        workTree: workTreeOf(source),
         projectFile: this.#batch.project && this.#batch.file,
         flags,
         signal,
@@ -158,10 +154,10 @@ export class BatchRunner {
   }
 
   #watchFigures(row: Row): NodeJS.Timeout {
-    let told = 0;
+    let lastTotal = 0;
     return setInterval(() => {
-      if (row.tokens + row.refusals === told) return;
-      told = row.tokens + row.refusals;
+      if (row.tokens + row.refusals === lastTotal) return;
+      lastTotal = row.tokens + row.refusals;
       attempt(() => this.#store.saveFigures(row.task, row));
       this.#options.onFigures(row);
     }, FIGURES_EVERY_MS);
@@ -189,3 +185,11 @@ export class BatchRunner {
     store.updateRecord(task, { pushed: tip });
   }
 }
+
+/** Equal for tasks that use the same install and key. A local repository's config can choose others. */
+const identifyAgent = ({ preset, repo, settings }: Task): string =>
+  JSON.stringify([
+    preset,
+    !isUrl(repo) && repo,
+    ...settings.map(({ provider, backend }) => [provider, backend]),
+  ]);

@@ -2,7 +2,6 @@ import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import {
   commitsFolderOf,
-  digest,
   projectKey,
   recoverWorkspaces,
   reviewFolderOf,
@@ -12,7 +11,7 @@ import {
 import { listFolder, lstat, removeTree } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { loadState } from '#core/internal/state.js';
-import { nameRepository, type Task } from './task.js';
+import { nameRepository, uniqueRepositoryName, type Task } from './task.js';
 
 /** What became of a task's results. */
 export interface TaskRecord {
@@ -51,7 +50,7 @@ export class BatchStore {
 
   /** The bare copy of a URL's repository, which is where its branches go. */
   copyOf(url: string): string {
-    return join(this.folder, 'repositories', `${nameRepository(url)}-${digest(url).slice(0, 8)}.git`);
+    return join(this.folder, 'repositories', `${uniqueRepositoryName(url)}.git`);
   }
 
   #recordOf({ id }: Task): string {

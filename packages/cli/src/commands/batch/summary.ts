@@ -3,6 +3,7 @@ import { refusalReport } from '#core/internal/command.js';
 import { lstat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { abridged, printable, shellWord } from '#core/internal/text.js';
+import { groupBy } from '../group-by.js';
 import { countSeconds, loadCurrentReport, type Row } from './row.js';
 import type { BatchStore } from './store.js';
 import { labelOf, listLabels } from './table.js';
@@ -46,7 +47,7 @@ export function describeRow(row: Row, store: BatchStore): object {
 
 /** What to know of the tasks that just ran. What several have in common is said once. */
 export function summarise(rows: Row[], store: BatchStore, host: Host): string[] {
-  const tasksByMessage = new Map<string, Task[]>();
+  const remarks: { task: Task; message: string }[] = [];
   const failures: string[] = [];
   for (const row of rows) {
     const { task, why, state, isPublished, isPushed } = row;
@@ -66,13 +67,13 @@ export function summarise(rows: Row[], store: BatchStore, host: Host): string[] 
           `git fetch ${shellWord(store.copyOf(task.repo))} ${branchOf(task)}:${branchOf(task)}`,
       );
     }
-    for (const message of messages) {
-      if (!tasksByMessage.get(message)?.push(task)) tasksByMessage.set(message, [task]);
-    }
+    remarks.push(...messages.map((message) => ({ task, message })));
   }
   const all = [
     ...failures,
-    ...[...tasksByMessage].map(([message, tasks]) => `${listLabels(tasks)}: ${message}`),
+    ...[...groupBy(remarks, ({ message }) => message)].map(
+      ([message, group]) => `${listLabels(group.map(({ task }) => task))}: ${message}`,
+    ),
   ];
   const more = `${all.length - MOST_MESSAGES} more messages are left out. To see all, add --status --json.`;
   return all.length > MOST_MESSAGES ? [...all.slice(0, MOST_MESSAGES), more] : all;

@@ -1,4 +1,5 @@
 import { abridged, counted, table } from '#core/internal/text.js';
+import { groupBy } from '../group-by.js';
 import { countSeconds, type Row } from './row.js';
 import { branchOf, nameRepository, type Task } from './task.js';
 
@@ -30,11 +31,7 @@ export function formatTable(rows: Row[]): string {
 }
 
 export function formatTotals(rows: Row[]): string {
-  const counts = new Map<string, number>();
-  for (const { state } of rows) counts.set(state, (counts.get(state) ?? 0) + 1);
-  const states = [...counts].map(([state, count]) => `${count} ${state}`).join(', ');
-  return `${states}; ${counted(
-    rows.reduce((sum, { tokens }) => sum + tokens, 0),
-    'token',
-  )}.`;
+  const states = [...groupBy(rows, ({ state }) => state)].map(([state, group]) => `${group.length} ${state}`);
+  const tokens = rows.reduce((sum, row) => sum + row.tokens, 0);
+  return `${states.join(', ')}; ${counted(tokens, 'token')}.`;
 }

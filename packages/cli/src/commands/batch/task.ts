@@ -1,10 +1,5 @@
-import {
-  digest,
-  findRemoteServer,
-  type HostRunChange,
-  type Refusal,
-  type RunResult,
-} from '#core/internal/batch.js';
+import { findRemoteServer, type HostRunChange, type Refusal, type RunResult } from '#core/internal/batch.js';
+import { digest } from '#core/internal/host.js';
 import type { Settings } from '#core/internal/settings.js';
 
 /** One prompt on one repository. It is plain JSON. */
@@ -49,6 +44,11 @@ export interface TaskReport {
   notes: string[];
 }
 
+export interface TaskFolders {
+  clone: string;
+  result: string;
+}
+
 /** The files of a result folder. */
 export const RESULT_FILES = {
   report: 'report.json',
@@ -66,6 +66,7 @@ export const refOf = (task: Task): string => `refs/heads/${branchOf(task)}`;
 
 export const isUrl = (repo: string): boolean => findRemoteServer(repo) !== undefined;
 
+/** The last part of a path or URL, made safe as a folder's name. */
 export const nameRepository = (repo: string): string =>
   (
     repo
@@ -75,6 +76,10 @@ export const nameRepository = (repo: string): string =>
   )
     .replace(/[^\w.-]|^[.-]/g, '_')
     .slice(0, 60) || 'repository';
+
+/** Tells apart repositories of the same name, in a folder's name or a task's id. */
+export const uniqueRepositoryName = (repo: string): string =>
+  `${nameRepository(repo)}-${digest(repo).slice(0, 8)}`;
 
 /** Changes with what is asked. Options are left out, so that raising a limit does not repeat finished tasks. */
 export const digestTask = ({ name, prompt, preset, repo, check }: Task): string =>

@@ -1,12 +1,7 @@
 import type { Host } from '#core/internal/model.js';
-import {
-  collectSetting,
-  isTrusted,
-  ruleListLayers,
-  splitByEffect,
-  type ConfigFile,
-} from '#core/internal/settings.js';
+import { collectSetting, isTrusted, type ConfigFile } from '#core/internal/settings.js';
 import { abridged, printable, SbxError, shellWord } from '#core/internal/text.js';
+import { listGrants } from '../grants.js';
 import type { BatchFile } from './read-file.js';
 
 /** A batch file in the form that the records of trust take. Its repositories count, since a link can lead elsewhere. */
@@ -28,10 +23,7 @@ export function listBatchGrants(batch: BatchFile, project: string): string[] {
   // With other repositories, even a path inside the project is shown to a task that would not have it.
   const others = listOtherRepositories(batch.tasks, project);
   const shown = others.length > 0 ? collectSetting(layers, 'ro').map(({ value }) => `ro ${value}`) : [];
-  const options = [...layers, ...ruleListLayers(layers)].flatMap(
-    (layer) => splitByEffect(layer, project).grants,
-  );
-  return [...new Set([...options, ...shown]), ...others.map((repo) => `repo ${repo}`)];
+  return [...new Set([...listGrants(layers, project), ...shown]), ...others.map((repo) => `repo ${repo}`)];
 }
 
 /** Running the tasks without their grants would spend tokens on failures, so nothing starts. */

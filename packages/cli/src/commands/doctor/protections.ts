@@ -12,7 +12,7 @@ const PROBES = inlineFile('./probes.cjs', import.meta.url);
 type ProbeResult = boolean | null | 'emulated';
 
 /** What each probe shows, by its name in probes.cjs. */
-const PROMISES = {
+const PROTECTIONS = {
   project: 'is writable',
   'other files': 'are not there',
   home: 'is private',
@@ -54,7 +54,7 @@ export async function checkProtections(
       say,
     );
     const results = JSON.parse(output) as Record<string, ProbeResult>;
-    const checks = Object.entries(PROMISES).map(([name, promise]) => toCheck(name, promise, results[name]));
+    const checks = Object.entries(PROTECTIONS).map(([name, claim]) => toCheck(name, claim, results[name]));
     return [{ name: 'sandbox', status: 'ok', detail: 'starts' }, ...checks];
   } catch (error) {
     return [{ name: 'sandbox', status: 'fail', detail: messageOf(error) }];
@@ -69,9 +69,9 @@ function bringNode(project: string): string[] {
   return ['sh', '-c', 'exec "$(command -v node || echo ./node)" "$@"', 'sh'];
 }
 
-function toCheck(name: string, promise: string, result: ProbeResult | undefined): Check {
+function toCheck(name: string, claim: string, result: ProbeResult | undefined): Check {
   if (result === 'emulated') return { name, status: 'ok', detail: "are gVisor's own, not the host kernel's" };
-  if (result) return { name, status: 'ok', detail: promise };
+  if (result) return { name, status: 'ok', detail: claim };
   if (result === null) {
     return {
       name,
@@ -82,6 +82,6 @@ function toCheck(name: string, promise: string, result: ProbeResult | undefined)
   return {
     name,
     status: 'fail',
-    detail: `did not hold: "${promise}". Do not use sbx here; please report this.`,
+    detail: `did not hold: "${claim}". Do not use sbx here; please report this.`,
   };
 }

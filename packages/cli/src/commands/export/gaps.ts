@@ -1,6 +1,6 @@
 import type { Policy } from '#core/internal/model.js';
 import { hostOfRule, takesModel } from '#core/internal/policy.js';
-import { flagOf, settingKeys, type Settings } from '#core/internal/settings.js';
+import { flagOf, isVariablePattern, settingKeys, type Settings } from '#core/internal/settings.js';
 import { abridged } from '#core/internal/text.js';
 import { parseRule, type RuleEntry } from '#egress/rules/index.js';
 import type { ExportRequest } from './request.js';
@@ -20,10 +20,10 @@ const IN_RULES = [
   'project',
 ];
 // An export never intercepts, captures, asks or prints a start line.
-const ALREADY_SO = ['noIntercept', 'noCapture', 'noAsk', 'quiet'];
-const FILES = ['ro', 'rw', 'hide', 'reveal', 'home'];
+const ALWAYS_ON = ['noIntercept', 'noCapture', 'noAsk', 'quiet'];
+const FILE_OPTIONS = ['ro', 'rw', 'hide', 'reveal', 'home'];
 const IN_CONTAINER = [
-  ...FILES,
+  ...FILE_OPTIONS,
   'env',
   'image',
   'containerRuntime',
@@ -36,9 +36,9 @@ const IN_CONTAINER = [
 
 /** An option that is not listed here is named as not enforced, so a new one is never dropped in silence. */
 const CARRIED_OUT: Record<Format, string[]> = {
-  squid: [...IN_RULES, ...ALREADY_SO],
-  compose: [...IN_RULES, ...ALREADY_SO, ...IN_CONTAINER],
-  devcontainer: [...IN_RULES, ...ALREADY_SO, ...IN_CONTAINER, 'publish'],
+  squid: [...IN_RULES, ...ALWAYS_ON],
+  compose: [...IN_RULES, ...ALWAYS_ON, ...IN_CONTAINER],
+  devcontainer: [...IN_RULES, ...ALWAYS_ON, ...IN_CONTAINER, 'publish'],
 };
 
 const INSTEAD: Partial<Record<keyof Settings, string>> = {
@@ -116,9 +116,7 @@ function ruleGaps({ network: { allow, deny, exclude }, providers }: Policy): str
 }
 
 function patternGaps({ layers }: ExportRequest, format: Format): string[] {
-  const patterns = layers
-    .flatMap(({ settings }) => settings.env ?? [])
-    .filter((entry) => /^[^=]*\*/.test(entry));
+  const patterns = layers.flatMap(({ settings }) => settings.env ?? []).filter(isVariablePattern);
   return format === 'squid'
     ? []
     : patterns.map((pattern) => `--env '${pattern}': name each variable instead.`);

@@ -23,7 +23,7 @@ export function heading(
   return comment([made, ...notes.usage, '', 'Not enforced:', ...gapLines(notes.gaps)], mark);
 }
 
-export function report(
+export function sayNotes(
   { warnings, choices }: Pick<ExportRequest, 'warnings' | 'choices'>,
   { usage, gaps }: Notes,
 ): void {

@@ -1,14 +1,16 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { print, say } from '#core/internal/command.js';
-import { stat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { isListening, logFileOf, loggedRuns, runFolderOf, type RunSummary } from '#core/internal/state.js';
 import { attempt, printable, quoted, SbxError } from '#core/internal/text.js';
 import { asAction, type Invocation } from '../invocation.js';
-import { isNamed, localTime, runsHere } from '../running.js';
+import { localTime } from '../local-time.js';
+import { isNamed, runsHere } from '../running.js';
 import { describeLine, summarise, type LogLine } from './table.js';
+import { tail } from './tail.js';
+
+const POLL_MS = 150;
 
 interface Options {
   follow?: boolean;
@@ -45,10 +47,12 @@ async function log({ args: [wanted], options, host }: Invocation<Options>): Prom
   }
   if (!options.json && !options.follow) return print(`\n${summarise(lines)}`);
   printEach(lines);
-  for (let isLive = options.follow; isLive;) {
-    await sleep(150);
+  let isLive = options.follow;
+  while (isLive) {
+    await sleep(POLL_MS);
     isLive = await isListening(runFolderOf(run.id, host));
-    if (!isLive) await sleep(150);
+    // The last lines may be written after the control socket has closed.
+    if (!isLive) await sleep(POLL_MS);
     printEach(read(next()));
   }
 }
@@ -65,25 +69,4 @@ function findRun(host: Host, wanted?: string): RunSummary | undefined {
       .map(({ id }) => id)
       .join(', ') || 'none';
   throw new SbxError('bad-input', `no logged run is named ${quoted(wanted)}. The latest are: ${recent}.`);
-}
-
-/** Returns a function that gives the whole lines added since its last call, across a rotation of the file. */
-function tail(file: string): () => string[] {
-  let descriptor: number | undefined;
-  let offset = 0;
-  const next = (): string[] => {
-    descriptor ??= attempt(() => openSync(file, 'r'));
-    if (descriptor === undefined) return [];
-    const wasRotated = stat(file)?.ino !== fstatSync(descriptor).ino;
-    const buffer = Buffer.alloc(fstatSync(descriptor).size - offset);
-    readSync(descriptor, buffer, 0, buffer.length, offset);
-    const whole = buffer.subarray(0, buffer.lastIndexOf('\n') + 1);
-    offset += whole.length;
-    const lines = whole.toString().split('\n').filter(Boolean);
-    if (!wasRotated) return lines;
-    closeSync(descriptor);
-    [descriptor, offset] = [undefined, 0];
-    return [...lines, ...next()];
-  };
-  return next;
 }

@@ -2,7 +2,7 @@ import type { Usage } from '@sbx/egress';
 import { describeUsage } from '#core/internal/model.js';
 import { byteSize, printable, table } from '#core/internal/text.js';
 import { explain, type Decision } from '#egress/rules/index.js';
-import { localTime } from '../running.js';
+import { localTime } from '../local-time.js';
 
 /** A decision, or with `event` the end of its connection. */
 export type LogLine = Omit<Decision, 'time'> & {

@@ -14,7 +14,7 @@ export async function agentStep(task: Task, folders: PodFolders, host: Host): Pr
   }
   const stopping = new AbortController();
   process.on('SIGTERM', () => stopping.abort());
-  const { outcome } = await runTask(task, folders, host, { signal: stopping.signal });
+  const { outcome } = await runTask(task, folders, host, { signal: stopping.signal, isInPod: true });
   if (outcome === 'stopped') throw new SbxError('setup-failed', 'its pod was stopped.');
   return 0;
 }

@@ -1,12 +1,10 @@
 import { join } from 'node:path';
-import { nameRepository, type Task } from '../batch/task.js';
+import { nameRepository, type Task, type TaskFolders } from '../batch/task.js';
 import type { Volume } from './contract.js';
 
-export interface PodFolders {
+export interface PodFolders extends TaskFolders {
   /** The bare copy of the repository. */
   source: string;
-  clone: string;
-  result: string;
 }
 
 /** Each lies below its volume, whose top belongs to root. */

@@ -1,7 +1,7 @@
 import { readUserSettings, Staging } from '#core/internal/batch.js';
 import { inlineFile } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
-import { messageOf, printable, SbxError } from '#core/internal/text.js';
+import { toRemoteError } from '../batch/remote.js';
 import type { SourceRepository } from '../batch/repository.js';
 
 const HELPER = inlineFile('./credential-helper.sh', import.meta.url);
@@ -26,7 +26,6 @@ export async function askForge(
 ): Promise<string> {
   const user = await readUserSettings({ ...source, alternates: [] }, [], host);
   return new Staging(source.gitFolder, user, [], host).ask(args).catch((error) => {
-    const said = messageOf(error).replaceAll('\n', ' ').slice(0, 500);
-    throw new SbxError('setup-failed', printable(`could not ${what}: ${said}`));
+    throw toRemoteError(what, error);
   });
 }

@@ -8,12 +8,13 @@ import { counted, messageOf, printable, SbxError } from '#core/internal/text.js'
 import { loadReport, publishTask } from '../batch/publish.js';
 import { readSource } from '../batch/repository.js';
 import { branchOf, hasSucceeded, RESULT_FILES, type Task, type TaskReport } from '../batch/task.js';
+import { printableJson } from '../printable-json.js';
 import { DO_NOT_RETRY } from './contract.js';
 import type { PodFolders } from './folders.js';
 import { loadBranchRecord, ReportRef, saveBranchRecord } from './report-ref.js';
 
 /** Until the report is on the forge, the pod has the only copy of the work. */
-const PAUSES_MS = [1000, 3000, 9000];
+const RETRY_PAUSES_MS = [1000, 3000, 9000];
 
 /**
  * Pushes the report, then the branch of a task that succeeded, then a note that the branch arrived. Wherever a pod
@@ -21,34 +22,34 @@ const PAUSES_MS = [1000, 3000, 9000];
  */
 export async function publishStep(task: Task, folders: PodFolders, host: Host): Promise<number> {
   const { result } = folders;
-  const report = settleReport(result);
+  const report = failIfWorkIsLost(result);
   const source = await readSource(folders.source, host);
   const reports = new ReportRef(task, source, host);
   const { tips, pushed } = loadBranchRecord(result);
   const tip = hasSucceeded(report.outcome) ? report.tip : undefined;
   const summary = summarise(task, report);
-  const whenDone = tip ? `${summary}, on the branch ${branchOf(task)}` : summary;
+  const finalSummary = tip ? `${summary}, on the branch ${branchOf(task)}` : summary;
 
   const record = { tips: tip ? [...new Set([...tips, tip])] : tips, pushed };
   saveBranchRecord(result, record);
-  const isWhole = await pushPatiently(reports, result, summary);
-  const isSaved = isWhole || (await pushWithoutBundle(reports, result, report, summary));
+  const isComplete = await pushWithRetries(reports, result, summary);
+  const isSaved = isComplete || (await pushWithoutBundle(reports, result, report, summary));
   // With no report on the forge, the pod's log is the only place left.
-  if (!isSaved) print(JSON.stringify(report));
+  if (!isSaved) print(printableJson(report));
   if (tip && tip !== pushed) {
     await publishTask(task, result, source, host, { replaces: tips, push: true });
     saveBranchRecord(result, { ...record, pushed: tip });
-    if (isSaved) await reports.push(result, whenDone, { withBundle: isWhole });
+    if (isSaved) await reports.push(result, finalSummary, { withBundle: isComplete });
   }
-  print(`${task.repo} ${whenDone}`);
-  return isWhole && hasSucceeded(report.outcome) ? 0 : DO_NOT_RETRY;
+  print(`${task.repo} ${finalSummary}`);
+  return isComplete && hasSucceeded(report.outcome) ? 0 : DO_NOT_RETRY;
 }
 
-/** The report, marked as failed if some of the task's work ends with the pod. */
-function settleReport(result: string): TaskReport {
+/** Returns the report. If some of the task's work ends with the pod, it is first marked as failed. */
+function failIfWorkIsLost(result: string): TaskReport {
   const report = loadReport(result);
   if (!report) throw new SbxError('setup-failed', 'the agent step left no report.');
-  const hasLfsFiles = hasSucceeded(report.outcome) && lstat(join(result, RESULT_FILES.lfs));
+  const hasLfsFiles = lstat(join(result, RESULT_FILES.lfs)) !== undefined;
   if (!report.isUnsaved && !hasLfsFiles) return report;
   const loss = report.isUnsaved
     ? 'work that is not on its branch is lost with the pod'
@@ -66,8 +67,8 @@ const summarise = ({ name }: Task, { outcome, why, commits }: TaskReport): strin
   printable(`${name}: ${outcome}${why ? ` (${why})` : ''}, ${counted(commits, 'commit')}`);
 
 /** False if the forge keeps refusing. The branch may still get through. */
-async function pushPatiently(reports: ReportRef, result: string, summary: string): Promise<boolean> {
-  for (const pause of [0, ...PAUSES_MS]) {
+async function pushWithRetries(reports: ReportRef, result: string, summary: string): Promise<boolean> {
+  for (const pause of [0, ...RETRY_PAUSES_MS]) {
     await sleep(pause);
     try {
       const cut = await reports.push(result, summary, { withBundle: true });

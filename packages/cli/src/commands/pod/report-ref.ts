@@ -1,10 +1,11 @@
 import { appendFileSync, createReadStream, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { runGit, saveState } from '#core/internal/batch.js';
+import { parseRemoteRefs, runGit, saveState } from '#core/internal/batch.js';
 import { lstat, makePrivateFolder } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { loadState } from '#core/internal/state.js';
+import { DEFAULT_AUTHOR } from '../batch/clone.js';
 import { git, type SourceRepository } from '../batch/repository.js';
 import { RESULT_FILES, type Task } from '../batch/task.js';
 import { askForge } from './forge.js';
@@ -15,7 +16,7 @@ const FILES = [RESULT_FILES.report, RESULT_FILES.output, RESULT_FILES.decisions,
 const LARGEST_FILE = 20 * 2 ** 20;
 /** To look for deltas, git would hold many parts in the pod's memory at once. */
 const NO_DELTAS = ['-c', 'pack.window=0'];
-const IDENTITY = ['-c', 'user.name=sbx', '-c', 'user.email=sbx@localhost'];
+const IDENTITY = ['-c', `user.name=${DEFAULT_AUTHOR.name}`, '-c', `user.email=${DEFAULT_AUTHOR.email}`];
 
 /** What became of the task's branch. */
 export interface BranchRecord {
@@ -59,26 +60,25 @@ export class ReportRef {
   }
 
   /** Where the forge had it at the last fetch or push. Empty if nowhere. */
-  #known(): Promise<string> {
+  #readKnownTip(): Promise<string> {
     return this.#git(['for-each-ref', '--format=%(objectname)', this.#name]);
   }
 
-  async #onForge(): Promise<string> {
+  async #readForgeTip(): Promise<string> {
     const listing = await this.#ask(`read ${this.#name}`, ['ls-remote', this.#url, this.#name]);
-    const line = listing.split('\n').find((each) => each.endsWith(`\t${this.#name}`));
-    return line?.split('\t')[0] ?? '';
+    return parseRemoteRefs(listing).tips.get(this.#name) ?? '';
   }
 
   /** Whether it was pushed since this pod looked. */
   async hasMoved(): Promise<boolean> {
-    return (await this.#onForge()) !== (await this.#known());
+    return (await this.#readForgeTip()) !== (await this.#readKnownTip());
   }
 
   /** Writes the forge's latest result, if it has one, into a folder. */
   async fetchInto(folder: string): Promise<void> {
     const name = this.#name;
     makePrivateFolder(folder);
-    if (!(await this.#onForge())) return;
+    if (!(await this.#readForgeTip())) return;
     await this.#ask(`fetch ${name}`, ['fetch', '--quiet', '--no-tags', this.#url, `+${name}:${name}`]);
     const present = (await this.#git(['ls-tree', '--name-only', name])).split('\n');
     const place = { cwd: this.#source.path, writable: [], mustFinish: true };
@@ -116,7 +116,7 @@ export class ReportRef {
         entries.push(`100644 blob ${await this.#git(['hash-object', '-w', '--stdin'], content)}\t${name}\n`);
       }
     }
-    const [tree, known] = [await this.#git(['mktree'], entries.join('')), await this.#known()];
+    const [tree, known] = [await this.#git(['mktree'], entries.join('')), await this.#readKnownTip()];
     if (known && tree === (await this.#git(['rev-parse', `${known}^{tree}`]))) return cut;
     const commit = await this.#git(
       [...IDENTITY, 'commit-tree', tree, ...(known ? ['-p', known] : [])],

@@ -65,7 +65,7 @@ function apply({
       if (!review) return applyProtectedFiles(project, names, options.yes, host);
       const chosen = withNewFolders(review.changes, selected.changes);
       const permitted = withoutOtherSpellings(chosen, review, host);
-      const declined = await declinedAmong(permitted, options.yes);
+      const declined = await askAboutHostRun(permitted, options.yes);
       const outcome = await withProgress('applying', () =>
         applyChanges(review, omitChanges(permitted, declined), host, {
           heldCommits,
@@ -96,14 +96,18 @@ function withoutOtherSpellings(chosen: Change[], { project }: Review, host: Host
   return omitChanges(chosen, refused);
 }
 
-/** Host-run files are always listed, with `--yes` too. */
-async function declinedAmong(chosen: Change[], yes: boolean | undefined): Promise<Change[]> {
-  const risky = chosen.filter(({ hostRun }) => hostRun);
-  if (risky.length === 0) return [];
-  say(['your tools will run these, outside the sandbox:', ...describeHostRun(listHostRun(risky))].join('\n'));
+/** Returns the changes that the user declines. Host-run files are always listed, with `--yes` too. */
+async function askAboutHostRun(chosen: Change[], yes: boolean | undefined): Promise<Change[]> {
+  const hostRunChanges = chosen.filter(({ hostRun }) => hostRun);
+  if (hostRunChanges.length === 0) return [];
+  say(
+    ['your tools will run these, outside the sandbox:', ...describeHostRun(listHostRun(hostRunChanges))].join(
+      '\n',
+    ),
+  );
   return (await confirm('Apply these host-run files too?', yes))
     ? []
-    : [...risky, ...findRemovalsAbove(chosen, risky)];
+    : [...hostRunChanges, ...findRemovalsAbove(chosen, hostRunChanges)];
 }
 
 function report({ applied, conflicts, failures, left, commits }: Applied, review: Review, host: Host): void {

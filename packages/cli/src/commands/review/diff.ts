@@ -3,7 +3,7 @@ import { isTerminal, print, say, settingsOf } from '#core/internal/command.js';
 import { findProject } from '#core/internal/host.js';
 import { heldCommits } from '#core/internal/launch.js';
 import { setProgress, withProgress } from '#core/internal/progress.js';
-import { counted, printable } from '#core/internal/text.js';
+import { counted } from '#core/internal/text.js';
 import {
   describeCounts,
   diffChange,
@@ -20,6 +20,7 @@ import {
   summariseReview,
 } from '#core/internal/workspaces.js';
 import { asAction, type Invocation } from '../invocation.js';
+import { printableJson } from '../printable-json.js';
 import { addReviewChoice, reportNothingPending, resolveMovedFrom } from './moved-review.js';
 import { page } from './pager.js';
 
@@ -68,7 +69,7 @@ async function diff({
   ];
   if (options.json) {
     const rows = diffs.map((each) => ({ ...each, hunks: undefined, patch: formatPatch(each, paintPlain) }));
-    print(JSON.stringify(rows, null, 2).split('\n').map(safeInJson).join('\n'));
+    print(printableJson(rows, 2));
     return notes.forEach(say);
   }
   const paint =
@@ -78,11 +79,3 @@ async function diff({
   const body = options.stat ? [formatStat(diffs, paint)] : diffs.map((each) => formatPatch(each, paint));
   await page([...body, ...notes.map((note) => `# ${note}`)].join('\n'), project, host);
 }
-
-/** JSON escapes only some of the characters that a terminal acts on. */
-const safeInJson = (line: string): string =>
-  line.replace(/[^ -~]/g, (character) =>
-    printable(character) === character
-      ? character
-      : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );

@@ -17,7 +17,7 @@ import {
   type Backup,
 } from '#core/internal/workspaces.js';
 import { asAction, type Invocation } from '../invocation.js';
-import { localTime } from '../running.js';
+import { localTime } from '../local-time.js';
 
 export function defineRestore(command: Command): void {
   addSettings(command, ['project']).option('--json', 'the list as JSON').action(asAction(restore));

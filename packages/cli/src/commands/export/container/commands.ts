@@ -1,15 +1,15 @@
-import { join, relative } from 'node:path';
-import { say } from '#core/internal/command.js';
-import { expandPath, refuseBroadProject } from '#core/internal/host.js';
-import { SbxError, shellWord } from '#core/internal/text.js';
+import { join } from 'node:path';
+import { expandPath, listFolder, refuseBroadProject } from '#core/internal/host.js';
+import { isWithin } from '#core/internal/model.js';
+import { abridged, quoted, SbxError } from '#core/internal/text.js';
 import type { Invocation } from '../../invocation.js';
-import { report, type Notes } from '../notes.js';
+import { sayNotes, type Notes } from '../notes.js';
 import { exportRequest, type ExportRequest } from '../request.js';
+import { outFolder, writeFiles } from '../write.js';
 import { withEditorHosts } from './devcontainer.js';
 import { EDITOR_GAPS } from './editor-table.js';
 import { containerFiles } from './files.js';
 import { volumesOf } from './mounts.js';
-import { outFolder, sharedFolderWarnings, writeFiles } from './write.js';
 
 export async function exportCompose(invocation: Invocation<{ out: string; force?: boolean }>): Promise<void> {
   const { options, host } = invocation;
@@ -37,15 +37,21 @@ async function write(
   request: ExportRequest,
   format: 'compose' | 'devcontainer',
   { folder, force }: { folder: string; force?: boolean },
-  ofFormat: Notes,
+  formatNotes: Notes,
 ): Promise<void> {
   const { project, host } = request;
   refuseBroadProject(project, host);
   const out = outFolder(folder, project);
   const volumes = await volumesOf(request, out);
-  const { files, notes } = containerFiles(request, format, volumes, ofFormat);
+  const { files, notes } = containerFiles(request, format, volumes, formatNotes);
   const sharing = format === 'compose' ? sharedFolderWarnings(out, project, files) : [];
-  writeFiles(out, files, force);
-  say(`wrote ${Object.keys(files).join(', ')} in ${shellWord(relative(host.cwd, out) || '.')}`);
-  report({ ...request, warnings: [...request.warnings, ...volumes.warnings, ...sharing] }, notes);
+  writeFiles(out, files, host, force);
+  sayNotes({ ...request, warnings: [...request.warnings, ...volumes.warnings, ...sharing] }, notes);
+}
+
+function sharedFolderWarnings(out: string, project: string, files: Record<string, string>): string[] {
+  const others = listFolder(out).filter((name) => !Object.hasOwn(files, name));
+  if (others.length === 0 || !isWithin(out, project)) return [];
+  const problem = `the agent cannot change anything in ${quoted(out)}, which also holds ${abridged(others, 3)}`;
+  return [`${problem}. If it should, export to a folder of its own.`];
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { stringify } from 'yaml';
+import { digest } from '#core/internal/host.js';
 import type { RunRequest } from '#core/internal/policy.js';
 import { PROXY_PORT } from '../squid/config.js';
 import { composeEnvironment, type ExportedVariables } from './environment.js';
@@ -80,7 +80,7 @@ function proxyService({ squidConfig }: ComposeParts): object {
     sysctls: { 'net.ipv4.ip_forward': 0 },
     networks: ['inside', 'outside'],
     // Compose does not look into mounted files. A changed label makes it replace a proxy with old rules.
-    labels: { 'sbx.rules': createHash('sha256').update(squidConfig).digest('hex').slice(0, 12) },
+    labels: { 'sbx.rules': digest(squidConfig).slice(0, 12) },
     healthcheck: {
       test: ['CMD', 'grep', '-qs', listening, '/proc/net/tcp', '/proc/net/tcp6'],
       interval: '2s',

@@ -1,7 +1,8 @@
-import type { Host, Policy } from '#core/internal/model.js';
-import { keyVariables, placeholderFor, providerAccess } from '#core/internal/policy.js';
-import { collectSetting, readVariable } from '#core/internal/settings.js';
+import type { Policy } from '#core/internal/model.js';
+import { providerAccess } from '#core/internal/policy.js';
+import { collectSetting, isVariablePattern, readVariable } from '#core/internal/settings.js';
 import { fillTemplate, type TemplateValues } from '#core/internal/text.js';
+import { looksSecret } from '../looks-secret.js';
 import type { ExportRequest } from '../request.js';
 import { HOME, literal, PROXY_SERVICE, workspaceOf } from './layout.js';
 
@@ -16,13 +17,15 @@ export interface ExportedVariables {
 
 export function exportVariables(request: ExportRequest, values: TemplateValues): ExportedVariables {
   const { policy, preset, layers, project, host } = request;
-  const asked = collectSetting(layers, 'env').map(({ value }) => readVariable(value));
+  const asked = collectSetting(layers, 'env')
+    .filter(({ value }) => !isVariablePattern(value))
+    .map(({ value }) => readVariable(value));
   const fixed: Record<string, string> = { HOME };
   const withheld: string[] = [];
   for (const { name, value, given } of policy.variables) {
     if (value === undefined) delete fixed[name];
-    // In a run the proxy is on loopback, and Java's flags spell that out.
     else if (!given) {
+      // In a run the proxy is on loopback, and Java's flags spell that out.
       fixed[name] = fillTemplate(value, values).replace(/(?<=proxyHost=)127\.0\.0\.1/g, PROXY_SERVICE);
     } else if (looksSecret(name, value, host, policy.secrets)) withheld.push(name);
     else fixed[name] = value.replaceAll(project, workspaceOf(project)).replaceAll(host.home, HOME);
@@ -64,32 +67,4 @@ function keysOf({
         .secrets;
     });
   return [...unset, ...policy.secrets];
-}
-
-const SECRET_NAME =
-  /key|token|secret|pass(word|wd|phrase)|credential|auth(?!or(?!iz))|cookie|(^|_)(pass|pw|pwd|pat|dsn)(_|$)/i;
-const SECRET_SHAPES = [
-  /:\/\/[^/\s]*@/,
-  /-----BEGIN /,
-  /\b(bearer|basic) \S/i,
-  /(key|token|secret|password|pwd|sig)["']?\s*[=:]/i,
-  // A long run of letters and digits is rarely a word.
-  /(?=[a-z+_]*\d)(?=[\d+_]*[a-z])[\w+]{20}/i,
-  /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i,
-];
-
-export function looksSecret(
-  name: string,
-  value: string,
-  host: Host,
-  secrets: Policy['secrets'] = [],
-): boolean {
-  const known = [...keyVariables(), ...secrets.map(({ variable }) => variable)];
-  const hasKeyPrefix = !placeholderFor(value, 0).startsWith(placeholderFor('', 0));
-  return (
-    (SECRET_NAME.test(name) && !/^(\d{0,6}|true|false)$/.test(value)) ||
-    hasKeyPrefix ||
-    SECRET_SHAPES.some((shape) => shape.test(value)) ||
-    known.some((variable) => value.includes(host.environment[variable]?.trim() || '\0'))
-  );
 }

@@ -21,8 +21,8 @@ const GIT_CONFIG = '[safe]\n\tdirectory = *\n';
 export function containerFiles(
   request: ExportRequest,
   format: 'compose' | 'devcontainer',
-  { volumes, mounts, ...ofMounts }: Volumes,
-  ofFormat: Notes,
+  { volumes, mounts, ...mountNotes }: Volumes,
+  formatNotes: Notes,
 ): { files: Record<string, string>; notes: Notes } {
   const { preset, policy, project } = request;
   refuseLocalModel(request);
@@ -43,8 +43,8 @@ export function containerFiles(
   };
   const environment = exportVariables(request, values);
   const notes = {
-    usage: [...ofFormat.usage, ...variableNotes(environment), ...ofMounts.usage],
-    gaps: [...gapsOf(request, format), ...ofMounts.gaps, ...ofFormat.gaps, ...yoloGaps(request)],
+    usage: [...formatNotes.usage, ...variableNotes(environment), ...mountNotes.usage],
+    gaps: [...gapsOf(request, format), ...mountNotes.gaps, ...formatNotes.gaps, ...yoloGaps(request)],
   };
   const top = heading(request, format, notes);
   const squid = squidConfig(policy.network, top);

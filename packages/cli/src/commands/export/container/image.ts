@@ -2,9 +2,13 @@ import { DEFAULT_BASE, dockerfile } from '#core/internal/launch.js';
 import type { Preset } from '#core/internal/preset.js';
 import { AGENT_SERVICE, HOME, PROXY_SERVICE, USER } from './layout.js';
 
-const SQUID = `RUN command -v squid || { apt-get update \\
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends squid \\
+/** A step that installs Debian packages, unless the base has all of these commands. */
+export const installStep = (commands: string[], packages: string[]): string =>
+  `RUN ${commands.map((command) => `command -v ${command}`).join(' && ')} || { apt-get update \\
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ${packages.join(' ')} \\
     && rm -rf /var/lib/apt/lists/*; }`;
+
+const SQUID = installStep(['squid'], ['squid']);
 
 // The first line for an id is the one that counts, and the base may have a user with this id already.
 export const ACCOUNT = `ARG SBX_UID=1000

@@ -37,9 +37,10 @@ export async function volumesOf(request: RunRequest, out: string): Promise<Volum
   const shown = [project, ...granted.map(({ path }) => path)];
   const own: Mount = { kind: 'read-only', role: 'host-run', path: out, source: 'sbx', reason: 'the export' };
   const mounts = arrangeMounts(
-    [...survey.mounts.filter(({ kind, role }) => kind !== 'link' && !OF_THE_HOST.includes(role)), own].filter(
-      ({ path }) => isWithinAny(path, shown),
-    ),
+    [
+      ...survey.mounts.filter(({ kind, role }) => kind !== 'link' && !REPLACED_ROLES.includes(role)),
+      own,
+    ].filter(({ path }) => isWithinAny(path, shown)),
   );
   const pins = pinnedFolders(mounts).map((path): Mount => ({ ...own, kind: 'writable', path }));
   const place = (path: string) => placeOf(path, request, out);
@@ -75,7 +76,7 @@ export async function volumesOf(request: RunRequest, out: string): Promise<Volum
 }
 
 /** The image and the home's volume take the place of these. */
-const OF_THE_HOST: Mount['role'][] = ['system', 'toolchain', 'agent', 'sbx', 'home'];
+const REPLACED_ROLES: Mount['role'][] = ['system', 'toolchain', 'agent', 'sbx', 'home'];
 
 function volumeOf({ kind, path }: Mount, { source, target }: Place, all: Mount[]): object {
   if (kind === 'read-only' || kind === 'writable') return bind(source, target, kind === 'read-only');

@@ -1,16 +1,17 @@
-import { parse, relative } from 'node:path';
-import { say, settingsOf } from '#core/internal/command.js';
+import { parse } from 'node:path';
+import { settingsOf } from '#core/internal/command.js';
 import { expandPath, findProject } from '#core/internal/host.js';
 import { DEFAULT_BASE } from '#core/internal/launch.js';
 import type { Host } from '#core/internal/model.js';
 import { filesOf, userConfigPlaces } from '#core/internal/settings.js';
-import { quoted, SbxError, shellWord } from '#core/internal/text.js';
+import { SbxError } from '#core/internal/text.js';
 import { readBatchFile } from '../../batch/read-file.js';
 import { refuseUntrusted } from '../../batch/trust.js';
+import { readCountOption } from '../../count-option.js';
 import type { Invocation } from '../../invocation.js';
 import { projectName } from '../container/layout.js';
-import { outFolder, writeFiles } from '../container/write.js';
-import { heading, report } from '../notes.js';
+import { heading, sayNotes } from '../notes.js';
+import { outFolder, writeFiles } from '../write.js';
 import { podDockerfile } from './image.js';
 import { BATCH_LABEL, jobManifests, type JobOptions } from './manifests.js';
 import { readGitSecrets, readSecretName } from './secrets.js';
@@ -63,9 +64,8 @@ export async function exportKubernetes({
     'job.yaml': `${heading({}, 'kubernetes', notes)}\n${jobs.join('')}`,
     Dockerfile: podDockerfile(base, presets),
   };
-  writeFiles(out, files, options.force);
-  say(`wrote ${Object.keys(files).join(', ')} in ${shellWord(relative(host.cwd, out) || '.')}`);
-  report({ warnings: [], choices: [] }, notes);
+  writeFiles(out, files, host, options.force);
+  sayNotes({ warnings: [], choices: [] }, notes);
 }
 
 function readJobOptions(file: string, options: Options, host: Host): JobOptions {
@@ -80,14 +80,9 @@ function readJobOptions(file: string, options: Options, host: Host): JobOptions 
     name: `sbx-${projectName(parse(file).name).slice(0, 30).replace(/-$/, '')}`,
     image: options.tag,
     keySecret: readSecretName(options.keySecret, '--key-secret', host),
-    parallelism: readNumber(options.jobs, '--jobs', 1, 10_000),
-    retries: readNumber(options.retries, '--retries', 0, 100),
+    parallelism: readCountOption('--jobs', options.jobs, 1, 10_000),
+    retries: readCountOption('--retries', options.retries, 0, 100),
   };
-}
-
-function readNumber(text: string, flag: string, least: number, most: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new SbxError('bad-input', `${flag}: ${quoted(text)} is not a count from ${least} to ${most}.`);
 }
 
 const listGaps = (tasks: PodTask[], jobCount: number, host: Host): string[] => [

@@ -1,4 +1,5 @@
 import { byteSize, quoted, SbxError } from '#core/internal/text.js';
+import { escapeForJson } from '../../printable-json.js';
 
 // A ConfigMap may hold 1 MiB, but "kubectl apply" copies it into an annotation, which may hold 256 KiB.
 const LARGEST_MAP = 250 * 1024;
@@ -7,21 +8,18 @@ const MOST_MAPS = 40;
 
 // JSON leaves these as they are, and YAML takes them for line breaks or refuses them.
 const NOT_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** kubectl's JSON spends six bytes on each of these three characters. */
 const sizeInAnnotation = (entry: string[]): number =>
-  Buffer.byteLength(JSON.stringify(entry).replace(/[<>&]/g, escaped));
+  Buffer.byteLength(JSON.stringify(entry).replace(/[<>&]/g, escapeForJson));
 
 /** The `data` of as many ConfigMaps as it takes to hold each task as the file INDEX.json. */
 export function splitTasks(tasks: { name: string }[]): Record<string, string>[] {
   const maps: Record<string, string>[] = [];
   let room = 0;
   for (const [index, task] of tasks.entries()) {
-    const [file, text] = [
-      `${index}.json`,
-      `${JSON.stringify(task, null, 2).replace(NOT_IN_YAML, escaped)}\n`,
-    ];
+    const file = `${index}.json`;
+    const text = `${JSON.stringify(task, null, 2).replace(NOT_IN_YAML, escapeForJson)}\n`;
     const size = sizeInAnnotation([file, text]);
     if (size > LARGEST_MAP) {
       throw new SbxError(

@@ -1,12 +1,13 @@
 import { sbxVersion } from '#core/internal/host.js';
 import { dockerfile, NPM_INSTALL } from '#core/internal/launch.js';
 import type { Preset } from '#core/internal/preset.js';
-import { ACCOUNT, agentSteps } from '../container/image.js';
+import { ACCOUNT, agentSteps, installStep } from '../container/image.js';
 import { HOME } from '../container/layout.js';
 
-const SYSTEM = `RUN command -v bwrap && command -v ip && command -v git && command -v prlimit || { apt-get update \\
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends bubblewrap iproute2 git util-linux ca-certificates \\
-    && rm -rf /var/lib/apt/lists/*; }`;
+const SYSTEM = installStep(
+  ['bwrap', 'ip', 'git', 'prlimit'],
+  ['bubblewrap', 'iproute2', 'git', 'util-linux', 'ca-certificates'],
+);
 
 /** An image with bubblewrap, the agents and this version of sbx. */
 export function podDockerfile(base: string, presets: Preset[]): string {

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import { digest } from '#core/internal/batch.js';
-import { sbxVersion } from '#core/internal/host.js';
+import { digest, sbxVersion } from '#core/internal/host.js';
+import { groupBy } from '../../group-by.js';
 import { DO_NOT_RETRY } from '../../pod/contract.js';
 import { splitTasks } from './config-maps.js';
 import { podSpec, type PodNeeds } from './pod.js';
@@ -21,11 +21,7 @@ export interface JobOptions {
 
 /** For each group of tasks that can share a pod template, the YAML of its ConfigMaps and its Job. */
 export function jobManifests(tasks: PodTask[], options: JobOptions): string[] {
-  const groups = new Map<string, PodTask[]>();
-  for (const task of tasks) {
-    const key = JSON.stringify(task.needs);
-    if (!groups.get(key)?.push(task)) groups.set(key, [task]);
-  }
+  const groups = groupBy(tasks, ({ needs }) => JSON.stringify(needs));
   // kubectl reads YAML 1.1, in which more words are not text.
   const format = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
   return [...groups.values()].map((group) =>

@@ -8,7 +8,7 @@ import {
   type Settings,
 } from '#core/internal/settings.js';
 import { quoted } from '#core/internal/text.js';
-import { looksSecret } from '../container/environment.js';
+import { looksSecret } from '../looks-secret.js';
 
 /** The options of `run` that mean the same in a pod. Any other is refused, so a new one is never dropped in silence. */
 // prettier-ignore

@@ -1,7 +1,7 @@
 import { FORGE_VARIABLES, type Step, type Volume } from '../../pod/contract.js';
 import { HOME } from '../container/layout.js';
 
-export const USER_ID = 1000;
+const USER_ID = 1000;
 const ROOT = '/pod';
 
 /** What tasks must have in common to share a Job, which has one template for all its pods. */

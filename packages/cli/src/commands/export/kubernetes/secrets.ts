@@ -1,8 +1,8 @@
 import type { Host } from '#core/internal/model.js';
 import { abridged, attempt, quoted, SbxError } from '#core/internal/text.js';
-import { looksSecret } from '../container/environment.js';
+import { looksSecret } from '../looks-secret.js';
 
-const OBJECT_NAME = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
+const OBJECT_NAME = /^[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
 
 /** The message leaves the text out, since it may be the key itself. */
 export function readSecretName(text: string, flag: string, host: Host): string {

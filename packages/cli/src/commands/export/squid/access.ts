@@ -2,7 +2,7 @@ import { parseRule, type NetworkPolicy, type RuleEntry } from '#egress/rules/ind
 import { exactHost } from '#egress/rules/pattern.js';
 import { addressParts, anyOf, rulesAcl, type Match } from './acls.js';
 import { forbiddenSpans, privateSpans } from './guard.js';
-import { spansOfRule, without, type Span } from './spans.js';
+import { spansOfRule, subtractSpans, type Span } from './spans.js';
 
 /**
  * The access rules, in paragraphs and in the proxy's own order. Squid does not see inside TLS, so every host
@@ -69,10 +69,10 @@ function privateAcl(allowed: Match[]): string[] {
   const all = privateSpans();
   const listed = allowed.flatMap(({ host, ports }) => {
     const spans = host.kind === 'address' ? spansOfRule(host) : [];
-    return String(without(all, spans)) === String(all) ? [] : [{ spans, ports }];
+    return String(subtractSpans(all, spans)) === String(all) ? [] : [{ spans, ports }];
   });
   const leftOn = (port?: number): Span[] =>
-    without(
+    subtractSpans(
       all,
       listed
         .filter(({ ports }) => ports === 'any' || ports.includes(port ?? 0))

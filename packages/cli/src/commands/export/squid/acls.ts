@@ -1,5 +1,6 @@
 import type { Rule } from '#egress/rules/index.js';
-import { formatSpan, isIPv4, joined, spansOfRule, type Span } from './spans.js';
+import { groupBy } from '../../group-by.js';
+import { formatSpan, isIPv4, mergeSpans, spansOfRule, type Span } from './spans.js';
 
 /** A host pattern with the ports on which it counts. */
 export type Match = Pick<Rule, 'host' | 'ports'>;
@@ -11,7 +12,7 @@ const linesOf = (name: string, values: string[]): string[] => values.map((value)
 
 /** Squid orders a list that mixes the two families wrongly around 0.0.0.0 and ::, so each has its own. */
 export function addressParts(type: string, spans: Span[]): Parts {
-  const values = (some: Span[]): string[] => joined(some).map((span) => `${type} ${formatSpan(span)}`);
+  const values = (some: Span[]): string[] => mergeSpans(some).map((span) => `${type} ${formatSpan(span)}`);
   return { ipv4: values(spans.filter(isIPv4)), ipv6: values(spans.filter((span) => !isIPv4(span))) };
 }
 
@@ -30,12 +31,9 @@ export function anyOf(name: string, parts: Parts, conditions: string[] = [], pre
  * then an address rule also covers the names that lead there.
  */
 export function rulesAcl(name: string, matches: Match[], { resolved = false } = {}): string[] {
-  const byPorts = new Map<string, Match['host'][]>();
-  for (const { host, ports } of matches) {
-    const key = ports === 'any' ? '1-65535' : ports.join(' ');
-    if (!byPorts.get(key)?.push(host)) byPorts.set(key, [host]);
-  }
-  return [...byPorts].flatMap(([ports, hosts], index) => {
+  const byPorts = groupBy(matches, ({ ports }) => (ports === 'any' ? '1-65535' : ports.join(' ')));
+  return [...byPorts].flatMap(([ports, group], index) => {
+    const hosts = group.map(({ host }) => host);
     const prefix = `${name}${index + 1}`;
     const portAcl = `acl ${prefix}_ports port ${ports}`;
     if (hosts.some(({ kind }) => kind === 'any')) return [portAcl, `acl ${name} all-of ${prefix}_ports`];

@@ -1,7 +1,7 @@
 import { print } from '#core/internal/command.js';
 import type { Invocation } from '../../invocation.js';
 import { gapsOf } from '../gaps.js';
-import { heading, report } from '../notes.js';
+import { heading, sayNotes } from '../notes.js';
 import { exportRequest } from '../request.js';
 import { PROXY_PORT, squidConfig } from './config.js';
 
@@ -15,5 +15,5 @@ export async function exportSquid(invocation: Invocation): Promise<void> {
     gaps: gapsOf(request, 'squid'),
   };
   print(squidConfig(request.policy.network, heading(request, 'squid', notes)));
-  report(request, notes);
+  sayNotes(request, notes);
 }

@@ -8,7 +8,7 @@ import {
   SIX_TO_FOUR,
   TEREDO,
 } from '#egress/rules/guard.js';
-import { IPV4, isIPv4, joined, spanOf, without, type Span } from './spans.js';
+import { IPV4, isIPv4, mergeSpans, spanOf, subtractSpans, type Span } from './spans.js';
 
 /** The addresses that are refused even when listed. */
 export function forbiddenSpans(): Span[] {
@@ -17,14 +17,14 @@ export function forbiddenSpans(): Span[] {
   const endingInIPv4 = ENDS_IN_IPV4.flatMap((range) =>
     range.shift === 32n ? carriedBy(range, own) : [spanOf(range)],
   );
-  return joined([...own, ...throughGateways(own), ...endingInIPv4]);
+  return mergeSpans([...own, ...throughGateways(own), ...endingInIPv4]);
 }
 
 /** The addresses that need an address rule or `--allow-private`. */
 export function privateSpans(): Span[] {
   const own = PRIVATE_IPV4.map(spanOf);
-  const notGlobal = without([spanOf(toRange('::', 0))], [IPV4, spanOf(GLOBAL_IPV6), spanOf(NAT64)]);
-  return joined([...own, ...throughGateways(own), ...notGlobal, spanOf(TEREDO)]);
+  const notGlobal = subtractSpans([spanOf(toRange('::', 0))], [IPV4, spanOf(GLOBAL_IPV6), spanOf(NAT64)]);
+  return mergeSpans([...own, ...throughGateways(own), ...notGlobal, spanOf(TEREDO)]);
 }
 
 const throughGateways = (spans: Span[]): Span[] =>

@@ -11,11 +11,11 @@ export const IPV4 = spanOf(toRange('0.0.0.0', 0));
 /** The addresses of a rule. An IPv6 range such as ::/0 does not cover IPv4. */
 export function spansOfRule({ address, prefix }: { address: string; prefix: number }): Span[] {
   const span = spanOf(toRange(address, prefix));
-  return address.includes(':') ? without([span], [IPV4]) : [span];
+  return address.includes(':') ? subtractSpans([span], [IPV4]) : [span];
 }
 
 /** Sorted and with no overlap. Squid drops one of two entries that overlap. */
-export function joined(spans: Span[]): Span[] {
+export function mergeSpans(spans: Span[]): Span[] {
   const result: Span[] = [];
   for (const [first, last] of spans.toSorted(([a], [b]) => Number(a - b))) {
     const before = result.at(-1);
@@ -25,7 +25,7 @@ export function joined(spans: Span[]): Span[] {
   return result;
 }
 
-export function without(spans: Span[], holes: Span[]): Span[] {
+export function subtractSpans(spans: Span[], holes: Span[]): Span[] {
   const cut = (rest: Span[], [from, to]: Span): Span[] =>
     rest.flatMap(([first, last]): Span[] => {
       if (to < first || from > last) return [[first, last]];
@@ -35,7 +35,7 @@ export function without(spans: Span[], holes: Span[]): Span[] {
       ];
       return sides.filter(([start, end]) => start <= end);
     });
-  return holes.reduce(cut, joined(spans));
+  return holes.reduce(cut, mergeSpans(spans));
 }
 
 export const isIPv4 = ([first]: Span): boolean => first >= IPV4[0] && first <= IPV4[1];

@@ -4,7 +4,7 @@ import { counted, messageOf, printable, SbxError } from '#core/internal/text.js'
 import { validatePreset } from '#core/internal/validate-preset.js';
 import type { Check } from '#testkit/conformance/report.js';
 import type { Invocation } from '../../invocation.js';
-import { ownCommand } from './own-command.js';
+import { ownCommand } from '../../own-command.js';
 
 export async function validate({
   args: [name = ''],

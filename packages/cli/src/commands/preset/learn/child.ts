@@ -6,7 +6,7 @@ import { argumentsAsVariables } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { messageOf } from '#core/internal/text.js';
 import type { Lab } from '#testkit/lab/create-lab.js';
-import { ownCommand } from '../authoring/own-command.js';
+import { ownCommand } from '../../own-command.js';
 
 /** The lab has no route to a proxy of the user's. */
 const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
@@ -59,7 +59,9 @@ async function tryMockInternet(): Promise<{ lab: Lab; rules: string[] } | undefi
 async function statusOf(child: ChildProcess): Promise<number> {
   // From the keyboard these reach the child by themselves.
   for (const name of ['SIGINT', 'SIGQUIT'] as const) {
-    process.on(name, () => process.stdin.isTTY || child.kill(name));
+    process.on(name, () => {
+      if (!process.stdin.isTTY) child.kill(name);
+    });
   }
   for (const name of ['SIGTERM', 'SIGHUP'] as const) process.on(name, () => child.kill(name));
   const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];

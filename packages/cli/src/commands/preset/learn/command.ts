@@ -16,7 +16,7 @@ import { quoted, SbxError } from '#core/internal/text.js';
 import type { Invocation } from '../../invocation.js';
 import { learnInChild } from './child.js';
 import { draftText } from './draft.js';
-import { sortHosts } from './hosts.js';
+import { classifyHosts } from './hosts.js';
 import { readLayout } from './layout.js';
 import { observe } from './observe.js';
 
@@ -46,7 +46,7 @@ export async function learn({
   const layout = readLayout(args[0] ?? '', host);
   const seen = await observe(layout, args, settings, host);
   if (!layout.foundAt && NEVER_STARTED.includes(seen.status)) return seen.status;
-  const draft = draftText(layout, seen, await sortHosts(seen.decisions, host), args.slice(1));
+  const draft = draftText(layout, seen, await classifyHosts(seen.decisions, host), args.slice(1));
   // The agent may have left a link at the file or on the way to it.
   if (lstat(output) || realPath(dirname(output)) !== folder) {
     throw new SbxError(

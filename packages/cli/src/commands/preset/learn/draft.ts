@@ -1,5 +1,6 @@
 import { Document, isScalar, visit } from 'yaml';
 import { abridged, counted, printable } from '#core/internal/text.js';
+import { groupBy } from '../../group-by.js';
 import { LEFT_TO_WRITE } from '../authoring/starter.js';
 import { headlessFrom } from './headless.js';
 import type { Hosts } from './hosts.js';
@@ -91,15 +92,10 @@ function proxyFinding({ usedProxy, decisions }: Observation, { direct }: Hosts):
 
 /** Each file, but a crowded folder as one line. */
 function homePaths(files: string[]): string[] {
-  const folders = new Map<string, string[]>();
-  for (const file of [...files].sort()) {
-    const depth = FOLDER_DEPTHS.get(file.split('/')[0] ?? '') ?? 2;
-    const folder = file.split('/').slice(0, depth).join('/');
-    folders
-      .set(folder, folders.get(folder) ?? [])
-      .get(folder)
-      ?.push(file);
-  }
+  const folders = groupBy(files.toSorted(), (file) => {
+    const parts = file.split('/');
+    return parts.slice(0, FOLDER_DEPTHS.get(parts[0] ?? '') ?? 2).join('/');
+  });
   return [...folders].flatMap(([folder, inside]) =>
     inside.length > 3
       ? [`  ~/${folder}/ (${counted(inside.length, 'file')})`]

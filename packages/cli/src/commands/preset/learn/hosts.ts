@@ -24,7 +24,7 @@ const TELEMETRY_LABEL =
 const TELEMETRY_VENDOR =
   /(^|[.-])(datadoghq\.(com|eu)|segment\.(io|com)|mixpanel\.com|amplitude\.com|honeycomb\.io|launchdarkly\.com|bugsnag\.com|applicationinsights\.azure\.com|events\.data\.microsoft\.com)$/;
 
-export async function sortHosts(decisions: Decision[], host: Host): Promise<Hosts> {
+export async function classifyHosts(decisions: Decision[], host: Host): Promise<Hosts> {
   const hosts: Hosts = {
     providers: [],
     allow: {},
@@ -35,17 +35,18 @@ export async function sortHosts(decisions: Decision[], host: Host): Promise<Host
   };
   const tried = decisions.filter((decision) => decision.host);
   const registry = tried.length > 0 ? await npmRegistry(host) : undefined;
-  const knownNoise = noiseOfBundledPresets();
+  const knownTelemetry = telemetryOfBundledPresets();
   for (const decision of tried) {
     const { host: name, action, protocol, reason } = decision;
     const rule = ruleFor(decision);
     const provider = providerAt(decision);
-    const noise = TELEMETRY_LABEL.test(name) || TELEMETRY_VENDOR.test(name) ? 'telemetry' : knownNoise(name);
+    const telemetry =
+      TELEMETRY_LABEL.test(name) || TELEMETRY_VENDOR.test(name) ? 'telemetry' : knownTelemetry(name);
     if (name === registry) hosts.triedRegistry = true;
     else if (reason === 'path-not-listed') {
       hosts.undecided[`${decision.method} ${rule}${decision.path}`] = 'a refused path';
     } else if (provider) hosts.providers.push(provider);
-    else if (noise) hosts.exclude[name] = noise;
+    else if (telemetry) hosts.exclude[name] = telemetry;
     else if (action !== 'deny') hosts.allow[rule] = 'used while learning; say here what for';
     else hosts.undecided[rule] = `refused (${reason})`;
     if (protocol === 'dns' && name !== registry) hosts.direct.push(name);
@@ -67,7 +68,7 @@ const providerAt = ({ host, port }: Decision): string | undefined =>
   )?.[0];
 
 /** What other presets exclude as telemetry. Their other exclusions may be just what this agent needs. */
-function noiseOfBundledPresets(): (host: string) => string | undefined {
+function telemetryOfBundledPresets(): (host: string) => string | undefined {
   const exclude = bundledPresets()
     .flatMap(({ preset }) => Object.entries(preset.exclude ?? {}))
     .filter(([rule, reason]) => !rule.includes('/') && /telemetry|metrics|statistics/.test(reason))

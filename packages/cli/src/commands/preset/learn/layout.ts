@@ -93,7 +93,7 @@ function npmInstallAround(program: string, command: string): NpmInstall | undefi
     return {
       npm: manifest.name,
       binary,
-      ...(natives.some(({ hasCompany }) => hasCompany) && { wholePackage: true }),
+      ...(natives.some(({ hasOtherPrograms }) => hasOtherPrograms) && { wholePackage: true }),
     };
   }
   const runtime = /^#!.*\bbun\b/.test(firstBytes(program)) ? 'bun' : 'node';
@@ -106,7 +106,7 @@ function programsOf(
   dependency: string,
   root: string,
   command: string,
-): { path: string; hasCompany: boolean }[] {
+): { path: string; hasOtherPrograms: boolean }[] {
   for (const folder of [root, ...ancestors(root)].map((above) => join(above, 'node_modules', dependency))) {
     const programs = filesUnder(folder).filter((path) => isNativeProgram(join(folder, path)));
     const own = programs.find((path) => basename(path) === command);
@@ -114,7 +114,7 @@ function programsOf(
     const path = `${dependency}/${own}`
       .replaceAll(process.arch, '{arch}')
       .replace(/x86_64|aarch64/g, '{machine}');
-    return [{ path, hasCompany: programs.length > 1 }];
+    return [{ path, hasOtherPrograms: programs.length > 1 }];
   }
   return [];
 }

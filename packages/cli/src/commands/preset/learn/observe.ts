@@ -10,7 +10,7 @@ import {
   unseenChangeReport,
 } from '#core/internal/command.js';
 import { filesUnder, randomName, removeTree } from '#core/internal/host.js';
-import { launch, openBackends, resolveRequest, type Backends } from '#core/internal/launch.js';
+import { launch, openBackends, resolveRequest, type Backend, type Backends } from '#core/internal/launch.js';
 import type { Host, Sandbox } from '#core/internal/model.js';
 import type { Settings } from '#core/internal/settings.js';
 import { homesFolder, homeStorage, markReportSeen } from '#core/internal/state.js';
@@ -24,8 +24,6 @@ export interface Observation {
   written: string[];
 }
 
-type Backend = Awaited<ReturnType<Backends['get']>>;
-
 const MOST_DECISIONS = 20_000;
 
 /** Runs the command as any other, with an empty home that lasts just long enough to be listed. */
@@ -37,7 +35,7 @@ export async function observe(
 ): Promise<Observation> {
   const name = `learning-${randomName()}`;
   // Only the providers asked for: a key in the user's shell must not open a host to an unknown program.
-  // And a command that is not on PATH, so that no other program is taken for the one that was found.
+  // The made-up command is not on PATH, so no other program is taken for the one that was found.
   const preset = {
     ...layout.preset,
     name,
@@ -54,7 +52,7 @@ export async function observe(
   const home = homeStorage(request, '');
   const decisions: Decision[] = [];
   let usedProxy = false;
-  let furnished = new Set<string>();
+  let filesAtStart = new Set<string>();
   let stopRelay = (): void => {};
   const backends = watchProxy(openBackends(say), () => (usedProxy = true));
   try {
@@ -63,15 +61,22 @@ export async function observe(
       onUnseenReport: (report) => trySay(unseenChangeReport(report)),
       onStart(plan, controls) {
         stopRelay = relaySignals(controls);
-        furnished = new Set(filesUnder(home));
+        filesAtStart = new Set(filesUnder(home));
         [startLine(plan), ...plan.warnings].forEach(say);
       },
-      onDecision: (decision) => decisions.length < MOST_DECISIONS && decisions.push(decision),
+      onDecision: (decision) => {
+        if (decisions.length < MOST_DECISIONS) decisions.push(decision);
+      },
       onNotice: say,
     });
     if (changes.length > 0 && trySay(exitChangeReport(changes))) markReportSeen(id, request.host);
     if (failure) say(failure.message);
-    return { status, decisions, usedProxy, written: filesUnder(home).filter((path) => !furnished.has(path)) };
+    return {
+      status,
+      decisions,
+      usedProxy,
+      written: filesUnder(home).filter((path) => !filesAtStart.has(path)),
+    };
   } finally {
     stopRelay();
     backends.close();

@@ -1,14 +1,14 @@
-import { chmodSync, rmSync, watchFile, writeFileSync } from 'node:fs';
-import { connect, createServer, type ListenOptions, type Server } from 'node:net';
+import { watchFile, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { resolve } from 'node:path';
 import { createEgress, type NetworkPolicy } from '@sbx/egress';
 import type { Command } from 'commander';
 import { addSettings, examples, refusalReport, say, settingsOf } from '#core/internal/command.js';
-import { lstat } from '#core/internal/host.js';
 import { decidePolicy, Refusals } from '#core/internal/launch.js';
-import { readPort, ruleListLayers } from '#core/internal/settings.js';
-import { counted, errnoOf, messageOf, quoted, SbxError } from '#core/internal/text.js';
-import { asAction, type Invocation } from './invocation.js';
+import { ruleListLayers } from '#core/internal/settings.js';
+import { counted, messageOf, SbxError } from '#core/internal/text.js';
+import { asAction, type Invocation } from '../invocation.js';
+import { listen, readAddress } from './listen.js';
 
 interface Options {
   listen: string;
@@ -79,62 +79,4 @@ async function proxy({ options, command, host }: Invocation<Options>): Promise<v
   await stopped;
   server.close();
   await egress.close();
-}
-
-function readAddress(text: string): ListenOptions {
-  const [, host = '127.0.0.1', port] = /^(?:\[?([^/]*?)\]?:)?(\d+)$/.exec(text) ?? [];
-  if (port !== undefined) return { host: host || '127.0.0.1', port: port === '0' ? 0 : readPort(port) };
-  if (text.includes(':') && !text.includes('/')) {
-    throw new SbxError(
-      'bad-input',
-      `--listen: ${quoted(text)} has no port number. Write host:port, or a socket's path.`,
-    );
-  }
-  const path = resolve(text);
-  if (Buffer.byteLength(path) > 103) {
-    throw new SbxError(
-      'bad-input',
-      `--listen: ${quoted(path)} is too long for a socket. Use a shorter path.`,
-    );
-  }
-  return { path };
-}
-
-async function listen(server: Server, address: ListenOptions): Promise<void> {
-  if (address.path && lstat(address.path)) await removeIfStale(address.path);
-  await new Promise<void>((done, fail) =>
-    server.on('error', fail).listen({ ...address, backlog: 4096 }, done),
-  ).catch((error: unknown) => {
-    throw new SbxError(
-      'bad-input',
-      `--listen: cannot listen on ${address.path ?? `${address.host}:${address.port}`} (${errnoOf(error)}). Use another address.`,
-    );
-  });
-  const bound = server.address() ?? '';
-  if (typeof bound === 'string') chmodSync(bound, 0o600);
-  else if (!/^(127\.|::1$)/.test(bound.address)) {
-    say('the proxy has no password, so anyone who reaches this address can use it.');
-  }
-  say(`listening on ${typeof bound === 'string' ? bound : `${bound.address}:${bound.port}`}`);
-}
-
-async function removeIfStale(path: string): Promise<void> {
-  if (!lstat(path)?.isSocket()) {
-    throw new SbxError(
-      'bad-input',
-      `--listen: ${quoted(path)} exists and is not a socket. Use another path.`,
-    );
-  }
-  const isStale = await new Promise((done) => {
-    const probe = connect(path, () => done(!probe.destroy())).on('error', (error) =>
-      done(errnoOf(error) === 'ECONNREFUSED'),
-    );
-  });
-  if (!isStale) {
-    throw new SbxError(
-      'bad-input',
-      `--listen: a program is already listening on ${quoted(path)}. Stop it, or use another path.`,
-    );
-  }
-  rmSync(path);
 }

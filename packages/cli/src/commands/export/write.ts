@@ -1,8 +1,9 @@
 import { chmodSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { listFolder, lstat, realPath, replaceFile } from '#core/internal/host.js';
-import { ancestors, isWithin } from '#core/internal/model.js';
-import { abridged, errnoOf, quoted, SbxError } from '#core/internal/text.js';
+import { join, relative } from 'node:path';
+import { say } from '#core/internal/command.js';
+import { lstat, realPath, replaceFile } from '#core/internal/host.js';
+import { ancestors, isWithin, type Host } from '#core/internal/model.js';
+import { errnoOf, quoted, SbxError, shellWord } from '#core/internal/text.js';
 
 /** The real path of the folder to write, once it is known to be safe. */
 export function outFolder(path: string, project: string): string {
@@ -24,15 +25,8 @@ export function outFolder(path: string, project: string): string {
   return out;
 }
 
-export function sharedFolderWarnings(out: string, project: string, files: Record<string, string>): string[] {
-  const others = listFolder(out).filter((name) => !Object.hasOwn(files, name));
-  if (others.length === 0 || !isWithin(out, project)) return [];
-  const problem = `the agent cannot change anything in ${quoted(out)}, which also holds ${abridged(others, 3)}`;
-  return [`${problem}. If it should, export to a folder of its own.`];
-}
-
-/** Writes all of the files, or none if one is in the way. */
-export function writeFiles(out: string, files: Record<string, string>, force = false): void {
+/** Writes all of the files and says so, or writes none if one is in the way. */
+export function writeFiles(out: string, files: Record<string, string>, { cwd }: Host, force = false): void {
   const present = Object.keys(files).filter((name) => lstat(join(out, name)));
   const folder = present.find((name) => lstat(join(out, name))?.isDirectory());
   if (folder) throw new SbxError('bad-input', `${quoted(join(out, folder))} is a folder. Move it away.`);
@@ -56,4 +50,5 @@ export function writeFiles(out: string, files: Record<string, string>, force = f
       `cannot write in ${quoted(out)} (${errnoOf(error)}). Name another folder.`,
     );
   }
+  say(`wrote ${Object.keys(files).join(', ')} in ${shellWord(relative(cwd, out) || '.')}`);
 }
