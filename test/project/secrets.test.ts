@@ -114,6 +114,14 @@ test('a secret cannot be brought into view for the next run (pitfall 17)', async
   );
 });
 
+test('a folder that can be listed but not entered cannot be opened up to read its secret', async () => {
+  const me = user(canaries(['config/.env']));
+  const script = 'chmod 755 config 2>/dev/null; cat config/.env 2>/dev/null; echo done';
+  await me.host('chmod 644 config');
+  assert.equal(assertRan(await me.inside(script)), 'done\n');
+  assert.notEqual(await me.host(script), 'done\n');
+});
+
 test('files that the sandbox creates stay visible to it (pitfall 20)', async () => {
   const script = 'echo NEW=1 > .env; sleep 0.4; cat .env';
   assert.equal(assertRan(await user({ 'old/.env': 'x' }).inside(script)), 'NEW=1\n');

@@ -21,6 +21,11 @@ function inOtherCase(name: string): string {
 export class CaseProbe {
   readonly #listings = new Map<string, Set<string>>();
   readonly #answers = new Map<string, boolean>();
+  readonly #list: (folder: string) => string[];
+
+  constructor(list = listFolder) {
+    this.#list = list;
+  }
 
   /**
    * Whether a folder answers to a spelling that it does not list. `known` is a name in it, for a folder that cannot be
@@ -71,7 +76,7 @@ export class CaseProbe {
   }
 
   #namesIn(folder: string): Set<string> {
-    const names = this.#listings.get(folder) ?? new Set(listFolder(folder));
+    const names = this.#listings.get(folder) ?? new Set(this.#list(folder));
     this.#listings.set(folder, names);
     return names;
   }

@@ -62,7 +62,7 @@ export async function surveyHost(
     request.setup && (await import('./agent-setup.js')).surveyAgentSetup(request, writable, shown);
   // First, so that a grant or a mask at the same path wins.
   shown.unshift(...(setup?.mounts ?? []));
-  const probe = new CaseProbe();
+  const probe = new CaseProbe(protection.listNames);
   const mounts = arrangeMounts(respellMounts([...shown, ...ownFolderMasks(shown, host)], project, probe));
   const bypasses = request.isHelper ? [] : findBypasses(mounts, probe);
   const ignoredIn = request.isHelper ? undefined : folderIgnoringCase(project, mounts, bypasses, probe);

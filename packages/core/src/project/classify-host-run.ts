@@ -46,10 +46,22 @@ export function matchHostRunFiles(
   files: HostRunFile[],
 ): { path: string; file: HostRunFile }[] {
   const parts = foldedParts(path);
-  return files.flatMap((file) => {
-    const rest = file.variables ? undefined : unmatchedParts(parts, file);
+  return findRowsWithPart(parts.at(-1) ?? '', files).flatMap((file) => {
+    const rest = unmatchedParts(parts, file);
     return rest && (isLink || rest.length === 0) ? [{ path: [path, ...rest].join('/'), file }] : [];
   });
+}
+
+const rowsByName = new WeakMap<HostRunFile[], Map<string, HostRunFile[]>>();
+
+/** A monorepo repeats a few names hundreds of times, so the table is searched once for each name. */
+function findRowsWithPart(name: string, files: HostRunFile[]): HostRunFile[] {
+  const known = rowsByName.get(files) ?? new Map<string, HostRunFile[]>();
+  const rows =
+    known.get(name) ??
+    files.filter((file) => !file.variables && getPattern(file).some((part) => matchesPart(name, part)));
+  rowsByName.set(files, known.set(name, rows));
+  return rows;
 }
 
 const patterns = new WeakMap<HostRunFile, string[]>();

@@ -1,8 +1,8 @@
-import { readlinkSync } from 'node:fs';
+import { readlinkSync, type Stats } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { filesUnder, listFolder, lstat, stat } from '../host/files.js';
 import { isUtf8 } from '../host/names.js';
-import { realPath } from '../host/paths.js';
+import { joinName, realPath } from '../host/paths.js';
 import { peekText } from '../host/read-file.js';
 import type { HostRunFile, HostRunFinding } from '../model/host-run.js';
 import { isWithin } from '../model/paths.js';
@@ -71,30 +71,28 @@ export function findHostRun(tree: ProjectTree, files: HostRunFile[]): HostRunFin
  * Stays the same when a file is renamed. An inode number is reused after a deletion, so the time of birth is
  * part of it. Undefined where the file system records none.
  */
-export function identifyFile(path: string): string | undefined {
-  const stats = lstat(path);
-  return stats?.birthtimeMs ? `${stats.ino}@${stats.birthtimeMs}` : undefined;
-}
+export const identifyFile = (stats: Stats | undefined): string | undefined =>
+  stats?.birthtimeMs ? `${stats.ino}@${stats.birthtimeMs}` : undefined;
 
 function describeFinding(
   root: string,
   { path, why, kind }: Pick<HostRunFinding, 'path' | 'why' | 'kind'>,
 ): HostRunFinding | undefined {
-  const absolute = join(root, path);
+  const absolute = joinName(root, path);
   const stats = lstat(absolute);
   if (!stats) return undefined;
+  const target = stats.isSymbolicLink() ? stat(absolute) : stats;
   if (kind === 'variables') {
     // It is read only once it has changed. A folder of this name is a Python environment.
-    const target = stat(absolute);
     return target?.isFile() ? { path, why, kind, fingerprint: `${target.ino} ${target.ctimeMs}` } : undefined;
   }
   if (kind !== 'editable') {
     // While a read-only mount holds, only the host can edit the file. A new inode means that the mount lapsed.
-    const identity = identifyFile(absolute);
+    const identity = identifyFile(stats);
     // Relative, so that it stays the same when the host renames the project.
     const real = realPath(absolute);
     const place = isWithin(real, root) ? relative(root, real) : real;
-    const fingerprint = JSON.stringify([stats.ino, place, stat(absolute)?.ino]);
+    const fingerprint = JSON.stringify([stats.ino, place, target?.ino]);
     const detail = stats.isSymbolicLink() ? { link: readlinkSync(absolute) } : { identity };
     return { path, why, kind, fingerprint, ...detail };
   }

@@ -31,6 +31,8 @@ export interface ProjectProtection {
   /** The host-run files now, and a way to find them again after the run. */
   hostRun: HostRunFinding[];
   findHostRunAgain: (projectNow?: string) => HostRunFinding[];
+  /** The names in a folder, which may be from the latest search for host-run files. */
+  listNames: (folder: string) => string[];
 }
 
 export const hostRunFiles = (presets: Preset[]): HostRunFile[] => [
@@ -78,6 +80,7 @@ export async function protectProject(
     warnings: [...git.warnings, ...secrets.warnings],
     hostRunFiles: files,
     hostRun,
+    listNames: tree.listNames,
     findHostRunAgain: (projectNow = project) => {
       if (projectNow !== project) {
         const wereClosed = hostRun.filter(({ kind }) => kind === 'unchecked').map(({ path }) => path);

@@ -88,8 +88,9 @@ function findMatches(tree: ProjectTree, { hide, reveal }: SecretSearch): Found[]
     }
     // A link cannot be masked, so its target is. A target outside the project is not there anyway.
     const path = entry.kind === 'link' ? realPath(match.path) : match.path;
-    const stats = path !== tree.root && isWithin(path, tree.root) && stat(path);
-    if (stats) matches.set(path, { ...match, path, isFolder: stats.isDirectory() });
+    if (path === tree.root || !isWithin(path, tree.root)) return false;
+    const isFolder = entry.kind === 'file' ? false : stat(path)?.isDirectory();
+    if (isFolder !== undefined) matches.set(path, { ...match, path, isFolder });
     return false;
   });
   return [...matches.values()];

@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
-import { lstat } from '../host/files.js';
+import { listFolder, lstat } from '../host/files.js';
 import { decodePath, encodePath, joinRelative } from '../host/names.js';
+import { joinName } from '../host/paths.js';
 import { countProgress } from '../host/progress.js';
 import { attempt, errnoOf } from '../text/errors.js';
 
@@ -8,7 +9,7 @@ export interface Entry {
   /** Relative to the project. Bytes that are not UTF-8 are held as `host/names.ts` says. */
   path: string;
   name: string;
-  /** `closed` is a folder that cannot be listed, so nothing is known of what it holds. */
+  /** `closed` is a folder that cannot be listed or entered, so nothing is known of what it holds. */
   kind: 'file' | 'folder' | 'link' | 'socket' | 'closed';
 }
 
@@ -36,6 +37,7 @@ export class ProjectTree {
   readonly root: string;
   readonly #isNotable: (name: string) => boolean;
   readonly #listings = new Map<string, Entry[] | undefined>();
+  readonly #names = new Map<string, string[]>();
   #readAt = Date.now();
   #wereClosed?: Set<string>;
 
@@ -65,24 +67,33 @@ export class ProjectTree {
     }
   }
 
+  /** Every name in a folder, given by its absolute path. One that holds a notable file is not read again. */
+  readonly listNames = (folder: string): string[] => this.#names.get(folder) ?? listFolder(folder);
+
   /** Forgets the folders that changed since they were read. No process can set a change time back. */
   refresh(): void {
     const since = this.#readAt - CLOCK_SLACK_MS;
     this.#readAt = Date.now();
     const folders = [...this.#listings.keys()];
-    const changed = new Set(
-      folders.filter((path) => (lstat(`${this.root}/${path}`)?.ctimeMs ?? since) >= since),
-    );
+    const changed = new Set(folders.filter((path) => (lstat(this.#locate(path))?.ctimeMs ?? since) >= since));
     this.#wereClosed ??= new Set(folders.filter((path) => !this.#listings.get(path)));
-    for (const path of changed) this.#listings.delete(path);
+    for (const path of changed) {
+      this.#listings.delete(path);
+      this.#names.delete(this.#locate(path));
+    }
+  }
+
+  #locate(path: string): string {
+    return path ? joinName(this.root, path) : this.root;
   }
 
   #list(folder: Entry): Entry[] | undefined {
-    const location = encodePath(`${this.root}/${folder.path}`);
-    if (this.#wereClosed?.has(folder.path) === false) reopenFolder(location);
+    const location = this.#locate(folder.path);
+    if (this.#wereClosed?.has(folder.path) === false) reopenFolder(encodePath(location));
     let found: NamedDirent[];
     try {
-      found = readFolder(location);
+      // With the dot, a folder that can be listed but not entered fails too. Nothing in it could be masked.
+      found = readFolder(encodePath(`${location}/.`));
     } catch (error) {
       return errnoOf(error) === 'ENOENT' || errnoOf(error) === 'ENOTDIR' ? [] : undefined;
     }
@@ -92,6 +103,12 @@ export class ProjectTree {
       if (dirent.isFile() && !this.#isNotable(name)) continue;
       const path = joinRelative(folder.path, name);
       entries.push({ path, name, kind: readKind(dirent) });
+    }
+    if (entries.some(({ kind }) => kind === 'file')) {
+      this.#names.set(
+        location,
+        found.map(({ name }) => name),
+      );
     }
     return entries;
   }

@@ -21,24 +21,26 @@ const STOPPED_STATUSES = [TIMED_OUT, SBX_FAILED, HUNG_UP, INTERRUPTED, KILLED, B
 
 /**
  * Watches for what would have gone otherwise outside the sandbox. Call it just before the command starts, and
- * what it returns once the command has ended.
+ * what it returns once the command has ended and the host-run files are checked.
  */
 export function watchDifferences(
-  { plan, request: { host, isHelper } }: PlannedRun,
+  planned: PlannedRun,
   { sandbox, rules, refusals }: { sandbox: Sandbox; rules: LiveRules; refusals: Refusals },
   notify: (message: string) => void,
 ): (status: number, isBudgetSpent: boolean) => Promise<void> {
-  if (isHelper) return async () => {};
+  const { plan, request } = planned;
+  const { host } = request;
+  if (request.isHelper) return async () => {};
   const since = Date.now() - CLOCK_TICK_MS;
   const offerPort = (port: number): void => refusals.addOffer({ setting: 'hostPort', value: String(port) });
   const stopWatching = sandbox.watchRefusedPorts?.(reportRefusedPorts(plan, notify, offerPort));
+  const stopped = sandbox.exited.then(stopWatching);
   return async (status, isBudgetSpent) => {
     const hasFailed = status !== 0 && !isBudgetSpent && !STOPPED_STATUSES.includes(status);
-    const stopped = stopWatching?.();
     const reports = [reportOutsideWrites({ ...plan, mounts: rules.state.mounts }, host, since)];
     if (plan.mounts.some(isHiddenVariableFile)) {
       const { reportHiddenVariables } = await import('./hidden-variables-report.js');
-      reports.push(reportHiddenVariables(plan, host, hasFailed, since));
+      reports.push(reportHiddenVariables(planned, hasFailed, since));
     }
     const { memoryBytes } = plan.policy.limits;
     if (memoryBytes && sandbox.countMemoryKills) {

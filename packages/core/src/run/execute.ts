@@ -164,12 +164,12 @@ async function runSandbox(
   const ending = await (captureOutput ? run() : withoutProgress(run));
   followed.updateRecord();
   noteHeldPorts(ending.status, opened, notify);
-  await reportDifferences(ending.status, Boolean(spending.budgetSpent));
   const pushes = await gitRelay?.close();
   const wasStateDeleted = heartbeat.wasStateDeleted();
   const changes = await withProgress('checking the project', () =>
     workspace.checkHostRunFiles(planned, record),
   );
+  await reportDifferences(ending.status, Boolean(spending.budgetSpent));
   const [stdout, stderr] = await output;
   return {
     id: plan.id,

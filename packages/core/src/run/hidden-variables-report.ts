@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
-import { listFolder, lstat } from '../host/files.js';
+import { lstat } from '../host/files.js';
+import { joinName } from '../host/paths.js';
 import { walkTree } from '../host/tree.js';
-import type { Host } from '../model/host.js';
 import { pathBelow } from '../model/paths.js';
-import type { Plan } from '../model/plan.js';
+import type { PlannedRun } from '../plan/planned-run.js';
 import { isHiddenVariableFile, OUTPUT_FOLDERS } from '../project/hidden-variables.js';
 import { projectKey, saveState } from '../state/stored.js';
 import { attempt } from '../text/errors.js';
@@ -13,19 +13,21 @@ const MOST_VISITED = 2000;
 
 /** Once for a project: says that a run failed, or wrote build output, while it could not read a variable file. */
 export function reportHiddenVariables(
-  plan: Plan,
-  host: Host,
+  planned: PlannedRun,
   hasFailed: boolean,
   since: number,
 ): string | undefined {
-  const files = plan.mounts
-    .filter((mount) => isHiddenVariableFile(mount) && !mount.shownVariables && lstat(mount.path)?.size)
+  const { plan, request } = planned;
+  const hidden = plan.mounts
+    .filter((mount) => isHiddenVariableFile(mount) && !mount.shownVariables)
     .map(({ path }) => pathBelow(plan.project, path));
-  if (files.length === 0) return undefined;
-  const output = findWrittenOutput(plan, files, since);
-  if (!output && !hasFailed) return undefined;
+  if (!hasFailed && !findWrittenOutput(planned, hidden, since)) return undefined;
+  // A file that is empty outside too made no difference.
+  const files = hidden.filter((file) => lstat(join(plan.project, file))?.size);
+  const output = findWrittenOutput(planned, files, since);
+  if (files.length === 0 || (!output && !hasFailed)) return undefined;
   // The key costs a hash, so most runs end before this.
-  const record = join(host.folders.state, 'variable-reports', `${projectKey(plan.project)}.json`);
+  const record = join(request.host.folders.state, 'variable-reports', `${projectKey(plan.project)}.json`);
   if (lstat(record)) return undefined;
   // If this record fails, the report is merely made again.
   attempt(() => saveState(record, { project: plan.project }));
@@ -35,12 +37,17 @@ export function reportHiddenVariables(
   );
 }
 
-function findWrittenOutput({ project, mounts }: Plan, files: string[], since: number): string | undefined {
+function findWrittenOutput(
+  { plan, protection }: PlannedRun,
+  files: string[],
+  since: number,
+): string | undefined {
+  const { project, mounts } = plan;
   const mount = mounts.find(({ path }) => path === project);
   const written = mount?.overlay?.upper ?? mount?.from ?? project;
   const packages = new Set(['.', ...files.map(dirname)]);
   const folders = [...packages].flatMap((folder) => {
-    const names = listFolder(`${written}/${folder}`);
+    const names = protection.listNames(joinName(written, folder));
     return OUTPUT_FOLDERS.filter((name) => names.includes(name)).map((name) => join(folder, name));
   });
   return folders.find((folder) => attempt(() => holdsNewFile(written, folder, since)));

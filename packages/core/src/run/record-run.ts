@@ -1,3 +1,4 @@
+import { lstat } from '../host/files.js';
 import { realPath } from '../host/paths.js';
 import { processStatus } from '../host/processes.js';
 import type { PlannedRun } from '../plan/planned-run.js';
@@ -19,7 +20,7 @@ export function recordRun({ plan, protection, request: { host, isHelper } }: Pla
     isReviewed: plan.review !== undefined,
     isHelper,
     home: plan.home.storage,
-    projectIdentity: identifyFile(project),
+    projectIdentity: identifyFile(lstat(project)),
     granted: plan.policy.writable.map(({ path }) => realPath(path)),
     hostRunFiles: protection.hostRunFiles,
     // An editable file's fingerprint is its text, and an inode number may not last until the next start.

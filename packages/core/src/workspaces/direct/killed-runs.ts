@@ -76,7 +76,7 @@ async function settleKilledRun(
   // A record without findings is from a release that had no heartbeat.
   let deadAt = findings ? lastHeartbeat + HEARTBEAT_SLACK_MS : Infinity;
   // In a folder that has replaced the project, as a fresh clone does, nothing is the sandbox's.
-  const identity = identifyFile(project);
+  const identity = identifyFile(lstat(project));
   if (record.projectIdentity && identity && identity !== record.projectIdentity) deadAt = 0;
   return settleRun(record, { before, after, deadAt }, host);
 }
