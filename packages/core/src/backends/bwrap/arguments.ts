@@ -22,8 +22,16 @@ export function isolationArguments(bubblewrap: Bubblewrap, host: Host, nested: b
   ];
 }
 
-/** The file system of a plan, built up from an empty root. With `late`, those mounts and the pins are left out. */
-export function mountArguments(plan: Plan, bubblewrap: Bubblewrap, late?: Set<Mount>): string[] {
+/**
+ * The file system of a plan, built up from an empty root. With `late`, those mounts and the pins are left out.
+ * The `copied` files are read from these descriptors of bubblewrap's.
+ */
+export function mountArguments(
+  plan: Plan,
+  bubblewrap: Bubblewrap,
+  copied: Map<Mount, number>,
+  late?: Set<Mount>,
+): string[] {
   const mounts = plan.mounts.filter((mount) => !late?.has(mount));
   refuseTooManyProtections(mounts, MOST_SINGLE_PROTECTIONS);
   const tmpfs = (path: string, bytes?: number): string[] => [
@@ -41,6 +49,7 @@ export function mountArguments(plan: Plan, bubblewrap: Bubblewrap, late?: Set<Mo
     const { path, from = path } = mount;
     switch (mount.kind) {
       case 'read-only':
+        if (copied.has(mount)) return ['--perms', '0644', '--file', String(copied.get(mount)), path];
         return ['--ro-bind', from, path];
       case 'writable':
         // An overlay needs no pins: it refuses to rename a folder that the host's tree has.

@@ -10,6 +10,7 @@ import type { SandboxSpec } from '../../model/sandbox.js';
 import { attempt } from '../../text/errors.js';
 import { quoted } from '../../text/printable.js';
 import { isolationArguments, mountArguments } from './arguments.js';
+import { openCopiedSettings } from './copied-settings.js';
 import type { Namespaces } from './namespaces.js';
 import { seccompFilter } from './seccomp.js';
 import { nodeSocketMaker } from './socket-maker-programs.js';
@@ -17,8 +18,8 @@ import { nodeSocketMaker } from './socket-maker-programs.js';
 const GATE_SCRIPT = inlineFile('./gate.sh', import.meta.url);
 const MAKE_SOCKETS_SCRIPT = inlineFile('./make-sockets.sh', import.meta.url);
 
-// Descriptors of the bubblewrap process; 9 is the IPC channel. The scripts above name them by number.
-const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD] = [3, 4, 5, 6, 7, 8];
+// Descriptors of the bubblewrap process. The scripts above name them by number.
+const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD, IPC] = [3, 4, 5, 6, 7, 8, 9];
 const GROUP_SIGNALS = ['INT', 'QUIT', 'TERM', 'HUP'];
 const O_CLOEXEC = 0o2000000;
 const IPC_VARIABLES = ['NODE_CHANNEL_FD', 'NODE_CHANNEL_SERIALIZATION_MODE'];
@@ -47,6 +48,9 @@ export function spawnBubblewrap(
   late?: Set<Mount>,
 ): Spawned {
   const { plan, variables, captureOutput } = spec;
+  const strays = inheritedDescriptors();
+  const copied = bubblewrap.supports('--perms') ? openCopiedSettings(plan.mounts) : new Map<Mount, number>();
+  const copySlots = assignSlots([...copied.keys()], strays);
   const options = [
     ...isolationArguments(bubblewrap, spec.host, plan.policy.nested),
     ...(outer
@@ -60,7 +64,7 @@ export function spawnBubblewrap(
         ]),
     // With no terminal to lose, a session of its own keeps the sandbox's signals to itself.
     ...(spec.sharesTerminal ? [] : ['--new-session']),
-    ...mountArguments(plan, bubblewrap, late),
+    ...mountArguments(plan, bubblewrap, copySlots, late),
     ...['--remount-ro', '/', '--chdir', plan.cwd, '--seccomp', String(FILTER), '--info-fd', String(INFO)],
     // Values travel over a descriptor, so that neither ps nor /proc/1/environ shows them.
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
@@ -79,9 +83,9 @@ export function spawnBubblewrap(
   );
 
   // The shell's stray descriptors become /dev/null, which bubblewrap reads as no arguments and closes.
-  const strays = inheritedDescriptors();
   const nothing = openSync('/dev/null', 'r');
   for (const number of strays) stdio[number] = nothing;
+  for (const [mount, slot] of copySlots) stdio[slot] = copied.get(mount)!;
 
   // Ctrl-C reaches the whole process group, and would end bubblewrap before the agent has had its say.
   const env = findSystemProgram('env') ?? '/usr/bin/env';
@@ -107,7 +111,7 @@ export function spawnBubblewrap(
     detached: !spec.sharesTerminal,
     stdio: Array.from(stdio, (entry) => entry ?? 'ignore'),
   });
-  closeSync(nothing);
+  for (const descriptor of [nothing, ...copied.values()]) closeSync(descriptor);
 
   const stream = (number: number): Duplex =>
     ((child.stdio as unknown[])[number] as Duplex).on('error', () => {});
@@ -123,6 +127,18 @@ export function spawnBubblewrap(
     complaints: stream(2),
     commandStderr: captureOutput ? stream(STDERR) : undefined,
   };
+}
+
+/** The lowest free numbers. A stray may have the highest that `ulimit -n` allows. */
+function assignSlots(mounts: Mount[], strays: number[]): Map<Mount, number> {
+  const slots = new Map<Mount, number>();
+  let slot = IPC;
+  for (const mount of mounts) {
+    do slot++;
+    while (strays.includes(slot));
+    slots.set(mount, slot);
+  }
+  return slots;
 }
 
 /**
