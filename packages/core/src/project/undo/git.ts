@@ -3,7 +3,7 @@ import { inlineFile } from '../../host/inline.js';
 import { decodePath, encodePath } from '../../host/names.js';
 import type { Environment, Host } from '../../model/host.js';
 
-const WITHOUT_FILTERS = inlineFile('./without-filters.sh', import.meta.url);
+export const WITHOUT_FILTERS = inlineFile('./without-filters.sh', import.meta.url);
 
 /** Runs git on a work tree. `paths` go to its input, and its output comes back split at each NUL. */
 export type TreeGit = (
@@ -45,7 +45,7 @@ export function openTreeGit(
     );
 }
 
-const splitOutput = (output: Buffer): string[] =>
+export const splitOutput = (output: Buffer): string[] =>
   output
     .toString('latin1')
     .split('\0')

@@ -18,31 +18,9 @@ import {
 import { attempt, messageOf, succeeds } from '../../text/errors.js';
 import { abridged, printable } from '../../text/printable.js';
 import { gitFolderOf } from '../git-layout.js';
-import { openTreeGit, type TreePlace } from './git.js';
-import { listMarkedFiles } from './marked-files.js';
-
-const STATUS = [
-  'status',
-  '--porcelain',
-  '-z',
-  '-uall',
-  '--ignored=matching',
-  '--no-renames',
-  '--ignore-submodules=all',
-];
+import { readTreeStatus, type Status } from './status.js';
 
 type Subject = Pick<Plan, 'id' | 'project' | 'repositories'>;
-
-interface Status {
-  lines: string[];
-  marked: string[];
-}
-
-async function readTreeStatus(place: TreePlace, project: string, host: Host): Promise<Status> {
-  const git = openTreeGit(place, project, host);
-  const [lines, marked] = await Promise.all([git(STATUS), listMarkedFiles(place, project, host)]);
-  return { lines, marked };
-}
 
 /** The status of the project's own repository, begun before there is a plan. */
 interface EarlyStatus {
