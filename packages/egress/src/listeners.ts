@@ -21,11 +21,7 @@ export function createListeners(gate: Gate) {
     async () => new (await import('./capture/datagrams.js')).DatagramRelay(services),
   );
   return {
-    async warmUp() {
-      await (await services.http()).warmUp();
-      await services.router.loadVerifier();
-      await (await import('./http/compile-parser.js')).compileReplyParser();
-    },
+    warmUp: async () => (await import('./warm-up/warm-up.js')).warmUp(services),
     proxy: (socket: Duplex) => serveProxyClient(services, socket),
     captured: (socket: Socket) => serveCaptured(services, socket, socket.localAddress, socket.localPort),
     aimed: (socket: Duplex, host: string, port: number) => serveCaptured(services, socket, host, port),

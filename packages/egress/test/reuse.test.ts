@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { cachedDataVersionTag } from 'node:v8';
-import { compileReplyParser } from '../src/http/compile-parser.js';
+import { compileReplyParser } from '../src/warm-up/compile-parser.js';
+import { rehearseRequest } from '../src/warm-up/rehearse.js';
 import { KEY, PLACEHOLDER, startIntercepted } from './lab/intercepted.js';
 import { webServer } from './lab/servers.js';
 
@@ -74,4 +75,8 @@ test("warming up leaves V8's flags as they were, so that cached code still fits"
   const before = cachedDataVersionTag();
   await compileReplyParser();
   assert.equal(cachedDataVersionTag(), before);
+});
+
+test('the rehearsed request gets its reply, in a namespace with no route out', async () => {
+  assert.match(await rehearseRequest(), /^HTTP\/1\.1 200 OK\r\n.*\r\ndata: \{\}\n\n\r\n0\r\n\r\n$/s);
 });

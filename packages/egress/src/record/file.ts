@@ -1,16 +1,13 @@
 import { constants, lstat, mkdir, open, rename, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import pino from 'pino';
 import type { LogRecord } from './types.js';
 
 const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND | constants.O_NONBLOCK;
 
-/** A file of pino lines. At half of `maxBytes` it becomes `<path>.1` and a new one starts. */
+/** A file of JSON lines. At half of `maxBytes` it becomes `<path>.1` and a new one starts. */
 export class LogFile {
   readonly #path: string;
   readonly #rotateAt: number;
-  readonly #lines: string[] = [];
-  readonly #logger = pino({ base: { v: 1 }, timestamp: false }, { write: (line) => this.#lines.push(line) });
   #handle: FileHandle | undefined;
   #size = 0;
 
@@ -20,13 +17,9 @@ export class LogFile {
   }
 
   async append(records: LogRecord[]): Promise<void> {
-    for (const { decision, time, traffic } of records) {
-      const line = Object.assign({}, decision, traffic && { event: 'close' }, traffic);
-      this.#logger.info(Object.assign(line, { time: new Date(time).toISOString() }));
-    }
     let handle = this.#handle ?? (await this.#open());
     let batch = '';
-    for (const line of this.#lines.splice(0)) {
+    for (const line of records.map(formatLine)) {
       const bytes = Buffer.byteLength(line);
       if (this.#size > 0 && this.#size + bytes > this.#rotateAt) {
         await handle.appendFile(batch);
@@ -59,4 +52,10 @@ export class LogFile {
     this.#size = 0;
     return handle;
   }
+}
+
+function formatLine({ decision, time, traffic }: LogRecord): string {
+  // The level is "info" to tools that read pino's format.
+  const line = Object.assign({ level: 30, v: 1 }, decision, traffic && { event: 'close' }, traffic);
+  return `${JSON.stringify(Object.assign(line, { time: new Date(time).toISOString() }))}\n`;
 }

@@ -1,6 +1,5 @@
-import type { Socket } from 'node:net';
-import { Duplex } from 'node:stream';
-import { Client } from './undici-client.js';
+import { Client } from '../http/undici-client.js';
+import { answerInMemory } from './memory-server.js';
 
 const { setFlagsFromString } = process.getBuiltinModule('node:v8');
 const TIERING = ['wasm-lazy-compilation', 'wasm-dynamic-tiering', 'wasm-tier-up'];
@@ -21,15 +20,9 @@ function compileAtBaseline(compile: () => void): void {
 
 /** Sends one request to a stream in memory, since undici compiles its parser at the first connection. */
 export function compileReplyParser(): Promise<void> {
-  const server = new Duplex({
-    read() {},
-    write(_request, _encoding, done) {
-      setImmediate(() => this.push('HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 1\r\n\r\n.'));
-      done();
-    },
-  });
+  const server = answerInMemory('HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 1\r\n\r\n.');
   const client = new Client('http://memory.invalid', {
-    connect: (_options, done) => queueMicrotask(() => compileAtBaseline(() => done(null, server as Socket))),
+    connect: (_options, done) => queueMicrotask(() => compileAtBaseline(() => done(null, server))),
   });
   return new Promise((resolve, reject) => {
     client.dispatch(
