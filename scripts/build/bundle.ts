@@ -8,6 +8,17 @@ import { licenceNotices } from './licences.js';
 const EVERY_START =
   /(cli\/src\/(program|commands\/preset\/index)|core\/src\/(command\/(run|preset-command)|run\/hidden-variables-report))\.ts$/;
 
+// What an agent's start loads besides. One chunk loads quicker than several.
+const AGENT_START =
+  /core\/src\/(home\/setup\/read-setup|project\/undo\/record|plan\/agent-setup|run\/bring-setup)\.ts$/;
+
+const NEVER_CALLED = [
+  // sbx reads no config that is code.
+  'cosmiconfig/dist/loaders.js',
+  // The proxy offers servers only HTTP/1.1, and this would load node:http2.
+  'undici/lib/dispatcher/client-h2.js',
+];
+
 /** One character beyond ASCII makes V8 decode a whole chunk slowly, and keep it at two bytes a character. */
 const escapeToAscii: Plugin = {
   name: 'escape-to-ascii',
@@ -40,8 +51,10 @@ export async function bundle(
       resolveInternalImports,
       inlinePrograms,
       escapeToAscii,
-      // cosmiconfig's loaders for code are never called, and so are not shipped.
-      { name: 'no-code-loaders', load: (id) => (id.endsWith('cosmiconfig/dist/loaders.js') ? '' : null) },
+      {
+        name: 'omit-never-called',
+        load: (id) => (NEVER_CALLED.some((file) => id.endsWith(file)) ? '' : null),
+      },
     ],
     transform: { define: constants },
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
@@ -51,7 +64,10 @@ export async function bundle(
       entryFileNames: '[name].cjs',
       chunkFileNames: (chunk) => (chunk.name === 'start' ? 'start.cjs' : '[name]-[hash].cjs'),
       codeSplitting: {
-        groups: [{ name: 'start', test: EVERY_START }],
+        groups: [
+          { name: 'start', test: EVERY_START, priority: 1 },
+          { name: 'agent-start', test: AGENT_START },
+        ],
       },
       minify: true,
       keepNames: false,

@@ -41,7 +41,7 @@ async function dispatch(words: string[], storeCode: () => void, backends?: Backe
         ['sbx help run', 'all the options'],
       ]),
     );
-  const starters = defineRunCommands(program, name);
+  const starters = defineRunCommands(program, words);
   const starter = starters.find((command) => command.name() === name);
   if (starter) {
     const mode = name === 'shell' ? 'shell' : 'run';

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { addRunOptions, examples } from '#core/internal/command.js';
 
 /** These two divide their own command lines, so commander is given only sbx's options. */
-export function defineRunCommands(program: Command, name: string): Command[] {
+export function defineRunCommands(program: Command, [name, ...words]: string[]): Command[] {
   program.commandsGroup('Start a sandbox:');
   const run = program
     .command('run')
@@ -27,6 +27,9 @@ export function defineRunCommands(program: Command, name: string): Command[] {
     .usage('[preset] [options] [-- shell arguments]')
     .addHelpText('after', examples([["sbx shell crush -- -c 'ls -a ~'", "look at Crush's private home"]]));
   // The long list of options costs time, so it is added only where this command line can use it.
-  const needsOptions = (command: Command): boolean => [command.name(), 'help', 'completion'].includes(name);
-  return [run, shell].map((command) => (needsOptions(command) ? addRunOptions(command) : command));
+  for (const command of [run, shell]) {
+    if (name === command.name()) addRunOptions(command, words);
+    else if (name === 'help' || name === 'completion') addRunOptions(command);
+  }
+  return [run, shell];
 }

@@ -5,8 +5,8 @@ import { Script } from 'node:vm';
 // This runs before the rest of sbx is loaded, and so imports none of it.
 // It runs only in the CommonJS bundle, whose own `require` spares it the loading of node:module.
 
-// Late enough to cost a start nothing.
-const READ_AHEAD_MS = 200;
+// Late enough that neither a start nor an agent's first request waits for it.
+const READ_AHEAD_MS = 1000;
 
 /**
  * Loads the bundle's chunks. Soon after the start it reads them all into memory, so that an upgrade or removal
@@ -16,7 +16,7 @@ export class ChunkLoader {
   /** By name, the chunks that had to be compiled from source. */
   readonly compiled = new Map<string, Script>();
   readonly #folder: string;
-  readonly #sources = new Map<string, Buffer>();
+  readonly #sources = new Map<string, string>();
   readonly #readCache: (name: string) => Buffer | undefined;
 
   constructor(folder: string, readCache: (name: string) => Buffer | undefined) {
@@ -50,7 +50,7 @@ export class ChunkLoader {
 
   #read(file: string): string {
     try {
-      return (this.#sources.get(file) ?? readFileSync(file)).toString();
+      return this.#sources.get(file) ?? readFileSync(file, 'utf8');
     } catch (error) {
       const failure = error as NodeJS.ErrnoException;
       if (failure.code === 'ENOENT') {
@@ -65,7 +65,7 @@ export class ChunkLoader {
       for (const name of readdirSync(this.#folder)) {
         const file = join(this.#folder, name);
         if (name.endsWith('.cjs') && !require.cache[file]) {
-          this.#sources.set(file, readFileSync(file));
+          this.#sources.set(file, readFileSync(file, 'utf8'));
         }
       }
     } catch {

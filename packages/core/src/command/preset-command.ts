@@ -10,7 +10,7 @@ export const startPreset = (preset: string, storeCode: () => void): void =>
 
 async function runPresetCommand(preset: string, words: string[], backends?: Backends): Promise<number> {
   const usage = process.env.npm_command === 'exec' ? `npx @sbx/${preset}` : `sbx-${preset}`;
-  const command = addRunOptions(newCommand(usage))
+  const command = addRunOptions(newCommand(usage), words)
     .usage('[options] [--] [agent arguments]')
     .description('Run the agent in a sandbox where it sees the project and reaches its model provider.')
     .version(sbxVersion(), '--version', "print sbx's version")

@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { listFolder } from '../host/files.js';
 import { peekJson } from '../host/read-file.js';
 import { packageFolder } from '../host/installation.js';
-import { realPath } from '../host/paths.js';
+import { joinName, realPath } from '../host/paths.js';
 import type { Preset } from './schema.js';
 
 export interface CatalogEntry {
@@ -32,7 +32,7 @@ export function findBundledPreset(name: string): Preset | undefined {
 
 function listPackages(): string[] {
   const scopes = [join(packageFolder(), 'node_modules/@sbx'), checkoutPresets() ?? dirname(packageFolder())];
-  const folders = scopes.flatMap((scope) => listFolder(scope).map((name) => join(scope, name)));
+  const folders = scopes.flatMap((scope) => listFolder(scope).map((name) => joinName(scope, name)));
   return [...folders, ...startingPackage()];
 }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { listFolder, lstat, stat } from '../host/files.js';
 import { packageFolder } from '../host/installation.js';
@@ -45,7 +46,7 @@ function notYetBuilt(): PresetSource[] {
   const parent = checkoutPresets();
   if (!parent) return [];
   return listFolder(parent).flatMap((stem) => {
-    const file = !lstat(join(parent, stem, 'dist/preset.json')) && presetFileIn(join(parent, stem));
+    const file = !existsSync(`${parent}/${stem}/dist/preset.json`) && presetFileIn(join(parent, stem));
     return file ? [{ file, origin: `@sbx/${stem}`, stem, isOwn: true }] : [];
   });
 }

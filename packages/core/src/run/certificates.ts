@@ -8,6 +8,8 @@ import type { Host } from '../model/host.js';
 import { INSIDE, type Plan } from '../model/plan.js';
 import { insideFolder } from '../plan/inside-files.js';
 
+const [JKS_MAGIC, JKS_VERSION, JKS_TRUSTED_ENTRY] = [0xfeedfeed, 2, 2];
+
 // Only certificates are taken, so a private key in the same file stays outside.
 const certificatesIn = (text = ''): string[] =>
   text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
@@ -39,15 +41,23 @@ export async function writeCertificates(
 
 /** The JKS format, since Java loads that one without a password. */
 function javaTrustStore(certificates: string[]): Buffer {
-  const number = (value: number): Buffer => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
-  const text = (value: string): Buffer =>
-    Buffer.from(`\0${String.fromCharCode(value.length)}${value}`, 'latin1');
-  const [trustedEntry, noDate, type] = [number(2), Buffer.alloc(8), text('X.509')];
-  const entries = certificates.flatMap((pem, index) => {
-    const der = Buffer.from(pem.slice(27, -25), 'base64');
-    return [trustedEntry, text(`root-${index}`), noDate, type, number(der.length), der];
-  });
-  const body = Buffer.concat([number(0xfeedfeed), number(2), number(certificates.length), ...entries]);
+  // A certificate's entry is always shorter than its PEM and this much more.
+  const store = Buffer.alloc(certificates.reduce((sum, pem) => sum + pem.length + 64, 12));
+  let end = 0;
+  const addNumber = (value: number): number => (end = store.writeUInt32BE(value, end));
+  const addText = (value: string): number =>
+    (end = store.writeUInt16BE(value.length, end) + store.write(value, end + 2, 'latin1'));
+  [JKS_MAGIC, JKS_VERSION, certificates.length].forEach(addNumber);
+  for (const [index, pem] of certificates.entries()) {
+    addNumber(JKS_TRUSTED_ENTRY);
+    addText(`root-${index}`);
+    // Its date stays zero.
+    end += 8;
+    addText('X.509');
+    const length = store.write(pem.slice(27, -25), end + 4, 'base64');
+    end = addNumber(length) + length;
+  }
+  const body = store.subarray(0, end);
   // The format's checksum: Java's default password, this fixed phrase, and the content.
   const checksum = createHash('sha1')
     .update(Buffer.from('changeit', 'utf16le').swap16())

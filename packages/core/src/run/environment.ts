@@ -5,9 +5,9 @@ import type { Keys } from './keys.js';
 /** Whether programs inside must trust more than the system's certificates. */
 export function needsOwnRoots({ request: { host, policy } }: PlannedRun, keys: Keys): boolean {
   const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = host.environment;
+  if (NODE_EXTRA_CA_CERTS || SSL_CERT_FILE || keys.secrets.length > 0) return true;
   const { allow, deny, exclude } = policy.network;
-  const hasPathRule = [...allow, ...deny, ...exclude].some(({ rule }) => parseRule(rule).path !== undefined);
-  return Boolean(NODE_EXTRA_CA_CERTS || SSL_CERT_FILE) || keys.secrets.length > 0 || hasPathRule;
+  return [...allow, ...deny, ...exclude].some(({ rule }) => parseRule(rule).path !== undefined);
 }
 
 /** The whole environment inside, with its values. */
