@@ -10,7 +10,7 @@ import { quoted } from '../text/printable.js';
 import { isTerminal, sayDuringRun } from './output.js';
 
 const DEFAULT_SECONDS = 5;
-const MOST_SECONDS = 600;
+const MAX_SECONDS = 600;
 
 /** Zero where nobody is watching, or where nothing will cover the notices. */
 function decideSeconds({ preset, command, args, policy, host, signingIn }: RunRequest): number {
@@ -18,10 +18,10 @@ function decideSeconds({ preset, command, args, policy, host, signingIn }: RunRe
   if (!([0, 1, 2] as const).every(isTerminal) || !isInForeground()) return 0;
   const given = host.environment.SBX_NOTICE_SECONDS;
   if (!given) return DEFAULT_SECONDS;
-  if (/^\d+$/.test(given) && Number(given) <= MOST_SECONDS) return Number(given);
+  if (/^\d+$/.test(given) && Number(given) <= MAX_SECONDS) return Number(given);
   throw new SbxError(
     'bad-input',
-    `SBX_NOTICE_SECONDS is ${quoted(given)}. Write a whole number from 0 to ${MOST_SECONDS}.`,
+    `SBX_NOTICE_SECONDS is ${quoted(given)}. Write a whole number from 0 to ${MAX_SECONDS}.`,
   );
 }
 

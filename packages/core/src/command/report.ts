@@ -10,7 +10,7 @@ import type { Preset } from '../preset/schema.js';
 import { abridged, counted, printable, shellWord } from '../text/printable.js';
 import { fitLine, type Spellings } from './fit-line.js';
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 /** The one line at the start: the agent, what it reaches, and what is protected. With `width`, it is shortened to fit. */
 export function startLine(plan: Plan, preset?: Preset, width = Infinity): string {
@@ -102,7 +102,7 @@ export function refusalNow(refusal: Refusal, sbx: string): string {
 /** At exit: each refusal with the option that allows it. Those that were shown already need only the option. */
 export function refusalReport(refusals: Refusal[], wereShown: boolean, sbx: string): string[] {
   const optionOf = ({ fix }: Refusal): string[] => (fix ? [`--${fix.option} ${shellWord(fix.rule)}`] : []);
-  const listed = refusals.slice(0, MOST_LISTED);
+  const listed = refusals.slice(0, MAX_LISTED);
   const rest = refusals.length > listed.length ? [`more were refused. To see all: ${sbx} log --denied`] : [];
   if (!wereShown) {
     return [

@@ -17,7 +17,7 @@ import { exitChangeReport, refusalNow, refusalReport, startLine, unseenChangeRep
 import { describeResume } from './resume-hint.js';
 import { jobControl, relaySignals } from './signals.js';
 
-const MOST_SHOWN_AT_ONCE = 20;
+const MAX_SHOWN_AT_ONCE = 20;
 const START_LINE_COLUMNS = 100;
 // Leaves the alternate screen, shows the cursor, and stops mouse and paste reports.
 const RESET_SCREEN = '\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[<u';
@@ -79,7 +79,7 @@ export async function runSession(
     },
     onRefusal(refusal) {
       questions?.explainGuard(refusal);
-      if (isLive && ++shown <= MOST_SHOWN_AT_ONCE) sayDuringRun(refusalNow(refusal, host.sbx));
+      if (isLive && ++shown <= MAX_SHOWN_AT_ONCE) sayDuringRun(refusalNow(refusal, host.sbx));
     },
     onNotice(message) {
       if (isFullScreen) heldBack.push(message);

@@ -27,7 +27,7 @@ export interface Link {
   target: string;
 }
 
-const MOST_LINKS = 40;
+const MAX_LINKS = 40;
 
 /** The real path and every link on the way to it, or undefined if the path leads nowhere. All are below `root`. */
 export function traceLinks(path: string, root = ''): { real: string; links: Link[] } | undefined {
@@ -38,7 +38,7 @@ export function traceLinks(path: string, root = ''): { real: string; links: Link
     if (part === '') continue;
     const next = joinName(real, part);
     const stats = lstat(root + next);
-    if (!stats || links.length > MOST_LINKS) return undefined;
+    if (!stats || links.length > MAX_LINKS) return undefined;
     if (stats.isSymbolicLink()) {
       const target = readlinkSync(root + next);
       links.push({ path: next, target });

@@ -8,7 +8,7 @@ use POSIX ();
 my ($TCGETS, $TCSETS, $TIOCSCTTY, $TIOCSWINSZ, $TIOCSPTLCK, $TIOCGPTPEER) = (0x5401, 0x5402, 0x540E, 0x5414, 0x40045431, 0x5441);
 my ($IUTF8, $PIDFD_OPEN) = (0x4000, 434);
 # More than a pipe holds, so that only a background job's later output is dropped.
-my $MOST_DRAINED = 2**21;
+my $MAX_DRAINED = 2**21;
 
 open(my $control, '+<&=', 3) or exit 125;
 my $input_copier;
@@ -76,7 +76,7 @@ sub start_copier {
     for my $number (0 .. 2, map { fileno($_) } grep { $_ } @inner, @outer, $control, $is_running) {
         POSIX::close($number) if $number != $from && $number != $to;
     }
-    for (my $drained = 0; $drained < $MOST_DRAINED;) {
+    for (my $drained = 0; $drained < $MAX_DRAINED;) {
         my $is_over = vec(wait_readable(undef, $from, fileno($has_ended)), fileno($has_ended), 1);
         last if $is_over && !wait_readable(0, $from);
         my $count = POSIX::read($from, my $bytes, 65536);

@@ -3,7 +3,7 @@ import { SbxError } from '../text/errors.js';
 import { tryReadFile } from './read-file.js';
 import { printable, quoted } from '../text/printable.js';
 
-const MOST_BYTES = 1_000_000;
+const MAX_BYTES = 1_000_000;
 
 const READ_PROBLEMS = {
   missing: 'does not exist. Check the path.',
@@ -25,7 +25,7 @@ export function readUserText(path: string): string {
 }
 
 export function readUserBytes(path: string): Buffer {
-  const found = tryReadFile(path, { limit: MOST_BYTES });
+  const found = tryReadFile(path, { limit: MAX_BYTES });
   if (found.kind === 'read') return found.bytes;
   throw new SbxError('bad-config', `${quoted(path)} ${READ_PROBLEMS[found.kind]}`);
 }

@@ -13,7 +13,7 @@ import { isVariablePattern } from '../settings/values.js';
 import { SbxError } from '../text/errors.js';
 import { abridged, printable, quoted } from '../text/printable.js';
 
-const MOST_VARIABLES = 1000;
+const MAX_VARIABLES = 1000;
 const SET_BY_SBX = /^(HOME|USER|LOGNAME|SHELL|PATH|PWD|SBX_\w*)$/;
 
 /**
@@ -79,7 +79,7 @@ function readVariableFile(path: string, request: RunRequest, warnings: string[])
     refuse(`is reached through a link that a sandbox can change. If you mean ${quoted(real)}, name that.`);
   }
   const entries = Object.entries(parse(readUserText(real)));
-  if (entries.length > MOST_VARIABLES) refuse(`has over ${MOST_VARIABLES} variables. List fewer.`);
+  if (entries.length > MAX_VARIABLES) refuse(`has over ${MAX_VARIABLES} variables. List fewer.`);
   if (entries.length === 0) warnings.push(`${printable(path)} sets no variable. Write lines of NAME=VALUE.`);
   const unexpanded = entries.filter(([, value]) => /\$[{(]/.test(value)).map(([name]) => name);
   if (unexpanded.length > 0) {

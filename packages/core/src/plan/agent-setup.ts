@@ -9,7 +9,7 @@ import type { Variable } from '../model/policy.js';
 import type { RunRequest } from '../policy/request.js';
 import { fillTemplate } from '../text/template.js';
 
-const MOST_LINKS = 500;
+const MAX_LINKS = 500;
 
 export interface SetupSurvey {
   mounts: Mount[];
@@ -63,7 +63,7 @@ function linkProjectFiles({ preset, project, host }: RunRequest): Mount[] {
     const folder = join(project, inProject);
     if (realPath(folder) !== folder) return [];
     return filesUnder(folder)
-      .slice(0, MOST_LINKS)
+      .slice(0, MAX_LINKS)
       .map((file): Mount => ({
         ...grant,
         kind: 'link',

@@ -8,7 +8,7 @@ import { printable, quoted } from '../text/printable.js';
 import { findBypasses, type Bypass } from './letter-case.js';
 
 /** bubblewrap's cost grows with the square of its mounts. */
-const MOST_MOUNTS = 500;
+const MAX_MOUNTS = 500;
 
 /**
  * Replaces each read-only folder in which another spelling would reach a hidden path, such as `.git/CONFIG`, by a copy
@@ -65,10 +65,10 @@ function asCopy(mount: Mount, from: string, all: Mount[]): Mount[] {
       else if (stats?.isFile() || stats?.isSymbolicLink()) copied.push(path);
     }
   }
-  if (mounted.length > MOST_MOUNTS) {
+  if (mounted.length > MAX_MOUNTS) {
     throw new SbxError(
       'setup-failed',
-      `${quoted(mount.path)} ignores case, and has over ${MOST_MOUNTS} folders and large files beside a hidden path. ` +
+      `${quoted(mount.path)} ignores case, and has over ${MAX_MOUNTS} folders and large files beside a hidden path. ` +
         'Move what is hidden out of it, or show only the folders that are needed.',
     );
   }

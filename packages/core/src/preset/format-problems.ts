@@ -27,14 +27,14 @@ export function formatProblems(data: unknown): Problem[] {
   return [...shapeProblems(presetSchema, JSON.parse(JSON.stringify(data))), ...badRules, ...badGateways];
 }
 
-const MOST_UNKNOWN_KEYS = 50;
+const MAX_UNKNOWN_KEYS = 50;
 
 function shapeProblems(schema: v.GenericSchema, data: unknown): Problem[] {
   const problems: Problem[] = [];
   for (;;) {
     const issues = v.safeParse(schema, data, { message: wrongType }).issues ?? [];
     const unknown = issues.filter(({ expected }) => expected === 'never');
-    if (unknown.length === 0 || problems.length > MOST_UNKNOWN_KEYS) {
+    if (unknown.length === 0 || problems.length > MAX_UNKNOWN_KEYS) {
       return [...problems, ...issues.flatMap(problemsOf)];
     }
     // The schema names one unknown key of a map at a time, so each is taken out to see the next.

@@ -7,8 +7,8 @@ import type { HostRunFile } from '../model/host-run.js';
 import { VARIABLES_WHY } from './steering-variables.js';
 
 // The parser's cost grows with the square of a run of blanks.
-const MOST_BYTES = 32_768;
-const MOST_NAMED = 5;
+const MAX_BYTES = 32_768;
+const MAX_NAMED = 5;
 
 /** These make any program, or one that it starts, load code or send its traffic elsewhere. */
 const GENERAL = new RegExp(
@@ -25,7 +25,7 @@ const NAMES_A_PLACE =
 
 /** Why a variable file needs a look, if it does. The answer has names and no values. */
 export function judgeVariableFile(root: string, path: string, files: HostRunFile[]): string | undefined {
-  const file = tryReadFile(join(root, path), { limit: MOST_BYTES });
+  const file = tryReadFile(join(root, path), { limit: MAX_BYTES });
   if (file.kind === 'missing') return undefined;
   if (file.kind !== 'read') return `${VARIABLES_WHY}, and it ${file.problem}`;
   const text = decodeText(file.bytes);
@@ -38,8 +38,8 @@ export function judgeVariableFile(root: string, path: string, files: HostRunFile
   ];
   const found = names.filter((name) => steers(name.toUpperCase(), known));
   if (found.length === 0) return undefined;
-  const more = found.length > MOST_NAMED ? ' and more' : '';
-  return `it sets ${found.slice(0, MOST_NAMED).join(', ')}${more}, which can point an agent or tool at other code or hosts`;
+  const more = found.length > MAX_NAMED ? ' and more' : '';
+  return `it sets ${found.slice(0, MAX_NAMED).join(', ')}${more}, which can point an agent or tool at other code or hosts`;
 }
 
 const steers = (name: string, known: string[]): boolean =>

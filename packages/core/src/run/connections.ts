@@ -10,7 +10,7 @@ import { PublishedPorts } from './published-ports.js';
 import { loopbackAdvice } from './refusals.js';
 import type { Sandbox } from '../model/sandbox.js';
 
-const MOST_FORWARDED = 2048;
+const MAX_FORWARDED = 2048;
 const OUT_OF_DESCRIPTORS = `forwarded connections are refused: ${SHORT_OF_DESCRIPTORS}.`;
 
 /** Every way in and out of a sandbox's network: the proxy, capture, host ports and published ports. */
@@ -151,8 +151,8 @@ export class Connections {
       if (message) this.#told.add(message);
     };
     track(client);
-    if (this.#forwarded.size > 2 * MOST_FORWARDED) {
-      return refuse(`over ${MOST_FORWARDED} forwarded connections are open, so more are refused.`);
+    if (this.#forwarded.size > 2 * MAX_FORWARDED) {
+      return refuse(`over ${MAX_FORWARDED} forwarded connections are open, so more are refused.`);
     }
     if (isShortOfDescriptors()) return refuse(OUT_OF_DESCRIPTORS);
     dial().then(

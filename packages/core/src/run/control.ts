@@ -7,7 +7,7 @@ import type { Grants, RunningParts } from './live-grants.js';
 import type { LiveRules, RuleRequest } from './live-rules.js';
 import type { Offer, Refusals } from './refusals.js';
 
-const MOST_OFFERS = 9;
+const MAX_OFFERS = 9;
 
 /** An empty `command` means the sandbox's shell. `cwd` is the client's folder on the host. */
 export type ControlRequest =
@@ -67,5 +67,5 @@ function listOffers({ refusals, rules }: Controlled): Offer[] {
     }
     return setting === 'allow' && attempt(() => decide(parseTarget(value)))?.reason === 'allowed';
   };
-  return refusals.offers.filter((offer) => !isOpen(offer)).slice(0, MOST_OFFERS);
+  return refusals.offers.filter((offer) => !isOpen(offer)).slice(0, MAX_OFFERS);
 }

@@ -2,7 +2,7 @@ import type { Decision } from '@sbx/egress';
 import { printable } from '../text/printable.js';
 
 // The sandbox chooses these names, and must not be able to flood the terminal.
-const MOST_NOTICES = 10;
+const MAX_NOTICES = 10;
 
 /** Returns a function that tells the user, once each, of dropped headers and of placeholders at the wrong host. */
 export function createCredentialNotices(notify: (message: string) => void): (decision: Decision) => void {
@@ -18,7 +18,7 @@ export function createCredentialNotices(notify: (message: string) => void): (dec
       );
     }
     for (const message of messages) {
-      if (told.has(message) || told.size >= MOST_NOTICES) continue;
+      if (told.has(message) || told.size >= MAX_NOTICES) continue;
       told.add(message);
       notify(printable(message));
     }

@@ -9,7 +9,7 @@ import type { Keys } from './keys.js';
 import type { RunObserver } from './observer.js';
 import { Refusals } from './refusals.js';
 
-const MOST_LOG_BYTES = 20_000_000;
+const MAX_LOG_BYTES = 20_000_000;
 
 /** A run's proxy, with the refusals that it gathers. */
 export function openEgress(
@@ -40,7 +40,7 @@ export function openEgress(
     },
     log: {
       file: plan.logFile,
-      maxBytes: MOST_LOG_BYTES,
+      maxBytes: MAX_LOG_BYTES,
       onError: (error) => observer.onNotice?.(`the log stopped (${error.message}). The rules still apply.`),
     },
     onUnlisted,

@@ -9,7 +9,7 @@ const LOCAL_TYPES = [
   0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0x794c7630,
 ];
 // Node does not say when the kernel's queue of 16,384 events overflows, so far fewer count as a change.
-const MOST_EVENTS = 1000;
+const MAX_EVENTS = 1000;
 
 export interface ChangeWatch {
   /** Resolves when a path or a folder above it may have been replaced or renamed, and on `signal`. */
@@ -36,7 +36,7 @@ export function watchForChange(
     try {
       if (!LOCAL_TYPES.includes(statfsSync(root + folder).type)) throw new Error('not a local file system');
       const watcher = watch(root + folder, { persistent: false }, (event, name) => {
-        if (++events > MOST_EVENTS || (event === 'rename' && (!name || names.has(name)))) report();
+        if (++events > MAX_EVENTS || (event === 'rename' && (!name || names.has(name)))) report();
       });
       watchers.push(watcher.on('error', report));
     } catch (error) {

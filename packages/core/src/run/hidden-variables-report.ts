@@ -9,7 +9,7 @@ import { projectKey, saveState } from '../state/stored.js';
 import { attempt } from '../text/errors.js';
 import { abridged, printable } from '../text/printable.js';
 
-const MOST_VISITED = 2000;
+const MAX_VISITED = 2000;
 
 /** Once for a project: says that a run failed, or wrote build output, while it could not read a variable file. */
 export function reportHiddenVariables(
@@ -57,7 +57,7 @@ function holdsNewFile(root: string, folder: string, since: number): boolean {
   let [isFound, visited] = [false, 0];
   walkTree(root, folder, (_, { stats }) => {
     isFound ||= stats.ctimeMs >= since;
-    return !isFound && ++visited < MOST_VISITED;
+    return !isFound && ++visited < MAX_VISITED;
   });
   return isFound;
 }

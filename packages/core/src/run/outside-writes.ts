@@ -9,7 +9,7 @@ import { DAY_MS } from '../model/time.js';
 import { messageOf } from '../text/errors.js';
 import { abridged, printable } from '../text/printable.js';
 
-const MOST_VISITED = 50_000;
+const MAX_VISITED = 50_000;
 const KEPT_DAYS = 30;
 
 /** Names the files that a run wrote in its private home, where the user would look for them in the real one. */
@@ -40,7 +40,7 @@ function findWrittenFiles({ home, mounts }: Plan, since: number): string[] {
     // Programs keep their own state in dot folders, and Go its modules in go/pkg.
     if (path.startsWith('.') || path === 'go/pkg' || mounted.has(join(home.path, path))) return false;
     if (kind === 'file' && stats.ctimeMs >= since) files.push(path);
-    return ++visited < MOST_VISITED && (stats.mode & 0o500) === 0o500;
+    return ++visited < MAX_VISITED && (stats.mode & 0o500) === 0o500;
   });
   return files.sort();
 }

@@ -4,7 +4,7 @@ import { savePublishedPorts, type PublishedPort } from '../state/published-ports
 import { errnoOf, messageOf, SbxError } from '../text/errors.js';
 
 const FOLLOW_MS = 500;
-const MOST_AUTOMATIC = 64;
+const MAX_AUTOMATIC = 64;
 
 interface Entry extends PublishedPort {
   servers: Server[];
@@ -83,11 +83,11 @@ export class PublishedPorts {
       const entries = [...this.#entries];
       if (this.#isClosed || entries.some((entry) => entry.port === port)) continue;
       const automatic = entries.filter(({ isAutomatic }) => isAutomatic);
-      if (automatic.length >= MOST_AUTOMATIC) {
+      if (automatic.length >= MAX_AUTOMATIC) {
         // An address outlasts its server until the room is needed, so that a restarted server keeps it.
         const unused = automatic.find((entry) => !ports.includes(entry.port));
         if (!unused) {
-          throw new Error(`--publish auto shows at most ${MOST_AUTOMATIC} servers. Name others by port.`);
+          throw new Error(`--publish auto shows at most ${MAX_AUTOMATIC} servers. Name others by port.`);
         }
         this.#remove(unused);
       }

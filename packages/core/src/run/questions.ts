@@ -4,8 +4,8 @@ import { messageOf } from '../text/errors.js';
 
 const ANSWER_MS = 20_000;
 const QUIET_MS = 600_000;
-const MOST_WAITING = 8;
-const MOST_PER_MINUTE = 10;
+const MAX_WAITING = 8;
+const MAX_PER_MINUTE = 10;
 
 export interface QuestionServices {
   ask: AskAboutHost;
@@ -37,7 +37,7 @@ export class Questions {
   /** Resolves once the rules hold the answer, or it is clear that there will be none. */
   async settle(target: Pick<Target, 'host' | 'port'>): Promise<void> {
     const rule = ruleFor(target);
-    if (!this.#waiting.has(rule) && this.#waiting.size < MOST_WAITING && this.#mayAsk(target.host)) {
+    if (!this.#waiting.has(rule) && this.#waiting.size < MAX_WAITING && this.#mayAsk(target.host)) {
       this.#last = this.#last
         .then(() => this.#ask(target, rule))
         .catch((error: unknown) => this.#services.notify(`the question about ${rule}: ${messageOf(error)}`))
@@ -56,7 +56,7 @@ export class Questions {
   #mayAsk(host: string): boolean {
     const now = Date.now();
     this.#askedAt = this.#askedAt.filter((time) => time > now - 60_000);
-    return now >= this.#quietUntil && this.#askedAt.length < MOST_PER_MINUTE && !this.#refusedHosts.has(host);
+    return now >= this.#quietUntil && this.#askedAt.length < MAX_PER_MINUTE && !this.#refusedHosts.has(host);
   }
 
   async #ask({ host, port }: Pick<Target, 'host' | 'port'>, rule: string): Promise<void> {

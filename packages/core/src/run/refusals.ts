@@ -2,7 +2,7 @@ import { explain, type Decision, type Explanation } from '@sbx/egress';
 import { isLoopback } from '../model/loopback.js';
 import type { Refusal } from '../model/result.js';
 
-const MOST_KEPT = 200;
+const MAX_KEPT = 200;
 
 /** What would lift one refusal. */
 export interface Offer {
@@ -36,7 +36,7 @@ export class Refusals {
     this.#offers.delete(key);
     this.#offers.set(key, offer);
     const [oldest = ''] = this.#offers.keys();
-    if (this.#offers.size > MOST_KEPT) this.#offers.delete(oldest);
+    if (this.#offers.size > MAX_KEPT) this.#offers.delete(oldest);
   }
 
   get all(): Refusal[] {
@@ -53,7 +53,7 @@ export class Refusals {
     const key = `${reason} ${explanation.fix?.rule ?? explanation.target}`;
     const known = this.#byTarget.get(key);
     if (known) known.count++;
-    if (known || this.#byTarget.size >= MOST_KEPT) return undefined;
+    if (known || this.#byTarget.size >= MAX_KEPT) return undefined;
     const refusal = { ...explanation, action, reason, count: 1 };
     this.#byTarget.set(key, refusal);
     return refusal;

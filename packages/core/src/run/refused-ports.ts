@@ -3,7 +3,7 @@ import { parseListeningPorts } from '../model/listeners.js';
 import type { Plan } from '../model/plan.js';
 import { attempt } from '../text/errors.js';
 
-const MOST_REPORTED = 10;
+const MAX_REPORTED = 10;
 const LISTING_LIFE_MS = 1000;
 
 /** Returns a listener for ports that refused a connection inside. It names each that the host serves, once. */
@@ -19,7 +19,7 @@ export function reportRefusedPorts(
     if (address) return;
     // The host's end of a published port is sbx itself.
     const isGranted = [...policy.published, ...policy.hostPorts].some((grant) => grant.port === port);
-    if (isGranted || reported.has(port) || reported.size >= MOST_REPORTED) return;
+    if (isGranted || reported.has(port) || reported.size >= MAX_REPORTED) return;
     if (Date.now() - listing.readAt > LISTING_LIFE_MS) {
       listing = { ports: listHostPorts(), readAt: Date.now() };
     }

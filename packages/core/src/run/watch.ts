@@ -14,7 +14,7 @@ const QUIET_POLLS = 5;
 /** With the wait for a poll and the time that pausing takes, this keeps a file open for under a second. */
 const PAUSE_AFTER_MS = 300;
 /** An editor may move a file again while it is being protected, so one failure proves nothing. */
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 
 export interface Watch {
   plan: Plan;
@@ -104,7 +104,7 @@ async function renew(sandbox: Sandbox, lapsed: Mount[]): Promise<void> {
     failed = new Map();
     for (const { path, reason } of failures.filter((failure) => open.has(failure.path))) {
       const attempts = (earlier.get(path) ?? 0) + 1;
-      if (attempts === MOST_ATTEMPTS) {
+      if (attempts === MAX_ATTEMPTS) {
         throw new Error(`${quoted(path)} was replaced and could not be protected again (${reason})`);
       }
       failed.set(path, attempts);

@@ -5,7 +5,7 @@ import type { Host } from '../model/host.js';
 import { attempt } from '../text/errors.js';
 import { loadState, projectKey, saveState } from './stored.js';
 
-const MOST_REMEMBERED = 500;
+const MAX_REMEMBERED = 500;
 
 export interface SeenNotices {
   has: (message: string) => boolean;
@@ -23,7 +23,7 @@ export function openSeenNotices(project: string, host: Host): SeenNotices {
     has: (message) => seen.has(keyOf(message)),
     add(messages) {
       for (const message of messages) seen.add(keyOf(message));
-      attempt(() => saveState(file, { seen: [...seen].slice(-MOST_REMEMBERED) }));
+      attempt(() => saveState(file, { seen: [...seen].slice(-MAX_REMEMBERED) }));
     },
   };
 }

@@ -1,8 +1,8 @@
 import { Lexer, Parser, type CST } from 'yaml';
 
-const MOST_DEPTH = 64;
-const MOST_KEYS = 5000;
-const MOST_ALIASES = 1000;
+const MAX_DEPTH = 64;
+const MAX_KEYS = 5000;
+const MAX_ALIASES = 1000;
 
 /**
  * Reads tokens until the text passes a limit, and says which and where. The YAML library builds data by recursion,
@@ -22,14 +22,14 @@ export function findExcess(text: string): { offset: number; problem: string } | 
 }
 
 function describeExcess(open: CST.Token[], aliases: number): string | undefined {
-  if (open.length > MOST_DEPTH) return `it nests past the limit of ${MOST_DEPTH} levels. Check its brackets`;
-  if (aliases > MOST_ALIASES) return `it is over the limit of ${MOST_ALIASES} aliases. Write the values out`;
-  if (open.some(hasTooManyKeys)) return `a map is over the limit of ${MOST_KEYS} keys. Make it smaller`;
+  if (open.length > MAX_DEPTH) return `it nests past the limit of ${MAX_DEPTH} levels. Check its brackets`;
+  if (aliases > MAX_ALIASES) return `it is over the limit of ${MAX_ALIASES} aliases. Write the values out`;
+  if (open.some(hasTooManyKeys)) return `a map is over the limit of ${MAX_KEYS} keys. Make it smaller`;
   return undefined;
 }
 
 function hasTooManyKeys(token: CST.Token): boolean {
   const isMap =
     token.type === 'block-map' || (token.type === 'flow-collection' && token.start.source === '{');
-  return isMap && token.items.length > MOST_KEYS;
+  return isMap && token.items.length > MAX_KEYS;
 }

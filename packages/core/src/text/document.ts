@@ -5,7 +5,7 @@ import { blankJsonComments, replacePastedSpaces } from './document-syntax.js';
 import { messageOf, SbxError } from './errors.js';
 import { printable } from './printable.js';
 
-const MOST_EXPANDED_BYTES = 2_000_000;
+const MAX_EXPANDED_BYTES = 2_000_000;
 
 /** Likely causes of a syntax error, which the parser's own message does not name. */
 const HINTS: [sign: RegExp, hint: string][] = [
@@ -76,7 +76,7 @@ function expand(document: Document, text: string, place: (offset?: number) => st
     const unquoted = `${place(text.indexOf(`*${alias}`))}: put quotes around "*${printable(alias ?? '')}".`;
     throw new SbxError('bad-config', alias ? unquoted : tooLarge);
   }
-  if (exceeds(data, MOST_EXPANDED_BYTES)) throw new SbxError('bad-config', tooLarge);
+  if (exceeds(data, MAX_EXPANDED_BYTES)) throw new SbxError('bad-config', tooLarge);
   return data;
 }
 

@@ -23,7 +23,7 @@ import { formatTable, formatTotals } from './table.js';
 import { hasSucceeded, nameRepository } from './task.js';
 import { refuseUntrusted } from './trust.js';
 
-const MOST_JOBS = 64;
+const MAX_JOBS = 64;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 interface Options {
@@ -118,7 +118,7 @@ async function runBatch(
   { options, command, host }: Invocation<Options>,
 ): Promise<number> {
   const { push, json } = options;
-  const jobs = readCountOption('--jobs', options.jobs, 1, MOST_JOBS);
+  const jobs = readCountOption('--jobs', options.jobs, 1, MAX_JOBS);
   const flags = settingsOf(command, host);
   const left = rows.filter((row) => hasWorkLeft(row, push));
   const progress = json ? undefined : showProgress(rows, host);
@@ -135,7 +135,7 @@ async function runBatch(
       stopping.abort();
     });
   }
-  setMaxListeners(MOST_JOBS, stopping.signal);
+  setMaxListeners(MAX_JOBS, stopping.signal);
   const hasOneRepository = new Set(batch.tasks.map(({ repo }) => repo)).size === 1;
   const printChanged = (changed: Row[]): void => {
     if (json) printRows(changed, store, options);

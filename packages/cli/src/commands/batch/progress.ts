@@ -4,7 +4,7 @@ import type { Row } from './row.js';
 import { formatTable, formatTotals, labelOf } from './table.js';
 
 const REDRAW_MS = 250;
-const MOST_RECENT = 100;
+const MAX_RECENT = 100;
 // Long lines are cut and not wrapped, so that the table's height is known.
 const [NO_WRAP, WRAP] = ['\x1b[?7l', '\x1b[?7h'];
 
@@ -42,7 +42,7 @@ function showLiveTable(rows: Row[]): Progress {
     onChange(row) {
       const others = recent.filter((each) => each !== row);
       recent = [
-        ...others.filter(({ state }, index) => state === 'running' || index >= others.length - MOST_RECENT),
+        ...others.filter(({ state }, index) => state === 'running' || index >= others.length - MAX_RECENT),
         row,
       ];
     },

@@ -10,7 +10,7 @@ import { git, type SourceRepository } from './repository.js';
 import { branchOf, refOf, RESULT_FILES, type Task, type TaskReport } from './task.js';
 
 /** As in a fetch, little is stored as loose objects: a pack for each task would slow every git command. */
-const MOST_UNPACKED_BYTES = 1_000_000;
+const MAX_UNPACKED_BYTES = 1_000_000;
 
 export const loadReport = (result: string): TaskReport | undefined =>
   loadState<TaskReport>(join(result, RESULT_FILES.report));
@@ -60,7 +60,7 @@ export async function publishTask(
 }
 
 async function storeObjects(bundle: string, { path }: SourceRepository, host: Host): Promise<void> {
-  if ((lstat(bundle)?.size ?? 0) > MOST_UNPACKED_BYTES) {
+  if ((lstat(bundle)?.size ?? 0) > MAX_UNPACKED_BYTES) {
     await git(host, path, ['bundle', 'unbundle', bundle]);
     return;
   }

@@ -8,9 +8,9 @@ import { FIXED_OPTIONS, NAME, SHARED_KEYS } from './keys.js';
 import { findHoldingProject, refuseInProject } from './project-limits.js';
 import { isUrl, uniqueRepositoryName, type Task } from './task.js';
 
-const MOST_TASKS = 10_000;
+const MAX_TASKS = 10_000;
 /** Linux takes 128 KiB in one argument. */
-const MOST_TEXT_BYTES = 100_000;
+const MAX_TEXT_BYTES = 100_000;
 
 export interface BatchFile {
   file: string;
@@ -71,11 +71,11 @@ export function readBatchFile(given: string, host: Host): BatchFile {
       throw refuse(reading, ['tasks', index, 'name'], `${problem}. Give each task its own.`);
     }
     places.set(name.toLowerCase(), index);
-    if (tasks.push(...spread) > MOST_TASKS) {
+    if (tasks.push(...spread) > MAX_TASKS) {
       throw refuse(
         reading,
         ['tasks', index],
-        `this is over the limit of ${MOST_TASKS} tasks. Split the file.`,
+        `this is over the limit of ${MAX_TASKS} tasks. Split the file.`,
       );
     }
   }
@@ -162,8 +162,8 @@ function readSection(
 }
 
 function readRepos(given: unknown, at: KeyPath, reading: Reading): string[] {
-  if (!Array.isArray(given) || given.length === 0 || given.length > MOST_TASKS) {
-    throw refuse(reading, at, `expected a list of 1 to ${MOST_TASKS} paths or URLs.`);
+  if (!Array.isArray(given) || given.length === 0 || given.length > MAX_TASKS) {
+    throw refuse(reading, at, `expected a list of 1 to ${MAX_TASKS} paths or URLs.`);
   }
   const repos = new Set<string>();
   for (const [index, item] of given.entries()) {
@@ -202,7 +202,7 @@ function readText(value: unknown, at: KeyPath, reading: Reading): string {
       'expected text. Put quotes around text that holds a colon, or that is true or a number.',
     );
   }
-  if (Buffer.byteLength(value) > MOST_TEXT_BYTES) {
+  if (Buffer.byteLength(value) > MAX_TEXT_BYTES) {
     throw refuse(reading, at, 'it is over the limit of 100 kB. Put the details in a file of the repository.');
   }
   return value;

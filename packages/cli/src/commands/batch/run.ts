@@ -17,8 +17,8 @@ import { digestTask, refOf, RESULT_FILES, type Task, type TaskFolders, type Task
 const SCRIPT = inlineFile('./task.sh', import.meta.url);
 const SAVE_TIMEOUT_MS = 120_000;
 const SUBJECT_LENGTH = 72;
-const MOST_NOTES = 100;
-const MOST_REFUSALS = 100;
+const MAX_NOTES = 100;
+const MAX_REFUSALS = 100;
 
 export interface RunTaskOptions extends TaskContext {
   /** The folders end with the pod, so the report must not send its reader there. */
@@ -46,7 +46,7 @@ export async function runTask(
   makePrivateFolder(result);
   const notes = new Set<string>();
   const note = (message: string): void => {
-    if (notes.size < MOST_NOTES) notes.add(message.replaceAll(`${clone}/`, ''));
+    if (notes.size < MAX_NOTES) notes.add(message.replaceAll(`${clone}/`, ''));
   };
   const preset = await findPreset(task.preset, host);
   const request = await requestTask(task, preset, clone, options, host);
@@ -75,7 +75,7 @@ export async function runTask(
     commits: collected.commits,
     seconds: Math.round(performance.now() - started) / 1000,
     usage: run.usage,
-    refusals: run.refusals.slice(0, MOST_REFUSALS),
+    refusals: run.refusals.slice(0, MAX_REFUSALS),
     hostRun: listHostRun(runs),
     madeVersions: loadLedger(join(clone, '.git')),
     isUnsaved,

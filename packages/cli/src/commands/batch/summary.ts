@@ -9,7 +9,7 @@ import type { BatchStore } from './store.js';
 import { labelOf, listLabels } from './table.js';
 import { branchOf, hasSucceeded, isUrl, RESULT_FILES, type Task, type TaskReport } from './task.js';
 
-const MOST_MESSAGES = 30;
+const MAX_MESSAGES = 30;
 
 const reportOf = ({ task, state }: Row, store: BatchStore): TaskReport | undefined =>
   ['waiting', 'running'].includes(state) ? undefined : loadCurrentReport(task, store);
@@ -75,8 +75,8 @@ export function summarise(rows: Row[], store: BatchStore, host: Host): string[] 
       ([message, group]) => `${listLabels(group.map(({ task }) => task))}: ${message}`,
     ),
   ];
-  const more = `${all.length - MOST_MESSAGES} more messages are left out. To see all, add --status --json.`;
-  return all.length > MOST_MESSAGES ? [...all.slice(0, MOST_MESSAGES), more] : all;
+  const more = `${all.length - MAX_MESSAGES} more messages are left out. To see all, add --status --json.`;
+  return all.length > MAX_MESSAGES ? [...all.slice(0, MAX_MESSAGES), more] : all;
 }
 
 function describeReport({ refusals, hostRun, notes }: TaskReport, host: Host): string[] {

@@ -4,12 +4,12 @@ import type { Bubblewrap } from '../../host/bubblewrap.js';
 import { nearestAbove } from '../../model/arrange-mounts.js';
 import type { Host } from '../../model/host.js';
 import type { Mount, Plan } from '../../model/plan.js';
-import { MOST_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
+import { MAX_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
 import { maskFileName, scrubbedName } from '../../plan/inside-files.js';
 import { SbxError } from '../../text/errors.js';
 
 // bubblewrap's own limit is 9,000, and the command needs some.
-const MOST_ARGUMENTS = 8500;
+const MAX_ARGUMENTS = 8500;
 const SHARED_MEMORY_BYTES = 2 * 2 ** 30;
 
 export function isolationArguments(bubblewrap: Bubblewrap, host: Host, nested: boolean): string[] {
@@ -33,7 +33,7 @@ export function mountArguments(
   late?: Set<Mount>,
 ): string[] {
   const mounts = plan.mounts.filter((mount) => !late?.has(mount));
-  refuseTooManyProtections(mounts, MOST_SINGLE_PROTECTIONS);
+  refuseTooManyProtections(mounts, MAX_SINGLE_PROTECTIONS);
   const tmpfs = (path: string, bytes?: number): string[] => [
     ...(bytes && bubblewrap.supports('--size') ? ['--size', String(bytes)] : []),
     ...(bytes && path !== '/run' && bubblewrap.supports('--perms') ? ['--perms', '1777'] : []),
@@ -74,7 +74,7 @@ export function mountArguments(
     ...mounts.flatMap(argumentsOf),
     ...[...hiddenFolders, '/dev'].flatMap((path) => ['--remount-ro', path]),
   ];
-  if (all.length <= MOST_ARGUMENTS) return all;
+  if (all.length <= MAX_ARGUMENTS) return all;
   const advice = 'Hide whole folders with --hide, or start in a smaller project.';
   throw new SbxError(
     'setup-failed',

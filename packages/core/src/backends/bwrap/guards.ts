@@ -4,13 +4,13 @@ import { traceLinks } from '../../host/paths.js';
 import { nearestAbove } from '../../model/arrange-mounts.js';
 import { ancestors, isWithin } from '../../model/paths.js';
 import { isProtection, type Mount, type Plan } from '../../model/plan.js';
-import { MOST_PROTECTIONS } from '../../model/protection-limits.js';
+import { MAX_PROTECTIONS } from '../../model/protection-limits.js';
 import type { AddedMount, GuardedPaths } from '../../model/sandbox.js';
 import { attempt, SbxError } from '../../text/errors.js';
 import { readMountTable, type MountTable } from './mount-table.js';
 import { pinHolderOf, PINS } from './mounts.js';
 
-const MOST_GUARDS = 4 * MOST_PROTECTIONS;
+const MAX_GUARDS = 4 * MAX_PROTECTIONS;
 const STRENGTHS: Partial<Record<Mount['kind'], number>> = {
   writable: 1,
   'read-only': 1,
@@ -86,8 +86,8 @@ export class Guards {
         lapsed.set(guard.path, { ...guard, kind: 'read-only' });
       }
     }
-    if (this.#guards.size > MOST_GUARDS) {
-      throw new SbxError('protection-lost', `renames and links left over ${MOST_GUARDS} paths to protect`);
+    if (this.#guards.size > MAX_GUARDS) {
+      throw new SbxError('protection-lost', `renames and links left over ${MAX_GUARDS} paths to protect`);
     }
     return [...lapsed.values()];
   }

@@ -6,7 +6,7 @@ import { sleep } from '../../host/sleep.js';
 import { SBX_FAILED } from '../../model/exit-status.js';
 import { parseListeningPorts } from '../../model/listeners.js';
 import { isProtection, writableFolders } from '../../model/plan.js';
-import { MOST_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
+import { MAX_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
 import type { SandboxSpec, Sandbox } from '../../model/sandbox.js';
 import { sharePause } from '../../model/shared-pause.js';
 import { attempt } from '../../text/errors.js';
@@ -40,7 +40,7 @@ export async function startBubblewrap(
   const bubblewrap = findBubblewrap(host, writableFolders(plan));
   const made = (await outerNetwork?.ready(bubblewrap.path)) ?? { refusal: 'it needs Linux' };
   const outer = 'namespaces' in made ? made : undefined;
-  refuseTooManyProtections(plan.mounts, MOST_PROTECTIONS);
+  refuseTooManyProtections(plan.mounts, MAX_PROTECTIONS);
   const hasMany = plan.mounts.filter(isProtection).length + plan.pinned.length > FEW_MOUNTS;
   const late =
     outer && hasMany

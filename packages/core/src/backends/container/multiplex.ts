@@ -22,7 +22,7 @@ export interface Line {
 export function multiplex({ input, output, firstId, answer, onEnd }: Line): Multiplexer {
   // A frame is a type (1 byte), a stream's id (4), a length (4) and that many bytes.
   const [OPEN, REPLY, DATA, END, RESET, CREDIT] = [1, 2, 3, 4, 5, 6];
-  const [HEADER, LONGEST_FRAME, WINDOW, MOST_STREAMS, MOST_UNSENT] = [9, 2 ** 23, 2 ** 20, 4096, 2 ** 28];
+  const [HEADER, LONGEST_FRAME, WINDOW, MAX_STREAMS, MAX_UNSENT] = [9, 2 ** 23, 2 ** 20, 4096, 2 ** 28];
   const channels = new Map<number, { stream: Duplex; receive: (type: number, payload: Buffer) => void }>();
   let nextId: number = firstId;
   let isOver = false;
@@ -37,7 +37,7 @@ export function multiplex({ input, output, firstId, answer, onEnd }: Line): Mult
   }
 
   function send(type: number, id: number, payload: Buffer = Buffer.alloc(0), done?: () => void): void {
-    if (isOver || output.writableLength > MOST_UNSENT) return end();
+    if (isOver || output.writableLength > MAX_UNSENT) return end();
     const header = Buffer.alloc(HEADER, type);
     header.writeUInt32BE(id, 1);
     header.writeUInt32BE(payload.length, 5);
@@ -105,7 +105,7 @@ export function multiplex({ input, output, firstId, answer, onEnd }: Line): Mult
   function dispatch(type: number, id: number, payload: Buffer): void {
     if (type !== OPEN) return channels.get(id)?.receive(type, payload);
     if (id % 2 === firstId % 2 || channels.has(id)) return end();
-    if (channels.size >= MOST_STREAMS) return send(RESET, id);
+    if (channels.size >= MAX_STREAMS) return send(RESET, id);
     const message = JSON.parse(String(payload)) as never;
     const stream = addChannel(id);
     new Promise((resolve) => resolve(answer(message, stream))).then(

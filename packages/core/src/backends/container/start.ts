@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseListeningPorts } from '../../model/listeners.js';
 import { writableFolders } from '../../model/plan.js';
-import { MOST_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
+import { MAX_SINGLE_PROTECTIONS, refuseTooManyProtections } from '../../model/protection-limits.js';
 import type { Progress, Sandbox, SandboxSpec } from '../../model/sandbox.js';
 import { sharePause } from '../../model/shared-pause.js';
 import { insideFolder } from '../../plan/inside-files.js';
@@ -37,7 +37,7 @@ export async function startContainer(
   const { plan, host } = spec;
   const { from: base, agent } = imageMountOf(plan);
   const { progress } = services;
-  refuseTooManyProtections(plan.mounts, MOST_SINGLE_PROTECTIONS);
+  refuseTooManyProtections(plan.mounts, MAX_SINGLE_PROTECTIONS);
   const binds = bindsOf(plan);
   const client = findClient(engineName, host, writableFolders(plan));
   const [engine, presentId] = await Promise.all([reachEngine(client), imageId(client, base)]);

@@ -5,7 +5,7 @@ import { flagOf } from '../../settings/settings.js';
 import { printable, shellWord } from '../../text/printable.js';
 
 const WIDTH = 95;
-const MOST_LEFT_BEHIND = 8;
+const MAX_LEFT_BEHIND = 8;
 
 const formatOption = ({ option, value }: Proposal): string =>
   printable(value === true ? flagOf(option) : `${flagOf(option)} ${shellWord(String(value))}`);
@@ -17,12 +17,12 @@ export function describeFindings({ project, proposals, leftBehind }: Findings): 
     wrap(`${String(index + 1).padStart(3)}. ${formatOption(each).padEnd(column)}  `, printable(each.effect)),
   );
   const left = [...new Set(leftBehind.map(describeLeftBehind))];
-  const more = left.length - MOST_LEFT_BEHIND;
+  const more = left.length - MAX_LEFT_BEHIND;
   return [
     `${rows.length > 0 ? 'Proposed' : 'There is nothing to propose'} for ${printable(project)}${rows.length > 0 ? ':' : '.'}`,
     ...rows,
     ...(left.length > 0 ? ['Not proposed:'] : []),
-    ...left.slice(0, MOST_LEFT_BEHIND).map((line) => wrap('   - ', line)),
+    ...left.slice(0, MAX_LEFT_BEHIND).map((line) => wrap('   - ', line)),
     ...(more > 0 ? [`   - and ${more} more, which a run names.`] : []),
   ].join('\n');
 }

@@ -1,7 +1,7 @@
 import { printable } from '../../text/printable.js';
 
 // The sandbox can lie about the window's width, so a wider one is not believed.
-const MOST_COLUMNS = 80;
+const MAX_COLUMNS = 80;
 const LEAST_COLUMNS = 20;
 /** Ends a sequence that the sandbox left open and an update that it held back, and saves the cursor. */
 const BEGIN = '\x18\x1b\\\x1b[?2026l\x1b7';
@@ -17,8 +17,8 @@ export interface Banner {
 }
 
 /** Lines at the bottom of the screen. Long ones wrap, since the end of a host's name tells whose it is. */
-export function formatBanner(lines: string[], columns = MOST_COLUMNS): Banner {
-  const width = Math.max(LEAST_COLUMNS, Math.min(columns || MOST_COLUMNS, MOST_COLUMNS)) - 1;
+export function formatBanner(lines: string[], columns = MAX_COLUMNS): Banner {
+  const width = Math.max(LEAST_COLUMNS, Math.min(columns || MAX_COLUMNS, MAX_COLUMNS)) - 1;
   const rows = lines.flatMap((line) => printable(line).match(new RegExp(`.{1,${width}}`, 'g')) ?? []);
   const paint = (style: string, texts: string[]): string => {
     const fromBottom = (index: number): string => `\x1b[999;1H${'\x1b[A'.repeat(rows.length - 1 - index)}`;

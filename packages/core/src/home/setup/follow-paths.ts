@@ -17,7 +17,7 @@ const DOCUMENT = /\.(md|mdx|markdown|rst)$/i;
 const HOME_PREFIX = /^(~|\$HOME|\$\{HOME\})(?=\/)/;
 const VARIABLE_PREFIX = /^\$(?:(\w+)|\{(\w+)(?::?-(.*))?\})(\/.*)/;
 const MANIFESTS = ['package.json', 'pyproject.toml'];
-const MOST_IMPORT_HOPS = 5;
+const MAX_IMPORT_HOPS = 5;
 
 /** Finds the plugins, scripts, imports and parent instructions of the user's set-up. It changes nothing. */
 export function followSetupPaths(
@@ -143,7 +143,7 @@ function followImports(
   seen: Set<string>,
 ): void {
   const real = lstat(file) && paths.resolve(file);
-  if (!real || hops >= MOST_IMPORT_HOPS || seen.has(inside)) return;
+  if (!real || hops >= MAX_IMPORT_HOPS || seen.has(inside)) return;
   seen.add(inside);
   for (const word of listImports(peekText(real) ?? '')) {
     const written = word.replace(HOME_PREFIX, () => paths.request.host.home);

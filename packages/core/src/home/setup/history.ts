@@ -15,7 +15,7 @@ import { listSetupSlots, locateOnHost, matchOnHost } from './places.js';
 import { findMainWorkTree } from './repository.js';
 
 const MARKER_BYTES = 4096;
-const MOST_COPIED_BYTES = 256 * MEGABYTE;
+const MAX_COPIED_BYTES = 256 * MEGABYTE;
 
 /** By path: the stamps of the user's file and of its copy. */
 type Copies = Record<string, { source: string; copy: string }>;
@@ -55,7 +55,7 @@ export function syncHistory(home: string, files: UserFile[]): string[] {
       );
       continue;
     }
-    const result = tryReadFile(real, { limit: MOST_COPIED_BYTES });
+    const result = tryReadFile(real, { limit: MAX_COPIED_BYTES });
     if (result.kind === 'read') {
       writeConfined(home, path, result.bytes);
       copies[path] = { source: stamp, copy: stampCopy(path) ?? '' };

@@ -20,7 +20,7 @@ import { homesFolder } from '../storage.js';
 import { findRelocation, locateOnHost, SECOND_VIEW } from './places.js';
 
 /** How far a shown folder is searched for secrets. A full walk of large plugins would slow every start. */
-const MOST_SEARCHED_FOLDERS = 1000;
+const MAX_SEARCHED_FOLDERS = 1000;
 
 /** Collects the mounts for the set-up, and what cannot be shown. */
 export class SetupPaths {
@@ -158,13 +158,13 @@ export class SetupPaths {
           if (withoutCredentials(join(path, 'config')) !== undefined) {
             mask('hidden-file', join(path, 'config'));
           }
-        } else if (folders.length < MOST_SEARCHED_FOLDERS) folders.push(path);
+        } else if (folders.length < MAX_SEARCHED_FOLDERS) folders.push(path);
         else isComplete = false;
       }
     }
     if (isComplete) return;
     this.notices.push(
-      `only the first ${MOST_SEARCHED_FOLDERS} folders of ${quoted(top)} are searched for secret files. The agent can read any in the others.`,
+      `only the first ${MAX_SEARCHED_FOLDERS} folders of ${quoted(top)} are searched for secret files. The agent can read any in the others.`,
     );
   }
 }

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { attempt, SbxError } from '../../text/errors.js';
 
 /** Room for a prompt with several screenshots. */
-const MOST_MESSAGE_BYTES = 32 * 1024 * 1024;
+const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 export const [METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR] = [-32601, -32602, -32603];
 
@@ -33,7 +33,7 @@ export function parseMessage(line: string): Message | undefined {
 export async function* readLines(
   input: Readable,
   sender: string,
-  limit = MOST_MESSAGE_BYTES,
+  limit = MAX_MESSAGE_BYTES,
 ): AsyncGenerator<string> {
   let parts: Buffer[] = [];
   let size = 0;

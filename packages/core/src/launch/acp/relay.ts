@@ -16,9 +16,9 @@ import {
   type MessageId,
 } from './messages.js';
 
-const MOST_OPEN_QUESTIONS = 1000;
-const MOST_LOGGED = 1000;
-const MOST_NOTICES = 20;
+const MAX_OPEN_QUESTIONS = 1000;
+const MAX_LOGGED = 1000;
+const MAX_NOTICES = 20;
 const QUESTION = 'session/request_permission';
 
 interface OpenRequest {
@@ -101,7 +101,7 @@ export class AgentRelay {
     const allowed = keepAllowed(this.#calls, method, params);
     const isQuestion = id !== undefined;
     const fits =
-      isQuestion === (method === QUESTION) && (!isQuestion || this.#questions.size < MOST_OPEN_QUESTIONS);
+      isQuestion === (method === QUESTION) && (!isQuestion || this.#questions.size < MAX_OPEN_QUESTIONS);
     // Raw tool input can be nested too deeply to write again.
     if (allowed && fits && succeeds(() => JSON.stringify(allowed))) {
       if (isQuestion) this.#questions.add(id);
@@ -121,7 +121,7 @@ export class AgentRelay {
   }
 
   #logRefusal(method: string): void {
-    if (++this.#logged > MOST_LOGGED) return;
+    if (++this.#logged > MAX_LOGGED) return;
     const line = {
       action: 'deny',
       reason: 'denied',
@@ -136,7 +136,7 @@ export class AgentRelay {
   }
 
   #noteOnce(key: string, message: string): void {
-    if (this.#noticed.has(key) || this.#noticed.size >= MOST_NOTICES) return;
+    if (this.#noticed.has(key) || this.#noticed.size >= MAX_NOTICES) return;
     this.#noticed.add(key);
     this.#notify(message);
   }

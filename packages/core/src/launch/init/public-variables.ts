@@ -10,7 +10,7 @@ import type { Proposal } from '../../model/proposal.js';
 import { isHiddenVariableFile } from '../../project/hidden-variables.js';
 import { abridged } from '../../text/printable.js';
 
-const MOST_SINGLE_NAMES = 8;
+const MAX_SINGLE_NAMES = 8;
 
 /** Proposes a public prefix as a whole, or its harmless names alone if one of its variables looks like a secret. */
 export function proposePublicVariables({ mounts, policy }: Plan): {
@@ -33,7 +33,7 @@ export function proposePublicVariables({ mounts, policy }: Plan): {
     const harmless = names.filter((name) => !secret.has(name));
     if (harmless.length === 0) return [];
     const isWhole = harmless.length === names.length;
-    const offered = isWhole ? harmless : harmless.slice(0, MOST_SINGLE_NAMES);
+    const offered = isWhole ? harmless : harmless.slice(0, MAX_SINGLE_NAMES);
     for (const name of offered) hidden.delete(name);
     if (!isWhole) {
       return offered.map((value) => ({

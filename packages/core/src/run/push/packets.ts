@@ -3,7 +3,7 @@ import type { RefUpdate } from './decide.js';
 // Git's pkt-line framing, as in gitprotocol-common(5).
 
 export const FLUSH = Buffer.from('0000');
-const MOST_BAND_BYTES = 65_515;
+const MAX_BAND_BYTES = 65_515;
 
 export function encodePacket(content: string | Buffer): Buffer {
   const bytes = Buffer.from(content);
@@ -16,8 +16,8 @@ export const encodeLines = (lines: string[]): Buffer =>
 /** Band 1 carries data, and band 2 text for the user. */
 export function encodeBand(band: 1 | 2, content: Buffer): Buffer {
   const packets: Buffer[] = [];
-  for (let start = 0; start < content.length; start += MOST_BAND_BYTES) {
-    const part = content.subarray(start, start + MOST_BAND_BYTES);
+  for (let start = 0; start < content.length; start += MAX_BAND_BYTES) {
+    const part = content.subarray(start, start + MAX_BAND_BYTES);
     packets.push(encodePacket(Buffer.concat([Buffer.of(band), part])));
   }
   return Buffer.concat(packets);

@@ -13,8 +13,8 @@ import { createGitServer } from './server.js';
 import { readUserSettings } from './settings.js';
 import { Staging } from './staging.js';
 
-const MOST_CONNECTIONS = 64;
-const MOST_REFUSALS = 1000;
+const MAX_CONNECTIONS = 64;
+const MAX_REFUSALS = 1000;
 
 export interface GitRelay {
   warnings: string[];
@@ -57,7 +57,7 @@ export async function openGitRelay(
   const notes: PushNote[] = [];
   let refusals = 0;
   const record = (note: PushNote, remote: Remote): void => {
-    if (note.outcome === 'refused' && ++refusals > MOST_REFUSALS) return;
+    if (note.outcome === 'refused' && ++refusals > MAX_REFUSALS) return;
     notes.push(note);
     if (!succeeds(() => logPush(plan.logFile, note, remote))) {
       notify('a push could not be written to the log.');
@@ -74,7 +74,7 @@ export async function openGitRelay(
   const port = findFreePort(plan);
   await sandbox.serve(port, (socket) => {
     sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
-    if (sockets.size > MOST_CONNECTIONS) socket.destroy();
+    if (sockets.size > MAX_CONNECTIONS) socket.destroy();
     else server.emit('connection', socket.resume());
   });
   writeInsideConfig(plan, repository, remotes, port);

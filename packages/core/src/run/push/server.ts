@@ -12,9 +12,9 @@ import type { Remote } from './remotes.js';
 import { advertiseFetch, answerFetch } from './serve-fetch.js';
 import { advertisePush, answerPush, type PushSession } from './serve-push.js';
 
-const MOST_REQUEST_MB = 2048;
-const MOST_COMMAND_BYTES = 16 * MEGABYTE;
-const MOST_REFS = 100;
+const MAX_REQUEST_MB = 2048;
+const MAX_COMMAND_BYTES = 16 * MEGABYTE;
+const MAX_REFS = 100;
 const ROUTE = /^\/(\d+)\/(info\/refs\?service=)?(git-upload-pack|git-receive-pack)$/;
 
 /** Git's smart HTTP protocol, for the sandbox. Requests take turns, so no decision rests on a push in flight. */
@@ -52,13 +52,13 @@ async function serve(
     }
     const file = join(session.staging.folder, 'request');
     await saveBody(request, file);
-    const head = await buffer(createReadStream(file, { end: MOST_COMMAND_BYTES }));
+    const head = await buffer(createReadStream(file, { end: MAX_COMMAND_BYTES }));
     if (isFetch) return answerFetch(session.staging, remote, head);
     const { lines, end } = decodeLines(head);
     const updates = parseUpdates(lines);
     // Before a large push, git sends an empty one.
     if (updates.length === 0) return Buffer.alloc(0);
-    if (updates.length > MOST_REFS) throw new Error(`a push may name at most ${MOST_REFS} refs`);
+    if (updates.length > MAX_REFS) throw new Error(`a push may name at most ${MAX_REFS} refs`);
     return answerPush(session, remote, updates, () => createReadStream(file, { start: end }));
   };
   const body = await answer().catch((error: unknown) =>
@@ -77,8 +77,8 @@ async function saveBody(request: IncomingMessage, file: string): Promise<void> {
     let bytes = 0;
     for await (const chunk of chunks) {
       bytes += chunk.length;
-      if (bytes > MOST_REQUEST_MB * MEGABYTE) {
-        throw new Error(`a push may hold at most ${MOST_REQUEST_MB} MB`);
+      if (bytes > MAX_REQUEST_MB * MEGABYTE) {
+        throw new Error(`a push may hold at most ${MAX_REQUEST_MB} MB`);
       }
       yield chunk;
     }

@@ -14,7 +14,7 @@ import { readText } from './private-refs.js';
 
 /** Git does not translate these. */
 const WRITE_ERROR = /^error unable to (?:unlink old '(.+)'|create (?:file|symlink) (.+)): /gm;
-const MOST_PATHS = 10;
+const MAX_PATHS = 10;
 
 /** The protected or hidden paths in which git inside failed to write a file, relative to the project. */
 export function readBlockedWrites(common: string, { checkouts = [] }: CommitRecord): string[] {
@@ -27,7 +27,7 @@ export function readBlockedWrites(common: string, { checkouts = [] }: CommitReco
     const mounted = checkout?.skipped.findLast((path) => isWithin(name, path));
     return checkout && mounted ? join(checkout.path, mounted) : [];
   });
-  return [...new Set(blocked)].slice(0, MOST_PATHS);
+  return [...new Set(blocked)].slice(0, MAX_PATHS);
 }
 
 export function noteBlockedWrites({ project, hidden, blocked = [] }: CommitRecord, host: Host): CommitNote[] {
@@ -39,7 +39,7 @@ export function noteBlockedWrites({ project, hidden, blocked = [] }: CommitRecor
   );
   return [
     {
-      ref: abridged(blocked, MOST_PATHS),
+      ref: abridged(blocked, MAX_PATHS),
       outcome: 'kept',
       part: 'blocked-write',
       why: 'git must write a protected file that has a conflict or uncommitted changes',

@@ -27,8 +27,8 @@ import { refreshSandbox } from './refresh.js';
 
 const POLL_EVERY_MS = 200;
 /** A git command writes several files, so an exchange waits for a quiet poll, but no more than this many. */
-const MOST_BUSY_POLLS = 3;
-const MOST_FAILURES = 3;
+const MAX_BUSY_POLLS = 3;
+const MAX_FAILURES = 3;
 const SHARED_FILES = ['packed-refs', 'logs/refs/stash', 'reftable/tables.list'];
 const CHECKOUT_FILES = [
   'HEAD',
@@ -65,9 +65,9 @@ export function startExchange(folder: string, host: Host): LiveExchange {
     const isQuiet = stamp === seen;
     seen = stamp;
     if (stamp === exchanged || !hasCommits(folder)) return;
-    if (!isQuiet && ++busyPolls < MOST_BUSY_POLLS) return;
+    if (!isQuiet && ++busyPolls < MAX_BUSY_POLLS) return;
     busyPolls = 0;
-    const isDone = await exchange(folder, host).catch(() => ++failures >= MOST_FAILURES);
+    const isDone = await exchange(folder, host).catch(() => ++failures >= MAX_FAILURES);
     if (!isDone) return;
     exchanged = stamp;
     failures = 0;

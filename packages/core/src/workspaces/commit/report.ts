@@ -3,15 +3,15 @@ import type { CommitNote, Leftover } from '../../model/commits.js';
 import { objectsOf } from '../../state/commit-record.js';
 import { abridged, counted, shellWord } from '../../text/printable.js';
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 /** What became of the sandbox's refs, a message for each. */
 export function describeCommits(notes: CommitNote[]): string[] {
   const others = notes.filter(({ outcome }) => outcome !== 'failed');
-  const rest = others.length - MOST_LISTED;
+  const rest = others.length - MAX_LISTED;
   const unlisted = `and ${counted(rest, 'more ref')}. To list what was kept: git for-each-ref refs/sbx`;
   return [
-    ...others.slice(0, MOST_LISTED).map(describeNote),
+    ...others.slice(0, MAX_LISTED).map(describeNote),
     ...(rest > 0 ? [unlisted] : []),
     ...groupFailures(notes).map(describeFailure),
   ];
@@ -100,7 +100,7 @@ function groupFailures(notes: CommitNote[]): CommitNote[][] {
     group.push(note);
     groups.set(key, group);
   }
-  return [...groups.values()].slice(0, MOST_LISTED);
+  return [...groups.values()].slice(0, MAX_LISTED);
 }
 
 function describeFailure(notes: CommitNote[]): string {

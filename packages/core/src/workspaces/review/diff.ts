@@ -6,7 +6,7 @@ import { treeOf, type Change, type Review } from './record.js';
 import { classifyChange } from './summary.js';
 import { findEntry, type TreeEntry } from '../../host/tree.js';
 
-const MOST_TEXT_BYTES = 8 * MEGABYTE;
+const MAX_TEXT_BYTES = 8 * MEGABYTE;
 // As far as git looks for a NUL.
 const SNIFFED_BYTES = 8000;
 
@@ -61,12 +61,12 @@ export function compareTexts(
 
 export function readDiffText(root: string, path: string, entry: TreeEntry | undefined): string | undefined {
   if (entry?.kind !== 'file' && entry?.kind !== 'link') return '';
-  if (entry.stats.size > MOST_TEXT_BYTES) return undefined;
+  if (entry.stats.size > MAX_TEXT_BYTES) return undefined;
   return toDiffText(readContent(root, path, entry));
 }
 
 export function toDiffText(content: Buffer): string | undefined {
-  const isText = content.length <= MOST_TEXT_BYTES && !content.subarray(0, SNIFFED_BYTES).includes(0);
+  const isText = content.length <= MAX_TEXT_BYTES && !content.subarray(0, SNIFFED_BYTES).includes(0);
   return isText ? content.toString('latin1') : undefined;
 }
 

@@ -3,7 +3,7 @@ import { foldersAbove } from '../../host/names.js';
 import type { Host } from '../../model/host.js';
 import type { Change } from './record.js';
 
-const MOST_PATHSPECS = 500;
+const MAX_PATHSPECS = 500;
 
 /** Marks what git ignores. It uses the user's rules, so the sandbox cannot hide a change by adding one. */
 export async function markIgnored(changes: Change[], project: string, host: Host): Promise<Change[]> {
@@ -27,7 +27,7 @@ export async function markIgnored(changes: Change[], project: string, host: Host
   const isMatched = (change: Change): boolean => isDependency(change) || matched.has(spelled(change));
 
   const existing = changes.filter((change) => change.was && isMatched(change)).map(({ path }) => path);
-  const pathspecs = existing.length > MOST_PATHSPECS ? [] : existing;
+  const pathspecs = existing.length > MAX_PATHSPECS ? [] : existing;
   const tracked = existing.length > 0 ? await ask(['ls-files', '-z', '--', ...pathspecs]) : new Set();
   return changes.map((change) => ({
     ...change,

@@ -14,7 +14,7 @@ export interface Hunk {
 
 const CONTEXT = 3;
 // The search takes time by the square of this. Past it, the differing part shows as replaced whole.
-const MOST_EDITS = 3000;
+const MAX_EDITS = 3000;
 
 const signLines = (sign: DiffLine['sign'], texts: string[]): DiffLine[] =>
   texts.map((text) => ({ sign, text }));
@@ -52,7 +52,7 @@ function alignLines(before: string[], after: string[]): DiffLine[] {
 }
 
 function findEdits(before: string[], after: string[]): DiffLine[] | undefined {
-  return diffArrays(before, after, { maxEditLength: MOST_EDITS })?.flatMap(({ added, removed, value }) => {
+  return diffArrays(before, after, { maxEditLength: MAX_EDITS })?.flatMap(({ added, removed, value }) => {
     if (added) return signLines('+', value);
     return signLines(removed ? '-' : ' ', value);
   });

@@ -8,7 +8,7 @@ import { loadState, saveState } from '../../state/stored.js';
 import { attempt } from '../../text/errors.js';
 import { runOverOverlay } from './overlay-view.js';
 
-const MOST_REMEMBERED = 50;
+const MAX_REMEMBERED = 50;
 const TRY_OVERLAY = inlineFile('./try-overlay.sh', import.meta.url);
 
 const trialsFile = (host: Host): string => join(host.folders.state, 'overlay-trials.json');
@@ -22,7 +22,7 @@ export async function overlayWorks(project: string, scratch: string, host: Host)
   const passed = loadState<{ passed: string[] }>(trialsFile(host))?.passed ?? [];
   if (passed.includes(key)) return true;
   const works = await tryOverlay(project, scratch, host).finally(() => removeTree(scratch));
-  if (works) saveState(trialsFile(host), { passed: [key, ...passed].slice(0, MOST_REMEMBERED) });
+  if (works) saveState(trialsFile(host), { passed: [key, ...passed].slice(0, MAX_REMEMBERED) });
   return works;
 }
 

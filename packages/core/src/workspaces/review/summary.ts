@@ -5,7 +5,7 @@ import { abridged, counted, printable } from '../../text/printable.js';
 import { heldCommitsOf, type Change, type Review } from './record.js';
 import { omitImpliedFolders } from './select.js';
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 export function classifyChange({ was, now }: Change): 'new' | 'changed' | 'deleted' {
   if (!was) return 'new';
@@ -50,10 +50,10 @@ export const describeHostRun = (files: PendingSummary['hostRun']): string[] =>
 export function describePending(summary: PendingSummary, sbx: string): string {
   const counts = describeCounts(summary);
   if (!counts) return 'nothing changed, so there is nothing to review.';
-  const unlisted = summary.hostRun.length - MOST_LISTED;
+  const unlisted = summary.hostRun.length - MAX_LISTED;
   return [
     `held for review: ${counts}.`,
-    ...describeHostRun(summary.hostRun.slice(0, MOST_LISTED)),
+    ...describeHostRun(summary.hostRun.slice(0, MAX_LISTED)),
     ...(unlisted > 0 ? [`and ${counted(unlisted, 'more host-run file')}`] : []),
     ...(summary.movedTo ? [`The project is now at ${showPath(summary.movedTo)}. Run these there.`] : []),
     `To look: ${sbx} diff. Then: ${sbx} apply, or ${sbx} discard.`,

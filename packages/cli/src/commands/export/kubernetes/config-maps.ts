@@ -4,7 +4,7 @@ import { escapeForJson } from '../../printable-json.js';
 // A ConfigMap may hold 1 MiB, but "kubectl apply" copies it into an annotation, which may hold 256 KiB.
 const LARGEST_MAP = 250 * 1024;
 // Every pod mounts all of its Job's ConfigMaps.
-const MOST_MAPS = 40;
+const MAX_MAPS = 40;
 
 // JSON leaves these as they are, and YAML takes them for line breaks or refuses them.
 const NOT_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
@@ -29,7 +29,7 @@ export function splitTasks(tasks: { name: string }[]): Record<string, string>[] 
       );
     }
     if (size > room) {
-      if (maps.length === MOST_MAPS) throw tooMany(index, tasks.length);
+      if (maps.length === MAX_MAPS) throw tooMany(index, tasks.length);
       maps.push({});
       room = LARGEST_MAP;
     }
@@ -42,6 +42,6 @@ export function splitTasks(tasks: { name: string }[]): Record<string, string>[] 
 const tooMany = (fitting: number, count: number): SbxError =>
   new SbxError(
     'bad-input',
-    `only ${fitting} of the ${count} tasks fit in the ${MOST_MAPS} ConfigMaps that one Job may have. ` +
+    `only ${fitting} of the ${count} tasks fit in the ${MAX_MAPS} ConfigMaps that one Job may have. ` +
       'Split the file, or shorten the prompts.',
   );

@@ -14,7 +14,7 @@ const FOLDER_DEPTHS = new Map([
   ['.cache', 3],
 ]);
 
-const MOST_LISTED = 40;
+const MAX_LISTED = 40;
 
 /** A valid preset. What the agent only tried, or could have made up, stands in comments. */
 export function draftText(
@@ -61,8 +61,8 @@ const comments = (lines: string[]): string =>
   lines.map((line) => `# ${printable(line).slice(0, 300)}\n`).join('');
 
 function listed(heading: string, lines: string[]): string {
-  const rest = lines.length > MOST_LISTED ? [`  and ${lines.length - MOST_LISTED} more`] : [];
-  return lines.length > 0 ? comments([heading, ...lines.slice(0, MOST_LISTED), ...rest]) : '';
+  const rest = lines.length > MAX_LISTED ? [`  and ${lines.length - MAX_LISTED} more`] : [];
+  return lines.length > 0 ? comments([heading, ...lines.slice(0, MAX_LISTED), ...rest]) : '';
 }
 
 /** The keys that hold something, with lists of words on one line. */

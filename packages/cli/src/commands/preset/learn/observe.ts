@@ -24,7 +24,7 @@ export interface Observation {
   written: string[];
 }
 
-const MOST_DECISIONS = 20_000;
+const MAX_DECISIONS = 20_000;
 
 /** Runs the command as any other, with an empty home that lasts just long enough to be listed. */
 export async function observe(
@@ -65,7 +65,7 @@ export async function observe(
         [startLine(plan), ...plan.warnings].forEach(say);
       },
       onDecision: (decision) => {
-        if (decisions.length < MOST_DECISIONS) decisions.push(decision);
+        if (decisions.length < MAX_DECISIONS) decisions.push(decision);
       },
       onNotice: say,
     });
