@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addSettings, confirm, print, printJson, say, settingsOf } from '#core/internal/command.js';
-import { findProject, showPath } from '#core/internal/host.js';
+import { findProject } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
 import { counted, printable, quoted, SbxError, table } from '#core/internal/text.js';
 import {
@@ -52,7 +52,7 @@ async function undo({ args, options, command, host }: Invocation<Options>): Prom
       const refuse = (path: string): string =>
         `nothing to undo at ${quoted(path)}. To see what can be undone: ${host.sbx} undo --dry-run`;
       if (record.notKept.length > 0) say(describeNotKept(record.notKept, host.sbx));
-      for (const { path, why } of plan.skipped) say(`cannot restore ${showPath(path)}: ${printable(why)}.`);
+      for (const { path, why } of plan.skipped) say(`cannot restore ${printable(path)}: ${printable(why)}.`);
       const { changes } = plan;
       const chosen = withNewFolders(changes, matchChanges({ project, changes }, paths, host, refuse));
       const shown = omitImpliedFolders(chosen).map((change) => ({
@@ -68,7 +68,7 @@ async function undo({ args, options, command, host }: Invocation<Options>): Prom
         return status;
       }
       say(`back to before ${moment}. Your own edits since then go too; commits and the index stay.`);
-      if (!options.json) print(table(shown.map(({ action, path }) => [action, showPath(path)])));
+      if (!options.json) print(table(shown.map(({ action, path }) => [action, printable(path)])));
       if (options.dryRun) return 0;
       if (!(await confirm(`Change ${counted(shown.length, 'file')}?`, options.yes))) return 1;
       const { applied, failures } = undoChanges(plan, chosen, project, host, (undoId) =>
@@ -76,7 +76,7 @@ async function undo({ args, options, command, host }: Invocation<Options>): Prom
       );
       say(`undone: ${counted(omitImpliedFolders(applied).length, 'file')}.`);
       for (const { change, reason } of failures) {
-        say(`could not restore ${showPath(change.path)} (${reason}).`);
+        say(`could not restore ${printable(change.path)} (${reason}).`);
       }
       return failures.length > 0 ? 1 : status;
     }),

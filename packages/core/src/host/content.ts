@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
+import { printable } from '../text/printable.js';
 import { MEGABYTE } from './files.js';
-import { encodePath, showPath } from './names.js';
+import { encodePath } from './names.js';
 import { pollProgress } from './progress.js';
 import { hasDescriptorPaths, pathOfDescriptor, withPreparedPath, type TreeEntry } from './tree.js';
 
@@ -26,7 +27,7 @@ export function isAtBase(
 function withFile<T>(place: string, use: (descriptor: number) => T): T {
   const descriptor = fs.openSync(encodePath(place), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   try {
-    if (!fs.fstatSync(descriptor).isFile()) throw new Error(`${showPath(place)} is no longer a file`);
+    if (!fs.fstatSync(descriptor).isFile()) throw new Error(`${printable(place)} is no longer a file`);
     return use(descriptor);
   } finally {
     fs.closeSync(descriptor);

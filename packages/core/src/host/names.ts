@@ -1,5 +1,3 @@
-import { printable } from '../text/printable.js';
-
 // A file name is any bytes. Those of a name that is not UTF-8 are kept as lone surrogates, as in PEP 383.
 
 const ESCAPED_BYTE = /([\udc80-\udcff])/gu;
@@ -23,9 +21,6 @@ export function encodePath(path: string): Buffer {
 
 /** False for a path that only `encodePath` can turn into the name of its file. */
 export const isUtf8 = (path: string): boolean => path.search(ESCAPED_BYTE) < 0;
-
-/** A path as a terminal may show it. */
-export const showPath = (path: string): string => printable(path);
 
 export const joinRelative = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 

@@ -15,7 +15,7 @@ export { readHost } from '../host/host.js';
 export { inlineFile } from '../host/inline.js';
 export { packageFolder, sbxVersion } from '../host/installation.js';
 export { CaseProbe } from '../host/letter-case.js';
-export { parentOf, showPath } from '../host/names.js';
+export { parentOf } from '../host/names.js';
 export { expandPath, realPath } from '../host/paths.js';
 export { findPrograms, hostOnlyPath, isProgram, passesThrough, searchPath } from '../host/programs.js';
 export { findProject, refuseBroadProject, writableHere } from '../host/project-root.js';

@@ -1,7 +1,6 @@
 import { confirm, say } from '#core/internal/command.js';
-import { showPath } from '#core/internal/host.js';
 import { hasFailure, type Host } from '#core/internal/model.js';
-import { quoted, SbxError } from '#core/internal/text.js';
+import { printable, quoted, SbxError } from '#core/internal/text.js';
 import {
   applyWaitingFiles,
   describeCommits,
@@ -31,7 +30,7 @@ export async function applyProtectedFiles(
   // One that a review has just changed waits no longer.
   const names = (await listWaitingFiles(project, host)).filter((name) => chosen.includes(name));
   if (names.length === 0) return 0;
-  const list = names.map((name) => `  ${showPath(name)}`);
+  const list = names.map((name) => `  ${printable(name)}`);
   say([`git has other versions of these protected files. To see them: ${host.sbx} diff`, ...list].join('\n'));
   if (!(await confirm('Apply these protected files?', yes))) return 1;
   await applyWaitingFiles(project, names, host);

@@ -1,11 +1,11 @@
 import { join, relative } from 'node:path';
 import type { Command } from 'commander';
 import { confirm, examples, say, settingsOf } from '#core/internal/command.js';
-import { findProject, parentOf, showPath } from '#core/internal/host.js';
+import { findProject, parentOf } from '#core/internal/host.js';
 import { heldCommits } from '#core/internal/launch.js';
 import { hasFailure, type Host } from '#core/internal/model.js';
 import { setProgress, withProgress } from '#core/internal/progress.js';
-import { shellWord } from '#core/internal/text.js';
+import { printable, shellWord } from '#core/internal/text.js';
 import {
   applyChanges,
   countChanges,
@@ -87,9 +87,9 @@ function withoutOtherSpellings(chosen: Change[], { project }: Review, host: Host
   const refused = chosen.filter(({ spells }) => spells);
   const paths = new Set(refused.map(({ path }) => path));
   for (const { path, spells = '' } of refused.filter((change) => !paths.has(parentOf(change.path)))) {
-    const word = shellWord(showPath(relative(host.cwd, join(project, path))));
+    const word = shellWord(printable(relative(host.cwd, join(project, path))));
     say(
-      `refused ${showPath(path)}: this folder ignores case, so it would change the protected ${showPath(spells)}.\n` +
+      `refused ${printable(path)}: this folder ignores case, so it would change the protected ${printable(spells)}.\n` +
         `To drop it: ${host.sbx} discard ${word}`,
     );
   }
@@ -115,18 +115,18 @@ function report({ applied, conflicts, failures, left, commits }: Applied, review
   if (applied.length > 0) say(`applied: ${counts(applied)}.`);
   for (const { path, now } of conflicts) {
     const theirs = now
-      ? `The sandbox's is ${shellWord(showPath(join(treeOf(review), path)))}`
+      ? `The sandbox's is ${shellWord(printable(join(treeOf(review), path)))}`
       : 'The sandbox deleted it.';
-    say(`conflict: you changed ${showPath(path)} too, so yours is untouched.\n${theirs}`);
+    say(`conflict: you changed ${printable(path)} too, so yours is untouched.\n${theirs}`);
   }
   if (conflicts[0]) {
-    const example = shellWord(showPath(relative(host.cwd, join(review.project, conflicts[0].path)) || '.'));
+    const example = shellWord(printable(relative(host.cwd, join(review.project, conflicts[0].path)) || '.'));
     say(
       `to keep yours: ${host.sbx} discard ${example}\nTo take the sandbox's: ${host.sbx} apply --force ${example}`,
     );
   }
   for (const { change, reason } of failures) {
-    say(`could not apply ${showPath(change.path)} (${reason}). Fix that, then apply again.`);
+    say(`could not apply ${printable(change.path)} (${reason}). Fix that, then apply again.`);
   }
   describeCommits(commits).forEach(say);
   if (left.length > 0) say(`still pending: ${counts(left)}.`);

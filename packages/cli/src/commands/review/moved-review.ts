@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { addSettings, say } from '#core/internal/command.js';
-import { showPath, stat } from '#core/internal/host.js';
+import { stat } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
-import { shellWord } from '#core/internal/text.js';
+import { printable, shellWord } from '#core/internal/text.js';
 import { listReviews } from '#core/internal/workspaces.js';
 
 export const resolveMovedFrom = ({ movedFrom }: { movedFrom?: string }, host: Host): string | undefined =>
@@ -13,7 +13,7 @@ export const resolveMovedFrom = ({ movedFrom }: { movedFrom?: string }, host: Ho
 export function reportNothingPending(host: Host): number {
   say('nothing is pending in this project.');
   for (const { project } of listReviews(host).filter((review) => !stat(review.project))) {
-    const path = shellWord(showPath(project));
+    const path = shellWord(printable(project));
     say(
       `changes are pending for ${path}, which is no longer there.\n` +
         `In the folder that it was moved to, run: ${host.sbx} diff --moved-from ${path}`,

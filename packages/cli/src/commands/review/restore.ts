@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { addSettings, print, printJson, say, settingsOf } from '#core/internal/command.js';
-import { findProject, showPath } from '#core/internal/host.js';
+import { findProject } from '#core/internal/host.js';
 import type { Host } from '#core/internal/model.js';
-import { counted, quoted, SbxError, shellWord, table } from '#core/internal/text.js';
+import { counted, printable, quoted, SbxError, shellWord, table } from '#core/internal/text.js';
 import {
   BACKUP_DAYS,
   identifyProject,
@@ -25,7 +25,7 @@ export function defineRestore(command: Command): void {
 
 export function announceBackup({ id, files }: Backup, host: Host): void {
   say(
-    `the files that this replaces or deletes are kept for ${BACKUP_DAYS} days in ${shellWord(showPath(files))}\n` +
+    `the files that this replaces or deletes are kept for ${BACKUP_DAYS} days in ${shellWord(printable(files))}\n` +
       `To get them back: ${host.sbx} restore ${id}`,
   );
 }
@@ -55,7 +55,8 @@ async function restore({
     const save = startBackup(project, host, (displaced) => announceBackup(displaced, host));
     const { applied, failures } = restoreFiles(backup, project, chosen, save);
     say(`restored: ${counted(omitImpliedFolders(applied.filter(({ now }) => now)).length, 'file')}.`);
-    for (const { change, reason } of failures) say(`could not restore ${showPath(change.path)} (${reason}).`);
+    for (const { change, reason } of failures)
+      say(`could not restore ${printable(change.path)} (${reason}).`);
     return failures.length > 0 ? 1 : 0;
   });
 }
@@ -67,7 +68,7 @@ function printBackups(host: Host, json: boolean | undefined): number {
     created,
     files,
   }));
-  const rows = backups.map(({ id, created, project }) => [id, localTime(created), showPath(project)]);
+  const rows = backups.map(({ id, created, project }) => [id, localTime(created), printable(project)]);
   if (json) printJson(backups);
   else print(rows.length > 0 ? table([['ID', 'SAVED', 'PROJECT'], ...rows]) : 'No replaced files are kept.');
   return 0;

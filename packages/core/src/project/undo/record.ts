@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { cloneEntry, makeFolder } from '../../host/content.js';
 import { makePrivateFolder, MEGABYTE, removeTree } from '../../host/files.js';
-import { joinRelative, showPath } from '../../host/names.js';
+import { joinRelative } from '../../host/names.js';
 import { findEntry, readEntry, withConfinedPath, type TreeEntry } from '../../host/tree.js';
 import type { Host } from '../../model/host.js';
 import { isWithin } from '../../model/paths.js';
@@ -71,7 +71,7 @@ export async function recordForUndo(
 export function describeNotKept(paths: string[], sbx: string): string {
   const { fileMegabytes, totalMegabytes, files, markedFiles } = UNDO_LIMITS;
   return (
-    `too large to keep for ${sbx} undo, or unreadable: ${abridged(paths.map(showPath), 5)}. ` +
+    `too large to keep for ${sbx} undo, or unreadable: ${abridged(paths.map(printable), 5)}. ` +
     `The limits are ${fileMegabytes} MB for a file, and ${totalMegabytes} MB or ${files} files in all, ` +
     `${markedFiles} of them marked assume-unchanged or skip-worktree.`
   );

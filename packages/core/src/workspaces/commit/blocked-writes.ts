@@ -2,11 +2,10 @@ import { join, relative } from 'node:path';
 import type { CommitNote } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
 import { isWithin, isWithinAny } from '../../model/paths.js';
-import { showPath } from '../../host/names.js';
 import { GIT_TRACE } from '../../project/git-config.js';
 import type { CommitRecord } from '../../state/commit-record.js';
 import { attempt } from '../../text/errors.js';
-import { abridged, shellWord } from '../../text/printable.js';
+import { abridged, printable, shellWord } from '../../text/printable.js';
 import { decodeName } from './git.js';
 import { readText } from './private-refs.js';
 
@@ -34,8 +33,8 @@ export function noteBlockedWrites({ project, hidden, blocked = [] }: CommitRecor
   if (blocked.length === 0) return [];
   const options = blocked.map((path) =>
     isWithinAny(path, hidden)
-      ? `--reveal ${shellWord(showPath(`./${path}`))}`
-      : `--rw ${shellWord(showPath(relative(host.cwd, join(project, path)) || '.'))}`,
+      ? `--reveal ${shellWord(printable(`./${path}`))}`
+      : `--rw ${shellWord(printable(relative(host.cwd, join(project, path)) || '.'))}`,
   );
   return [
     {

@@ -1,12 +1,13 @@
 import { join, relative } from 'node:path';
 import { MEGABYTE } from '../../host/files.js';
-import { encodePath, showPath } from '../../host/names.js';
+import { encodePath } from '../../host/names.js';
 import { tryReadFile } from '../../host/read-file.js';
 import { ifPresent, listNames, walkTree, withPreparedPath } from '../../host/tree.js';
 import type { Leftover, Unfinished } from '../../model/commits.js';
 import { BRANCHES } from '../../model/repository.js';
 import type { CommitRecord, Head, Refs, Stash } from '../../state/commit-record.js';
 import { SbxError } from '../../text/errors.js';
+import { printable } from '../../text/printable.js';
 import { decodeName, splitLines } from './git.js';
 
 // Reads the sandbox's private git folder as plain, untrusted text. No git is ever run on it.
@@ -44,7 +45,7 @@ export function readText(common: string, path: string): string {
   );
   if (!file || file.kind === 'missing' || file.kind === 'not-a-file') return '';
   if (file.kind === 'read') return file.bytes.toString('latin1');
-  throw new SbxError('setup-failed', `the sandbox's .git/${showPath(path)} ${file.problem}.`);
+  throw new SbxError('setup-failed', `the sandbox's .git/${printable(path)} ${file.problem}.`);
 }
 
 export const readLines = (common: string, path: string): string[] => splitLines(readText(common, path));

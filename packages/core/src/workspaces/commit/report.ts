@@ -1,7 +1,6 @@
-import { showPath } from '../../host/names.js';
 import type { CommitNote, Leftover } from '../../model/commits.js';
 import { objectsOf } from '../../state/commit-record.js';
-import { abridged, counted, shellWord } from '../../text/printable.js';
+import { abridged, counted, printable, shellWord } from '../../text/printable.js';
 
 const MAX_LISTED = 20;
 
@@ -17,12 +16,12 @@ export function describeCommits(notes: CommitNote[]): string[] {
   ];
 }
 
-const shortenRef = (ref: string): string => showPath(ref.replace(/^refs\/(heads\/)?/, ''));
+const shortenRef = (ref: string): string => printable(ref.replace(/^refs\/(heads\/)?/, ''));
 
 function describeNote(note: CommitNote): string {
   const { ref, outcome, commits = 0, keptAt = '', why = '', hostRun = [], leftover } = note;
   const name = shortenRef(ref);
-  const warning = hostRun.length > 0 ? `\nHost-run files in them: ${showPath(abridged(hostRun, 10))}` : '';
+  const warning = hostRun.length > 0 ? `\nHost-run files in them: ${printable(abridged(hostRun, 10))}` : '';
   const signing = note.sign ? `\nThey are unsigned. To sign them: ${note.sign}` : '';
   const added = `with ${counted(commits, 'new commit')}.`;
   if (note.part) return describePart(note);
@@ -41,17 +40,17 @@ function describeNote(note: CommitNote): string {
       return describeUnfinished(note);
     default:
       if (leftover) return describeLeftover(leftover, ref, shellWord(keptAt));
-      return `${name} was left as it is: ${showPath(why)}.\nThe sandbox's is kept. ${adviseOnKept(note)}`;
+      return `${name} was left as it is: ${printable(why)}.\nThe sandbox's is kept. ${adviseOnKept(note)}`;
   }
 }
 
 function describePart({ ref, part, outcome, why = '', take }: CommitNote): string {
-  const name = showPath(ref);
+  const name = printable(ref);
   if (part === 'stash') return `new stash: ${name}`;
   if (part === 'merge') return 'a merge is in progress. To finish it: git merge --continue';
-  if (part === 'staged') return `what the sandbox staged for ${name} is not staged here: ${showPath(why)}.`;
+  if (part === 'staged') return `what the sandbox staged for ${name} is not staged here: ${printable(why)}.`;
   if (part === 'protected-file') {
-    return `protected, so not updated: ${name}\n${showPath(why)}.\nTo take it: ${take}`;
+    return `protected, so not updated: ${name}\n${printable(why)}.\nTo take it: ${take}`;
   }
   if (part === 'blocked-write') {
     return (
@@ -61,7 +60,7 @@ function describePart({ ref, part, outcome, why = '', take }: CommitNote): strin
   }
   return outcome === 'created'
     ? `new ${part} ${name}.`
-    : `the ${part} ${name} did not come back: ${showPath(why)}`;
+    : `the ${part} ${name} did not come back: ${printable(why)}`;
 }
 
 function adviseOnKept({ ref, keptAt = '', take }: CommitNote): string {
@@ -87,7 +86,7 @@ function describeUnfinished({ ref, operation }: CommitNote): string {
   const advice =
     operation === 'rebase'
       ? `go back: git reset -q && git stash -u && git switch ${isBranch ? '--' : '--detach'} ${subject}`
-      : `start again: git reset -q && git stash -u && git ${operation} ${isBranch ? shellWord(showPath(ref)) : subject}`;
+      : `start again: git reset -q && git stash -u && git ${operation} ${isBranch ? shellWord(printable(ref)) : subject}`;
   return `${problem}\nTo stash the files and ${advice}`;
 }
 
@@ -111,8 +110,8 @@ function describeFailure(notes: CommitNote[]): string {
   );
   const borrow = keptAt && `GIT_ALTERNATE_OBJECT_DIRECTORIES=${shellWord(objectsOf(keptAt))}`;
   return [
-    `${names} ${notes.length === 1 ? 'was' : 'were'} not updated: ${showPath(why)}`,
-    keptAt && `The sandbox's work is kept in ${showPath(keptAt)}. Delete that folder to give it up.`,
+    `${names} ${notes.length === 1 ? 'was' : 'were'} not updated: ${printable(why)}`,
+    keptAt && `The sandbox's work is kept in ${printable(keptAt)}. Delete that folder to give it up.`,
     borrow && tip && `To see it: ${borrow} git log ${tip}`,
     retry && `To try again: ${retry}`,
   ]

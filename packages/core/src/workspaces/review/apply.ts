@@ -1,11 +1,11 @@
 import { unlinkSync } from 'node:fs';
-import { encodePath, showPath } from '../../host/names.js';
+import { encodePath } from '../../host/names.js';
 import { withProgress } from '../../host/progress.js';
 import { ifPresent, withConfinedPath } from '../../host/tree.js';
 import type { CommitNote } from '../../model/commits.js';
 import type { Host } from '../../model/host.js';
 import { errnoOf, messageOf, SbxError } from '../../text/errors.js';
-import { quoted } from '../../text/printable.js';
+import { printable, quoted } from '../../text/printable.js';
 import { removeExpiredBackups, startBackup, type Backup } from './backup.js';
 import { explainFullDisk } from './full-disk.js';
 import type { HeldCommits } from './held-commits.js';
@@ -139,7 +139,7 @@ export function discardChanges(review: Review, chosen: Change[]): void {
   const above = omitChanges(findRemovalsAbove(review.changes, chosen), chosen);
   const replacement = above.find(({ now }) => now);
   if (replacement) {
-    const problem = `${quoted(showPath(replacement.path))} is no longer a folder, so nothing in it can be kept`;
+    const problem = `${quoted(printable(replacement.path))} is no longer a folder, so nothing in it can be kept`;
     throw new SbxError('bad-input', `${problem}. Discard it whole.`);
   }
   const hasDiscards =

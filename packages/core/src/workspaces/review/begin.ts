@@ -2,7 +2,7 @@ import { chmodSync, linkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { cloneEntry, makeFolder } from '../../host/content.js';
 import { makePrivateFolder, removeTree, stat } from '../../host/files.js';
-import { encodePath, foldersAbove, showPath } from '../../host/names.js';
+import { encodePath, foldersAbove } from '../../host/names.js';
 import { realPath } from '../../host/paths.js';
 import { withProgress } from '../../host/progress.js';
 import { findEntry, readEntry, withConfinedPath } from '../../host/tree.js';
@@ -10,7 +10,7 @@ import type { Host } from '../../model/host.js';
 import { isWithin } from '../../model/paths.js';
 import type { PlannedRun } from '../../plan/planned-run.js';
 import { attempt, SbxError, succeeds } from '../../text/errors.js';
-import { shellWord } from '../../text/printable.js';
+import { printable, shellWord } from '../../text/printable.js';
 import { copyProject } from './copy.js';
 import { createWhiteoutMaker } from './overlay.js';
 import { isReviewed } from './plan.js';
@@ -67,7 +67,7 @@ function refuseLostMountPoints({ project, changes }: Review, open: OpenRun, { sb
   );
   const lost = changes.find(({ path, now }) => needed.has(path) && now !== findEntry(project, path)?.kind);
   if (!lost) return;
-  const path = shellWord(showPath(join(project, lost.path)));
+  const path = shellWord(printable(join(project, lost.path)));
   throw new SbxError(
     'bad-input',
     `a pending change removes ${path}, which this run must protect. First run ${sbx} apply or ${sbx} discard ${path}`,

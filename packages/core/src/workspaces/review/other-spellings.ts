@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { foldCase } from '../../host/letter-case.js';
-import { joinRelative, foldersAbove, parentOf, showPath } from '../../host/names.js';
+import { joinRelative, foldersAbove, parentOf } from '../../host/names.js';
 import type { Change } from './record.js';
 import { findEntry, listNames } from '../../host/tree.js';
+import { printable } from '../../text/printable.js';
 
 /**
  * Marks the changes that would write a hidden or read-only path. A copy tells `.GIT` from `.git`, so the sandbox can
@@ -29,7 +30,7 @@ export function markOtherSpellings(changes: Change[], project: string, covered: 
       .map((path) => spellings.get(path))
       .find(Boolean);
     if (!spells) return change;
-    return { ...change, spells, hostRun: `another spelling of the protected ${showPath(spells)}` };
+    return { ...change, spells, hostRun: `another spelling of the protected ${printable(spells)}` };
   });
 }
 

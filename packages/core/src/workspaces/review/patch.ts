@@ -1,7 +1,6 @@
 import { counted, printable } from '../../text/printable.js';
 import type { FileDiff } from './diff.js';
 import type { Hunk, DiffLine } from './line-diff.js';
-import { showPath } from '../../host/names.js';
 
 const COLOURS = { bold: 1, red: 31, green: 32, cyan: 36, warning: '1;33' };
 const WIDEST_BAR = 30;
@@ -14,7 +13,7 @@ export const paintColoured: Paint = (colour, text) => text && `\x1b[${COLOURS[co
 /** One file as `git diff` writes it, with nothing in it that a terminal would act on. */
 export function formatPatch(diff: FileDiff, paint: Paint): string {
   const { oldMode, newMode, hostRun, conflict, binary, hunks } = diff;
-  const path = showPath(diff.path);
+  const path = printable(diff.path);
   const [from, to] = [oldMode ? `a/${path}` : '/dev/null', newMode ? `b/${path}` : '/dev/null'];
   const header = [
     `diff --git a/${path} b/${path}`,
@@ -59,7 +58,7 @@ function formatLine({ sign, text }: DiffLine, paint: Paint): string {
 
 /** One line for each file, as `git diff --stat` writes it. */
 export function formatStat(diffs: FileDiff[], paint: Paint): string {
-  const nameOf = ({ path, type }: FileDiff): string => showPath(path) + (type === 'folder' ? '/' : '');
+  const nameOf = ({ path, type }: FileDiff): string => printable(path) + (type === 'folder' ? '/' : '');
   const width = diffs.reduce((most, diff) => Math.max(most, Math.min(60, nameOf(diff).length)), 0);
   const largest = diffs.reduce((most, { added, removed }) => Math.max(most, added + removed), WIDEST_BAR);
   const bar = (sign: string, count: number): string => sign.repeat(Math.ceil((count * WIDEST_BAR) / largest));

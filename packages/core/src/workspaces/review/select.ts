@@ -1,10 +1,10 @@
 import { relative, resolve } from 'node:path';
-import { collectFoldersAbove, showPath } from '../../host/names.js';
+import { collectFoldersAbove } from '../../host/names.js';
 import { realPath } from '../../host/paths.js';
 import type { Host } from '../../model/host.js';
 import { ancestors, isWithin } from '../../model/paths.js';
 import { SbxError } from '../../text/errors.js';
-import { quoted } from '../../text/printable.js';
+import { printable, quoted } from '../../text/printable.js';
 import type { Change, Review } from './record.js';
 
 type Named = Pick<Change, 'path'>;
@@ -46,7 +46,7 @@ export function matchChanges<T extends Named>(
     const root = [...ancestors(absolute).reverse(), absolute].find((folder) => realPath(folder) === project);
     const wanted = relative(root ?? project, absolute);
     const matching = changes.filter(
-      ({ path }) => wanted === '' || isWithin(path, wanted) || isWithin(showPath(path), wanted),
+      ({ path }) => wanted === '' || isWithin(path, wanted) || isWithin(printable(path), wanted),
     );
     if (matching.length === 0) throw new SbxError('bad-input', refuse(given));
     for (const change of matching) chosen.add(change);

@@ -1,4 +1,3 @@
-import { showPath } from '../../host/names.js';
 import type { PendingSummary } from '../../model/result.js';
 import { listHeldWork, loadCommits } from '../../state/commit-record.js';
 import { abridged, counted, printable } from '../../text/printable.js';
@@ -44,7 +43,7 @@ export function describeCounts(summary: PendingSummary): string {
 }
 
 export const describeHostRun = (files: PendingSummary['hostRun']): string[] =>
-  files.map(({ path, why }) => `host-run ${showPath(path)}: ${printable(why)}`);
+  files.map(({ path, why }) => `host-run ${printable(path)}: ${printable(why)}`);
 
 /** The message at the end of a run. */
 export function describePending(summary: PendingSummary, sbx: string): string {
@@ -55,7 +54,7 @@ export function describePending(summary: PendingSummary, sbx: string): string {
     `held for review: ${counts}.`,
     ...describeHostRun(summary.hostRun.slice(0, MAX_LISTED)),
     ...(unlisted > 0 ? [`and ${counted(unlisted, 'more host-run file')}`] : []),
-    ...(summary.movedTo ? [`The project is now at ${showPath(summary.movedTo)}. Run these there.`] : []),
+    ...(summary.movedTo ? [`The project is now at ${printable(summary.movedTo)}. Run these there.`] : []),
     `To look: ${sbx} diff. Then: ${sbx} apply, or ${sbx} discard.`,
   ].join('\n');
 }
