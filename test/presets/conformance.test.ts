@@ -116,3 +116,11 @@ test('a missing agent and an unknown provider are named', async () => {
   assert.equal(status, 125);
   assert.match(stderr, /Did you mean openai\?/);
 });
+
+test('"all" does not pass a preset for which it would try nothing', async () => {
+  const preset = { schemaVersion: 1, name: 'subscribed', extends: 'crush', providers: ['copilot'] };
+  const me = user({ 'subscribed.json': JSON.stringify(preset) });
+  const result = await me.sbx(['preset', 'test', './subscribed.json', '--provider', 'all']);
+  assertRan(result, 125);
+  assert.match(result.stderr, /has no provider that takes a key/);
+});

@@ -72,7 +72,10 @@ function providersToTry(preset: Preset, asked: string[] = []): string[] {
   // The trial gives the agent a key, which a subscription does not take.
   const takesKey = (name: string): boolean =>
     !needsLogin(getProvider(name, catalogueOf(preset))) && !logins?.[name]?.only;
-  if (asked.includes('all')) return providers.filter(takesKey);
+  if (asked.includes('all')) {
+    if (providers.length === 0 || providers.some(takesKey)) return providers.filter(takesKey);
+    throw new SbxError('bad-input', `${title} has no provider that takes a key. Name one instead of "all".`);
+  }
   const unknown = asked.find((name) => !providers.includes(name));
   if (unknown === undefined) return asked.length > 0 ? asked : providers.slice(0, 1);
   throw new SbxError(
