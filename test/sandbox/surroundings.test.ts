@@ -15,6 +15,16 @@ test('programs find the processors, the time zone and the mounts, but not who th
   assert.notEqual(identity.split('\n')[0], (await me.host('cat /etc/machine-id || true')).trim());
 });
 
+test('the files of /etc read as outside, cannot be changed, and leave no descriptor behind', async () => {
+  const me = user();
+  const script = 'cd /etc; stat -c "%n %a %s" ld.so.cache ssl/openssl.cnf; cksum ld.so.cache ssl/openssl.cnf';
+  assert.equal(assertRan(await me.inside(script)), await me.host(script));
+  const change = await me.inside('chmod 666 /etc/ld.so.cache; echo >> /etc/ld.so.cache; ls -l /proc/*/fd');
+  assert.equal(change.stderr.match(/Read-only file system/g).length, 2);
+  assert.doesNotMatch(assertRan(change), /\/etc\//);
+  assert.equal(assertRan(await me.inside(script, ['--ro', '/etc/ssl'])), await me.host(script));
+});
+
 test('a device is refused by name, since it could not be opened', async () => {
   const result = await user().inside('true', ['--rw', '/dev/zero']);
   assertRan(result, 125);
