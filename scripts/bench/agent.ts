@@ -6,7 +6,7 @@ import { needs, toolBin, toolPrefix } from '../../test/support/tools.js';
 import { readBundledPresets } from '../bundled-presets.js';
 import { line, SBX, timeInTurn, type Stage } from './stage.js';
 
-const ROUNDS = 12;
+const ROUNDS = 40;
 
 /** Claude Code's task of one tool call, with and without sbx. Both get the preset's switches and a home that earlier rounds have used. */
 export async function measureAgent(stage: Pick<Stage, 'lab' | 'shell'>): Promise<string> {

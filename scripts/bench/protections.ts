@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { table } from '#core/text/table.js';
 import { ENV, line, median, SBX, timeInTurn, type Stage } from './stage.js';
 
-const ROUNDS = 5;
+const ROUNDS = 11;
 const IDLE_SECONDS = 10;
 
 type Bench = Pick<Stage, 'lab' | 'shell'>;

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { table } from '#core/text/table.js';
 import { ENV, HOST, line, SBX, timeInTurn, type Stage } from './stage.js';
 
-const ROUNDS = 20;
+const ROUNDS = 40;
 
 export async function measureStarts(stage: Stage): Promise<string> {
   const { srt, 'bwrap, socat, Squid': byHand } = stage.contenders;

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Lab } from '@sbx/testkit';
 import { table } from '#core/text/table.js';
@@ -17,15 +17,15 @@ export async function serveDownloads(lab: Lab, bytes: number): Promise<void> {
     `HTTP/1.1 200 OK\r\nContent-Length: ${length}\r\nConnection: close\r\n\r\n`;
   await lab.listen(HOST, 8000, (socket) => {
     let left = bytes;
-    const pour = (): void => {
+    const sendChunk = (): void => {
       left -= CHUNK.length;
-      if (left >= 0 && !socket.destroyed) socket.write(CHUNK, pour);
+      if (left >= 0 && !socket.destroyed) socket.write(CHUNK, sendChunk);
     };
     socket
       .on('error', () => {})
       .on('end', () => socket.end())
       .once('data', (request) =>
-        request.includes('GET /large') ? socket.write(head(bytes), pour) : socket.end(head(0)),
+        request.includes('GET /large') ? socket.write(head(bytes), sendChunk) : socket.end(head(0)),
       );
   });
 }
@@ -34,38 +34,20 @@ export async function serveDownloads(lab: Lab, bytes: number): Promise<void> {
 const CURL = 'curl -fsS -p -o /dev/null';
 export const DOWNLOAD = `${CURL} -w '%{speed_download}\\n' ${ORIGIN}/large`;
 
-// curl sends, and Node receives, too slowly to load a proxy.
-const UPLOAD = `import base64, http.client, os, time, urllib.parse as urls
-proxy = urls.urlsplit(os.environ.get('http_proxy', 'http://${HOST}:8001'))
-client = http.client.HTTPConnection(proxy.hostname, proxy.port)
-login = base64.b64encode(urls.unquote(f'{proxy.username}:{proxy.password}').encode()).decode()
-if 'http_proxy' in os.environ: client.set_tunnel('${HOST}', 8001, {'Proxy-Authorization': 'Basic ' + login})
-start = time.perf_counter()
-client.request('PUT', '/', [bytes(${CHUNK.length})] * ${BYTES / CHUNK.length}, {'Content-Length': ${BYTES}})
-assert client.getresponse().status == 200
-print(${BYTES} / (time.perf_counter() - start))`;
-const SINK = `import http.server, socketserver
-class Sink(http.server.BaseHTTPRequestHandler):
-    def do_PUT(self):
-        chunk = bytearray(${CHUNK.length})
-        for _ in range(${BYTES / CHUNK.length}): assert self.rfile.readinto(chunk) == len(chunk)
-        self.send_response(200)
-        self.end_headers()
-socketserver.TCPServer(('${HOST}', 8001), Sink).serve_forever()`;
-
 const seconds = (command: string): string =>
   `from=$EPOCHREALTIME; ${command} >/dev/null; echo $from $EPOCHREALTIME`;
 
 export async function measureTraffic(stage: Stage): Promise<string> {
   const { lab, contenders, shell } = stage;
   await serveDownloads(lab, BYTES);
-  lab.spawn(['python3', '-c', SINK], { stdio: 'ignore' });
+  // curl sends, and Node receives, too slowly to load a proxy.
+  lab.spawn(['python3', join(import.meta.dirname, 'upload-server.py'), HOST, '8001'], { stdio: 'ignore' });
   await lab.waitForPort(lab.resolve(HOST), 8001);
-  writeFileSync(join(lab.project, 'upload.py'), UPLOAD);
+  copyFileSync(join(import.meta.dirname, 'upload.py'), join(lab.project, 'upload.py'));
   await shell(
     `printf '%s\\n' ${line([
       DOWNLOAD,
-      'python3 upload.py',
+      `python3 upload.py ${HOST} 8001 ${BYTES / 2 ** 20}`,
       seconds(
         `${CURL} --no-progress-meter -Z --parallel-immediate --parallel-max 16 '${ORIGIN}/[1-${CONNECTIONS}]'`,
       ),
