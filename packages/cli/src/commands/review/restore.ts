@@ -55,8 +55,9 @@ async function restore({
     const save = startBackup(project, host, (displaced) => announceBackup(displaced, host));
     const { applied, failures } = restoreFiles(backup, project, chosen, save);
     say(`restored: ${counted(omitImpliedFolders(applied.filter(({ now }) => now)).length, 'file')}.`);
-    for (const { change, reason } of failures)
+    for (const { change, reason } of failures) {
       say(`could not restore ${printable(change.path)} (${reason}).`);
+    }
     return failures.length > 0 ? 1 : 0;
   });
 }
