@@ -16,7 +16,7 @@ export class ChunkLoader {
   /** By name, the chunks that had to be compiled from source. */
   readonly compiled = new Map<string, Script>();
   readonly #folder: string;
-  readonly #sources = new Map<string, string>();
+  readonly #sources = new Map<string, Buffer>();
   readonly #readCache: (name: string) => Buffer | undefined;
 
   constructor(folder: string, readCache: (name: string) => Buffer | undefined) {
@@ -50,7 +50,7 @@ export class ChunkLoader {
 
   #read(file: string): string {
     try {
-      return this.#sources.get(file) ?? readFileSync(file, 'utf8');
+      return (this.#sources.get(file) ?? readFileSync(file)).toString();
     } catch (error) {
       const failure = error as NodeJS.ErrnoException;
       if (failure.code === 'ENOENT') {
@@ -65,7 +65,7 @@ export class ChunkLoader {
       for (const name of readdirSync(this.#folder)) {
         const file = join(this.#folder, name);
         if (name.endsWith('.cjs') && !require.cache[file]) {
-          this.#sources.set(file, readFileSync(file, 'utf8'));
+          this.#sources.set(file, readFileSync(file));
         }
       }
     } catch {

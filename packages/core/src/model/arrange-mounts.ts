@@ -7,10 +7,9 @@ const showsHost = (mount: Mount): boolean =>
 
 /** Orders mounts from the root down, keeps the last one for each path, and drops those that add nothing. */
 export function arrangeMounts(mounts: Mount[]): Mount[] {
-  const depth = (mount: Mount): number => mount.path.split('/').length;
-  const byPath = new Map(mounts.map((mount) => [mount.path, mount]));
+  const byPath = new Map(mounts.map((mount) => [mount.path, { mount, depth: mount.path.split('/').length }]));
   const kept = new Map<string, Mount>();
-  for (const mount of [...byPath.values()].sort((a, b) => depth(a) - depth(b))) {
+  for (const { mount } of [...byPath.values()].sort((a, b) => a.depth - b.depth)) {
     const above = nearestAbove(mount.path, kept);
     if (isNeeded(mount, above)) kept.set(mount.path, mount);
   }

@@ -34,12 +34,11 @@ export function respellMounts(mounts: Mount[], project: string, probe: CaseProbe
 }
 
 function refuseTwoSpellings(mounts: Mount[], probe: CaseProbe): void {
-  const spellings = new Map<string, Set<string>>();
-  for (const { path } of mounts) {
-    spellings.set(foldCase(path), (spellings.get(foldCase(path)) ?? new Set<string>()).add(path));
-  }
-  for (const { path } of mounts) {
-    const alike = [path, ...ancestors(path)].flatMap((step) => [...(spellings.get(foldCase(step)) ?? [])]);
+  const paths = mounts.map(({ path }) => ({ path, folded: foldCase(path) }));
+  const spellings = new Map<string, string[]>();
+  for (const { path, folded } of paths) spellings.set(folded, [...(spellings.get(folded) ?? []), path]);
+  for (const { path, folded } of paths) {
+    const alike = [folded, ...ancestors(folded)].flatMap((step) => spellings.get(step) ?? []);
     const twin = alike.find(
       (other) =>
         !isWithin(path, other) && isWithin(probe.listedSpelling('/', path), probe.listedSpelling('/', other)),

@@ -45,9 +45,8 @@ export function matchHostRunFiles(
   isLink: boolean,
   files: HostRunFile[],
 ): { path: string; file: HostRunFile }[] {
-  const parts = foldedParts(path);
-  return findRowsWithPart(parts.at(-1) ?? '', files).flatMap((file) => {
-    const rest = unmatchedParts(parts, file);
+  return findRowsWithPart(path.slice(path.lastIndexOf('/') + 1), files).flatMap((file) => {
+    const rest = unmatchedParts(foldedParts(path), file);
     return rest && (isLink || rest.length === 0) ? [{ path: [path, ...rest].join('/'), file }] : [];
   });
 }
@@ -56,11 +55,13 @@ const rowsByName = new WeakMap<HostRunFile[], Map<string, HostRunFile[]>>();
 
 /** A monorepo repeats a few names hundreds of times, so the table is searched once for each name. */
 function findRowsWithPart(name: string, files: HostRunFile[]): HostRunFile[] {
-  const known = rowsByName.get(files) ?? new Map<string, HostRunFile[]>();
-  const rows =
-    known.get(name) ??
-    files.filter((file) => !file.variables && getPattern(file).some((part) => matchesPart(name, part)));
-  rowsByName.set(files, known.set(name, rows));
+  const known = rowsByName.get(files)?.get(name);
+  if (known) return known;
+  const folded = foldName(name);
+  const rows = files.filter(
+    (file) => !file.variables && getPattern(file).some((part) => matchesPart(folded, part)),
+  );
+  rowsByName.set(files, (rowsByName.get(files) ?? new Map()).set(name, rows));
   return rows;
 }
 

@@ -45,13 +45,21 @@ export async function hideSecrets(
     [file, ...ancestors(file).filter((folder) => folder.length > hidden.length)].findLast((path) =>
       search.reveal.some((glob) => glob.matches(relative(root, path))),
     );
+  const hasExceptions = search.reveal.length > 0 || tracked.size > 0;
   const skipped: string[] = [];
 
   const mounts = matches.flatMap(({ path, pattern, source, isDefault, isFolder }): Mount[] => {
-    const mask = { path, source, reason: `matches ${pattern}`, role: 'secret' } as const;
-    const needsListing = isFolder && (search.reveal.length > 0 || tracked.size > 0);
-    const inFolder = needsListing ? filesUnder(path).map((file) => join(path, file)) : [];
-    const files = isFolder ? inFolder : [path];
+    const kind = isFolder ? 'hidden-folder' : 'hidden-file';
+    const mask: Mount = {
+      path,
+      source,
+      reason: `matches ${pattern}`,
+      role: 'secret',
+      kind,
+      isBuiltIn: isDefault,
+    };
+    if (!hasExceptions) return [mask];
+    const files = isFolder ? filesUnder(path).map((file) => join(path, file)) : [path];
     const inGit = isDefault ? files.filter((file) => tracked.has(file)) : [];
     skipped.push(...inGit);
     const shown = files.filter((file) => (isDefault && tracked.has(file)) || revealedPart(file, path));
@@ -59,16 +67,13 @@ export async function hideSecrets(
     const exceptions = [...new Set(shown.map((file) => revealedPart(file, path) ?? file))]
       .filter((file) => realPath(file) === file)
       .map((file): Mount => ({
-        ...mask,
         path: file,
+        source,
         kind: 'read-only',
         role: 'grant',
         reason: 'tracked or revealed',
       }));
-    return [
-      { ...mask, kind: isFolder ? 'hidden-folder' : 'hidden-file', isBuiltIn: isDefault },
-      ...exceptions,
-    ];
+    return [mask, ...exceptions];
   });
   return { mounts, warnings: [...warnOfTracked(skipped, root), ...warnOfUnmatched(search.hide, matches)] };
 }

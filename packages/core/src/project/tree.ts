@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, readdirSync, type Dirent } from 'node:fs';
 import { listFolder, lstat } from '../host/files.js';
-import { decodePath, encodePath, joinRelative } from '../host/names.js';
+import { decodePath, encodePath, isUtf8, joinRelative } from '../host/names.js';
 import { joinName } from '../host/paths.js';
 import { countProgress } from '../host/progress.js';
 import { attempt, errnoOf } from '../text/errors.js';
@@ -93,7 +93,7 @@ export class ProjectTree {
     let found: NamedDirent[];
     try {
       // With the dot, a folder that can be listed but not entered fails too. Nothing in it could be masked.
-      found = readFolder(encodePath(`${location}/.`));
+      found = readFolder(`${location}/.`);
     } catch (error) {
       return errnoOf(error) === 'ENOENT' || errnoOf(error) === 'ENOTDIR' ? [] : undefined;
     }
@@ -134,7 +134,8 @@ interface NamedDirent {
 }
 
 /** Reading names as bytes is slower, so that is done only in a folder with a name that did not decode. */
-function readFolder(location: Buffer): NamedDirent[] {
+function readFolder(path: string): NamedDirent[] {
+  const location = isUtf8(path) ? path : encodePath(path);
   const found = readdirSync(location, { withFileTypes: true });
   if (!found.some(({ name }) => name.includes('\ufffd'))) {
     return found.map((dirent) => ({ name: dirent.name, dirent }));

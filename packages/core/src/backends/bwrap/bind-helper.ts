@@ -42,6 +42,6 @@ export async function canBindTogether(namespaces: Namespaces): Promise<boolean> 
   const command = helperCommand();
   if (!command) return false;
   // The new namespace belongs to another user namespace than the host's, so no mount in it reaches the host.
-  const trial = namespaces.outputOf(command, '/dev/null\0/dev/null\0');
+  const trial = namespaces.outputOf(command, '');
   return (await trial.catch(() => undefined)) === '\n';
 }

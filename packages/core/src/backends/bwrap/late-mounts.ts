@@ -20,7 +20,7 @@ export interface LateMounts {
 
 /** bubblewrap reads the whole mount table for each mount, so its cost grows with the square of their number. */
 export async function planLateMounts(plan: Plan, namespaces: Namespaces): Promise<LateMounts | undefined> {
-  if (!(await canBindTogether(namespaces))) return undefined;
+  const trial = canBindTogether(namespaces);
   const byPath = new Map(plan.mounts.map((mount) => [mount.path, mount]));
   // The gate's shell is already in its folder, and would stay under a mount that was put over it.
   const occupied = new Set([
@@ -31,9 +31,9 @@ export async function planLateMounts(plan: Plan, namespaces: Namespaces): Promis
     (mount) =>
       isProtection(mount) && !occupied.has(mount.path) && canWait(mount, nearestAbove(mount.path, byPath)),
   );
+  mkdirSync(join(insideFolder(plan), EMPTY_FOLDER), { recursive: true });
+  const binds = [...pinBinds(plan, byPath), ...mounts.map((mount) => bindOf(mount, plan))];
   const make = async (init: number): Promise<void> => {
-    mkdirSync(join(insideFolder(plan), EMPTY_FOLDER), { recursive: true });
-    const binds = [...pinBinds(plan, byPath), ...mounts.map((mount) => bindOf(mount, plan))];
     const failures = await bindTogether(binds, init, namespaces);
     if (!failures) {
       throw new SbxError('setup-failed', "the project's files could not be protected. Try again.");
@@ -43,7 +43,7 @@ export async function planLateMounts(plan: Plan, namespaces: Namespaces): Promis
     const problem = `${quoted(binds[index]?.target ?? '')} changed while the sandbox was being set up`;
     throw new SbxError('setup-failed', `${problem} (${failures[index]}). Try again.`);
   };
-  return { mounts: new Set(mounts), make };
+  return (await trial) ? { mounts: new Set(mounts), make } : undefined;
 }
 
 /** A late mount needs its mount point to exist, and cannot bring in anything that is not inside already. */
@@ -61,10 +61,8 @@ function bindOf(mount: Mount, plan: Plan): ReadOnlyBind {
   const target = mount.path;
   if (mount.kind === 'read-only') return { source: target, target };
   if (mount.kind === 'scrubbed') return { source: join(INSIDE, scrubbedName(plan, mount)), target };
-  return {
-    source: join(INSIDE, mount.kind === 'hidden-folder' ? EMPTY_FOLDER : maskFileName(plan, mount)),
-    target,
-  };
+  const name = mount.kind === 'hidden-folder' ? EMPTY_FOLDER : maskFileName(plan, mount);
+  return { source: `${INSIDE}/${name}`, target };
 }
 
 /** The pins go on a second copy of each writable tree. The last bind covers those copies, which have no masks. */
