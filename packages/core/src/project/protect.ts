@@ -33,6 +33,8 @@ export interface ProjectProtection {
   findHostRunAgain: (projectNow?: string) => HostRunFinding[];
   /** The names in a folder, which may be from the latest search for host-run files. */
   listNames: (folder: string) => string[];
+  /** The project's folders, as that search found them. */
+  listFolders: () => string[];
 }
 
 export const hostRunFiles = (presets: Preset[]): HostRunFile[] => [
@@ -81,6 +83,7 @@ export async function protectProject(
     hostRunFiles: files,
     hostRun,
     listNames: tree.listNames,
+    listFolders: tree.listFolders,
     findHostRunAgain: (projectNow = project) => {
       if (projectNow !== project) {
         const wereClosed = hostRun.filter(({ kind }) => kind === 'unchecked').map(({ path }) => path);

@@ -67,6 +67,16 @@ export class ProjectTree {
     }
   }
 
+  /** The root, as the empty path, and each folder that a walk meets. */
+  readonly listFolders = (): string[] => {
+    const paths = [''];
+    this.walk(({ path, kind }) => {
+      if (kind === 'folder') paths.push(path);
+      return undefined;
+    });
+    return paths;
+  };
+
   /** Every name in a folder, given by its absolute path. One that holds a notable file is not read again. */
   readonly listNames = (folder: string): string[] => this.#names.get(folder) ?? listFolder(folder);
 

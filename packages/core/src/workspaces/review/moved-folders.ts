@@ -4,7 +4,6 @@ import { lstat } from '../../host/files.js';
 import { foldersAbove, parentOf } from '../../host/names.js';
 import { saveState } from '../../state/stored.js';
 import { findEntry } from '../../host/tree.js';
-import { ProjectTree } from '../../project/tree.js';
 import { inLayer, loadList, type Review } from './record.js';
 
 // Moving a folder does not touch the change times of the files in it. So a run with an overlay notes which
@@ -16,13 +15,8 @@ type Place = Pick<Review, 'project' | 'folder' | 'layer'>;
 export const identifyFolder = ({ dev, ino, birthtimeMs }: Stats): string =>
   `${ino}:${birthtimeMs || `device-${dev}`}`;
 
-/** Dependency folders are not entered, so that their size does not slow the start. */
-export function recordFolders(review: Place): void {
-  const paths = [''];
-  new ProjectTree(review.project, () => false).walk(({ path, kind }) => {
-    if (kind === 'folder') paths.push(path);
-    return undefined;
-  });
+/** `paths` leave out what is inside dependency folders, so that their size does not slow the start. */
+export function recordFolders(review: Place, paths: string[]): void {
   const list = paths.flatMap((path) => {
     const stats = lstat(join(review.project, path));
     return stats ? [[path, identifyFolder(stats)]] : [];

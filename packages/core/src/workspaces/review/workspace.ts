@@ -48,7 +48,7 @@ function runReviewed(
   commits: HeldCommits,
   run: () => Promise<RunResult>,
 ): Promise<RunResult> {
-  const { plan } = planned;
+  const { plan, protection } = planned;
   const { host, project } = planned.request;
   return withReviewLock(project, host, async (folder) => {
     beginReview(planned, folder, await finishPending(folder, host, commits));
@@ -64,7 +64,9 @@ function runReviewed(
       const place = { project, folder, layer: plan.id };
       const record = loadRecord(folder);
       if (record) saveRecord(folder, { ...record, identity: identifyProject(project) });
-      if (plan.review === 'overlay') withProgress('reading the project', () => recordFolders(place));
+      if (plan.review === 'overlay') {
+        withProgress('reading the project', () => recordFolders(place, protection.listFolders()));
+      }
       reserveSpace(folder);
       let result: RunResult;
       try {
