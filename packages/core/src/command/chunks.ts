@@ -6,7 +6,7 @@ import { Script } from 'node:vm';
 // It runs only in the CommonJS bundle, whose own `require` spares it the loading of node:module.
 
 // Late enough that neither a start nor an agent's first request waits for it.
-const READ_AHEAD_MS = 1000;
+const READ_AHEAD_MS = 400;
 
 /**
  * Loads the bundle's chunks. Soon after the start it reads them all into memory, so that an upgrade or removal
