@@ -47,9 +47,23 @@ export function spawnBubblewrap(
   outer: Namespaces | undefined,
   late?: Set<Mount>,
 ): Spawned {
+  const copied = openCopiedSettings(bubblewrap.supports('--perms') ? spec.plan.mounts : []);
+  try {
+    return spawnWithCopies(spec, bubblewrap, copied, outer, late);
+  } finally {
+    for (const descriptor of copied.values()) closeSync(descriptor);
+  }
+}
+
+function spawnWithCopies(
+  spec: SandboxSpec,
+  bubblewrap: Bubblewrap,
+  copied: Map<Mount, number>,
+  outer: Namespaces | undefined,
+  late?: Set<Mount>,
+): Spawned {
   const { plan, variables, captureOutput } = spec;
   const strays = inheritedDescriptors();
-  const copied = bubblewrap.supports('--perms') ? openCopiedSettings(plan.mounts) : new Map<Mount, number>();
   const copySlots = assignSlots([...copied.keys()], strays);
   const options = [
     ...isolationArguments(bubblewrap, spec.host, plan.policy.nested),
@@ -111,7 +125,7 @@ export function spawnBubblewrap(
     detached: !spec.sharesTerminal,
     stdio: Array.from(stdio, (entry) => entry ?? 'ignore'),
   });
-  for (const descriptor of [nothing, ...copied.values()]) closeSync(descriptor);
+  closeSync(nothing);
 
   const stream = (number: number): Duplex =>
     ((child.stdio as unknown[])[number] as Duplex).on('error', () => {});
@@ -142,8 +156,8 @@ function assignSlots(mounts: Mount[], strays: number[]): Map<Mount, number> {
 }
 
 /**
- * Node makes a piped stdout or stderr non-blocking when code first touches it, as closing a socket or loading a
- * logger does. The command shares those pipes, and its writes would then fail whenever the reader lags.
+ * Node makes a piped stdout or stderr non-blocking when code first touches it, as closing a socket does.
+ * The command shares those pipes, and its writes would then fail whenever the reader lags.
  */
 function keepOutputBlocking(): void {
   for (const [descriptor, name] of [
