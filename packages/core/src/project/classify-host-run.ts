@@ -45,8 +45,11 @@ export function matchHostRunFiles(
   isLink: boolean,
   files: HostRunFile[],
 ): { path: string; file: HostRunFile }[] {
-  return findRowsWithPart(path.slice(path.lastIndexOf('/') + 1), files).flatMap((file) => {
-    const rest = unmatchedParts(foldedParts(path), file);
+  const rows = findRowsWithPart(path.slice(path.lastIndexOf('/') + 1), files);
+  if (rows.length === 0) return [];
+  const parts = foldedParts(path);
+  return rows.flatMap((file) => {
+    const rest = unmatchedParts(parts, file);
     return rest && (isLink || rest.length === 0) ? [{ path: [path, ...rest].join('/'), file }] : [];
   });
 }

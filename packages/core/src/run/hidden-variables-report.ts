@@ -21,11 +21,10 @@ export function reportHiddenVariables(
   const hidden = plan.mounts
     .filter((mount) => isHiddenVariableFile(mount) && !mount.shownVariables)
     .map(({ path }) => pathBelow(plan.project, path));
-  if (!hasFailed && !findWrittenOutput(planned, hidden, since)) return undefined;
-  // A file that is empty outside too made no difference.
-  const files = hidden.filter((file) => lstat(join(plan.project, file))?.size);
-  const output = findWrittenOutput(planned, files, since);
-  if (files.length === 0 || (!output && !hasFailed)) return undefined;
+  const output = findWrittenOutput(planned, hidden, since);
+  if (!output && !hasFailed) return undefined;
+  const files = hidden.filter((file) => hasContent(plan.project, file));
+  if (files.length === 0) return undefined;
   // The key costs a hash, so most runs end before this.
   const record = join(request.host.folders.state, 'variable-reports', `${projectKey(plan.project)}.json`);
   if (lstat(record)) return undefined;
@@ -37,6 +36,9 @@ export function reportHiddenVariables(
   );
 }
 
+/** A file that is empty outside too made no difference. */
+const hasContent = (project: string, file: string): boolean => Boolean(lstat(join(project, file))?.size);
+
 function findWrittenOutput(
   { plan, protection }: PlannedRun,
   files: string[],
@@ -45,12 +47,17 @@ function findWrittenOutput(
   const { project, mounts } = plan;
   const mount = mounts.find(({ path }) => path === project);
   const written = mount?.overlay?.upper ?? mount?.from ?? project;
-  const packages = new Set(['.', ...files.map(dirname)]);
-  const folders = [...packages].flatMap((folder) => {
+  const listOutput = (folder: string): string[] => {
     const names = protection.listNames(joinName(written, folder));
     return OUTPUT_FOLDERS.filter((name) => names.includes(name)).map((name) => join(folder, name));
+  };
+  const besideFiles = files.flatMap((file) => {
+    const folders = listOutput(dirname(file));
+    return folders.length > 0 && hasContent(project, file) ? folders : [];
   });
-  return folders.find((folder) => attempt(() => holdsNewFile(written, folder, since)));
+  return [...new Set([...listOutput('.'), ...besideFiles])].find((folder) =>
+    attempt(() => holdsNewFile(written, folder, since)),
+  );
 }
 
 function holdsNewFile(root: string, folder: string, since: number): boolean {

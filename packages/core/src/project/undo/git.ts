@@ -24,14 +24,9 @@ export const variablesFor = ({ workTree, gitFolder }: TreePlace): Environment =>
 
 /**
  * Git with every filter turned off. A sandbox writes the attributes that choose a filter, and often the script that
- * it runs. With `isPatient`, a call has no time limit.
+ * it runs. A call has no time limit.
  */
-export function openTreeGit(
-  place: TreePlace,
-  project: string,
-  host: Host,
-  { isPatient = false } = {},
-): TreeGit {
+export function openTreeGit(place: TreePlace, project: string, host: Host): TreeGit {
   return async (args, { paths = [], environment } = {}) =>
     splitOutput(
       await runGit(host, args, {
@@ -40,7 +35,7 @@ export function openTreeGit(
         writable: [project],
         environment: { ...variablesFor(place), ...environment },
         input: encodePath(paths.map((path) => `${path}\0`).join('')),
-        mustFinish: isPatient,
+        mustFinish: true,
       }),
     );
 }

@@ -39,7 +39,7 @@ export async function rebuildFiles(
       // A nested work tree may be gone, or be a link now. All of its files then count as deleted.
       const isThere = root === '' || findEntry(project, root)?.kind === 'folder';
       const workTree = makePrivateFolder(join(isThere ? project : tree, root));
-      const git = openTreeGit({ workTree, gitFolder }, project, host, { isPatient: true });
+      const git = openTreeGit({ workTree, gitFolder }, project, host);
       const saved = { GIT_INDEX_FILE: savedIndexOf(folder, position) };
       const [differing, untracked] = await Promise.all([
         git(['diff-files', '--name-only', '-z', '--ignore-submodules=all'], { environment: saved }),
