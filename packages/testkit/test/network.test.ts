@@ -32,6 +32,15 @@ for (const version of ['1.1', '2']) {
   });
 }
 
+test('an HTTP/2 reply waits for a body that its handler does not read', async () => {
+  await lab.serve('hasty.test', (_request, response) => response.end(lab.requests.at(-1)?.body));
+  const program = `const session = http2.connect('https://hasty.test');
+    const request = session.request({ ':method': 'POST', 'content-length': 4 }).on('close', () => session.close());
+    request.pipe(process.stdout);
+    setTimeout(() => request.end('late'), 200);`;
+  assert.equal(await node(program), 'late');
+});
+
 test('names that share a private address each get their own certificate and handler', async () => {
   for (const name of ['one.test', 'two.test']) {
     lab.resolve(name, '10.1.2.3');

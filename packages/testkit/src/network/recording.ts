@@ -31,3 +31,14 @@ export function record(request: IncomingMessage): ServedRequest {
   request.read(0);
   return served;
 }
+
+/** Resolves once the whole body of a recorded request has arrived. The body stays unread. */
+export function bodyArrival(request: IncomingMessage): Promise<void> {
+  return new Promise((resolve) => {
+    const push = request.push.bind(request);
+    request.push = (chunk: Buffer | null) => {
+      if (!chunk) resolve();
+      return push(chunk);
+    };
+  });
+}

@@ -4,7 +4,7 @@ import type { Server } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Authority } from './certificates.js';
-import { record, requestedHost, type ServedRequest } from './recording.js';
+import { bodyArrival, record, requestedHost, type ServedRequest } from './recording.js';
 import type { Sockets } from './sockets.js';
 
 /** HTTP/2 requests arrive through Node's compatibility objects, which have the same methods. */
@@ -69,8 +69,10 @@ export class WebHosts {
     const server: Server = identity
       ? createSecureServer({ ...identity, allowHTTP1: true, SNICallback })
       : createServer();
-    server.on('request', (request: IncomingMessage, response: ServerResponse) => {
+    server.on('request', async (request: IncomingMessage, response: ServerResponse) => {
       this.requests.push(record(request));
+      // curl 7.88 hangs when an HTTP/2 reply ends before it has sent its body.
+      if (request.httpVersionMajor === 2 && request.headers['content-length']) await bodyArrival(request);
       siteFor(sites, requestedHost(request)).handler(request, response);
     });
     const listening = this.#sockets.listen(address, port, (socket) => server.emit('connection', socket));
