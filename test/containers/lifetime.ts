@@ -148,6 +148,16 @@ export function lifetimeSuite(place) {
       assert.equal(screen.match(/interrupted/g).length, 1);
     });
 
+    it('shows all that a command wrote before it stopped itself, and then the prompt', async () => {
+      const script = '#!/bin/sh\nseq 30000\nkill -TSTP 0\nread -r line\necho "got [$line]"\n';
+      const terminal = await user({ script }).terminal();
+      terminal.type(`sbx run ${place().flags.join(' ')} -- ./script`);
+      assert.match(await terminal.waitFor(/Stopped.*\n\$$/), /^30000\n+.*Stopped/m);
+      terminal.type('fg');
+      terminal.type('word');
+      await terminal.waitFor(/^got \[word\]\n\$$/m);
+    });
+
     it('starts each line of a refusal at the margin of a raw terminal', async () => {
       const terminal = await user().terminal();
       terminal.type(
