@@ -1,12 +1,13 @@
 import { writeFileSync } from 'node:fs';
-import { build, type Plugin } from 'rolldown';
+import { build } from 'rolldown';
 import { inlinePrograms } from './inline.js';
 import { resolveInternalImports } from './internal-imports.js';
 import { licenceNotices } from './licences.js';
+import { escapeToAscii, exportConstantsDirectly, inlineRuntime } from './quick-chunks.js';
 
 // These and all that they import make one chunk, whose compiled form is cached.
 const EVERY_START =
-  /(cli\/src\/(program|commands\/preset\/index)|core\/src\/(command\/(run|preset-command)|run\/hidden-variables-report))\.ts$/;
+  /(cli\/src\/program|core\/src\/(command\/(run|preset-command)|run\/hidden-variables-report))\.ts$/;
 
 // What an agent's start loads besides. One chunk loads quicker than several.
 const AGENT_START =
@@ -18,19 +19,6 @@ const NEVER_CALLED = [
   // The proxy offers servers only HTTP/1.1, and this would load node:http2.
   'undici/lib/dispatcher/client-h2.js',
 ];
-
-/** One character beyond ASCII makes V8 decode a whole chunk slowly, and keep it at two bytes a character. */
-const escapeToAscii: Plugin = {
-  name: 'escape-to-ascii',
-  generateBundle(_, files) {
-    const start = files['start.cjs'];
-    if (start?.type !== 'chunk') return;
-    start.code = start.code.replace(
-      /[\u0080-\uffff]/g,
-      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
-  },
-};
 
 /**
  * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are
@@ -50,6 +38,8 @@ export async function bundle(
     plugins: [
       resolveInternalImports,
       inlinePrograms,
+      exportConstantsDirectly,
+      inlineRuntime,
       escapeToAscii,
       {
         name: 'omit-never-called',
