@@ -75,11 +75,10 @@ export async function runGit(host: Host, gitArgs: string[], call: GitCall): Prom
     ? spawn('/bin/sh', ['-c', call.wrapper, program, ...args], { ...options, ...lifetime })
     : spawn(program, args, { ...options, ...lifetime });
   child.stdin.on('error', () => {}).end(call.input);
-  const [output, errors, [status]] = await Promise.all([
-    child.stdout.toArray(),
-    child.stderr.toArray(),
-    once(child, 'close'),
-  ]);
+  const [output, errors]: [Buffer[], Buffer[]] = [[], []];
+  child.stdout.on('data', (chunk: Buffer) => output.push(chunk));
+  child.stderr.on('data', (chunk: Buffer) => errors.push(chunk));
+  const [status] = await once(child, 'close');
   if (status !== 0) throw toGitError(Buffer.concat(errors).toString());
   return Buffer.concat(output);
 }

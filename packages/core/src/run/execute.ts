@@ -10,6 +10,7 @@ import type { PlannedRun } from '../plan/planned-run.js';
 import type { Workspace } from '../plan/workspace.js';
 import { serveControl } from '../state/control-socket.js';
 import { pruneLogs } from '../state/run-records.js';
+import { pruneUndoRecords } from '../state/undo-records.js';
 import { attempt, errnoOf, messageOf, SbxError } from '../text/errors.js';
 import { quoted } from '../text/printable.js';
 import { Connections } from './connections.js';
@@ -134,7 +135,6 @@ async function runSandbox(
     opened.open(),
     writeGitConfig(plan, host),
     hasOwnRoots && writeRoots(),
-    pruneLogs(host),
   ]);
   const gitRelay =
     plan.policy.git === 'push'
@@ -156,6 +156,11 @@ async function runSandbox(
     notes.forEach(notify);
     // An agent is sure to call its model, and takes longer to start than this does.
     if (request.preset && !request.command) setImmediate(egress.warmUp);
+    // The command need not wait for this.
+    setImmediate(() => {
+      pruneLogs(host);
+      if (observer.preparing) attempt(() => pruneUndoRecords(plan.project, host));
+    });
     const { stdin: input, stdout: output } = sandbox;
     if (input && output) connect?.(plan, { input, output, stop: () => controls.stop('SIGTERM') });
   };

@@ -40,8 +40,9 @@ export class TlsTerminator {
     });
   }
 
+  /** Makes two servers, since an agent often opens two connections at once. */
   async warmUp(host: string): Promise<void> {
-    this.#keep(host, await this.#take(host));
+    for (const server of await Promise.all([this.#take(host), this.#take(host)])) this.#keep(host, server);
   }
 
   async #take(host: string): Promise<Server> {

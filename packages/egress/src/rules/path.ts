@@ -12,6 +12,7 @@ const ARN_SLASH = /(\/(?:model|inference-profiles)\/arn(?::|%3a)aws(?:[\w:-]|%3a
  */
 export function decodeCanonicalPath(path: string): string | undefined {
   if (!PATH_CHARACTERS.test(path) || EMPTY_OR_DOT_SEGMENT.test(path)) return undefined;
+  if (!path.includes('%')) return path;
   for (const [, hex] of path.replace(ARN_SLASH, '$1/').matchAll(/%(..)/g)) {
     if (NEVER_ENCODED.test(String.fromCharCode(parseInt(hex!, 16)))) return undefined;
   }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { duplexPair } from 'node:stream';
+import { connect } from 'node:tls';
 import { Gate } from '../admit/gate.js';
 import { Router } from '../dial/router.js';
 import { HttpServer } from '../http/server.js';
@@ -8,7 +9,16 @@ import { serveProxyClient } from '../proxy/client.js';
 import { answerInMemory } from './memory-server.js';
 
 const HOST = 'rehearsal.invalid';
-const REQUEST = `POST /v1/messages HTTP/1.1\r\nHost: ${HOST}\r\nX-Api-Key: placeholder-key\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{}`;
+const REQUEST = [
+  'POST /v1/messages?stream=true HTTP/1.1',
+  `Host: ${HOST}`,
+  'X-Api-Key: placeholder-key',
+  'Accept-Encoding: gzip, br',
+  'Connection: close',
+  'Content-Length: 2',
+  '',
+  '{}',
+].join('\r\n');
 const REPLY =
   'HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\na\r\ndata: {}\n\n\r\n0\r\n\r\n';
 
@@ -17,29 +27,35 @@ class MemoryRouter extends Router {
   override async dial(): Promise<{ socket: Socket }> {
     return { socket: answerInMemory(REPLY) };
   }
+
+  override async startTls(socket: Socket): Promise<Socket> {
+    return socket;
+  }
 }
 
 /**
- * Sends one request through a proxy of its own, all in memory, and returns the reply. Node compiles its own functions
- * and each regular expression at their first use, which makes a first request several times slower than the next.
+ * Sends one HTTPS request through a proxy of its own, all in memory, and returns the reply. Node compiles its own
+ * functions, and OpenSSL sets up each algorithm, at their first use. That makes a first request several times slower
+ * than the next.
  */
 export async function rehearseRequest(): Promise<string> {
-  const policy = { allow: [{ rule: `POST ${HOST}:80/v1/*`, source: 'sbx' }], deny: [], exclude: [] };
-  const secrets = [{ host: HOST, placeholder: 'placeholder-key', value: 'made-up-key', overHttp: true }];
+  const policy = { allow: [{ rule: `POST ${HOST}/v1/*`, source: 'sbx' }], deny: [], exclude: [] };
+  const secrets = [{ host: HOST, placeholder: 'placeholder-key', value: 'made-up-key' }];
   const gate = new Gate({ policy, secrets, budget: {} }, { lookup: async () => ['203.0.113.1'] });
   const services = { gate, router: new MemoryRouter(gate), http: async () => server };
   const server: HttpServer = new HttpServer(services);
-  const [client, accepted] = duplexPair();
+  const [socket, accepted] = duplexPair();
   try {
     gate.sockets.adopt(accepted);
     const served = serveProxyClient(services, accepted);
-    client.write(`CONNECT ${HOST}:80 HTTP/1.1\r\n\r\n`);
-    await once(client, 'data');
+    socket.write(`CONNECT ${HOST}:443 HTTP/1.1\r\n\r\n`);
+    const [{ pem }] = await Promise.all([gate.interception.authority(), once(socket, 'data')]);
+    const client = connect({ socket, servername: HOST, ca: pem, ALPNProtocols: ['http/1.1'] });
     client.write(REQUEST);
     const [reply] = await Promise.all([client.toArray(), served]);
     return Buffer.concat(reply).toString();
   } finally {
-    client.destroy();
+    socket.destroy();
     await gate.close();
   }
 }

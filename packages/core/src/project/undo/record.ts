@@ -8,7 +8,6 @@ import { isWithin } from '../../model/paths.js';
 import type { Plan } from '../../model/plan.js';
 import {
   keptFilesOf,
-  pruneUndoRecords,
   savedIndexOf,
   saveUndoRecord,
   UNDO_LIMITS,
@@ -60,7 +59,6 @@ export async function recordForUndo(
   try {
     const record = await writeRecord(plan, folder, host, early);
     saveUndoRecord({ ...record, agent }, project, host);
-    pruneUndoRecords(project, host);
     return record.notKept.length > 0 ? [describeNotKept(record.notKept, host.sbx)] : [];
   } catch (error) {
     attempt(() => removeTree(folder));
