@@ -13,12 +13,8 @@ const EVERY_START =
 const AGENT_START =
   /core\/src\/(home\/setup\/read-setup|project\/undo\/record|plan\/agent-setup|run\/bring-setup)\.ts$/;
 
-const NEVER_CALLED = [
-  // sbx reads no config that is code.
-  'cosmiconfig/dist/loaders.js',
-  // The proxy offers servers only HTTP/1.1, and this would load node:http2.
-  'undici/lib/dispatcher/client-h2.js',
-];
+// sbx reads no config that is code.
+const NEVER_CALLED = 'cosmiconfig/dist/loaders.js';
 
 /**
  * Bundles a package with all that it imports, split so that a command loads only its own code. The chunks are
@@ -43,7 +39,7 @@ export async function bundle(
       escapeToAscii,
       {
         name: 'omit-never-called',
-        load: (id) => (NEVER_CALLED.some((file) => id.endsWith(file)) ? '' : null),
+        load: (id) => (id.endsWith(NEVER_CALLED) ? '' : null),
       },
     ],
     transform: { define: constants },

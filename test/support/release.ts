@@ -40,7 +40,8 @@ function buildRelease() {
   for (const name of readdirSync(join(ours, '@sbx'))) {
     symlinkSync(readlinkSync(join(ours, '@sbx', name)), join(its, '@sbx', name));
   }
-  // The build bundles these, so the finished release does not depend on this checkout. pino is installed only for it.
+  // The build bundles these, so the finished release does not depend on this checkout.
+  // pino and undici are installed only for it.
   const borrowed = readdirSync(ours).filter((name) => name !== '@sbx');
   for (const name of borrowed) symlinkSync(join(ours, name), join(its, name));
   execFileSync(join(ours, '.bin/tsx'), ['scripts/build.ts'], { cwd: draft });

@@ -5,6 +5,7 @@ import type { Route, Router } from './dial/router.js';
 /** Reads HTTP from connections that were accepted elsewhere. */
 interface HttpService {
   serveProxy(client: Duplex): void;
+  expect(client: Duplex, route: Route): void;
   serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void>;
   warmUp(): Promise<void>;
 }

@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
-import { cachedDataVersionTag } from 'node:v8';
-import { compileReplyParser } from '../src/warm-up/compile-parser.js';
 import { rehearseRequest } from '../src/warm-up/rehearse.js';
 import { KEY, PLACEHOLDER, startIntercepted } from './lab/intercepted.js';
 import { webServer } from './lab/servers.js';
@@ -69,12 +67,6 @@ test('a connection that nobody takes over is closed', { timeout: 30_000 }, async
   const closed = once(lab.server, 'secureConnection').then(([socket]) => once(socket, 'close'));
   assert.match(await portSeen(lab), /^\d+$/);
   await closed;
-});
-
-test("warming up leaves V8's flags as they were, so that cached code still fits", async () => {
-  const before = cachedDataVersionTag();
-  await compileReplyParser();
-  assert.equal(cachedDataVersionTag(), before);
 });
 
 test('the rehearsed request gets its reply, in a namespace with no route out', async () => {

@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { connect } from 'node:tls';
 import zlib from 'node:zlib';
 import { bulk, slowSum } from './lab/bulk.js';
-import { read, statusOf } from './lab/clients.js';
+import { curl, read, statusOf } from './lab/clients.js';
 import { KEY, PLACEHOLDER, startIntercepted } from './lab/intercepted.js';
 import { until } from './lab/proxy.js';
 import { listen } from './lab/servers.js';
@@ -98,7 +98,8 @@ test('a warm connection is reused, and redialled when the server drops it', asyn
   for (const connection of [1, 1, 2]) {
     if (connection === 2) {
       lab.server.closeAllConnections();
-      await lab.send({ headers: { host: 'other.test' } });
+      // This round trip gives the proxy time to see the connection close.
+      await curl('-x', lab.url, 'http://other.test/');
     }
     secure.write('GET / HTTP/1.1\r\nHost: api.test\r\n\r\n');
     assert.equal(statusOf(await read(secure, /\r\n\r\n(ok|sbx)/)), 200);

@@ -42,7 +42,7 @@ export function outcomeOf(error: unknown, reason: Reason): Outcome {
   return {
     action: 'error',
     reason,
-    detail: typeof code === 'string' && !code.startsWith('UND_') ? code : message,
+    detail: typeof code === 'string' ? code : message,
   };
 }
 

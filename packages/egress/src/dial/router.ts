@@ -19,7 +19,7 @@ export interface Route {
   proxy?: HostProxy;
 }
 
-interface Dialled {
+export interface Dialled {
   socket: Socket;
   /** Unknown when the host's proxy chose it. */
   address?: string;
@@ -87,6 +87,12 @@ export class Router {
     } catch (error) {
       throw new Refusal({ ...outcomeOf(error, 'connect-failed'), entry: verdict.entry });
     }
+  }
+
+  /** The same with TLS, to a server that has proved its name. */
+  async dialTls(route: Route, owner: Owner): Promise<Dialled> {
+    const { socket, address } = await this.dial(route, owner);
+    return { socket: await this.startTls(socket, route.target.host, owner), address };
   }
 
   /** The user chose this proxy, so the guard does not apply to its address. */

@@ -1,6 +1,5 @@
-import type { ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable, type Duplex, type Writable } from 'node:stream';
-import type { Dispatcher } from 'undici';
 import type { Flow, Gate } from '../admit/gate.js';
 import type { Secret } from '../options.js';
 import type { Verdict } from '../rules/decision.js';
@@ -10,7 +9,8 @@ import { signHead } from '../secrets/sign.js';
 import { listSpellings } from '../secrets/spellings.js';
 import type { Meter } from '../usage/meter.js';
 import { outgoingHead, type OutgoingHead } from './outgoing.js';
-import { holdBody, streamBody } from './request-body.js';
+import { onAnswer, readSmallBody, type Answer } from './reply.js';
+import { holdBody, streamBody, type Body } from './request-body.js';
 import type { ClientRequest, Head } from './request.js';
 import { startResponse, switchProtocols } from './response.js';
 import type { Upstream } from './upstream.js';
@@ -29,15 +29,13 @@ export interface Exchange {
 
 interface Attempt {
   outgoing: OutgoingHead;
-  body: Buffer | Readable | null;
+  body: Body;
   /** Replies to keep from the client, because a renewed secret may do better. */
   heldStatuses: number[];
 }
 
 /** Passes a rejection that was held back on to the client. */
 type DeliverRejection = () => void;
-
-const MAX_REJECTION_BYTES = 1024 * 1024;
 
 /** Sends the request on and streams the reply back. Settles when the client has it all, or has left. */
 export async function forward(gate: Gate, exchange: Exchange): Promise<void> {
@@ -75,62 +73,57 @@ function send(gate: Gate, exchange: Exchange, { outgoing, body, heldStatuses }: 
       password && status >= 400 ? [...outgoing.hidden, ...listSpellings(password)] : outgoing.hidden;
     return hidden.length > 0 ? new Mask(hidden) : undefined;
   };
-  const options = { method: head.target.method, body, upgrade: request.upgrade ? 'websocket' : null };
+  const count = (chunk: Buffer): void => {
+    flow.traffic.received += chunk.length;
+    meter?.write(chunk);
+  };
+  const startReply = ({
+    statusCode: status = 0,
+    statusMessage: phrase = '',
+    headersDistinct: headers,
+  }: IncomingMessage): Writable => {
+    if (status === 401 || status === 403) {
+      for (const { renewal } of gate.interception.secretsFor(head.target, head.secure)) {
+        renewal?.refused?.(status);
+      }
+    }
+    return startResponse(response, { status, phrase, headers }, maskFor(status));
+  };
 
   return new Promise<DeliverRejection>((resolve, reject) => {
-    let reply: Writable | undefined;
-    let rejection: { start: () => Writable; chunks: Buffer[]; size: number } | undefined;
-    let sending: Dispatcher.DispatchController | undefined;
-    response.once('close', () => {
-      if (!response.writableFinished) sending?.abort(new Error('the client left'));
+    const sending = upstream.send(outgoing, {
+      method: head.target.method,
+      body,
+      isWebSocket: request.upgrade,
     });
-    upstream.send(outgoing, options, {
-      onRequestStart(controller) {
-        sending = controller;
-        if (client.destroyed) controller.abort(new Error('the client left'));
-        else if (!flow.logged) {
-          gate.recordConnected(flow, { ...verdict, ...outgoing.remarks }, upstream.address);
-        }
-      },
-      onRequestUpgrade(_controller, _status, headers, server) {
-        sending = undefined;
+    const fail = (error: unknown): void => {
+      sending.destroy();
+      reject(error);
+    };
+    response.once('close', () => {
+      if (!response.writableFinished) sending.destroy();
+    });
+    sending.once('socket', () => {
+      if (client.destroyed) fail(new Error('the client left'));
+      else if (!flow.logged) {
+        gate.recordConnected(flow, { ...verdict, ...outgoing.remarks }, upstream.address);
+      }
+    });
+    const carry = ({ reply, server }: Answer): void => {
+      const { statusCode: status = 0, headersDistinct: headers } = reply;
+      if (server) {
+        if (!request.upgrade) throw new Error('the server switched protocols unasked');
         switchProtocols({ client, server }, headers, maskFor(101), flow.traffic);
         meter?.startWebSocket();
         if (meter) server.on('data', (chunk: Buffer) => meter.write(chunk));
-      },
-      onResponseStart(controller, status, headers, phrase = '') {
-        if (status < 200) return;
-        if (status === 407 && upstream.plainProxy) throw new Error("the host's proxy answered 407");
-        meter?.startReply(status, headers);
-        const start = () => {
-          if (status === 401 || status === 403) {
-            for (const { renewal } of gate.interception.secretsFor(head.target, head.secure)) {
-              renewal?.refused?.(status);
-            }
-          }
-          return startResponse(response, { status, phrase, headers }, maskFor(status));
-        };
-        if (heldStatuses.includes(status)) rejection = { start, chunks: [], size: 0 };
-        else reply = start().on('drain', () => controller.resume());
-      },
-      onResponseData(controller, chunk) {
-        flow.traffic.received += chunk.length;
-        meter?.write(chunk);
-        if (rejection) {
-          rejection.chunks.push(chunk);
-          rejection.size += chunk.length;
-          if (rejection.size > MAX_REJECTION_BYTES) {
-            controller.abort(new Error('its rejection is over 1 MB'));
-          }
-        } else if (!reply!.write(chunk)) controller.pause();
-      },
-      onResponseEnd() {
-        sending = undefined;
-        const held = rejection;
-        if (held) resolve(() => held.start().end(Buffer.concat(held.chunks)));
-        else reply!.end();
-      },
-      onResponseError: (_controller, error) => reject(error),
-    });
+        return;
+      }
+      if (status === 407 && upstream.plainProxy) throw new Error("the host's proxy answered 407");
+      meter?.startReply(status, headers);
+      reply.on('data', count).on('error', fail);
+      if (!heldStatuses.includes(status)) reply.pipe(startReply(reply));
+      else readSmallBody(reply).then((held) => resolve(() => startReply(reply).end(held)), fail);
+    };
+    onAnswer(sending, carry, fail);
   });
 }

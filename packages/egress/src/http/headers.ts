@@ -1,6 +1,6 @@
 export type Header = [name: string, value: string];
 
-/** Headers by name, as Node and undici give them. */
+/** Headers by name, as Node gives them. */
 export type HeaderRecord = Record<string, string | string[] | undefined>;
 
 // RFC 9110, section 7.6.1, and what else concerns only one connection.

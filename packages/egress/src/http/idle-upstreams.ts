@@ -32,10 +32,19 @@ export class IdleUpstreams {
     this.#idle.set(upstream, { policy, timer });
   }
 
-  /** A connection that this route could have dialled itself, if the rules have not changed since it was kept. */
+  has(route: Route): boolean {
+    return this.#find(route) !== undefined;
+  }
+
   take(route: Route): Upstream | undefined {
+    const upstream = this.#find(route);
+    return upstream && this.#remove(upstream);
+  }
+
+  /** A connection that this route could have dialled itself, if the rules have not changed since it was kept. */
+  #find(route: Route): Upstream | undefined {
     for (const [upstream, { policy }] of this.#idle) {
-      if (policy === this.#gate.policy && upstream.follows(route)) return this.#remove(upstream);
+      if (policy === this.#gate.policy && upstream.follows(route)) return upstream;
     }
     return undefined;
   }

@@ -6,10 +6,10 @@ import type { SmallReply, SmallRequest } from '../endpoints.js';
 import type { EgressOptions } from '../options.js';
 import { explain } from '../rules/explain.js';
 import { listHeaders } from './headers.js';
+import { onAnswer, readSmallBody, type Answer } from './reply.js';
 import { Upstream } from './upstream.js';
 
 const TIME_LIMIT = 30_000;
-const MAX_REPLY_BYTES = 1024 * 1024;
 
 export async function sendOwnRequest(
   url: URL,
@@ -50,26 +50,17 @@ function readReply(
   const headers = listHeaders({ ...given, host: url.host });
   return new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error(`no reply in ${TIME_LIMIT / 1000} seconds`)), TIME_LIMIT).unref();
-    const chunks: Buffer[] = [];
-    let status = 0;
-    let size = 0;
-    upstream.send(
+    const sending = upstream.send(
       { path: url.pathname + url.search, headers },
-      { method, body: body || null },
-      {
-        // undici tells its two kinds of handler apart by this method.
-        onRequestStart() {},
-        onResponseStart(_controller, code) {
-          status = code;
-        },
-        onResponseData(controller, chunk) {
-          chunks.push(chunk);
-          size += chunk.length;
-          if (size > MAX_REPLY_BYTES) controller.abort(new Error('its reply is over 1 MB'));
-        },
-        onResponseEnd: () => resolve({ status, body: Buffer.concat(chunks).toString() }),
-        onResponseError: (_controller, error) => reject(error),
-      },
+      { method, body: body ? Buffer.from(body) : null },
     );
+    const read = ({ reply, server }: Answer): void => {
+      if (server) throw new Error('the server switched protocols unasked');
+      readSmallBody(reply).then(
+        (bytes) => resolve({ status: reply.statusCode!, body: bytes.toString() }),
+        reject,
+      );
+    };
+    onAnswer(sending, read, reject);
   });
 }

@@ -1,9 +1,26 @@
 import type { ServerResponse } from 'node:http';
-import { Transform, type Readable } from 'node:stream';
+import { Readable, Transform } from 'node:stream';
 import type { Flow, Gate } from '../admit/gate.js';
+import { omitHeaders, valuesOf, type Header } from './headers.js';
 import type { ClientRequest } from './request.js';
 
-/** undici destroys a body that it cannot send. That must not close the client before it is told why. */
+export type Body = Buffer | Readable | null;
+
+const USUALLY_WITHOUT_BODY = ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'TRACE'];
+
+/**
+ * The headers with the one that says where the body ends. Left to itself, Node sends the body of a GET with neither,
+ * and the server would read that as a request which nobody has judged.
+ */
+export function frameBody(headers: Header[], method: string, body: Body): Header[] {
+  const rest = omitHeaders(headers, /^(content-length|transfer-encoding)$/i);
+  const [stated] = valuesOf(headers, 'content-length');
+  if (!body && stated === undefined && USUALLY_WITHOUT_BODY.includes(method)) return rest;
+  const length = body instanceof Readable ? stated : String(body?.length ?? 0);
+  return [...rest, length === undefined ? ['transfer-encoding', 'chunked'] : ['content-length', length]];
+}
+
+/** A body that cannot be sent is destroyed. That must not close the client before it is told why. */
 export function streamBody(request: ClientRequest, { traffic }: Flow): Readable {
   const body = new Transform({
     transform(chunk: Buffer, _encoding, done) {

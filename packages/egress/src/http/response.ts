@@ -35,9 +35,12 @@ export function startResponse(
 
   const phrase = (mask?.text(reply.phrase) ?? reply.phrase).replace(/[^ -~]/g, '');
   response.sendDate = false;
-  response.writeHead(reply.status, phrase, headers.flat());
+  // Node re-encodes a Content-Disposition that follows a Content-Length.
+  const lengths = headers.filter(([name]) => name === 'content-length');
+  response.writeHead(reply.status, phrase, [...omitHeaders(headers, /^content-length$/), ...lengths].flat());
   // A stream's first event may come much later, and its client waits for the head.
-  if (valuesOf(headers, 'content-length').length === 0) response.flushHeaders();
+  // flushHeaders would send it as UTF-8, which changes each byte beyond ASCII.
+  if (lengths.length === 0) response.write('', 'latin1');
   if (stages.length === 0) return response;
   for (const [index, stage] of stages.entries()) {
     // Destroying the response tells the client that the body is cut short.

@@ -9,6 +9,7 @@ import { connectReply, connectTarget } from '../proxy/connect.js';
 import { sendAndClose } from '../proxy/refusal.js';
 import { isPlainSocket } from '../tunnel/onread.js';
 import { openTunnel } from '../tunnel/tunnel.js';
+import { EarlyConnections } from './early-connections.js';
 import { IdleUpstreams } from './idle-upstreams.js';
 import { ClientRequest } from './request.js';
 import { Session } from './session.js';
@@ -20,14 +21,14 @@ export class HttpServer {
   readonly #sessions = new WeakMap<Duplex, Session>();
   readonly #silent = new WeakSet<Duplex>();
   readonly #terminator: TlsTerminator;
-  readonly #idle: IdleUpstreams;
+  readonly #upstreams: { idle: IdleUpstreams; early: EarlyConnections };
   readonly #server;
 
   constructor(services: Services) {
     const { limits, sockets } = services.gate;
     this.#services = services;
     this.#terminator = new TlsTerminator(services.gate);
-    this.#idle = new IdleUpstreams(services.gate);
+    this.#upstreams = { idle: new IdleUpstreams(services.gate), early: new EarlyConnections(services) };
     this.#server = createServer({
       IncomingMessage: ClientRequest,
       insecureHTTPParser: false,
@@ -56,6 +57,14 @@ export class HttpServer {
     this.#attach(client);
   }
 
+  /** Call it when a tunnel opens. One to a host that has a secret is nearly sure to carry an HTTPS request. */
+  expect(client: Duplex, route: Route): void {
+    const { idle, early } = this.#upstreams;
+    const secrets = this.#services.gate.interception.secretsFor(route.target, true);
+    const usesTls = route.target.port !== 80 && secrets.some(({ overHttp }) => !overHttp);
+    if (usesTls && !idle.has(route)) early.open(route, client);
+  }
+
   /** Serves the requests inside a tunnel, in its server's place. */
   async serveTunnel(client: Duplex, route: Route, secure: boolean): Promise<void> {
     disableBatchedWrites(client);
@@ -70,7 +79,7 @@ export class HttpServer {
 
   #attach(client: Duplex, tunnel?: { route: Route; secure: boolean }): void {
     if (client.destroyed) return;
-    this.#sessions.set(client, new Session(this.#services, this.#idle, client, tunnel));
+    this.#sessions.set(client, new Session(this.#services, this.#upstreams, client, tunnel));
     this.#server.emit('connection', client);
     // A 'data' listener keeps the parser from reading the handle itself, ahead of the bytes put back.
     client.on('data', ignore).resume();

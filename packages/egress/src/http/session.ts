@@ -15,6 +15,7 @@ import { describeRefusal, sendAndClose, formatRefusal } from '../proxy/refusal.j
 import { abort } from '../tunnel/relay.js';
 import { forwardMetered } from '../usage/forward-metered.js';
 import { answerLocally } from './answer-locally.js';
+import type { EarlyConnections } from './early-connections.js';
 import type { Exchange } from './exchange.js';
 import type { IdleUpstreams } from './idle-upstreams.js';
 import { readHead, type ClientRequest, type Head, type Origin } from './request.js';
@@ -28,6 +29,7 @@ export class Session {
   readonly #services: Services;
   readonly #client: Duplex;
   readonly #idle: IdleUpstreams;
+  readonly #early: EarlyConnections;
   readonly #route: Route | undefined;
   #upstream: Upstream | undefined;
   #queue = Promise.resolve();
@@ -38,7 +40,7 @@ export class Session {
   /** With `tunnel`, the session answers in place of that tunnel's server. */
   constructor(
     services: Services,
-    idle: IdleUpstreams,
+    { idle, early }: { idle: IdleUpstreams; early: EarlyConnections },
     client: Duplex,
     tunnel?: { route: Route; secure: boolean },
   ) {
@@ -46,6 +48,7 @@ export class Session {
     this.#client = client;
     this.origin = tunnel && { target: tunnel.route.target, secure: tunnel.secure };
     this.#idle = idle;
+    this.#early = early;
     this.#route = tunnel?.route;
     client.once('close', () => {
       if (this.#upstream && tunnel && !this.isBusy && !this.#failed) idle.keep(this.#upstream);
@@ -148,7 +151,8 @@ export class Session {
   #openUpstream(route: Route, secure: boolean): Upstream {
     const idle = secure ? this.#idle.take(route) : undefined;
     return (
-      idle?.handOver(route, this.#client) ?? new Upstream(this.#services.router, route, secure, this.#client)
+      idle?.handOver(route, this.#client) ??
+      new Upstream(this.#services.router, route, secure, this.#client, this.#early)
     );
   }
 

@@ -1,12 +1,17 @@
+import { request, type ClientRequest } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Client as UndiciClient, Dispatcher } from 'undici';
+import { Readable } from 'node:stream';
 import type { Owner } from '../dial/race.js';
 import type { Route, Router } from '../dial/router.js';
 import { formatAuthority } from '../rules/host.js';
+import { DiallingAgent } from './dialling-agent.js';
+import type { EarlyConnections } from './early-connections.js';
 import type { Header } from './headers.js';
 import type { OutgoingHead } from './outgoing.js';
 import type { Head } from './request.js';
-import { Client } from './undici-client.js';
+import { frameBody, type Body } from './request-body.js';
+
+const MAX_REPLY_HEAD_BYTES = 256 * 1024;
 
 /** These schemes authenticate the connection, and so every later request on it. */
 const logsConnectionIn = ([name, value]: Header): boolean =>
@@ -21,27 +26,15 @@ export class Upstream {
   #carriesLogin = false;
   readonly #secure: boolean;
   readonly #origin: string;
-  readonly #client: UndiciClient;
+  readonly #agent: DiallingAgent;
 
-  constructor(router: Router, route: Route, secure: boolean, owner: Owner) {
+  constructor(router: Router, route: Route, secure: boolean, owner: Owner, early?: EarlyConnections) {
     const { host, port } = route.target;
     this.route = route;
     this.#owner = owner;
     this.#secure = secure;
     this.#origin = `${secure ? 'https' : 'http'}://${formatAuthority(host, port, secure ? 443 : 80)}`;
-    this.#client = new Client(this.#origin, {
-      // A model can take minutes to answer, so time-outs are left to the client.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveTimeout: 30_000,
-      maxHeaderSize: 256 * 1024,
-      connect: (_options, done) => {
-        this.#connect(router, this.#owner).then(
-          (socket) => done(null, socket),
-          (error: Error) => done(error, null),
-        );
-      },
-    });
+    this.#agent = new DiallingAgent(() => this.#connect(router, this.#owner, early));
   }
 
   /** The host's proxy takes plain HTTP as absolute-form requests, not through a tunnel. */
@@ -51,8 +44,7 @@ export class Upstream {
 
   /** Whether it is open, between requests, and bound to no client. */
   get isReusable(): boolean {
-    const { connected, size } = this.#client.stats;
-    return this.#secure && connected && size === 0 && !this.#carriesLogin;
+    return this.#secure && this.#agent.isIdle && !this.#carriesLogin;
   }
 
   /** Whether it leads where the route does, through the same proxy or to an address that the route has checked. */
@@ -78,28 +70,42 @@ export class Upstream {
     );
   }
 
+  /** The caller listens for `response`, `upgrade` and `error`. Nothing is written before `socket`. */
   send(
     { path, headers }: Pick<OutgoingHead, 'path' | 'headers'>,
-    options: Pick<Dispatcher.DispatchOptions, 'method' | 'body' | 'upgrade'>,
-    handler: Dispatcher.DispatchHandler,
-  ): void {
+    { method, body, isWebSocket = false }: { method: string; body: Body; isWebSocket?: boolean },
+  ): ClientRequest {
     this.#carriesLogin ||= headers.some(logsConnectionIn);
     const proxy = this.plainProxy;
-    const credentials = proxy?.authorization ? ['proxy-authorization', proxy.authorization] : [];
-    this.#client.dispatch(
-      { ...options, path: proxy ? this.#origin + path : path, headers: [...headers.flat(), ...credentials] },
-      handler,
-    );
+    const all = frameBody(headers, method, body);
+    if (proxy?.authorization) all.push(['proxy-authorization', proxy.authorization]);
+    if (isWebSocket) all.push(['connection', 'upgrade'], ['upgrade', 'websocket']);
+    const sending = request({
+      agent: this.#agent,
+      method,
+      path: proxy ? this.#origin + path : path,
+      headers: all.flat(),
+      insecureHTTPParser: false,
+      maxHeaderSize: MAX_REPLY_HEAD_BYTES,
+    });
+    // With a count limit, Node drops the headers beyond it silently.
+    sending.maxHeadersCount = 0;
+    if (!(body instanceof Readable)) return sending.end(body ?? undefined);
+    // A server may answer before it has the whole body, and then read no more.
+    sending.once('response', (reply) => reply.once('end', () => sending.writableEnded || sending.destroy()));
+    return body.pipe(sending).once('close', () => body.destroy());
   }
 
   close(): void {
-    this.#client.destroy().catch(() => {});
+    this.#agent.destroy();
   }
 
-  async #connect(router: Router, owner: Owner): Promise<Socket> {
+  async #connect(router: Router, owner: Owner, early?: EarlyConnections): Promise<Socket> {
     if (this.plainProxy) return router.dialProxy(this.plainProxy, owner);
-    const { socket, address } = await router.dial(this.route, owner);
+    const { socket, address } = this.#secure
+      ? await (early?.take(this.route) ?? router.dialTls(this.route, owner))
+      : await router.dial(this.route, owner);
     this.address = address;
-    return this.#secure ? router.startTls(socket, this.route.target.host, owner) : socket;
+    return socket;
   }
 }

@@ -86,7 +86,13 @@ function prepareInspection({ gate, router, http }: Services, client: Duplex, rou
   trackFlow(gate, client, { target: route.target, recheck: () => router.recheck(route), cut });
   gate.record(route.target, { ...route.verdict, inspected: true });
   return async () => {
-    const [server, opening] = await Promise.all([http(), readOpening(gate, client, route.target)]);
+    const [server, opening] = await Promise.all([
+      http().then((loaded) => {
+        loaded.expect(client, route);
+        return loaded;
+      }),
+      readOpening(gate, client, route.target),
+    ]);
     isTls = opening?.tls ?? false;
     if (opening) await server.serveTunnel(client, route, opening.tls);
     else client.destroy();

@@ -20,7 +20,7 @@ const REQUEST = [
   '{}',
 ].join('\r\n');
 const REPLY =
-  'HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\na\r\ndata: {}\n\n\r\n0\r\n\r\n';
+  'HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\na\r\ndata: {}\n\n\r\n0\r\n\r\n';
 
 /** Leads every request to a stream in memory. */
 class MemoryRouter extends Router {

@@ -9,7 +9,7 @@ const allow = [{ rule: '203.0.113.10:*', source: 'test' }];
 const egress = createEgress({ policy: { allow, deny: [], exclude: [] }, log: { file: process.argv[2]! } });
 const builtins = (process as unknown as { moduleLoadList: string[] }).moduleLoadList;
 const loaded = [...builtins, ...Object.keys(createRequire(import.meta.url).cache)];
-const heavy = loaded.filter((name) => /^NativeModule (tls|http)$|\/(undici|dns-packet)\/.*js$/.test(name));
+const heavy = loaded.filter((name) => /^NativeModule (tls|http)$|\/dns-packet\/.*js$/.test(name));
 
 async function listen(server: Server, host: string): Promise<number> {
   await once(server.listen(0, host).unref(), 'listening');
