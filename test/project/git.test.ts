@@ -98,6 +98,14 @@ test("the user's name and ignore rules work inside; credentials are out of view"
   assertRan(await session.end());
 });
 
+test("git has the user's name under a program that clears the variables, as MCP clients do", async () => {
+  const me = user({ 'a.txt': '' });
+  write(me.home, { '.gitconfig': '[user]\nname = Tester\n' });
+  const script = 'env -i HOME="$HOME" PATH="$PATH" git config user.name';
+  assert.equal(await me.host(script), 'Tester\n');
+  assert.equal((await me.inside(script)).stdout, 'Tester\n');
+});
+
 test('hooks and config that git finds in the work tree are read-only', async () => {
   const me = user({
     'tools/hooks/pre-commit': '',

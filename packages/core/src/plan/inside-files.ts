@@ -32,6 +32,8 @@ export function writeInsideFiles(plan: Plan, { user, home }: Host, shell: string
     // Different in each run. A hash would load node:crypto, which costs a start 5 ms.
     'machine-id': `${Buffer.from(plan.id).toString('hex').slice(-32)}\n`,
     'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
+    // Filled in while the sandbox is built. A container needs the file before that.
+    gitconfig: '',
   };
   const folder = insideFolder(plan);
   mkdirSync(folder, { recursive: true });

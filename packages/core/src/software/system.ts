@@ -34,6 +34,7 @@ export const GENERATED_ETC = [
   'resolv.conf',
   'nsswitch.conf',
   'machine-id',
+  'gitconfig',
 ] as const;
 
 const GIBIBYTE = 2 ** 30;
