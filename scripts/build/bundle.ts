@@ -11,7 +11,7 @@ const EVERY_START =
 
 // What an agent's start loads besides. One chunk loads quicker than several.
 const AGENT_START =
-  /core\/src\/(home\/setup\/read-setup|project\/undo\/record|plan\/agent-setup|run\/bring-setup)\.ts$/;
+  /(core\/src\/(home\/setup\/read-setup|project\/undo\/record|plan\/agent-setup|run\/(bring-setup|certificates))|egress\/src\/certificates\/authority)\.ts$/;
 
 // sbx reads no config that is code.
 const NEVER_CALLED = 'cosmiconfig/dist/loaders.js';

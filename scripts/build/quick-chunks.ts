@@ -31,11 +31,13 @@ export const exportConstantsDirectly: Plugin = {
 export const inlineRuntime: Plugin = {
   name: 'inline-runtime',
   generateBundle(_, files) {
-    const start = files['start.cjs'];
-    const runtime = Object.values(files).find(({ name }) => name === 'rolldown-runtime');
-    if (start?.type !== 'chunk' || runtime?.type !== 'chunk') return;
+    const chunks = Object.values(files).filter((file) => file.type === 'chunk');
+    const runtime = chunks.find(({ name }) => name === 'rolldown-runtime');
+    if (!runtime) return;
     const inlined = `(exports=>{${runtime.code}\nreturn exports})({})`;
-    start.code = start.code.replace(`require("./${runtime.fileName}")`, () => inlined);
+    for (const chunk of chunks.filter(({ name }) => ['start', 'agent-start'].includes(name))) {
+      chunk.code = chunk.code.replace(`require("./${runtime.fileName}")`, () => inlined);
+    }
   },
 };
 

@@ -8,7 +8,8 @@ import type { Host } from '../model/host.js';
 import { INSIDE, type Plan } from '../model/plan.js';
 import { insideFolder } from '../plan/inside-files.js';
 
-const [JKS_MAGIC, JKS_VERSION, JKS_TRUSTED_ENTRY] = [0xfeedfeed, 2, 2];
+const [JKS_MAGIC, JKS_VERSION] = [0xfeedfeed, 2];
+const [JKS_TRUSTED_ENTRY, JKS_NO_DATE] = ['\0\0\0\x02', '\0'.repeat(8)];
 
 // Only certificates are taken, so a private key in the same file stays outside.
 const certificatesIn = (text = ''): string[] =>
@@ -43,19 +44,19 @@ export async function writeCertificates(
 function javaTrustStore(certificates: string[]): Buffer {
   // A certificate's entry is always shorter than its PEM and this much more.
   const store = Buffer.alloc(certificates.reduce((sum, pem) => sum + pem.length + 64, 12));
-  let end = 0;
-  const addNumber = (value: number): number => (end = store.writeUInt32BE(value, end));
-  const addText = (value: string): number =>
-    (end = store.writeUInt16BE(value.length, end) + store.write(value, end + 2, 'latin1'));
-  [JKS_MAGIC, JKS_VERSION, certificates.length].forEach(addNumber);
+  const numbers = new DataView(store.buffer, store.byteOffset);
+  [JKS_MAGIC, JKS_VERSION, certificates.length].forEach((value, index) =>
+    numbers.setUint32(4 * index, value),
+  );
+  let end = 12;
   for (const [index, pem] of certificates.entries()) {
-    addNumber(JKS_TRUSTED_ENTRY);
-    addText(`root-${index}`);
-    // Its date stays zero.
-    end += 8;
-    addText('X.509');
+    // The entry's kind, its name, a date of zero and its type. Each text has its length before it.
+    const name = `root-${index}`;
+    const head = `${JKS_TRUSTED_ENTRY}\0${String.fromCharCode(name.length)}${name}${JKS_NO_DATE}\0\x05X.509`;
+    end += store.write(head, end, 'latin1');
     const length = store.write(pem.slice(27, -25), end + 4, 'base64');
-    end = addNumber(length) + length;
+    numbers.setUint32(end, length);
+    end += 4 + length;
   }
   const body = store.subarray(0, end);
   // The format's checksum: Java's default password, this fixed phrase, and the content.

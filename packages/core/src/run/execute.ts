@@ -135,6 +135,7 @@ async function runSandbox(
     opened.open(),
     writeGitConfig(plan, host),
     hasOwnRoots && writeRoots(),
+    pruneLogs(host),
   ]);
   const gitRelay =
     plan.policy.git === 'push'
@@ -156,11 +157,8 @@ async function runSandbox(
     notes.forEach(notify);
     // An agent is sure to call its model, and takes longer to start than this does.
     if (request.preset && !request.command) setImmediate(egress.warmUp);
-    // The command need not wait for this.
-    setImmediate(() => {
-      pruneLogs(host);
-      if (observer.preparing) attempt(() => pruneUndoRecords(plan.project, host));
-    });
+    // This looks at every project's records, and the agent need not wait for it.
+    if (observer.preparing) setImmediate(() => attempt(() => pruneUndoRecords(plan.project, host)));
     const { stdin: input, stdout: output } = sandbox;
     if (input && output) connect?.(plan, { input, output, stop: () => controls.stop('SIGTERM') });
   };

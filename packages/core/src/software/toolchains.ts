@@ -30,7 +30,9 @@ export async function showToolchains(
     if (real) tools.showFolder(real);
     return real ? [real] : [];
   };
-  const folders = [...searchPath(environment), ...SYSTEM_PATH.slice(0, 3)].flatMap(showPathFolder);
+  const folders = [...new Set([...searchPath(environment), ...SYSTEM_PATH.slice(0, 3)])].flatMap(
+    showPathFolder,
+  );
   const variables = variablesOf({ PATH: [...new Set(folders)].join(':') }, 'PATH', "the user's programs");
   const passVariable = (name: string, reason: string): void => {
     variables.push({ name, source: 'PATH', reason });

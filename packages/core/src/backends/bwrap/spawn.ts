@@ -47,9 +47,10 @@ export function spawnBubblewrap(
   outer: Namespaces | undefined,
   late?: Set<Mount>,
 ): Spawned {
+  const strays = inheritedDescriptors();
   const copied = openCopiedSettings(bubblewrap.supports('--perms') ? spec.plan.mounts : []);
   try {
-    return spawnWithCopies(spec, bubblewrap, copied, outer, late);
+    return spawnWithCopies(spec, bubblewrap, { copied, strays }, outer, late);
   } finally {
     for (const descriptor of copied.values()) closeSync(descriptor);
   }
@@ -58,12 +59,11 @@ export function spawnBubblewrap(
 function spawnWithCopies(
   spec: SandboxSpec,
   bubblewrap: Bubblewrap,
-  copied: Map<Mount, number>,
+  { copied, strays }: { copied: Map<Mount, number>; strays: number[] },
   outer: Namespaces | undefined,
   late?: Set<Mount>,
 ): Spawned {
   const { plan, variables, captureOutput } = spec;
-  const strays = inheritedDescriptors();
   const copySlots = assignSlots([...copied.keys()], strays);
   const options = [
     ...isolationArguments(bubblewrap, spec.host, plan.policy.nested),

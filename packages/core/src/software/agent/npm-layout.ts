@@ -30,13 +30,13 @@ export const processorSlots = (): TemplateValues => ({
 
 /** The native program behind a wrapper or a stub. A dependency is looked for as Node would. */
 export function nativeBinary(method: NpmInstall, root: string): string | undefined {
-  const stores = [root, ...ancestors(root)].map((folder) => join(folder, 'node_modules'));
-  return fillTemplate(method.binary ?? [], processorSlots())
-    .flatMap((path) =>
-      path.startsWith('./') ? [join(root, path)] : stores.map((store) => join(store, path)),
-    )
-    .filter(isNativeProgram)
-    .map(realPath)[0];
+  const stores = [root, ...ancestors(root)].map((folder) => `${folder}/node_modules`);
+  for (const path of fillTemplate(method.binary ?? [], processorSlots())) {
+    for (const folder of path.startsWith('./') ? [root] : stores) {
+      if (isNativeProgram(`${folder}/${path}`)) return realPath(`${folder}/${path}`);
+    }
+  }
+  return undefined;
 }
 
 /** The folder that holds a package and all its dependencies. */
