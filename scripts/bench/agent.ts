@@ -31,6 +31,8 @@ export async function measureAgent(stage: Pick<Stage, 'lab' | 'shell'>): Promise
       `PATH=${toolBin('claude')}:${lab.env.PATH}`,
       'ANTHROPIC_API_KEY=sk-a-key-for-the-bench-0123456789',
       `SSL_CERT_FILE=${lab.caFile}`,
+      // With none set, Claude Code takes zsh outside and sbx gives it bash.
+      'SHELL=/bin/bash',
     ];
     return `cd ${project}; ${line(['env', ...variables, ...words, '-p', 'do the task'])} </dev/null`;
   };
