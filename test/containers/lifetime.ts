@@ -155,7 +155,9 @@ export function lifetimeSuite(place) {
       assert.match(await terminal.waitFor(/Stopped.*\n\$$/), /^30000\n+.*Stopped/m);
       terminal.type('fg');
       terminal.type('word');
-      await terminal.waitFor(/^got \[word\]\n\$$/m);
+      await terminal.waitFor(
+        isOnCopy() ? /^got \[word\]\nsbx: nothing changed.*\n\$$/m : /^got \[word\]\n\$$/m,
+      );
     });
 
     it('starts each line of a refusal at the margin of a raw terminal', async () => {
