@@ -1,11 +1,29 @@
-import * as fs from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  copyFileSync,
+  fchmodSync,
+  fstatSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  readlinkSync,
+  symlinkSync,
+  unlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { printable } from '../text/printable.js';
 import { MEGABYTE } from './files.js';
 import { encodePath } from './names.js';
 import { pollProgress } from './progress.js';
 import { hasDescriptorPaths, pathOfDescriptor, withPreparedPath, type TreeEntry } from './tree.js';
 
-const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = constants;
 const SMALL_FILE_BYTES = 16_384;
 
 /** Differs once an entry has been written, replaced or given another mode. Empty for a missing one. */
@@ -25,23 +43,23 @@ export function isAtBase(
 }
 
 function withFile<T>(place: string, use: (descriptor: number) => T): T {
-  const descriptor = fs.openSync(encodePath(place), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  const descriptor = openSync(encodePath(place), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   try {
-    if (!fs.fstatSync(descriptor).isFile()) throw new Error(`${printable(place)} is no longer a file`);
+    if (!fstatSync(descriptor).isFile()) throw new Error(`${printable(place)} is no longer a file`);
     return use(descriptor);
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
-export const flushFile = (place: string): void => withFile(place, fs.fsyncSync);
+export const flushFile = (place: string): void => withFile(place, fsyncSync);
 
 /** A file's bytes, or a link's target. */
 export const readContent = (root: string, path: string, { kind }: TreeEntry): Buffer =>
   withPreparedPath(root, path, (place) =>
     kind === 'link'
-      ? fs.readlinkSync(encodePath(place), 'buffer')
-      : withFile(place, (descriptor) => fs.readFileSync(descriptor)),
+      ? readlinkSync(encodePath(place), 'buffer')
+      : withFile(place, (descriptor) => readFileSync(descriptor)),
   );
 
 /** Equal for entries of the same kind, mode and content. */
@@ -53,7 +71,7 @@ export function digestEntry(root: string, path: string, entry: TreeEntry): strin
   if (entry.kind !== 'file') return entry.kind;
   const buffer = Buffer.allocUnsafe(Math.min(MEGABYTE, entry.stats.size + 1));
   const read = (descriptor: number): void => {
-    for (let count; (count = fs.readSync(descriptor, buffer)) > 0;) {
+    for (let count; (count = readSync(descriptor, buffer)) > 0;) {
       hash.update(buffer.subarray(0, count));
       pollProgress();
     }
@@ -71,17 +89,17 @@ export function areAlike(path: string, [oneRoot, one]: Version, [otherRoot, othe
 }
 
 export function makeFolder(place: string, mode: number): void {
-  fs.mkdirSync(encodePath(place), 0o700);
+  mkdirSync(encodePath(place), 0o700);
   // A folder inherits the setgid bit, which decides the group of what is made in it.
-  fs.chmodSync(encodePath(place), (fs.lstatSync(encodePath(place)).mode & 0o2000) | mode | 0o700);
+  chmodSync(encodePath(place), (lstatSync(encodePath(place)).mode & 0o2000) | mode | 0o700);
 }
 
 /** Copies a file or a link into a folder of sbx's own, sharing its blocks where the file system can. */
 export function cloneEntry(from: string, to: string, entry: TreeEntry): void {
   const { kind, stats } = entry;
-  if (kind === 'link') return fs.symlinkSync(fs.readlinkSync(encodePath(from), 'buffer'), encodePath(to));
+  if (kind === 'link') return symlinkSync(readlinkSync(encodePath(from), 'buffer'), encodePath(to));
   const share = (descriptor: number): void =>
-    fs.copyFileSync(
+    copyFileSync(
       encodePath(pathOfDescriptor(descriptor, from)),
       encodePath(to),
       COPYFILE_EXCL | COPYFILE_FICLONE,
@@ -91,24 +109,24 @@ export function cloneEntry(from: string, to: string, entry: TreeEntry): void {
   if (stats.size < SMALL_FILE_BYTES || !hasDescriptorPaths) copyContent(from, to, entry, { flush: false });
   else withFile(from, share);
   // Keep the times, or build tools would rebuild everything.
-  fs.utimesSync(encodePath(to), stats.atimeMs / 1000, stats.mtimeMs / 1000);
+  utimesSync(encodePath(to), stats.atimeMs / 1000, stats.mtimeMs / 1000);
 }
 
 /** Writes a new file with another's bytes and permissions, but never its setuid bit. Returns it open. */
 export function openCopy(from: string, to: string, { mode, stats }: TreeEntry): number {
   const buffer = Buffer.allocUnsafe(Math.min(MEGABYTE, stats.size + 1));
   return withFile(from, (source) => {
-    const target = fs.openSync(encodePath(to), 'wx', 0o600);
+    const target = openSync(encodePath(to), 'wx', 0o600);
     try {
-      for (let count; (count = fs.readSync(source, buffer)) > 0;) {
-        fs.writeFileSync(target, buffer.subarray(0, count));
+      for (let count; (count = readSync(source, buffer)) > 0;) {
+        writeFileSync(target, buffer.subarray(0, count));
         pollProgress();
       }
-      fs.fchmodSync(target, mode);
+      fchmodSync(target, mode);
       return target;
     } catch (error) {
-      fs.closeSync(target);
-      fs.unlinkSync(encodePath(to));
+      closeSync(target);
+      unlinkSync(encodePath(to));
       throw error;
     }
   });
@@ -117,8 +135,8 @@ export function openCopy(from: string, to: string, { mode, stats }: TreeEntry): 
 export function copyContent(from: string, to: string, entry: TreeEntry, { flush }: { flush: boolean }): void {
   const target = openCopy(from, to, entry);
   try {
-    if (flush) fs.fsyncSync(target);
+    if (flush) fsyncSync(target);
   } finally {
-    fs.closeSync(target);
+    closeSync(target);
   }
 }

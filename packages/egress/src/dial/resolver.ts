@@ -54,7 +54,8 @@ export class Resolver {
   }
 
   isOwn(address: string): boolean {
-    const time = performance.now();
+    // The first use of `performance` would load a module while a request waits.
+    const time = process.uptime() * 1000;
     if (time - this.#own.time > CACHE_TIME) {
       this.#own = { addresses: new Set(canonical(this.#listOwn())), time };
     }
