@@ -49,11 +49,11 @@ export function assembleEgress(options: EgressOptions, overrides: Overrides): Eg
     acceptDns: (socket) => accept(socket, (listeners) => listeners.dnsStream(socket)),
     serveDns: (socket) => listen(socket, 'dnsDatagram'),
     serveDatagrams: (socket) => listen(socket, 'datagram'),
-    warmUp() {
+    warmUp(expected = {}) {
       if (!gate.interception.isNeeded) return;
       // The first connection meets any failure again, and reports it.
       loadListeners()
-        .then((listeners) => listeners.warmUp())
+        .then((listeners) => listeners.warmUp(expected))
         .catch(() => {});
     },
     update: (policy) => gate.update(policy),

@@ -10,6 +10,8 @@ export const LIMITS = {
   connectTime: 30_000,
   /** Shorter than servers keep a connection, since a client does not retry on one that it has just opened. */
   upstreamIdleTime: 1000,
+  /** How long a connection that was dialled ahead waits for a client. Servers commonly allow five seconds or more. */
+  unclaimedTime: 3000,
   pipelinedRequests: 32,
   pendingLookups: 256,
   poolAddresses: 16_384,

@@ -4,6 +4,7 @@ import type { Duplex } from 'node:stream';
 import type { Gate } from './admit/gate.js';
 import { serveCaptured } from './capture/captured.js';
 import { Router } from './dial/router.js';
+import type { WarmUpOptions } from './options.js';
 import { serveProxyClient } from './proxy/client.js';
 import type { Services } from './services.js';
 
@@ -21,7 +22,8 @@ export function createListeners(gate: Gate) {
     async () => new (await import('./capture/datagrams.js')).DatagramRelay(services),
   );
   return {
-    warmUp: async () => (await import('./warm-up/warm-up.js')).warmUp(services),
+    warmUp: async (options: WarmUpOptions) =>
+      (await import('./warm-up/warm-up.js')).warmUp(services, options),
     proxy: (socket: Duplex) => serveProxyClient(services, socket),
     captured: (socket: Socket) => serveCaptured(services, socket, socket.localAddress, socket.localPort),
     aimed: (socket: Duplex, host: string, port: number) => serveCaptured(services, socket, host, port),

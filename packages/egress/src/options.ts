@@ -101,6 +101,11 @@ export interface EgressOptions {
   budget?: BudgetOptions;
 }
 
+export interface WarmUpOptions {
+  /** A server that a client is about to call, with `:port` unless that is 443. It is dialled if it has a secret. */
+  dial?: string;
+}
+
 export interface Egress {
   /** Serves one client of the HTTP and SOCKS5 proxy. */
   acceptProxy(socket: Duplex): void;
@@ -115,7 +120,7 @@ export interface Egress {
   /** Relays the datagrams of a socket that is bound to its target's address and port. */
   serveDatagrams(socket: DatagramSocket): void;
   /** Does now the slow work that the first intercepted request would wait for, such as reading the trusted roots. */
-  warmUp(): void;
+  warmUp(options?: WarmUpOptions): void;
   /** Swaps the rules and closes what they no longer allow. After an error the old rules stay. */
   update(policy: NetworkPolicy): void;
   /** The certificate (PEM) that clients must trust, or undefined when no host is intercepted. */

@@ -10,10 +10,10 @@ export function agentArguments(
   asked: string[],
   values: TemplateValues,
 ): string[] {
-  const { always = [], yolo = [], noYolo = [], bare = [], valueOptions = [] } = preset.arguments ?? {};
+  const { always = [], yolo = [], noYolo = [], valueOptions = [] } = preset.arguments ?? {};
   const [acp] = preset.arguments?.acp ?? [];
   const given = policy.acp && acp && !startsAcp(preset, asked) ? [...acp.split(' '), ...asked] : asked;
-  if (bare.includes(given[0] ?? '')) return given;
+  if (isBare(preset, given)) return given;
   const words = listKeywords(given, valueOptions);
   const subcommands = preset.yolo?.after ?? {};
   const position = words.findIndex((word) => Object.hasOwn(subcommands, word));
@@ -28,12 +28,19 @@ export function agentArguments(
 
 /** Whether these arguments make the agent do one task without taking over the screen. */
 export function isHeadless(preset: Preset, given: string[]): boolean {
-  const { headless: [first] = [], bare = [], valueOptions = [] } = preset.arguments ?? {};
-  if (bare.includes(given[0] ?? '')) return true;
-  if (first === undefined) return false;
+  return isBare(preset, given) || hasTask(preset, given);
+}
+
+/** Whether these arguments give the agent a prompt to work on by itself. */
+export function hasTask(preset: Preset, given: string[]): boolean {
+  const { headless: [first] = [], valueOptions = [] } = preset.arguments ?? {};
+  if (first === undefined || isBare(preset, given)) return false;
   if (first !== '{prompt}') return given.map(optionName).includes(optionName(first));
   return listKeywords(given, valueOptions).some((word) => /^[^-]/.test(word));
 }
+
+const isBare = (preset: Preset, [first = '']: string[]): boolean =>
+  preset.arguments?.bare?.includes(first) ?? false;
 
 const optionName = (word: string): string => word.replace(/^(-[^=]+)=.*/s, '$1');
 

@@ -2,7 +2,9 @@ import { openBudget, type Spending } from './budget.js';
 import { createEgress, type Egress, type EgressOptions, type NetworkPolicy } from '@sbx/egress';
 import type { PortGrant } from '../model/policy.js';
 import { CAPTURE_POOL } from '../model/sandbox.js';
+import { hasTask } from '../plan/agent-arguments.js';
 import type { PlannedRun } from '../plan/planned-run.js';
+import type { RunRequest } from '../policy/request.js';
 import type { Connections } from './connections.js';
 import { createCredentialNotices } from './credential-notices.js';
 import type { Keys } from './keys.js';
@@ -52,6 +54,12 @@ export function openEgress(
     },
   });
   return { egress, spending, refusals };
+}
+
+/** The server that the agent is about to call, if it was given a task and has one provider. */
+export function findModelServer({ preset, args, policy: { providers } }: RunRequest): string | undefined {
+  if (!preset || !hasTask(preset, args) || providers.length !== 1) return undefined;
+  return URL.parse(providers[0]!.provider.baseUrl)?.host;
 }
 
 /** Some clients ignore NO_PROXY, and ask the proxy for a host port that they could reach without it. */

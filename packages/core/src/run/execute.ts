@@ -16,7 +16,7 @@ import { quoted } from '../text/printable.js';
 import { Connections } from './connections.js';
 import { answerControl } from './control.js';
 import { watchDifferences } from './differences.js';
-import { openEgress } from './egress.js';
+import { findModelServer, openEgress } from './egress.js';
 import { environmentOf, needsOwnRoots } from './environment.js';
 import { followProject } from './follow-project.js';
 import { writeGitConfig } from './git-settings.js';
@@ -156,7 +156,7 @@ async function runSandbox(
     observer.onStart?.(plan, controls);
     notes.forEach(notify);
     // An agent is sure to call its model, and takes longer to start than this does.
-    if (request.preset && !request.command) setImmediate(egress.warmUp);
+    if (request.preset && !request.command) setImmediate(egress.warmUp, { dial: findModelServer(request) });
     // This looks at every project's records, and the agent need not wait for it.
     if (observer.preparing) setImmediate(() => attempt(() => pruneUndoRecords(plan.project, host)));
     const { stdin: input, stdout: output } = sandbox;

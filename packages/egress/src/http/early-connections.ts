@@ -1,15 +1,18 @@
+import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import type { Owner } from '../dial/race.js';
 import type { Dialled, Route } from '../dial/router.js';
 import type { Services } from '../services.js';
 
 /**
- * TLS connections to servers, each begun at its tunnel's start, so that the handshakes with the client and with the
- * server overlap. Nothing is sent on one until a request has been allowed.
+ * TLS connections to servers, each begun at its tunnel's start or before, so that the first request need not wait
+ * for the handshake. Nothing is sent on one until a request has been allowed.
  */
 export class EarlyConnections {
   readonly #services: Services;
   readonly #waiting = new WeakMap<Route, () => Promise<Dialled>>();
+  /** The routes of those that no tunnel has claimed yet. */
+  readonly #unclaimed = new Set<Route>();
 
   constructor(services: Services) {
     this.#services = services;
@@ -17,13 +20,39 @@ export class EarlyConnections {
 
   open(route: Route, client: Owner): void {
     const { gate, router } = this.#services;
-    const dialling = router.dialTls(route, client);
+    const ahead = [...this.#unclaimed].find((dialled) => isWithin(dialled, route));
+    const dialling = (ahead && this.take(ahead)) ?? router.dialTls(route, client);
+    this.#hold(route, dialling, client, gate.limits.upstreamIdleTime);
+  }
+
+  /** Dials for a tunnel that has yet to open. */
+  openAhead(route: Route): void {
+    const { gate, router } = this.#services;
+    const owner = Object.assign(new EventEmitter(), { destroyed: false });
+    gate.sockets.onClose(() => {
+      owner.destroyed = true;
+      owner.emit('close');
+    });
+    if (owner.destroyed) return;
+    // Each connection needs a key of its own.
+    const key = { ...route };
+    this.#unclaimed.add(key);
+    this.#hold(key, router.dialTls(route, owner), owner, gate.limits.unclaimedTime);
+  }
+
+  /** The connection that was begun for this tunnel, if it is still good. */
+  take(route: Route): Promise<Dialled> | undefined {
+    return this.#waiting.get(route)?.();
+  }
+
+  #hold(route: Route, dialling: Promise<Dialled>, owner: Owner, idleTime: number): void {
     let socket: Socket | undefined;
     let timer: NodeJS.Timeout | undefined;
     const release = (): void => {
       this.#waiting.delete(route);
+      this.#unclaimed.delete(route);
       clearTimeout(timer);
-      client.off('close', drop);
+      owner.off('close', drop);
       socket?.off('readable', drop).off('close', drop);
     };
     const drop = (): void => {
@@ -39,14 +68,16 @@ export class EarlyConnections {
       if (!this.#waiting.has(route)) return;
       // A server that speaks or hangs up before the first request has given up on the connection.
       socket = dialled.socket.once('readable', drop).once('close', drop);
-      timer = setTimeout(drop, gate.limits.upstreamIdleTime).unref();
-      client.once('close', drop);
-      if (client.destroyed) drop();
+      timer = setTimeout(drop, idleTime).unref();
+      owner.once('close', drop);
+      if (owner.destroyed) drop();
     }, drop);
   }
-
-  /** The connection that was begun for this tunnel, if it is still good. */
-  take(route: Route): Promise<Dialled> | undefined {
-    return this.#waiting.get(route)?.();
-  }
 }
+
+/** Whether `route`, which has just passed the rules and the guard, could itself dial wherever `dialled` leads. */
+const isWithin = (dialled: Route, route: Route): boolean =>
+  dialled.target.host === route.target.host &&
+  dialled.target.port === route.target.port &&
+  dialled.proxy === route.proxy &&
+  (route.proxy !== undefined || dialled.addresses.every((address) => route.addresses.includes(address)));

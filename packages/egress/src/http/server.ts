@@ -7,6 +7,7 @@ import type { Route } from '../dial/router.js';
 import type { Services } from '../services.js';
 import { connectReply, connectTarget } from '../proxy/connect.js';
 import { sendAndClose } from '../proxy/refusal.js';
+import type { Target } from '../rules/target.js';
 import { isPlainSocket } from '../tunnel/onread.js';
 import { openTunnel } from '../tunnel/tunnel.js';
 import { EarlyConnections } from './early-connections.js';
@@ -60,9 +61,19 @@ export class HttpServer {
   /** Call it when a tunnel opens. One to a host that has a secret is nearly sure to carry an HTTPS request. */
   expect(client: Duplex, route: Route): void {
     const { idle, early } = this.#upstreams;
-    const secrets = this.#services.gate.interception.secretsFor(route.target, true);
-    const usesTls = route.target.port !== 80 && secrets.some(({ overHttp }) => !overHttp);
-    if (usesTls && !idle.has(route)) early.open(route, client);
+    if (this.#hasTlsSecret(route.target) && !idle.has(route)) early.open(route, client);
+  }
+
+  /** Connects to such a host before any tunnel opens: twice, since an agent often opens two at once. */
+  async dialAhead(target: Target): Promise<void> {
+    if (!this.#hasTlsSecret(target)) return;
+    const { gate, router } = this.#services;
+    // Left to `find`, an unlisted host would lead to a question that no client has raised.
+    router.judge(target);
+    const route = await router.find(target);
+    gate.record(target, { ...route.verdict, inspected: true, detail: 'dialled ahead' });
+    this.#upstreams.early.openAhead(route);
+    this.#upstreams.early.openAhead(route);
   }
 
   /** Serves the requests inside a tunnel, in its server's place. */
@@ -75,6 +86,11 @@ export class HttpServer {
   /** Makes the certificates of the hosts that have secrets. */
   async warmUp(): Promise<void> {
     for (const host of this.#services.gate.interception.secretHosts) await this.#terminator.warmUp(host);
+  }
+
+  #hasTlsSecret(target: Target): boolean {
+    const secrets = this.#services.gate.interception.secretsFor(target, true);
+    return target.port !== 80 && secrets.some(({ overHttp }) => !overHttp);
   }
 
   #attach(client: Duplex, tunnel?: { route: Route; secure: boolean }): void {

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { duplexPair } from 'node:stream';
-import { connect } from 'node:tls';
 import { Gate } from '../admit/gate.js';
 import { Router } from '../dial/router.js';
 import { HttpServer } from '../http/server.js';
@@ -27,20 +26,16 @@ class MemoryRouter extends Router {
   override async dial(): Promise<{ socket: Socket }> {
     return { socket: answerInMemory(REPLY) };
   }
-
-  override async startTls(socket: Socket): Promise<Socket> {
-    return socket;
-  }
 }
 
 /**
- * Sends one HTTPS request through a proxy of its own, all in memory, and returns the reply. Node compiles its own
- * functions, and OpenSSL sets up each algorithm, at their first use. That makes a first request several times slower
- * than the next.
+ * Sends one request through a proxy of its own, all in memory, and returns the reply. Node compiles its own functions
+ * at their first use, which makes a first request several times slower than the next. It leaves out TLS, whose
+ * rehearsal takes more from a starting agent than it saves.
  */
 export async function rehearseRequest(): Promise<string> {
   const policy = { allow: [{ rule: `POST ${HOST}/v1/*`, source: 'sbx' }], deny: [], exclude: [] };
-  const secrets = [{ host: HOST, placeholder: 'placeholder-key', value: 'made-up-key' }];
+  const secrets = [{ host: HOST, placeholder: 'placeholder-key', value: 'made-up-key', overHttp: true }];
   const gate = new Gate({ policy, secrets, budget: {} }, { lookup: async () => ['203.0.113.1'] });
   const services = { gate, router: new MemoryRouter(gate), http: async () => server };
   const server: HttpServer = new HttpServer(services);
@@ -49,10 +44,9 @@ export async function rehearseRequest(): Promise<string> {
     gate.sockets.adopt(accepted);
     const served = serveProxyClient(services, accepted);
     socket.write(`CONNECT ${HOST}:443 HTTP/1.1\r\n\r\n`);
-    const [{ pem }] = await Promise.all([gate.interception.authority(), once(socket, 'data')]);
-    const client = connect({ socket, servername: HOST, ca: pem, ALPNProtocols: ['http/1.1'] });
-    client.write(REQUEST);
-    const [reply] = await Promise.all([client.toArray(), served]);
+    await once(socket, 'data');
+    socket.write(REQUEST);
+    const [reply] = await Promise.all([socket.toArray(), served]);
     return Buffer.concat(reply).toString();
   } finally {
     socket.destroy();

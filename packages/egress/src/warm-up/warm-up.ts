@@ -1,11 +1,19 @@
 import { systemLookup } from '../dial/resolver.js';
+import type { WarmUpOptions } from '../options.js';
+import { parseAuthority } from '../rules/host.js';
 import type { Services } from '../services.js';
 import { rehearseRequest } from './rehearse.js';
 
-/** Does the work that the first intercepted request would wait for. It opens no connection. */
-export async function warmUp({ http, router }: Services): Promise<void> {
-  await (await http()).warmUp();
-  await router.loadVerifier();
-  // The system loads its resolver at the first lookup, and answers this one by itself.
-  await Promise.all([rehearseRequest(), systemLookup('localhost')]);
+/** Does the work that the first intercepted request would wait for. */
+export async function warmUp({ http, router }: Services, { dial }: WarmUpOptions): Promise<void> {
+  const server = await http();
+  const expected = dial === undefined ? undefined : parseAuthority(dial, 443);
+  // The system loads its resolver at the first lookup, and answers one for localhost by itself.
+  const lookingUp = expected ? server.dialAhead({ protocol: 'tcp', ...expected }) : systemLookup('localhost');
+  const prepare = async (): Promise<void> => {
+    await server.warmUp();
+    await rehearseRequest();
+    await router.loadVerifier();
+  };
+  await Promise.all([lookingUp, prepare()]);
 }
