@@ -17,7 +17,7 @@ function runWithDisk(user, script) {
   return machine.lab.run([...mount, 'bash', '-c', `${sbx}\n${script}`], { cwd: user.project, env: user.env });
 }
 
-describe('landing commits', { concurrency: 2 }, () => {
+describe('copying commits out', { concurrency: 2 }, () => {
   test('works when the state folder is on another file system', async () => {
     const user = await makeRepository(machine);
     const run = await runWithDisk(

@@ -8,7 +8,7 @@ import {
   recoverCommits,
 } from '#core/internal/workspaces.js';
 
-/** `sbx apply --commits`: lands what `--git commit` runs left waiting. A pending review is not touched. */
+/** `sbx apply --commits`: copies out what `--git commit` runs left waiting. A pending review is not touched. */
 export async function applyWaitingCommits(project: string, [path]: string[], host: Host): Promise<number> {
   if (path !== undefined) {
     throw new SbxError('bad-input', `--commits takes no paths. Leave out ${quoted(path)}, or --commits.`);

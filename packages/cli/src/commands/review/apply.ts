@@ -33,7 +33,7 @@ import { announceBackup } from './restore.js';
 export function defineApply(command: Command): void {
   addReviewChoice(command)
     .option('--force', "in a conflict, replace your version with the sandbox's")
-    .option('--commits', 'only land the commits that a killed run or a failed landing left waiting')
+    .option('--commits', 'only copy out the commits that a killed or failed run left waiting')
     .option('-y, --yes', 'do not ask about files that your tools run, such as .envrc; only list them')
     .addHelpText(
       'after',

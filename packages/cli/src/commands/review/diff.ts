@@ -65,7 +65,9 @@ async function diff({
     ...(all.length > listed.length
       ? [`${counted(all.length - listed.length, 'ignored file')} not shown. To list them, add --ignored.`]
       : []),
-    ...(commits ? [`Also pending: ${commits}. They land once all changes are applied.`] : []),
+    ...(commits
+      ? [`Also pending: ${commits}. They reach your repository once all changes are applied.`]
+      : []),
   ];
   if (options.json) {
     const rows = diffs.map((each) => ({ ...each, hunks: undefined, patch: formatPatch(each, paintPlain) }));

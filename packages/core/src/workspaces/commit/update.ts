@@ -160,7 +160,7 @@ export async function updateHead(sync: GitSync): Promise<CommitNote[]> {
       refusal ??
       (isImported && !user.checkedOut.includes(ref)
         ? undefined
-        : `${ref} did not land, or another worktree has it checked out`);
+        : `${ref} was not copied out, or another worktree has it checked out`);
     if (why) return commit && types.has(commit) ? keepRef(sync, 'HEAD', commit, why) : [];
     if (!commit && user.head.commit) return [];
     if (commit) await recordMove(sync, user.head.commit, commit);

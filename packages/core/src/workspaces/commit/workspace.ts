@@ -16,7 +16,7 @@ import { planCommits } from './plan.js';
 import { preparePrivateGit } from './prepare.js';
 
 const importWaiting = (folder: string, host: Host): Promise<CommitNote[]> =>
-  withProgress('landing commits', () =>
+  withProgress('copying commits out', () =>
     importCommits(folder, host, undefined, `${host.sbx} apply --commits`),
   );
 

@@ -55,7 +55,7 @@ async function findRefusal(
   if (!ref) return (await inspectCommits(git, record, known, commit)).objection;
   const { tips, checkedOut } = await readUserRefs(git);
   const isFree = tips[ref] === commit && !checkedOut.includes(ref) && isUtf8Name(ref);
-  return isFree ? undefined : `${ref} did not land, or another worktree has it checked out`;
+  return isFree ? undefined : `${ref} was not copied out, or another worktree has it checked out`;
 }
 
 async function rebuildWorktree(

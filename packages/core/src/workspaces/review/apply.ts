@@ -98,7 +98,7 @@ export async function applyChanges(
   const left = omitChanges(review.changes, outcome.applied);
   const commits =
     left.length === 0 && hasHeldCommits(review.folder)
-      ? await withProgress('landing commits', () => importHeld(review, host, heldCommits))
+      ? await withProgress('copying commits out', () => importHeld(review, host, heldCommits))
       : [];
   const isLarge = outcome.applied.length >= FEWEST_FOR_BACKGROUND_REMOVAL;
   closeReview(
