@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { KEY, startIntercepted } from './lab/intercepted.js';
-import { until } from './lab/proxy.js';
-import { SERVER, webServer } from './lab/servers.js';
+import { policyOf, startProxy, until } from './lab/proxy.js';
+import { SERVER, tcpServer, webServer } from './lab/servers.js';
 
 const PATIENT = { unclaimedTime: 60_000, upstreamIdleTime: 60_000 };
 
@@ -73,10 +73,29 @@ test('they never serve an address that the rules have refused since', async (t) 
   const OTHER = '203.0.113.11';
   const lab = await dialAhead(t, () => ({ names: { 'api.test': [SERVER, OTHER] } }));
   const other = await webServer(t, { name: 'api.test', host: OTHER, port: lab.server.address().port });
-  const entry = (rule) => [{ rule, source: 'test' }];
-  lab.egress.update({ allow: entry(lab.host), deny: entry(SERVER), exclude: [] });
+  lab.egress.update(policyOf({ allow: [lab.host], deny: [SERVER] }));
   assert.equal((await lab.send()).statusCode, 200);
   assert.deepEqual([lab.seen.length, other.seen.length], [0, 1]);
+});
+
+test('a rule that refuses their host closes them', async (t) => {
+  const lab = await dialAhead(t);
+  lab.egress.update(policyOf({ allow: [lab.host, 'other.test'] }));
+  assert.equal((await lab.send()).statusCode, 200);
+  assert.equal(lab.accepted.length, 2);
+  lab.egress.update(policyOf({ allow: [lab.host], deny: ['api.test'] }));
+  await allClosed(lab.accepted);
+});
+
+test('a rule that refuses their host ends a handshake that is under way', async (t) => {
+  const accepted = [];
+  const host = `api.test:${await tcpServer(t, (socket) => accepted.push(socket.resume().on('end', () => socket.end())))}`;
+  const secrets = [{ host, value: KEY, placeholder: 'placeholder' }];
+  const { egress } = await startProxy(t, { allow: [host], secrets });
+  egress.warmUp({ dial: host });
+  await until(() => accepted.filter(({ bytesRead }) => bytesRead > 0).length === 2);
+  egress.update(policyOf({ deny: ['api.test'] }));
+  await allClosed(accepted);
 });
 
 test('they never serve another port of the host', async (t) => {

@@ -29,15 +29,21 @@ export class EarlyConnections {
   openAhead(route: Route): void {
     const { gate, router } = this.#services;
     const owner = Object.assign(new EventEmitter(), { destroyed: false });
-    gate.sockets.onClose(() => {
+    const cut = (): void => {
       owner.destroyed = true;
       owner.emit('close');
-    });
+    };
+    gate.sockets.onClose(cut);
     if (owner.destroyed) return;
     // Each connection needs a key of its own.
     const key = { ...route };
+    let isDialling = true;
+    const dialling = router.dialTls(route, owner).finally(() => (isDialling = false));
     this.#unclaimed.add(key);
-    this.#hold(key, router.dialTls(route, owner), owner, gate.limits.unclaimedTime);
+    this.#hold(key, dialling, owner, gate.limits.unclaimedTime);
+    // Once it is made and claimed, a change of rules closes it with its tunnel.
+    const recheck = () => (isDialling || this.#unclaimed.has(key) ? router.recheck(route) : undefined);
+    gate.beginFlow({ target: route.target, recheck, cut });
   }
 
   /** The connection that was begun for this tunnel, if it is still good. */

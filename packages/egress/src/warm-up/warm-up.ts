@@ -8,12 +8,15 @@ import { rehearseRequest } from './rehearse.js';
 export async function warmUp({ http, router }: Services, { dial }: WarmUpOptions): Promise<void> {
   const server = await http();
   const expected = dial === undefined ? undefined : parseAuthority(dial, 443);
-  // The system loads its resolver at the first lookup, and answers one for localhost by itself.
-  const lookingUp = expected ? server.dialAhead({ protocol: 'tcp', ...expected }) : systemLookup('localhost');
   const prepare = async (): Promise<void> => {
     await server.warmUp();
     await rehearseRequest();
     await router.loadVerifier();
   };
-  await Promise.all([lookingUp, prepare()]);
+  await Promise.all([
+    expected && server.dialAhead({ protocol: 'tcp', ...expected }),
+    // The system loads its resolver at the first lookup, and answers this one by itself.
+    systemLookup('localhost'),
+    prepare(),
+  ]);
 }
