@@ -92,16 +92,18 @@ test('ignored and too large files are left alone, and nested repositories are co
 test('no filter, hook or monitor runs on the host, and the record is out of reach', async () => {
   // The second name has a shell's special characters, and bytes that dash uses as marks.
   const me = await makeProject({
-    '.gitattributes': 'filtered filter=mine\nodd filter=Łć*$x=\\y\n',
+    '.gitattributes': 'filtered filter=mine\nodd filter=Łć*$x=\\y\nlarge filter=long\n',
     filtered: 'a\n',
     odd: 'a\n',
+    large: 'a\n',
     plain: 'a\n',
   });
   const marker = join(me.home, 'ran');
   write(me.project, { 'run.sh': `#!/bin/sh\ntouch ${marker}; cat\n` });
   await me.host(`for key in filter.mine.clean filter.mine.smudge core.fsmonitor; do git config $key $PWD/run.sh; done
     git config 'filter.Łć*$x=\\y.clean' $PWD/run.sh; git config 'filter.two words.clean' $PWD/run.sh
-    git config filter.mine.required true; cp run.sh .git/hooks/post-index-change; touch -d yesterday filtered odd`);
+    git config filter.long.process 'touch ${marker}'
+    git config filter.mine.required true; cp run.sh .git/hooks/post-index-change; touch -d yesterday filtered odd large`);
   const script =
     "echo '* filter=mine' > .gitattributes; echo b | tee filtered plain; ls ~/.local/state/sbx/undo || echo unseen";
   assert.equal(assertRan(await me.agent(script)), 'b\nunseen\n');
@@ -110,8 +112,11 @@ test('no filter, hook or monitor runs on the host, and the record is out of reac
   assert.match(undone.stderr, /cannot restore filtered: it needs a filter/);
   assert.equal(read(me.project, 'plain'), 'a\n');
   assert.equal(existsSync(marker), false, 'after the undo');
-  await me.host('git -c core.fsmonitor=false diff');
-  assert.equal(existsSync(marker), true, 'with plain git');
+  for (const file of ['filtered', 'large']) {
+    // Git fails on the second filter, which does not speak its protocol.
+    await me.host(`rm -f ${marker}; git hash-object ${file} || true`);
+    assert.equal(existsSync(marker), true, `with plain git, for ${file}`);
+  }
 });
 
 test('a repository without commits is recorded, and old records go', async () => {

@@ -146,6 +146,33 @@ describe('--git commit', { concurrency: 2 }, () => {
     assert.equal(await user.host(STATE), 'main\nfirst\n?? a\n');
   });
 
+  test('a malformed object does not get in', async () => {
+    const user = await repository();
+    const script = `git update-ref HEAD $(git cat-file commit HEAD | sed 's/^author .*/author nobody/; s/first/bad/' |
+      git hash-object --literally -t commit -w --stdin); git rev-parse HEAD`;
+    const { stdout, stderr } = await user.inside(script, COMMIT);
+    assert.match(stdout, /^\w{40}\n$/);
+    assert.match(stderr, /main was not updated: git [^]*is kept in/);
+    assert.equal(await user.host(`git cat-file -e ${stdout.trim()} || echo absent`), 'absent\n');
+  });
+
+  test("an upstream comes back only on a remote of the user's, a replacement is kept aside, and a remote ref is dropped", async () => {
+    const user = await repository();
+    await user.host('git remote add origin /nowhere');
+    const script = `set -e; ${commit('a')}; git replace HEAD HEAD~; git update-ref refs/remotes/origin/main HEAD
+      track() { git branch $1; git config branch.$1.remote "$2"; git config branch.$1.merge refs/heads/main; }
+      track named origin; track url 'ext::touch ran'`;
+    assertRan(await user.inside(script, COMMIT));
+    assert.equal(
+      await user.host('git config --get-regexp ^branch'),
+      'branch.named.remote origin\nbranch.named.merge refs/heads/main\n',
+    );
+    assert.match(
+      await user.host("git for-each-ref --format='%(refname)'"),
+      /^refs\/heads\/main\nrefs\/heads\/named\nrefs\/heads\/url\nrefs\/sbx\/[^/]+\/replace\/\w+\n$/,
+    );
+  });
+
   test('the commits of a killed run arrive at the next start', async () => {
     const user = await repository();
     const session = await user.session(COMMIT);

@@ -84,8 +84,27 @@ for (const { method, env, options } of METHODS) {
       }
       assert.equal(read(/The sandbox's is (\S+during)/.exec(stderr)[1]), 'agent\n');
       assert.equal(read(user.project, 'touched'), 'agent\n');
-      assertRan(await user.sbx(['apply', '--force', 'during']));
+      const forced = await user.sbx(['apply', '--force', 'during']);
+      assertRan(forced);
       assert.equal(read(user.project, 'during'), 'agent\n');
+      assert.equal(read(/kept for 14 days in (\S+)/.exec(forced.stderr)[1], 'during'), 'user');
+    });
+
+    test('a write never reaches the other name of a hard link, as it does without a review', async () => {
+      const user = userWith({});
+      await user.host('echo cached > ~/cache; ln ~/cache linked');
+      const session = await user.session(REVIEW);
+      await session.ask('echo more >> linked');
+      assert.equal(read(user.project, 'linked'), 'cached\n', 'during the run');
+      await session.end();
+      assertRan(await user.sbx(['apply']));
+      assert.deepEqual(
+        [read(user.project, 'linked'), read(user.home, 'cache')],
+        ['cached\nmore\n', 'cached\n'],
+      );
+      await user.host('ln -f ~/cache linked');
+      assertRan(await user.inside('echo more >> linked'));
+      assert.equal(read(user.home, 'cache'), 'cached\nmore\n');
     });
 
     test('a second run is refused, and the work of a killed one survives', async () => {
