@@ -103,6 +103,15 @@ test('a full disk is reported, and the command goes on under the same rules', as
   assert.match(refused.stderr, /^sbx: cannot write to .*Free some space/);
 });
 
+test('why says what keeps a folder from being renamed, and its option lifts that', async () => {
+  const me = user({ '.vscode/tasks.json': '{}' });
+  assert.match(assertRan(await me.inside('mv .vscode moved 2>&1 || true')), /busy/);
+  const { verdict, explanation, fix } = JSON.parse(assertRan(await me.sbx(['why', '.vscode', '--json'])));
+  assert.equal(verdict, 'writable');
+  assert.match(explanation, /cannot be renamed or removed, because \S+\/tasks\.json is read-only/);
+  assertRan(await me.inside('mv .vscode moved', fix.split(' ')));
+});
+
 test('why names the deciding rule and its source, with no network', async () => {
   const me = user({ '.env': 'A=1', 'src/a.js': '', '.git/HEAD': '' });
   write(me.home, { '.config/sbx/config.yaml': 'allow: ["*.docs.test"]\ndeny: [bad.docs.test]' });

@@ -2,7 +2,14 @@ import type { Command } from 'commander';
 import { addSettings, examples, print, printJson, say, settingsOf } from '#core/internal/command.js';
 import { expandPath, lstat, realPath } from '#core/internal/host.js';
 import { previewPlan, resolveRequest, type RunState } from '#core/internal/launch.js';
-import { ancestors, type Host, type Mount } from '#core/internal/model.js';
+import {
+  ancestors,
+  isProtection,
+  isWithin,
+  pinnedFolders,
+  type Host,
+  type Mount,
+} from '#core/internal/model.js';
 import { findPreset } from '#core/internal/preset.js';
 import { askRun, loggedRuns, runFolderOf } from '#core/internal/state.js';
 import { printable, shellWord } from '#core/internal/text.js';
@@ -161,19 +168,27 @@ function explainPath(text: string, mounts: Mount[], host: Host): Answer {
       fix: `--ro ${shellWord(target)}`,
     };
   }
-  const fixes: Partial<Record<Mount['role'], string>> = {
-    secret: `--reveal ${shellWord(target)}`,
-    'host-run': `--rw ${shellWord(target)}`,
-    git: '--git commit',
-  };
   const { kind, role, path, source, reason } = mount;
+  const held = pinnedFolders(mounts).includes(target)
+    ? mounts.find((each) => isProtection(each) && isWithin(each.path, target))
+    : undefined;
+  const pin = held ? ` It cannot be renamed or removed, because ${held.path} is ${VERDICTS[held.kind]}.` : '';
   return {
     target,
     verdict: VERDICTS[kind],
     reason: role,
     rule: path,
     source,
-    explanation: `The rule for ${path} is from ${source}: ${reason}.`,
-    fix: fixes[role],
+    explanation: `The rule for ${path} is from ${source}: ${reason}.${pin}`,
+    fix: held ? findLiftingOption(held.role, held.path) : findLiftingOption(role, target),
   };
+}
+
+function findLiftingOption(role: Mount['role'], path: string): string | undefined {
+  const options: Partial<Record<Mount['role'], string>> = {
+    secret: `--reveal ${shellWord(path)}`,
+    'host-run': `--rw ${shellWord(path)}`,
+    git: '--git commit',
+  };
+  return options[role];
 }
