@@ -111,6 +111,25 @@ describe('--git commit', { concurrency: 2 }, () => {
     assert.equal(await user.host("git tag; git log -1 --format=%s --branches='rescued-*'"), 'v1\ntheirs\n');
   });
 
+  test("the command that takes a contested current branch says that it stashes the user's files", async () => {
+    const user = await repository();
+    const session = await user.session(COMMIT);
+    await user.host('touch .git/index.lock');
+    await session.ask(commit('theirs'));
+    await user.host(
+      'git update-ref HEAD $(git commit-tree -p main -m mine main^{tree}); touch own; rm .git/index.lock',
+    );
+    const { stderr } = await session.end();
+    const [, command] = /To take it: (.+)\n *That moves all uncommitted files into a stash, yours too/.exec(
+      stderr,
+    );
+    await user.host(command);
+    assert.equal(
+      await user.host('git ls-files theirs; git ls-tree --name-only stash^3 own'),
+      'theirs\nown\n',
+    );
+  });
+
   test('a hidden file is never committed as emptied', async () => {
     const user = await repository({ '.env': 'KEY=1\n', 'private/notes': 'mine\n' });
     write(user.project, { '.env': 'KEY=2\n', '.env.local': 'KEY=3\n' });

@@ -53,7 +53,7 @@ async function describeUncommitted(source: SourceRepository, clone: string, host
     entries.filter((entry) => entry.startsWith('!!') === isIgnored).map((entry) => entry.slice(3));
   const [changed, ignored] = [listPaths(false), listPaths(true)];
   const hint = ignored.some((path) => DEPENDENCIES.test(path))
-    ? ' To let a task install dependencies, give it a registry (with: npm) or your cache (cache: npm).'
+    ? ' A task that installs dependencies needs a registry (with: npm) or your cache (cache: npm).'
     : '';
   return [
     ...(changed.length > 0 ? [`${start} your uncommitted changes to ${abridged(changed, 3)}.`] : []),

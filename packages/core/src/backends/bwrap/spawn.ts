@@ -38,7 +38,7 @@ export interface Spawned {
 
 /** What the first shell inside prints if it cannot find the command. */
 export const describeMissingCommand = ([program = '']: string[]): string =>
-  `sbx: the command ${quoted(program)} was not found inside. Check it, or show its folder with --ro.`;
+  `sbx: the command ${quoted(program)} was not found inside. Check it, or show its folder with --ro and give its full path.`;
 
 /** Starts bubblewrap, with the command held at the gate. */
 export function spawnBubblewrap(

@@ -66,7 +66,13 @@ function describePart({ ref, part, outcome, why = '', take }: CommitNote): strin
 function adviseOnKept({ ref, keptAt = '', take }: CommitNote): string {
   const isStash = /^refs\/stash(-\w+)?$/.test(ref);
   if (isStash) return `To get it back: git stash apply ${shellWord(keptAt)}`;
-  return `To see it: git log ${shellWord(keptAt)}${take ? `\nTo take it: ${take}` : ''}`;
+  return [
+    `To see it: git log ${shellWord(keptAt)}`,
+    take && `To take it: ${take}`,
+    take?.startsWith('git stash ') && 'That moves all uncommitted files into a stash, yours too.',
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function describeLeftover(kind: Leftover['kind'], id: string, keptAt: string): string {
