@@ -1,5 +1,5 @@
 import type { Policy } from '../model/policy.js';
-import { startsAcp } from '../preset/modes.js';
+import { isBare, startsAcp } from '../preset/modes.js';
 import type { Preset } from '../preset/schema.js';
 import { fillTemplate, type TemplateValues } from '../text/template.js';
 
@@ -38,9 +38,6 @@ export function hasTask(preset: Preset, given: string[]): boolean {
   if (first !== '{prompt}') return given.map(optionName).includes(optionName(first));
   return listKeywords(given, valueOptions).some((word) => /^[^-]/.test(word));
 }
-
-const isBare = (preset: Preset, [first = '']: string[]): boolean =>
-  preset.arguments?.bare?.includes(first) ?? false;
 
 const optionName = (word: string): string => word.replace(/^(-[^=]+)=.*/s, '$1');
 

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
+import { couldDial } from '../dial/could-dial.js';
 import type { Owner } from '../dial/race.js';
 import type { Dialled, Route } from '../dial/router.js';
 import type { Services } from '../services.js';
@@ -20,7 +21,7 @@ export class EarlyConnections {
 
   open(route: Route, client: Owner): void {
     const { gate, router } = this.#services;
-    const ahead = [...this.#unclaimed].find((dialled) => isWithin(dialled, route));
+    const ahead = [...this.#unclaimed].find((dialled) => couldDial(route, dialled));
     const dialling = (ahead && this.take(ahead)) ?? router.dialTls(route, client);
     this.#hold(route, dialling, client, gate.limits.upstreamIdleTime);
   }
@@ -80,10 +81,3 @@ export class EarlyConnections {
     }, drop);
   }
 }
-
-/** Whether `route`, which has just passed the rules and the guard, could itself dial wherever `dialled` leads. */
-const isWithin = (dialled: Route, route: Route): boolean =>
-  dialled.target.host === route.target.host &&
-  dialled.target.port === route.target.port &&
-  dialled.proxy === route.proxy &&
-  (route.proxy !== undefined || dialled.addresses.every((address) => route.addresses.includes(address)));

@@ -1,6 +1,7 @@
 import { request, type ClientRequest } from 'node:http';
 import type { Socket } from 'node:net';
 import { Readable } from 'node:stream';
+import { couldDial } from '../dial/could-dial.js';
 import type { Owner } from '../dial/race.js';
 import type { Route, Router } from '../dial/router.js';
 import { formatAuthority } from '../rules/host.js';
@@ -48,12 +49,8 @@ export class Upstream {
   }
 
   /** Whether it leads where the route does, through the same proxy or to an address that the route has checked. */
-  follows({ target, addresses, proxy }: Route): boolean {
-    const own = this.route;
-    if (target.host !== own.target.host || target.port !== own.target.port || proxy !== own.proxy) {
-      return false;
-    }
-    return proxy !== undefined || addresses.includes(this.address ?? '');
+  follows(route: Route): boolean {
+    return couldDial(route, { ...this.route, addresses: [this.address ?? ''] });
   }
 
   handOver(route: Route, owner: Owner): this {
