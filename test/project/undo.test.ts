@@ -114,7 +114,7 @@ test('no filter, hook or monitor runs on the host, and the record is out of reac
   assert.equal(existsSync(marker), false, 'after the undo');
   for (const file of ['filtered', 'large']) {
     // Git fails on the second filter, which does not speak its protocol.
-    await me.host(`rm -f ${marker}; git hash-object ${file} || true`);
+    await me.host(`rm -f ${marker}; git -c core.fsmonitor=false hash-object ${file} || [ ${file} = large ]`);
     assert.equal(existsSync(marker), true, `with plain git, for ${file}`);
   }
 });

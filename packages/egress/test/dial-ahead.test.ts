@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { KEY, startIntercepted } from './lab/intercepted.js';
 import { policyOf, startProxy, until } from './lab/proxy.js';
 import { SERVER, tcpServer, webServer } from './lab/servers.js';
@@ -76,6 +77,19 @@ test('they never serve an address that the rules have refused since', async (t) 
   lab.egress.update(policyOf({ allow: [lab.host], deny: [SERVER] }));
   assert.equal((await lab.send()).statusCode, 200);
   assert.deepEqual([lab.seen.length, other.seen.length], [0, 1]);
+});
+
+test('they never serve an address that the name no longer has', async (t) => {
+  const OTHER = '203.0.113.11';
+  const names = { 'api.test': [SERVER] };
+  const lab = await dialAhead(t, () => ({ names }));
+  const other = await webServer(t, { name: 'api.test', host: OTHER, port: lab.server.address().port });
+  names['api.test'] = [OTHER];
+  // Past the second for which an answer is remembered.
+  await sleep(1100);
+  assert.equal((await lab.send()).statusCode, 200);
+  assert.deepEqual([lab.seen.length, other.seen.length], [0, 1]);
+  assert.ok(lab.accepted.every(({ destroyed }) => !destroyed));
 });
 
 test('a rule that refuses their host closes them', async (t) => {
