@@ -60,6 +60,7 @@ export function causeOf(output: string, facts: SystemFacts): string {
     return `bubblewrap is too old; sbx needs 0.4 or later. ${installAdvice('bubblewrap')}`;
   }
   if (facts.underGvisor) return GVISOR;
+  if (!output.trim()) return 'It may have been killed, as when memory runs out. Try again.';
   if (/mount proc/i.test(output)) return enclosure ?? CONTAINER;
   if (/RTM_NEWADDR|uid map/.test(output)) return enclosure ?? adviseOnAppArmor(facts);
   if (!isAboutNamespaces) return 'Check the paths that it names, then try again.';

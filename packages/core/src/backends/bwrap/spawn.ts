@@ -17,6 +17,7 @@ import { nodeSocketMaker } from './socket-maker-programs.js';
 
 const GATE_SCRIPT = inlineFile('./gate.sh', import.meta.url);
 const MAKE_SOCKETS_SCRIPT = inlineFile('./make-sockets.sh', import.meta.url);
+const WATCH_START_SCRIPT = inlineFile('./watch-start.sh', import.meta.url);
 
 // Descriptors of the bubblewrap process. The scripts above name them by number.
 const [GATE, ARGUMENTS, FILTER, INFO, STDERR, HOLD, IPC] = [3, 4, 5, 6, 7, 8, 9];
@@ -28,6 +29,7 @@ export interface Spawned {
   child: ChildProcess;
   /** Says "ready" once the mounts are made. A line written to it starts the command. */
   gate: Duplex;
+  /** Gives the first process's id. A line written to it ends the watcher of watch-start.sh. */
   info: Duplex;
   /** Without outer namespaces: bubblewrap waits for this to end, while its first user namespace can be opened. */
   hold?: Duplex;
@@ -118,8 +120,7 @@ function spawnWithCopies(
     describeMissingCommand(plan.command),
     ...plan.command,
   ];
-  const [program, args] = outer?.enter(line) ?? [line[0] ?? '', line.slice(1)];
-  const child = spawn(program, args, {
+  const child = spawn('/bin/sh', ['-c', WATCH_START_SCRIPT, 'sbx', ...(outer?.enter(line).flat() ?? line)], {
     env: {},
     cwd: '/',
     detached: !spec.sharesTerminal,

@@ -47,11 +47,13 @@ export async function startBubblewrap(
       ? await (await import('./late-mounts.js')).planLateMounts(plan, outer.namespaces)
       : undefined;
   const spawned = spawnBubblewrap(spec, bubblewrap, outer?.namespaces, late?.mounts);
-  const { child, gate, hold } = spawned;
+  const { child, gate, info, hold } = spawned;
   const ended = new Promise<number>((resolve) => {
     child.on('error', () => resolve(SBX_FAILED));
     child.on('exit', (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? 'SIGKILL']));
   });
+  // Without its line, the watcher kills what a failed bubblewrap left.
+  child.on('exit', () => info.end());
   const complaint = complaintOf(spawned);
   const failure = async (): Promise<never> => {
     const output = await complaint;
@@ -61,7 +63,7 @@ export async function startBubblewrap(
     (await Promise.race([step, complaint.then(() => undefined)])) ?? failure();
   const isReady = new Promise((resolve) => gate.once('data', resolve));
 
-  const init = await orFail(firstProcess(spawned.info));
+  const init = await orFail(firstProcess(info));
   const own = outer ? undefined : attempt(() => new Namespaces(init));
   hold?.end('sbx\n');
   const namespaces = outer?.namespaces ?? own;
@@ -95,6 +97,8 @@ export async function startBubblewrap(
     async ready() {
       network.rest();
       await orFail(isReady);
+      await waitUntilTied(init);
+      info.end('\n');
       await late?.make(init);
       firstTable = verifyMounts(plan, init);
       const { limits } = plan.policy;
@@ -177,6 +181,11 @@ function complaintOf({ child, complaints }: Spawned): Promise<string> {
   complaints.on('data', (text) => (output = (output + text).slice(0, 4096)));
   child.on('error', (error) => (output += error.message));
   return new Promise((resolve) => complaints.on('close', () => resolve(output)));
+}
+
+/** The first process asks to die with its parent only after it has forked the command. It first sleeps after that. */
+async function waitUntilTied(init: number): Promise<void> {
+  while (/[RD]/.test(processStatus(init)?.state ?? '')) await sleep(1);
 }
 
 function firstProcess(info: Duplex): Promise<number> {

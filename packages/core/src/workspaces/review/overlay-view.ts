@@ -15,14 +15,17 @@ interface Mounted {
   end: () => void;
 }
 
-/** Runs a fixed script of sbx's own with an overlay mounted over the project. Nothing in the project is run. */
+/**
+ * Runs a fixed script of sbx's own with an overlay mounted over the project. Nothing in the project is run.
+ * The script must end with its standard input: --die-with-parent can leave bubblewrap's child waiting for ever.
+ */
 export function runOverOverlay(
   project: string,
   host: Host,
   overlay: string[],
   script: string[],
 ): Promise<Mounted> {
-  const options = ['--unshare-user', '--unshare-net', '--die-with-parent', '--ro-bind', '/', '/'];
+  const options = ['--unshare-user', '--unshare-net', '--ro-bind', '/', '/'];
   const child = spawn(
     findBubblewrap(host, [project]).path,
     [...options, '--overlay-src', project, ...overlay, project, '--', '/bin/sh', '-c', ...script],
