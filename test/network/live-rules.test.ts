@@ -31,6 +31,18 @@ test('a refusal shows at once with its fix, and that fix needs no restart', asyn
   assert.deepEqual(JSON.parse(assertRan(await me.sbx(['ps', '--json']))), []);
 });
 
+test('after a private host is allowed, the option given at exit is enough for the next run', async () => {
+  lab.resolve('wiki.test', '192.168.1.21');
+  await lab.serve('wiki.test');
+  const fetch = 'curl -s https://wiki.test || echo refused';
+  const me = user();
+  const session = await me.session();
+  assert.equal(await session.ask(fetch), 'refused\n');
+  assertRan(await me.sbx(['allow', '--private', 'wiki.test']));
+  const options = /to allow what was refused: (.*)/.exec((await session.end()).stderr)[1];
+  assert.equal(assertRan(await me.inside(fetch, options.split(' '))), 'hello from wiki.test');
+});
+
 test('a deny closes open connections', async () => {
   const me = user();
   const running = me.start([

@@ -177,7 +177,7 @@ async function runSandbox(
   return {
     id: plan.id,
     ...(wasStateDeleted ? failForDeletedState(ending, planned) : ending),
-    refusals: refusals.all,
+    refusals: refusals.list(rules.state.network.allow),
     ...spending,
     changes,
     ...(pushes && { pushes }),

@@ -1,4 +1,4 @@
-import { explain, type Decision, type Explanation } from '@sbx/egress';
+import { explain, type Decision, type Explanation, type RuleEntry } from '@sbx/egress';
 import { isLoopback } from '../model/loopback.js';
 import type { Refusal } from '../model/result.js';
 
@@ -39,8 +39,14 @@ export class Refusals {
     if (this.#offers.size > MAX_KEPT) this.#offers.delete(oldest);
   }
 
-  get all(): Refusal[] {
-    return [...this.#byTarget.values()];
+  /** A name is refused before it is looked up, so only a rule added since can tell that its fix must be the private one. */
+  list(allowed: RuleEntry[]): Refusal[] {
+    const privateRules = new Set(allowed.filter((entry) => entry.private).map(({ rule }) => rule));
+    return [...this.#byTarget.values()].map((refusal) =>
+      refusal.fix && privateRules.has(refusal.fix.rule)
+        ? { ...refusal, fix: { ...refusal.fix, option: 'allow-private' } }
+        : refusal,
+    );
   }
 
   /** Returns the refusal the first time that its target is seen. */
