@@ -143,6 +143,7 @@ test(`SIGKILL at ${size.kills} random moments leaves no process, no change and n
     ]);
     await sleep(delay);
     run.child.kill('SIGKILL');
+    await eventually(() => run.child.stdout.closed, `the end of the output, after a kill at ${delay} ms`);
     assert.equal((await run.ended).stdout, '');
   }
   await eventually(() => !isRunning(marker));

@@ -13,7 +13,8 @@ import {
 import { dirname, join, resolve } from 'node:path';
 import { after } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createLab } from '@sbx/testkit';
+// The package's entry would load the conformance check too, and with it most of core.
+import { createLab } from '#testkit/lab/create-lab.js';
 
 export const checkout = resolve(import.meta.dirname, '../..');
 export const sbxBin = join(checkout, 'packages/cli/bin/sbx.cjs');
