@@ -12,6 +12,22 @@ test('the log counts an intercepted request once', async () => {
   assert.match(assertRan(await me.sbx(['log'])), /docs\.test:443 +allowed +3 /);
 });
 
+test("either variable makes the proxy and the programs inside trust a company's CA", async () => {
+  const script = 'curl -sf https://docs.test';
+  const neither = { TOKEN: 'a-made-up-token', SSL_CERT_FILE: undefined, NODE_EXTRA_CA_CERTS: undefined };
+  for (const flags of [
+    ['--allow', 'docs.test'],
+    ['--secret', 'TOKEN@docs.test'],
+  ]) {
+    for (const name of ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE']) {
+      const result = await user({}, { ...neither, [name]: lab.caFile }).inside(script, flags);
+      assert.equal(assertRan(result), 'hello from docs.test');
+    }
+    // curl's statuses for a certificate that it does not trust, and for the proxy's error.
+    assertRan(await user({}, neither).inside(script, flags), flags[0] === '--allow' ? 60 : 22);
+  }
+});
+
 test('only a rule with a path replaces the trust store', async () => {
   const env = { SSL_CERT_FILE: undefined, NODE_EXTRA_CA_CERTS: undefined };
   const storeWith = async (rule) =>

@@ -80,20 +80,19 @@ function userIn(lab, place) {
     ...options,
     env: { ...place.env, ...options.env },
   });
+  // sbx trusts the lab through SSL_CERT_FILE. With this variable too, Node would parse all its roots at each start.
+  const forSbx = (options) => {
+    const { env, ...rest } = withDefaults(options);
+    return { ...rest, env: { NODE_EXTRA_CA_CERTS: undefined, ...env } };
+  };
   const sbx = async (args, { showProgress, ...options } = {}) => {
-    const result = await lab.run(
-      [...place.wrapper, process.execPath, sbxBin, ...args],
-      withDefaults(options),
-    );
+    const result = await lab.run([...place.wrapper, process.execPath, sbxBin, ...args], forSbx(options));
     return showProgress ? result : { ...result, stderr: withoutProgress(result.stderr) };
   };
   const shellLine = (script, flags = []) => ['run', ...flags, '--', 'bash', '-c', script];
   const start = (args, options) =>
     watch(
-      lab.spawn(
-        [...place.wrapper, process.execPath, sbxBin, ...args],
-        withDefaults({ stdio: 'pipe', ...options }),
-      ),
+      lab.spawn([...place.wrapper, process.execPath, sbxBin, ...args], forSbx({ stdio: 'pipe', ...options })),
     );
   return {
     ...place,
