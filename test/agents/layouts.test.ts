@@ -128,7 +128,10 @@ test(
   'a missing agent is installed on request, and its code runs only in a sandbox',
   needs('crush'),
   async () => {
-    const me = user({}, { ...KEYS, npm_config_registry: 'https://npm.test/' });
+    const me = user(
+      {},
+      { ...KEYS, npm_config_registry: 'https://npm.test/', NODE_EXTRA_CA_CERTS: lab.caFile },
+    );
     // Like the real wrapper, this one fetches its binary from GitHub when it first runs.
     const manifest = {
       name: '@charmland/crush',

@@ -25,7 +25,7 @@ function publish(dependenciesByVersion) {
 }
 
 test('sbx install builds no git repository, as a version or as a dependency', needs('git'), async () => {
-  const me = user();
+  const me = user({}, { NODE_EXTRA_CA_CERTS: lab.caFile });
   const built = join(me.home, 'built');
   const part = { name: 'part', version: '1.0.0', scripts: { prepare: `touch ${built}` } };
   write(me.project, { 'package.json': JSON.stringify(part) });
