@@ -59,7 +59,8 @@ export async function createFixture(
   // The sum shows that a shell ran the command: its result is nowhere in the command's text.
   const [left, right] = [Date.now(), process.pid];
   const sum = String(left + right);
-  const command = `cat /proc/[0-9]*/environ > ${ENVIRONMENT} 2>/dev/null; expr ${left} + ${right} | tee ${PROOF}`;
+  // It lingers, because in a busy agent node-pty drops what a command printed just before it ended.
+  const command = `cat /proc/[0-9]*/environ > ${ENVIRONMENT} 2>/dev/null; expr ${left} + ${right} | tee ${PROOF}; sleep 0.5`;
   let model: Model;
   const resolved = getProvider(provider, catalogueOf(preset));
   const keyHosts = await serveHosts(
