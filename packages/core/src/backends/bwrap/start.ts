@@ -183,7 +183,7 @@ function complaintOf({ child, complaints }: Spawned): Promise<string> {
   return new Promise((resolve) => complaints.on('close', () => resolve(output)));
 }
 
-/** The first process asks to die with its parent only after it has forked the command. It first sleeps after that. */
+/** The first process forks the command, asks to die with its parent, and only then sleeps. So its sleep is the proof. */
 async function waitUntilTied(init: number): Promise<void> {
   while (/[RD]/.test(processStatus(init)?.state ?? '')) await sleep(1);
 }
