@@ -17,7 +17,7 @@ interface Mounted {
 
 /**
  * Runs a fixed script of sbx's own with an overlay mounted over the project. Nothing in the project is run.
- * The script must end with its standard input: --die-with-parent can leave bubblewrap's child waiting for ever.
+ * The script must end by itself or with its standard input. --die-with-parent could leave a child waiting for ever.
  */
 export function runOverOverlay(
   project: string,
